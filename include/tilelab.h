@@ -1,0 +1,211 @@
+/* libtilelab: runs tile kernels for the Ascend 950 on the CPU. See docs/c-api.md.
+ *
+ * No function exits or keeps a pointer to its arguments. A program may be launched from
+ * several threads at once; a report belongs to one thread at a time. Zero the structs that you
+ * pass in: zero is every field's default, also for fields that a later release adds.
+ */
+#ifndef TILELAB_H
+#define TILELAB_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define TL_API __attribute__((visibility("default")))
+
+/* The library's version, such as "0.1.0". */
+TL_API const char *tl_version(void);
+
+/* ---- Element types ---- */
+
+typedef enum tl_dtype {
+    TL_NO_DTYPE,
+    TL_BOOL,
+    TL_INT8,
+    TL_UINT8,
+    TL_INT16,
+    TL_UINT16,
+    TL_INT32,
+    TL_UINT32,
+    TL_INT64,
+    TL_UINT64,
+    TL_FP16,
+    TL_BF16,
+    TL_FP32,
+    TL_FP64, /* Host arrays only: no kernel takes it. */
+    TL_FP8E4M3FN,
+    TL_FP8E5M2,
+    TL_FP8E8M0,
+    TL_HF8,
+    TL_INT4,
+    TL_UINT4,
+    TL_FP4,
+    TL_FP4E2M1,
+    TL_FP4E1M2,
+    TL_HF4,
+    TL_DTYPE_COUNT
+} tl_dtype;
+
+/* The name that kernels use, such as "DT_FP32"; NULL for a value that is no dtype. */
+TL_API const char *tl_dtype_name(tl_dtype dtype);
+/* Bits per element; 0 for a value that is no dtype. */
+TL_API unsigned tl_dtype_bits(tl_dtype dtype);
+
+/* ---- Errors and findings ---- */
+
+/* A line of the kernel's source. */
+typedef struct tl_place {
+    const char *file;
+    int line;
+    const char *text;
+    const struct tl_place *caller; /* Where this line's function was inlined, or NULL. */
+} tl_place;
+
+/* Owned by its report, and valid until that is used again or freed. */
+typedef struct tl_diagnostic {
+    const char *code; /* Stable, such as "invalid-shape" or "out-of-bounds". */
+    const char *message;
+    const char *hint;      /* Or NULL. */
+    const tl_place *place; /* NULL when no line is at fault. */
+    const char *core;      /* The first core that met it, such as "vector core 3", or NULL. */
+    uint64_t count;        /* How often it was met at this place. */
+    const char *text;      /* All of the above, laid out for a person. */
+} tl_diagnostic;
+
+/* Every call that takes a report empties it first. NULL is a report that nobody reads. */
+typedef struct tl_report tl_report;
+
+TL_API tl_report *tl_report_new(void);
+TL_API void tl_report_free(tl_report *report);
+/* Why the last call failed, or NULL if it did not. */
+TL_API const tl_diagnostic *tl_report_error(const tl_report *report);
+/* Faults that the device would let pass: one per code and place, in program order. */
+TL_API size_t tl_report_finding_count(const tl_report *report);
+TL_API const tl_diagnostic *tl_report_finding(const tl_report *report, size_t index);
+
+/* ---- Settings ---- */
+
+typedef enum tl_check {
+    TL_CHECK_DEFAULT, /* As TL_CHECK_WARN. */
+    TL_CHECK_WARN,    /* Findings are reported and the launch succeeds. */
+    TL_CHECK_ERROR,   /* The launch runs to its end and fails if there is a finding. */
+    TL_CHECK_OFF      /* No tracking; findings that need none, such as bounds, remain. */
+} tl_check;
+
+typedef enum tl_isa {
+    TL_ISA_DEFAULT,  /* The best that the CPU has. */
+    TL_ISA_BASELINE, /* SSE2 or NEON. */
+    TL_ISA_AVX2,
+    TL_ISA_AVX512
+} tl_isa;
+
+/* The release of the kernel language whose defaults apply. */
+typedef enum tl_api { TL_API_DEFAULT, TL_API_2026_08, TL_API_2026_12 } tl_api;
+
+typedef struct tl_options {
+    tl_check check;
+    tl_isa isa;
+    tl_api api;
+    int threads; /* 0: one per CPU that the process may use. */
+    /* Receives what the kernel prints, on the launching thread. NULL: standard output. */
+    void (*print)(void *context, const char *text, size_t size);
+    /* Asked now and then on the launching thread; true ends the launch as "interrupted". */
+    bool (*interrupted)(void *context);
+    void *context;
+    void *reserved[8];
+} tl_options;
+
+/* Sets "check", "isa", "api" or "threads" from text, as the environment spells it. */
+TL_API bool tl_options_set(tl_options *options, const char *name, const char *value,
+                           tl_report *report);
+/* Fills the fields still at their default from TILELAB_CHECK, TILELAB_ISA, TILELAB_API and
+ * TILELAB_THREADS. Passing NULL for options to the calls below does the same. */
+TL_API bool tl_options_from_env(tl_options *options, tl_report *report);
+/* "baseline", "avx2" or "avx512"; for TL_ISA_DEFAULT, the one that it picks. */
+TL_API const char *tl_isa_name(tl_isa isa);
+TL_API bool tl_isa_available(tl_isa isa);
+
+/* ---- Arguments ---- */
+
+#define TL_MAX_RANK 8
+
+typedef enum tl_arg_kind {
+    TL_ARG_NONE, /* Python's None: a null pointer, or an option left out. */
+    TL_ARG_ARRAY,
+    TL_ARG_INT,
+    TL_ARG_UINT,
+    TL_ARG_FLOAT,
+    TL_ARG_WORD /* An option of tl_run_op, such as "RoundMode.CAST_RINT". */
+} tl_arg_kind;
+
+typedef struct tl_array {
+    void *data; /* In the host's byte order, at any alignment. */
+    tl_dtype dtype;
+    int rank;
+    const int64_t *shape;
+    const int64_t *strides; /* In bytes; NULL means contiguous, and only that is accepted. */
+    bool read_only;
+} tl_array;
+
+typedef struct tl_arg {
+    tl_arg_kind kind;
+    union {
+        tl_array array;
+        int64_t i;
+        uint64_t u;
+        double f;
+        const char *word;
+    };
+    const char *keyword; /* For tl_run_op: pass the operand by this name. */
+} tl_arg;
+
+/* ---- Kernels ---- */
+
+typedef struct tl_program tl_program;
+
+/* Parses and verifies IR text (docs/ir.md). Returns NULL on an error. */
+TL_API tl_program *tl_program_load(const char *text, size_t size, tl_report *report);
+TL_API void tl_program_free(tl_program *program);
+TL_API const char *tl_program_name(const tl_program *program);
+
+typedef enum tl_param_kind { TL_PARAM_SCALAR, TL_PARAM_TENSOR, TL_PARAM_POINTER } tl_param_kind;
+
+#define TL_DYNAMIC (-1)
+
+typedef struct tl_param {
+    const char *name;
+    tl_param_kind kind;
+    tl_dtype dtype;
+    int rank;
+    int64_t shape[TL_MAX_RANK]; /* TL_DYNAMIC where the argument decides. */
+    bool written;               /* The kernel may write to it. */
+    bool read;                  /* The kernel may read from it. */
+} tl_param;
+
+TL_API size_t tl_program_param_count(const tl_program *program);
+TL_API const tl_param *tl_program_param(const tl_program *program, size_t index);
+
+/* Runs block_dim blocks and returns when they are done. The arguments are checked first, so
+ * a refused launch has touched none. Returns false on an error. */
+TL_API bool tl_launch(const tl_program *program, int64_t block_dim, const tl_arg *args,
+                      size_t arg_count, const tl_options *options, tl_report *report);
+
+/* ---- Single ops ---- */
+
+/* Runs one vector tile op, such as "gt", with the operands that it takes in a kernel. Each array
+ * (rank 1 or 2) stands for a tile of its shape; together they must fit the vector buffer. */
+TL_API bool tl_run_op(const char *name, const tl_arg *operands, size_t operand_count,
+                      const tl_options *options, tl_report *report);
+
+/* Every op, enum and dtype as JSON, for generators. Release it with free(); NULL without memory. */
+TL_API char *tl_describe_language(void);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
