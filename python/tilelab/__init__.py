@@ -1,0 +1,1 @@
+"""Runs PyPTO Pro kernels, written for the Ascend 950, on an ordinary CPU."""
