@@ -1,0 +1,49 @@
+# libtilelab, static and shared, from one set of objects. New files under src/ need no entry.
+
+set(THREADS_PREFER_PTHREAD_FLAG ON)
+find_package(Threads REQUIRED)
+include(CheckSymbolExists)
+
+file(GLOB_RECURSE engine_sources CONFIGURE_DEPENDS src/*.c)
+file(GLOB isa_sources CONFIGURE_DEPENDS src/kernels/isa/*.c)
+list(REMOVE_ITEM engine_sources ${isa_sources})
+
+set(isa_flags_baseline "")
+set(isa_flags_avx2 -mavx2 -mfma -mf16c -mbmi2)
+set(isa_flags_avx512 ${isa_flags_avx2} -mavx512f -mavx512bw -mavx512dq -mavx512vl)
+# Ask the compiler, as the sources do: the host's processor says nothing in a cross build.
+check_symbol_exists(__x86_64__ "" TILELAB_X86_64)
+if(TILELAB_X86_64)
+  set(isas avx512 avx2 baseline)
+else()
+  set(isas baseline)
+endif()
+
+set(engine_objects "")
+macro(add_engine_objects name)
+  add_library(${name} OBJECT ${ARGN})
+  target_include_directories(${name} PRIVATE src include)
+  target_link_libraries(${name} PRIVATE Threads::Threads)
+  list(APPEND engine_objects $<TARGET_OBJECTS:${name}>)
+endmacro()
+
+if(isa_sources)
+  foreach(isa IN LISTS isas)
+    add_engine_objects(kernels_${isa} ${isa_sources})
+    target_compile_definitions(kernels_${isa} PRIVATE TL_ISA_SUFFIX=${isa})
+    target_compile_options(kernels_${isa} PRIVATE ${isa_flags_${isa}})
+  endforeach()
+endif()
+add_engine_objects(engine ${engine_sources})
+
+add_library(tilelab_static STATIC ${engine_objects})
+target_link_libraries(tilelab_static PUBLIC m Threads::Threads)
+add_library(tilelab SHARED ${engine_objects})
+target_link_libraries(tilelab PRIVATE m Threads::Threads)
+# Before 1.0 a minor release may change the ABI.
+set_target_properties(tilelab PROPERTIES VERSION ${PROJECT_VERSION}
+                      SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+foreach(library tilelab tilelab_static)
+  set_target_properties(${library} PROPERTIES OUTPUT_NAME tilelab)
+  target_include_directories(${library} INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+endforeach()
