@@ -59,20 +59,22 @@ static decimal shortest_decimal(double magnitude, tl_dtype dtype)
 /* Lays the digits out as Python does, so that a float never looks like an integer. */
 static void write_decimal(char *text, size_t room, decimal value)
 {
-    static const char zeros[] = "000000000000000";
     char digits[ROUND_TRIP_DIGITS + 4];
     int count = snprintf(digits, sizeof digits, "%" PRIu64, value.digits);
     int point = count + value.exponent;
+    bool scientific = point < -3 || point > 16;
+    int whole = scientific ? 1 : point;
+    int end = scientific || count > whole ? count : whole + 1;
+    size_t size = 0;
 
-    if (point < -3 || point > 16)
-        (void)snprintf(text, room, "%c%s%.16se%+03d", digits[0], count > 1 ? "." : "", digits + 1,
-                       point - 1);
-    else if (point <= 0)
-        (void)snprintf(text, room, "0.%.*s%s", -point, zeros, digits);
-    else if (point < count)
-        (void)snprintf(text, room, "%.*s.%s", point, digits, digits + point);
-    else
-        (void)snprintf(text, room, "%s%.*s.0", digits, point - count, zeros);
+    for (int i = whole > 0 ? 0 : whole - 1; i < end; i++) {
+        if (i == whole)
+            text[size++] = '.';
+        text[size++] = (char)(i >= 0 && i < count ? digits[i] : '0');
+    }
+    text[size] = '\0';
+    if (scientific)
+        (void)snprintf(text + size, room - size, "e%+03d", point - 1);
 }
 
 const char *tl_number_text(char text[TL_NUMBER_TEXT_SIZE], tl_number value, tl_dtype dtype)
