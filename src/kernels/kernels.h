@@ -11,6 +11,11 @@ typedef struct tl_plane {
     ptrdiff_t pitch; /* Bytes from one row to the next. */
 } tl_plane;
 
+static inline uint8_t *tl_plane_row(tl_plane plane, size_t row)
+{
+    return plane.data + ((ptrdiff_t)row * plane.pitch);
+}
+
 /* In elements; neither is 0. A kernel touches no byte outside its extent. */
 typedef struct tl_extent {
     uint32_t rows;

@@ -63,7 +63,7 @@ static inline tl_plane random_plane(arena *space, size_t rows, size_t row_bytes,
 
 static inline uint8_t *byte_at(tl_plane plane, size_t row, size_t offset)
 {
-    return plane.data + ((ptrdiff_t)row * plane.pitch) + offset;
+    return tl_plane_row(plane, row) + offset;
 }
 
 static inline uint8_t *expected_at(arena *space, tl_plane plane, size_t row, size_t offset)

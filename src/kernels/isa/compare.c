@@ -116,11 +116,6 @@ TL_INLINE void compare_ragged_row(uint8_t *mask, row_pair rows, size_t cols)
     }
 }
 
-TL_INLINE uint8_t *row_of(tl_plane plane, size_t row)
-{
-    return plane.data + ((ptrdiff_t)row * plane.pitch);
-}
-
 TL_INLINE tl_plane shifted(tl_plane plane, size_t bytes)
 {
     return (tl_plane){plane.data + bytes, plane.pitch};
@@ -139,9 +134,10 @@ static void compare_in_strips(tl_compare_fn *kernel, size_t size, tl_plane mask,
 
     if (groups > extent.rows) {
         for (size_t row = 0; row < extent.rows; row++)
-            kernel((tl_plane){row_of(mask, row), (ptrdiff_t)mask_step},
-                   (tl_plane){row_of(lhs, row), (ptrdiff_t)lhs_step},
-                   (tl_plane){row_of(rhs, row), (ptrdiff_t)rhs_step}, (tl_extent){groups, width});
+            kernel((tl_plane){tl_plane_row(mask, row), (ptrdiff_t)mask_step},
+                   (tl_plane){tl_plane_row(lhs, row), (ptrdiff_t)lhs_step},
+                   (tl_plane){tl_plane_row(rhs, row), (ptrdiff_t)rhs_step},
+                   (tl_extent){groups, width});
         group = groups;
     }
     for (; group * width < extent.cols; group++)
@@ -166,9 +162,12 @@ typedef void compare_row_fn(uint8_t *mask, row_pair rows, size_t cols);
 TL_INLINE void compare_rows(compare_row_fn *compare_row, tl_plane mask, tl_plane lhs, tl_plane rhs,
                             tl_extent extent, tl_relation relation, tl_dtype dtype)
 {
-    for (size_t row = 0; row < extent.rows; row++)
-        compare_row(row_of(mask, row),
-                    (row_pair){row_of(lhs, row), row_of(rhs, row), relation, dtype}, extent.cols);
+    for (size_t left = extent.rows; left > 0; left--) {
+        compare_row(mask.data, (row_pair){lhs.data, rhs.data, relation, dtype}, extent.cols);
+        mask.data += mask.pitch;
+        lhs.data += lhs.pitch;
+        rhs.data += rhs.pitch;
+    }
 }
 
 TL_INLINE void compare(tl_compare_fn *self, tl_plane mask, tl_plane lhs, tl_plane rhs,
@@ -189,48 +188,63 @@ TL_INLINE void compare(tl_compare_fn *self, tl_plane mask, tl_plane lhs, tl_plan
         compare_in_strips(self, size, mask, lhs, rhs, width * size, extent);
 }
 
-/* Selects `count` columns, at most a vector's worth, from column `col` on. */
-TL_INLINE void select_vector(uint8_t *out, const uint8_t *mask, const uint8_t *lhs, vu8 rhs,
-                             size_t col, size_t count, size_t size)
+/* The current row of each operand of a select. */
+typedef struct selection {
+    tl_plane out, mask, lhs, rhs;
+    size_t size;
+    bool is_scalar;
+    vu8 scalar;
+} selection;
+
+/* Selects `count` columns, at most a vector's worth, from column 8 * byte + col on. */
+TL_INLINE void select_vector(const selection *rows, size_t byte, size_t col, size_t count)
 {
-    uint64_t bits = load_word(mask + (col / 8), (count + 7) / 8);
+    size_t size = rows->size;
+    size_t offset = ((8 * byte) + col) * size;
+    uint64_t bits = load_word(rows->mask.data + byte + (col / 8), (count + 7) / 8);
+    vu8 a = load(rows->lhs.data + offset, count * size);
+    vu8 b = rows->is_scalar ? rows->scalar : load(rows->rhs.data + offset, count * size);
 
     if (VECTOR_BYTES / size < 8)
         bits >>= col % 8;
-    store(out + (col * size),
-          blend(mask_from_bits(bits, size), load(lhs + (col * size), count * size), rhs, size),
-          count * size);
+    store(rows->out.data + offset, blend(mask_from_bits(bits, size), a, b, size), count * size);
 }
 
+TL_INLINE void next_row(selection *rows)
+{
+    rows->out.data += rows->out.pitch;
+    rows->mask.data += rows->mask.pitch;
+    rows->lhs.data += rows->lhs.pitch;
+    if (!rows->is_scalar)
+        rows->rhs.data += rows->rhs.pitch;
+}
+
+/* Whole blocks and the ragged edge take a pass each, which keeps the first loop in registers. */
 TL_INLINE void select_rows(tl_plane out, tl_plane mask, tl_plane lhs, tl_plane rhs,
-                           tl_extent extent, size_t size, bool scalar)
+                           tl_extent extent, size_t size, bool is_scalar)
 {
     size_t lanes = VECTOR_BYTES / size;
     size_t block = size == 1 ? 2 * lanes : 4 * lanes;
-    vu8 value = scalar ? splat(load_word(rhs.data, size), size) : (vu8){0};
+    size_t edge = extent.cols % block;
+    size_t block_bytes = (extent.cols - edge) / 8;
+    vu8 scalar = is_scalar ? splat(load_word(rhs.data, size), size) : (vu8){0};
+    const selection first = {out, mask, lhs, rhs, size, is_scalar, scalar};
+    selection rows = first;
 
-    for (size_t row = 0; row < extent.rows; row++) {
-        uint8_t *to = row_of(out, row);
-        const uint8_t *bits = row_of(mask, row);
-        const uint8_t *a = row_of(lhs, row);
-        const uint8_t *b = scalar ? a : row_of(rhs, row);
-        size_t left = extent.cols;
-
-        for (; left >= block; left -= block) {
+    for (size_t left = block_bytes > 0 ? extent.rows : 0; left > 0; left--, next_row(&rows))
+        for (size_t byte = 0; byte < block_bytes; byte += block / 8) {
 #pragma GCC unroll 4
             for (size_t col = 0; col < block; col += lanes)
-                select_vector(to, bits, a, scalar ? value : load(b + (col * size), VECTOR_BYTES),
-                              col, lanes, size);
-            to += block * size;
-            bits += block / 8;
-            a += block * size;
-            b += block * size;
+                select_vector(&rows, byte, col, lanes);
         }
-        for (size_t col = 0; col < left; col += lanes) {
-            size_t count = smaller(left - col, lanes);
-            select_vector(to, bits, a, scalar ? value : load(b + (col * size), count * size), col,
-                          count, size);
-        }
+
+    rows = first;
+    for (size_t left = edge > 0 ? extent.rows : 0; left > 0; left--, next_row(&rows)) {
+        size_t col = 0;
+        for (; col + lanes <= edge; col += lanes)
+            select_vector(&rows, block_bytes, col, lanes);
+        if (col < edge)
+            select_vector(&rows, block_bytes, col, edge - col);
     }
 }
 

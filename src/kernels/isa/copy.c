@@ -3,6 +3,15 @@
 
 #include "kernels/simd/simd.h"
 
+enum {
+    LINE_BYTES = 64,
+    ROWS_AHEAD = 64,
+    /* Hardware prefetchers follow longer rows by themselves. */
+    LONGEST_PREFETCHED_ROW = 16384,
+    /* Shorter rows are mostly partial lines, which cannot be streamed. */
+    SHORTEST_STREAMED_ROW = 4 * LINE_BYTES
+};
+
 TL_INLINE void copy_vector(uint8_t *to, const uint8_t *from, size_t bytes)
 {
     store(to, load(from, bytes), bytes);
@@ -39,12 +48,104 @@ static void copy(tl_plane to, tl_plane from, tl_extent extent)
         bytes *= rows;
         rows = 1;
     }
-    for (ptrdiff_t row = 0; row < (ptrdiff_t)rows; row++)
-        copy_row(to.data + (row * to.pitch), from.data + (row * from.pitch), bytes);
+    for (size_t row = 0; row < rows; row++)
+        copy_row(tl_plane_row(to, row), tl_plane_row(from, row), bytes);
+}
+
+/* Where the row some way after `row` starts. Past the last row it guesses that the next tile lies
+ * to the right, or below if this one spans the tensor. An integer, since it may be outside the
+ * tensor: it is only prefetched, which never faults. */
+TL_INLINE uintptr_t row_ahead(tl_plane plane, tl_extent extent, size_t row)
+{
+    size_t ahead = row + (extent.rows < ROWS_AHEAD ? extent.rows : ROWS_AHEAD);
+    uintptr_t start = (uintptr_t)plane.data;
+
+    if (ahead >= extent.rows && plane.pitch != (ptrdiff_t)extent.cols) {
+        ahead -= extent.rows;
+        start += extent.cols;
+    }
+    return start + (ahead * (uintptr_t)plane.pitch);
+}
+
+/* Into L2: the rows of a wide tensor tend to share a few sets of L1. */
+TL_INLINE void prefetch(uintptr_t address)
+{
+    __builtin_prefetch((const void *)address, 0, 2); // NOLINT(performance-no-int-to-ptr)
+}
+
+TL_INLINE void copy_line(uint8_t *to, const uint8_t *from, bool streaming)
+{
+#pragma GCC unroll 4
+    for (size_t i = 0; i < LINE_BYTES; i += VECTOR_BYTES) {
+        if (streaming)
+            store_streaming(to + i, load(from + i, VECTOR_BYTES));
+        else
+            copy_vector(to + i, from + i, VECTOR_BYTES);
+    }
+}
+
+static void copy_from_cold(tl_plane to, tl_plane from, tl_extent extent)
+{
+    if (extent.cols > LONGEST_PREFETCHED_ROW) {
+        copy(to, from, extent);
+        return;
+    }
+    for (size_t row = 0; row < extent.rows; row++) {
+        uint8_t *target = tl_plane_row(to, row);
+        const uint8_t *source = tl_plane_row(from, row);
+        uintptr_t ahead = row_ahead(from, extent, row);
+        size_t at = 0;
+
+        for (; at + LINE_BYTES <= extent.cols; at += LINE_BYTES) {
+            prefetch(ahead + at);
+            copy_line(target + at, source + at, false);
+        }
+        prefetch(ahead + extent.cols - 1);
+        if (at < extent.cols)
+            copy_row(target + at, source + at, extent.cols - at);
+    }
+}
+
+/* Part of a line. A masked store would reach into the neighbouring line, which is being streamed.
+ */
+TL_INLINE void copy_edge(uint8_t *to, const uint8_t *from, size_t bytes)
+{
+    for (; bytes >= 16; bytes -= 16, to += 16, from += 16)
+        memcpy(to, from, 16);
+    if (bytes > 0)
+        copy_vector(to, from, bytes);
+}
+
+/* Whole lines go past the caches, which saves reading them first. The partial ones at the ends of
+ * a row have to be read, so they are prefetched. */
+static void copy_to_cold(tl_plane to, tl_plane from, tl_extent extent)
+{
+    if (extent.cols < SHORTEST_STREAMED_ROW) {
+        copy(to, from, extent);
+        return;
+    }
+    for (size_t row = 0; row < extent.rows; row++) {
+        uint8_t *target = tl_plane_row(to, row);
+        const uint8_t *source = tl_plane_row(from, row);
+        uintptr_t ahead = row_ahead(to, extent, row);
+        size_t at = -(uintptr_t)target % LINE_BYTES;
+
+        if (at > 0) {
+            prefetch(ahead);
+            copy_edge(target, source, at);
+        }
+        for (; at + LINE_BYTES <= extent.cols; at += LINE_BYTES)
+            copy_line(target + at, source + at, true);
+        if (at < extent.cols) {
+            prefetch(ahead + extent.cols - 1);
+            copy_edge(target + at, source + at, extent.cols - at);
+        }
+    }
+    finish_streaming();
 }
 
 const tl_copy_table TL_KERNELS(tl_copy_kernels) = {
     .copy = copy,
-    .copy_from_cold = copy,
-    .copy_to_cold = copy,
+    .copy_from_cold = copy_from_cold,
+    .copy_to_cold = copy_to_cold,
 };
