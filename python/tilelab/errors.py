@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -36,6 +35,7 @@ class Finding:
 
 
 _CLASS_BY_CODE: dict[str, type[PyptoProError]] = {}
+_COMPILE_TIME_CLASSES: dict[type[PyptoProError], type[PyptoProError]] = {}
 _SOURCE_LINE = re.compile(r" *\d+ \| ")
 
 
@@ -184,6 +184,10 @@ class BadFd(PyptoProError, OSError):
     """A file cannot be read or written."""
 
 
+class CallMismatch(InvalidArgument, TypeError):
+    """The arguments do not fit the kernel's parameter list, which to Python is a TypeError."""
+
+
 class OutOfMemory(RuntimeFailure, MemoryError):
     """The host has run out of memory."""
 
@@ -228,15 +232,17 @@ class FindingWarning(PyptoProWarning):
         self.finding = finding
 
 
-@functools.cache
 def _compile_time_class(declared: type[PyptoProError]) -> type[PyptoProError]:
     """The subclass of `declared` that the older Parser* names catch as well."""
+    if declared in _COMPILE_TIME_CLASSES:
+        return _COMPILE_TIME_CLASSES[declared]
     older = (ParserTypeError,) if issubclass(declared, InvalidType | ParserTypeError) else ()
     bases = dict.fromkeys((declared, *older, ParserSyntaxError))
     if declared in (PyptoProError, ParserError):
         del bases[declared]
     namespace = {"_declared_class": declared, "code": declared.code, "__module__": __name__}
-    return type(declared.__name__, tuple(bases), namespace)
+    derived = type(declared.__name__, tuple(bases), namespace)
+    return _COMPILE_TIME_CLASSES.setdefault(declared, derived)
 
 
 def _blank(declared: type[PyptoProError], compile_time: bool, message: str) -> PyptoProError:
@@ -269,7 +275,7 @@ def as_compile_error(error: PyptoProError, place: Place | None) -> PyptoProError
     return twin
 
 
-def engine_error(diagnostic: Finding, *, compile_time: bool) -> PyptoProError:
+def engine_error(diagnostic: Finding, compile_time: bool) -> PyptoProError:
     """The error for a diagnostic of the engine, which has laid out the text already."""
     error = _error_for_code(diagnostic.code, diagnostic.message, compile_time)
     error.span, error.hint, error.core = diagnostic.place, diagnostic.hint, diagnostic.core

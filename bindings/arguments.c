@@ -1,0 +1,191 @@
+/* Python objects as tl_arg. Plain ndarrays and numbers are read here, without a Python frame;
+ * tilelab.runtime.arguments converts everything else, or refuses it. */
+#include "binding.h"
+
+#define CONVERTER_MODULE "tilelab.runtime.arguments"
+
+typedef enum { READ_FAILED, READ_DECLINED, READ_DONE } read_status;
+
+static PyObject *ndarray_type, *numpy_dtypes, *convert, *dtype_attribute;
+
+static bool import_converter(void)
+{
+    if (!dtype_attribute)
+        dtype_attribute = PyUnicode_InternFromString("dtype");
+    return dtype_attribute && tlpy_import(&ndarray_type, "numpy", "ndarray") &&
+           tlpy_import(&numpy_dtypes, CONVERTER_MODULE, "KNOWN_NUMPY_DTYPES") &&
+           tlpy_import(&convert, CONVERTER_MODULE, "convert");
+}
+
+static read_status read_ndarray(PyObject *array, tl_arg *value, tlpy_backing *backing)
+{
+    PyObject *dtype = PyObject_GetAttr(array, dtype_attribute);
+    if (!dtype)
+        return READ_FAILED;
+
+    PyObject *code = PyDict_GetItemWithError(numpy_dtypes, dtype);
+    Py_DECREF(dtype);
+    if (!code)
+        return PyErr_Occurred() ? READ_FAILED : READ_DECLINED;
+
+    /* Arrays of ml_dtypes export a buffer only if no format is asked for. */
+    Py_buffer *view = &backing->view;
+    if (PyObject_GetBuffer(array, view, PyBUF_STRIDES) < 0)
+        return READ_FAILED;
+    if (view->ndim > TL_MAX_RANK) {
+        PyBuffer_Release(view);
+        return READ_DECLINED;
+    }
+    for (int axis = 0; axis < view->ndim; axis++) {
+        backing->shape[axis] = view->shape[axis];
+        backing->strides[axis] = view->strides[axis];
+    }
+    *value = (tl_arg){.kind = TL_ARG_ARRAY,
+                      .array = {.data = view->buf,
+                                .dtype = (tl_dtype)PyLong_AsLong(code),
+                                .rank = view->ndim,
+                                .shape = backing->shape,
+                                .strides = backing->strides,
+                                .read_only = view->readonly != 0}};
+    return READ_DONE;
+}
+
+static read_status read_int(PyObject *number, tl_arg *value)
+{
+    int overflow;
+
+    *value = (tl_arg){.kind = TL_ARG_INT, .i = PyLong_AsLongLongAndOverflow(number, &overflow)};
+    if (overflow == 0)
+        return READ_DONE;
+
+    *value = (tl_arg){.kind = TL_ARG_UINT, .u = PyLong_AsUnsignedLongLong(number)};
+    if (!PyErr_Occurred())
+        return READ_DONE;
+    PyErr_Clear();
+    return READ_DECLINED;
+}
+
+static read_status read_plain(PyObject *object, tl_arg *value, tlpy_backing *backing)
+{
+    if ((PyObject *)Py_TYPE(object) == ndarray_type)
+        return read_ndarray(object, value, backing);
+    if (PyLong_Check(object))
+        return read_int(object, value);
+    if (object == Py_None)
+        *value = (tl_arg){.kind = TL_ARG_NONE};
+    else if (PyFloat_Check(object))
+        *value = (tl_arg){.kind = TL_ARG_FLOAT, .f = PyFloat_AsDouble(object)};
+    else
+        return READ_DECLINED;
+    return READ_DONE;
+}
+
+static bool read_extents(PyObject *tuple, int64_t *extents, Py_ssize_t rank)
+{
+    for (Py_ssize_t axis = 0; axis < rank; axis++) {
+        PyObject *extent = PyTuple_GetItem(tuple, axis);
+        if (!extent)
+            return false;
+        extents[axis] = PyLong_AsLongLong(extent);
+        if (extents[axis] == -1 && PyErr_Occurred())
+            return false;
+    }
+    return true;
+}
+
+/* Reads the converter's HostArray. */
+static bool read_host_array(PyObject *record, tl_arg *value, tlpy_backing *backing)
+{
+    PyObject *owner, *address, *shape, *strides;
+    int dtype, read_only;
+
+    if (!PyArg_ParseTuple(record, "OOiO!Op", &owner, &address, &dtype, &PyTuple_Type, &shape,
+                          &strides, &read_only))
+        return false;
+
+    Py_ssize_t rank = PyTuple_Size(shape);
+    if (rank > TL_MAX_RANK) {
+        PyErr_SetString(PyExc_ValueError, "the converted array has too many dimensions");
+        return false;
+    }
+    if (!read_extents(shape, backing->shape, rank) ||
+        (strides != Py_None && !read_extents(strides, backing->strides, rank)))
+        return false;
+    *value = (tl_arg){.kind = TL_ARG_ARRAY,
+                      .array = {.data = PyLong_AsVoidPtr(address),
+                                .dtype = (tl_dtype)dtype,
+                                .rank = (int)rank,
+                                .shape = backing->shape,
+                                .strides = strides == Py_None ? NULL : backing->strides,
+                                .read_only = read_only != 0}};
+    return !PyErr_Occurred();
+}
+
+static bool read_converted(PyObject *object, PyObject *name, tl_arg *value, tlpy_backing *backing)
+{
+    backing->converted = PyObject_CallFunctionObjArgs(convert, name, object, NULL);
+    if (!backing->converted)
+        return false;
+
+    read_status status = read_plain(backing->converted, value, backing);
+    if (status == READ_DECLINED)
+        return read_host_array(backing->converted, value, backing);
+    return status == READ_DONE;
+}
+
+static bool reserve(tlpy_arguments *arguments, size_t count)
+{
+    arguments->count = 0;
+    arguments->values = arguments->inline_values;
+    arguments->backings = arguments->inline_backings;
+    if (count <= TLPY_INLINE_ARGUMENTS)
+        return true;
+
+    arguments->values = PyMem_Calloc(count, sizeof *arguments->values);
+    arguments->backings = PyMem_Calloc(count, sizeof *arguments->backings);
+    if (arguments->values && arguments->backings)
+        return true;
+    tlpy_release_arguments(arguments);
+    PyErr_NoMemory();
+    return false;
+}
+
+bool tlpy_acquire_arguments(tlpy_arguments *arguments, PyObject *objects, PyObject *names)
+{
+    Py_ssize_t count = PyTuple_Size(objects);
+
+    if ((!convert && !import_converter()) || !reserve(arguments, (size_t)count))
+        return false;
+    for (Py_ssize_t i = 0; i < count; i++) {
+        PyObject *object = PyTuple_GetItem(objects, i);
+        tl_arg *value = &arguments->values[i];
+        tlpy_backing *backing = &arguments->backings[i];
+
+        backing->view.obj = NULL;
+        backing->converted = NULL;
+        arguments->count++;
+
+        read_status status = read_plain(object, value, backing);
+        if (status == READ_DECLINED) {
+            PyObject *name = i < PyTuple_Size(names) ? PyTuple_GetItem(names, i) : Py_None;
+            status = read_converted(object, name, value, backing) ? READ_DONE : READ_FAILED;
+        }
+        if (status == READ_FAILED) {
+            tlpy_release_arguments(arguments);
+            return false;
+        }
+    }
+    return true;
+}
+
+void tlpy_release_arguments(tlpy_arguments *arguments)
+{
+    for (Py_ssize_t i = 0; i < arguments->count; i++) {
+        PyBuffer_Release(&arguments->backings[i].view);
+        Py_XDECREF(arguments->backings[i].converted);
+    }
+    if (arguments->values != arguments->inline_values) {
+        PyMem_Free(arguments->values);
+        PyMem_Free(arguments->backings);
+    }
+}

@@ -1,0 +1,81 @@
+/* tilelab._engine: what its files share. Every function here needs the GIL. */
+#ifndef TILELAB_BINDING_H
+#define TILELAB_BINDING_H
+
+#define PY_SSIZE_T_CLEAN
+#include <Python.h>
+
+#include "tilelab.h"
+
+/* ---- module.c ---- */
+
+/* module.name, imported on first use and kept in *cache. Borrowed; NULL on an error. */
+PyObject *tlpy_import(PyObject **cache, const char *module, const char *name);
+/* The last step of a heap type's tp_dealloc. */
+void tlpy_free_object(PyObject *self);
+PyObject *tlpy_int_tuple(const int64_t *values, int count);
+
+/* ---- diagnostics.c ---- */
+
+/* A report for one call. Returning it lets the next call reuse it. */
+tl_report *tlpy_borrow_report(void);
+void tlpy_return_report(tl_report *report);
+void tlpy_raise(const tl_report *report, bool compile_time);
+/* Raises or warns as a launch's report demands. False with an exception set. */
+bool tlpy_conclude_launch(const tl_report *report, tl_check check);
+
+/* ---- settings.c ---- */
+
+/* The environment, overlaid by the enclosing `with tilelab.options(...)`. */
+bool tlpy_current_options(tl_options *options, tl_report *report);
+/* Borrowed, and the same object for the same release. */
+PyObject *tlpy_api_name(tl_api api);
+extern PyMethodDef tlpy_settings_functions[];
+
+/* ---- arguments.c ---- */
+
+/* What a tl_arg points into, and what keeps its memory alive. */
+typedef struct {
+    int64_t shape[TL_MAX_RANK];
+    int64_t strides[TL_MAX_RANK];
+    Py_buffer view; /* Held if view.obj is set. */
+    PyObject *converted;
+} tlpy_backing;
+
+enum { TLPY_INLINE_ARGUMENTS = 16 };
+
+typedef struct {
+    Py_ssize_t count;
+    tl_arg *values;
+    tlpy_backing *backings;
+    tl_arg inline_values[TLPY_INLINE_ARGUMENTS];
+    tlpy_backing inline_backings[TLPY_INLINE_ARGUMENTS];
+} tlpy_arguments;
+
+/* `names` serves error messages. After a failure there is nothing to release. */
+bool tlpy_acquire_arguments(tlpy_arguments *arguments, PyObject *objects, PyObject *names);
+void tlpy_release_arguments(tlpy_arguments *arguments);
+
+/* ---- dlpack.c ---- */
+
+extern PyMethodDef tlpy_dlpack_functions[];
+
+/* ---- program.c ---- */
+
+/* One launch, from reading the settings to releasing the arguments. */
+typedef struct {
+    tl_report *report;
+    tl_options options;
+    tlpy_arguments arguments;
+} tlpy_launch;
+
+bool tlpy_add_program_type(PyObject *module);
+bool tlpy_begin_launch(tlpy_launch *launch, PyObject *objects, PyObject *names);
+/* Runs `program` and cleans up. NULL for it, with an exception set, only cleans up. */
+PyObject *tlpy_finish_launch(tlpy_launch *launch, PyObject *program, int64_t block_dim);
+
+/* ---- launcher.c ---- */
+
+bool tlpy_add_launcher_types(PyObject *module);
+
+#endif

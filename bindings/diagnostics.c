@@ -1,0 +1,117 @@
+/* Turns the engine's reports into Python's exceptions and warnings. */
+#include "binding.h"
+
+#include <string.h>
+
+/* Guarded by the GIL. A launch that overlaps another gets a report of its own. */
+static tl_report *spare_report;
+
+tl_report *tlpy_borrow_report(void)
+{
+    tl_report *report = spare_report ? spare_report : tl_report_new();
+
+    spare_report = NULL;
+    if (!report)
+        PyErr_NoMemory();
+    return report;
+}
+
+void tlpy_return_report(tl_report *report)
+{
+    if (spare_report)
+        tl_report_free(report);
+    else
+        spare_report = report;
+}
+
+static PyObject *text_or_none(const char *text, const char *on_bad_utf8)
+{
+    if (!text)
+        Py_RETURN_NONE;
+    return PyUnicode_DecodeUTF8(text, (Py_ssize_t)strlen(text), on_bad_utf8);
+}
+
+static PyObject *readable(const char *text) { return text_or_none(text, "replace"); }
+
+static PyObject *new_place(const tl_place *place)
+{
+    static PyObject *place_class;
+
+    if (!place)
+        Py_RETURN_NONE;
+    if (!tlpy_import(&place_class, "tilelab.errors", "Place"))
+        return NULL;
+
+    PyObject *caller = new_place(place->caller);
+    if (!caller)
+        return NULL;
+    return PyObject_CallFunction(place_class, "NiNN", text_or_none(place->file, "surrogateescape"),
+                                 place->line, readable(place->text ? place->text : ""), caller);
+}
+
+static PyObject *new_finding(const tl_diagnostic *diagnostic)
+{
+    static PyObject *finding_class;
+
+    if (!diagnostic)
+        Py_RETURN_NONE;
+    if (!tlpy_import(&finding_class, "tilelab.errors", "Finding"))
+        return NULL;
+
+    PyObject *place = new_place(diagnostic->place);
+    if (!place)
+        return NULL;
+    return PyObject_CallFunction(finding_class, "sNNNzKN", diagnostic->code,
+                                 readable(diagnostic->message), readable(diagnostic->hint), place,
+                                 diagnostic->core, (unsigned long long)diagnostic->count,
+                                 readable(diagnostic->text));
+}
+
+void tlpy_raise(const tl_report *report, bool compile_time)
+{
+    static PyObject *engine_error;
+
+    if (!tlpy_import(&engine_error, "tilelab.errors", "engine_error"))
+        return;
+
+    PyObject *error =
+        PyObject_CallFunction(engine_error, "NO", new_finding(tl_report_error(report)),
+                              compile_time ? Py_True : Py_False);
+    if (error) {
+        PyErr_SetObject((PyObject *)Py_TYPE(error), error);
+        Py_DECREF(error);
+    }
+}
+
+static PyObject *new_findings(const tl_report *report)
+{
+    Py_ssize_t count = (Py_ssize_t)tl_report_finding_count(report);
+    PyObject *findings = PyTuple_New(count);
+
+    for (Py_ssize_t i = 0; findings && i < count; i++) {
+        PyObject *finding = new_finding(tl_report_finding(report, (size_t)i));
+        if (!finding || PyTuple_SetItem(findings, i, finding) < 0)
+            Py_CLEAR(findings);
+    }
+    return findings;
+}
+
+bool tlpy_conclude_launch(const tl_report *report, tl_check check)
+{
+    static PyObject *conclude;
+
+    if (!tl_report_error(report) && tl_report_finding_count(report) == 0)
+        return true;
+    if (!tlpy_import(&conclude, "tilelab.runtime.findings", "conclude_launch"))
+        return false;
+
+    PyObject *findings = new_findings(report);
+    if (!findings)
+        return false;
+
+    PyObject *result =
+        PyObject_CallFunction(conclude, "NNO", new_finding(tl_report_error(report)), findings,
+                              check == TL_CHECK_ERROR ? Py_True : Py_False);
+    Py_XDECREF(result);
+    return result != NULL;
+}

@@ -1,0 +1,284 @@
+/* Launcher, the base of a kernel: `kernel(...)` and `kernel[stream, n](...)` reach the engine
+ * without a Python frame once the program is compiled. Rarer cases go to the subclass's _bind,
+ * _program and _block_dim. */
+#include "binding.h"
+
+#include <structmember.h>
+
+/* What a kernel's subscript gives. */
+typedef struct {
+    PyObject ob_base;
+    PyObject *launcher;
+    int64_t block_dim;
+} configured_object;
+
+typedef struct {
+    PyObject ob_base;
+    PyObject *programs; /* {(api, ((argument index, shape), ...)): Program} */
+    PyObject *names;    /* Of the parameters; NULL until _bind has set them. */
+    configured_object *last_configured;
+} launcher_object;
+
+static PyObject *configured_type;
+
+/* Beyond this many specialisations, hashing a key in Python is as quick as scanning. */
+enum { SCANNED_PROGRAMS = 32 };
+
+static bool shape_fits(PyObject *shape, const tl_arg *value)
+{
+    if (value->kind != TL_ARG_ARRAY || value->array.rank != PyTuple_Size(shape))
+        return false;
+    for (int axis = 0; axis < value->array.rank; axis++) {
+        int64_t extent = PyLong_AsLongLong(PyTuple_GetItem(shape, axis));
+        if (extent != TL_DYNAMIC && extent != value->array.shape[axis])
+            return false;
+    }
+    return true;
+}
+
+static bool signature_fits(PyObject *signature, PyObject *api, const tlpy_arguments *arguments)
+{
+    if (PyTuple_GetItem(signature, 0) != api)
+        return false;
+
+    PyObject *shapes = PyTuple_GetItem(signature, 1);
+    for (Py_ssize_t i = 0, count = PyTuple_Size(shapes); i < count; i++) {
+        PyObject *entry = PyTuple_GetItem(shapes, i);
+        Py_ssize_t index = PyLong_AsSsize_t(PyTuple_GetItem(entry, 0));
+        if (index < 0 || index >= arguments->count ||
+            !shape_fits(PyTuple_GetItem(entry, 1), &arguments->values[index]))
+            return false;
+    }
+    return true;
+}
+
+/* One shape per argument; None for what is no array. */
+static PyObject *argument_shapes(const tlpy_arguments *arguments)
+{
+    PyObject *shapes = PyTuple_New(arguments->count);
+
+    for (Py_ssize_t i = 0; shapes && i < arguments->count; i++) {
+        const tl_arg *value = &arguments->values[i];
+        PyObject *shape = value->kind == TL_ARG_ARRAY
+                              ? tlpy_int_tuple(value->array.shape, value->array.rank)
+                              : Py_NewRef(Py_None);
+        if (!shape || PyTuple_SetItem(shapes, i, shape) < 0)
+            Py_CLEAR(shapes);
+    }
+    return shapes;
+}
+
+static PyObject *find_program(launcher_object *self, const tlpy_launch *launch)
+{
+    PyObject *api = tlpy_api_name(launch->options.api), *signature, *program;
+    Py_ssize_t position = 0;
+
+    if (!api)
+        return NULL;
+    for (int i = 0; i < SCANNED_PROGRAMS; i++) {
+        if (!PyDict_Next(self->programs, &position, &signature, &program))
+            break;
+        if (signature_fits(signature, api, &launch->arguments))
+            return Py_NewRef(program);
+    }
+    return PyObject_CallMethod((PyObject *)self, "_program", "ON", api,
+                               argument_shapes(&launch->arguments));
+}
+
+static bool is_bound(const launcher_object *self, PyObject *args)
+{
+    return self->names && PyTuple_Check(self->names) && PyTuple_Check(args) &&
+           PyTuple_Size(args) == PyTuple_Size(self->names);
+}
+
+static PyObject *launch_bound(launcher_object *self, int64_t block_dim, PyObject *args)
+{
+    tlpy_launch launch;
+    PyObject *names = Py_NewRef(self->names);
+    bool begun = tlpy_begin_launch(&launch, args, names);
+
+    Py_DECREF(names);
+    if (!begun)
+        return NULL;
+
+    /* A reference of our own: another thread may clear the cache while this one runs. */
+    PyObject *program = find_program(self, &launch);
+    PyObject *result = tlpy_finish_launch(&launch, program, block_dim);
+    Py_XDECREF(program);
+    return result;
+}
+
+static PyObject *call(launcher_object *self, int64_t block_dim, PyObject *args, PyObject *kwargs)
+{
+    if ((!kwargs || PyDict_Size(kwargs) == 0) && is_bound(self, args))
+        return launch_bound(self, block_dim, args);
+
+    PyObject *bound =
+        PyObject_CallMethod((PyObject *)self, "_bind", "OO", args, kwargs ? kwargs : Py_None);
+    if (!bound)
+        return NULL;
+
+    PyObject *result = is_bound(self, bound)
+                           ? launch_bound(self, block_dim, bound)
+                           : PyErr_Format(PyExc_TypeError, "_bind must give one value per name");
+    Py_DECREF(bound);
+    return result;
+}
+
+static PyObject *launcher_call(PyObject *self, PyObject *args, PyObject *kwargs)
+{
+    return call((launcher_object *)self, 1, args, kwargs);
+}
+
+static PyObject *configured_call(PyObject *object, PyObject *args, PyObject *kwargs)
+{
+    configured_object *self = (configured_object *)object;
+
+    return call((launcher_object *)self->launcher, self->block_dim, args, kwargs);
+}
+
+static bool read_block_dim(PyObject *self, PyObject *key, int64_t *block_dim)
+{
+    PyObject *last =
+        PyTuple_CheckExact(key) && PyTuple_Size(key) == 2 ? PyTuple_GetItem(key, 1) : key;
+    if (PyLong_CheckExact(last)) {
+        int overflow;
+        *block_dim = PyLong_AsLongLongAndOverflow(last, &overflow);
+        if (overflow == 0)
+            return true;
+    }
+
+    PyObject *number = PyObject_CallMethod(self, "_block_dim", "(O)", key);
+    if (!number)
+        return false;
+    *block_dim = PyLong_AsLongLong(number);
+    Py_DECREF(number);
+    return !PyErr_Occurred();
+}
+
+static PyObject *launcher_subscript(PyObject *object, PyObject *key)
+{
+    launcher_object *self = (launcher_object *)object;
+    int64_t block_dim;
+
+    if (!read_block_dim(object, key, &block_dim))
+        return NULL;
+    if (self->last_configured && self->last_configured->block_dim == block_dim)
+        return Py_NewRef((PyObject *)self->last_configured);
+
+    configured_object *configured =
+        (configured_object *)PyType_GenericAlloc((PyTypeObject *)configured_type, 0);
+    if (!configured)
+        return NULL;
+    configured->launcher = Py_NewRef(object);
+    configured->block_dim = block_dim;
+
+    configured_object *previous = self->last_configured;
+    self->last_configured = (configured_object *)Py_NewRef((PyObject *)configured);
+    Py_XDECREF((PyObject *)previous);
+    return (PyObject *)configured;
+}
+
+static PyObject *launcher_new(PyTypeObject *type, PyObject *Py_UNUSED(args),
+                              PyObject *Py_UNUSED(kwargs))
+{
+    launcher_object *self = (launcher_object *)PyType_GenericAlloc(type, 0);
+
+    if (self) {
+        self->programs = PyDict_New();
+        if (!self->programs)
+            Py_CLEAR(self);
+    }
+    return (PyObject *)self;
+}
+
+static int launcher_traverse(PyObject *object, visitproc visit, void *arg)
+{
+    launcher_object *self = (launcher_object *)object;
+
+    Py_VISIT(Py_TYPE(object));
+    Py_VISIT(self->programs);
+    Py_VISIT(self->last_configured);
+    return 0;
+}
+
+static int launcher_clear(PyObject *self)
+{
+    Py_CLEAR(((launcher_object *)self)->last_configured);
+    return 0;
+}
+
+static void launcher_dealloc(PyObject *object)
+{
+    launcher_object *self = (launcher_object *)object;
+
+    PyObject_GC_UnTrack(object);
+    launcher_clear(object);
+    Py_XDECREF(self->programs);
+    Py_XDECREF(self->names);
+    tlpy_free_object(object);
+}
+
+static int configured_traverse(PyObject *self, visitproc visit, void *arg)
+{
+    Py_VISIT(Py_TYPE(self));
+    Py_VISIT(((configured_object *)self)->launcher);
+    return 0;
+}
+
+static void configured_dealloc(PyObject *self)
+{
+    PyObject_GC_UnTrack(self);
+    Py_XDECREF(((configured_object *)self)->launcher);
+    tlpy_free_object(self);
+}
+
+static PyMemberDef launcher_members[] = {
+    {"_compiled_by_signature", T_OBJECT_EX, offsetof(launcher_object, programs), READONLY, NULL},
+    {"_parameter_names", T_OBJECT_EX, offsetof(launcher_object, names), 0, NULL},
+    {0},
+};
+
+static PyType_Slot launcher_slots[] = {
+    {Py_tp_new, (void *)launcher_new},
+    {Py_tp_call, (void *)launcher_call},
+    {Py_mp_subscript, (void *)launcher_subscript},
+    {Py_tp_traverse, (void *)launcher_traverse},
+    {Py_tp_clear, (void *)launcher_clear},
+    {Py_tp_dealloc, (void *)launcher_dealloc},
+    {Py_tp_members, launcher_members},
+    {0},
+};
+
+static PyType_Spec launcher_spec = {
+    .name = "tilelab._engine.Launcher",
+    .basicsize = sizeof(launcher_object),
+    .flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE | Py_TPFLAGS_HAVE_GC,
+    .slots = launcher_slots,
+};
+
+static PyType_Slot configured_slots[] = {
+    {Py_tp_call, (void *)configured_call},
+    {Py_tp_traverse, (void *)configured_traverse},
+    {Py_tp_dealloc, (void *)configured_dealloc},
+    {0},
+};
+
+static PyType_Spec configured_spec = {
+    .name = "tilelab._engine.ConfiguredKernel",
+    .basicsize = sizeof(configured_object),
+    .flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_GC | Py_TPFLAGS_DISALLOW_INSTANTIATION,
+    .slots = configured_slots,
+};
+
+bool tlpy_add_launcher_types(PyObject *module)
+{
+    configured_type = PyType_FromSpec(&configured_spec);
+    if (!configured_type || PyModule_AddObjectRef(module, "ConfiguredKernel", configured_type) < 0)
+        return false;
+
+    PyObject *launcher_type = PyType_FromSpec(&launcher_spec);
+    bool added = launcher_type && PyModule_AddObjectRef(module, "Launcher", launcher_type) == 0;
+    Py_XDECREF(launcher_type);
+    return added;
+}

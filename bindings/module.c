@@ -1,0 +1,111 @@
+/* tilelab._engine: the module itself and its queries. python/tilelab/_engine.pyi documents it. */
+#include "binding.h"
+
+#include <stdlib.h>
+
+PyObject *tlpy_import(PyObject **cache, const char *module, const char *name)
+{
+    if (*cache)
+        return *cache;
+
+    PyObject *imported = PyImport_ImportModule(module);
+    if (!imported)
+        return NULL;
+    *cache = PyObject_GetAttrString(imported, name);
+    Py_DECREF(imported);
+    return *cache;
+}
+
+void tlpy_free_object(PyObject *self)
+{
+    PyTypeObject *type = Py_TYPE(self);
+
+    if (PyType_GetFlags(type) & Py_TPFLAGS_HAVE_GC)
+        PyObject_GC_Del(self);
+    else
+        PyObject_Free(self);
+    Py_DECREF(type);
+}
+
+PyObject *tlpy_int_tuple(const int64_t *values, int count)
+{
+    PyObject *tuple = PyTuple_New(count);
+
+    for (int i = 0; tuple && i < count; i++) {
+        PyObject *item = PyLong_FromLongLong(values[i]);
+        if (!item || PyTuple_SetItem(tuple, i, item) < 0)
+            Py_CLEAR(tuple);
+    }
+    return tuple;
+}
+
+static PyObject *version(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(none))
+{
+    return PyUnicode_FromString(tl_version());
+}
+
+static PyObject *describe_language(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(none))
+{
+    char *json = tl_describe_language();
+    if (!json)
+        return PyErr_NoMemory();
+
+    PyObject *text = PyUnicode_FromString(json);
+    free(json);
+    return text;
+}
+
+static PyObject *available_isas(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(none))
+{
+    PyObject *names = PyList_New(0);
+
+    for (tl_isa isa = TL_ISA_BASELINE; names && isa <= TL_ISA_AVX512; isa++) {
+        if (!tl_isa_available(isa))
+            continue;
+        PyObject *name = PyUnicode_FromString(tl_isa_name(isa));
+        if (!name || PyList_Append(names, name) < 0)
+            Py_CLEAR(names);
+        Py_XDECREF(name);
+    }
+    return names;
+}
+
+static PyObject *dtype_codes(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(none))
+{
+    PyObject *codes = PyDict_New();
+
+    for (tl_dtype dtype = TL_NO_DTYPE + 1; codes && dtype < TL_DTYPE_COUNT; dtype++) {
+        PyObject *code = PyLong_FromLong(dtype);
+        if (!code || PyDict_SetItemString(codes, tl_dtype_name(dtype), code) < 0)
+            Py_CLEAR(codes);
+        Py_XDECREF(code);
+    }
+    return codes;
+}
+
+static PyMethodDef functions[] = {
+    {"version", version, METH_NOARGS, NULL},
+    {"describe_language", describe_language, METH_NOARGS, NULL},
+    {"available_isas", available_isas, METH_NOARGS, NULL},
+    {"dtype_codes", dtype_codes, METH_NOARGS, NULL},
+    {0},
+};
+
+static PyModuleDef definition = {
+    PyModuleDef_HEAD_INIT, .m_name = "tilelab._engine", .m_doc = "libtilelab, as Python sees it.",
+    .m_size = -1,          .m_methods = functions,
+};
+
+PyMODINIT_FUNC PyInit__engine(void);
+
+PyMODINIT_FUNC PyInit__engine(void)
+{
+    PyObject *module = PyModule_Create(&definition);
+
+    if (module && (PyModule_AddFunctions(module, tlpy_settings_functions) < 0 ||
+                   PyModule_AddFunctions(module, tlpy_dlpack_functions) < 0 ||
+                   PyModule_AddIntMacro(module, TL_MAX_RANK) < 0 ||
+                   !tlpy_add_program_type(module) || !tlpy_add_launcher_types(module)))
+        Py_CLEAR(module);
+    return module;
+}

@@ -1,0 +1,197 @@
+/* The Program type, and launching one without the GIL. */
+#include "binding.h"
+
+#include <time.h>
+
+typedef struct {
+    PyObject ob_base;
+    tl_program *program;
+} program_object;
+
+static PyObject *program_type;
+
+/* What the engine's callbacks need to get back into Python. */
+typedef struct {
+    PyThreadState *thread;
+    bool raised; /* An exception waits in the thread's state. */
+    int64_t last_signal_check_ms;
+} callback_context;
+
+/* Taking the GIL from a busy thread costs milliseconds, so signals are checked sparingly. */
+enum { SIGNAL_CHECK_INTERVAL_MS = 50 };
+
+static bool write_to_stdout(const char *text, size_t size)
+{
+    PyObject *stream = PySys_GetObject("stdout");
+    if (!stream || stream == Py_None)
+        return true;
+
+    Py_INCREF(stream);
+    PyObject *decoded = PyUnicode_DecodeUTF8(text, (Py_ssize_t)size, "replace");
+    bool written = decoded && PyFile_WriteObject(decoded, stream, Py_PRINT_RAW) == 0;
+    Py_XDECREF(decoded);
+    Py_DECREF(stream);
+    return written;
+}
+
+static void print(void *opaque, const char *text, size_t size)
+{
+    callback_context *context = opaque;
+
+    if (context->raised)
+        return;
+    PyEval_RestoreThread(context->thread);
+    context->raised = !write_to_stdout(text, size);
+    context->thread = PyEval_SaveThread();
+}
+
+static bool interrupted(void *opaque)
+{
+    callback_context *context = opaque;
+    struct timespec now;
+
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    int64_t now_ms = (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+    if (context->last_signal_check_ms == 0)
+        context->last_signal_check_ms = now_ms;
+    if (!context->raised && now_ms - context->last_signal_check_ms >= SIGNAL_CHECK_INTERVAL_MS) {
+        context->last_signal_check_ms = now_ms;
+        PyEval_RestoreThread(context->thread);
+        context->raised = PyErr_CheckSignals() < 0;
+        context->thread = PyEval_SaveThread();
+    }
+    return context->raised;
+}
+
+static bool run(tlpy_launch *launch, PyObject *program, int64_t block_dim)
+{
+    if ((PyObject *)Py_TYPE(program) != program_type) {
+        PyErr_Format(PyExc_TypeError, "%R is not a Program", program);
+        return false;
+    }
+
+    callback_context context = {0};
+    tl_options *options = &launch->options;
+    options->print = print;
+    options->interrupted = interrupted;
+    options->context = &context;
+
+    context.thread = PyEval_SaveThread();
+    tl_launch(((program_object *)program)->program, block_dim, launch->arguments.values,
+              (size_t)launch->arguments.count, options, launch->report);
+    PyEval_RestoreThread(context.thread);
+    options->context = NULL;
+    return !context.raised && tlpy_conclude_launch(launch->report, options->check);
+}
+
+bool tlpy_begin_launch(tlpy_launch *launch, PyObject *objects, PyObject *names)
+{
+    launch->report = tlpy_borrow_report();
+    if (!launch->report)
+        return false;
+    if (tlpy_current_options(&launch->options, launch->report) &&
+        tlpy_acquire_arguments(&launch->arguments, objects, names))
+        return true;
+    tlpy_return_report(launch->report);
+    return false;
+}
+
+PyObject *tlpy_finish_launch(tlpy_launch *launch, PyObject *program, int64_t block_dim)
+{
+    bool succeeded = program && run(launch, program, block_dim);
+
+    tlpy_release_arguments(&launch->arguments);
+    tlpy_return_report(launch->report);
+    return succeeded ? Py_NewRef(Py_None) : NULL;
+}
+
+static tl_program *load(PyObject *text)
+{
+    /* File names in the IR may hold bytes that are not UTF-8. */
+    PyObject *bytes = PyUnicode_AsEncodedString(text, "utf-8", "surrogateescape");
+    if (!bytes)
+        return NULL;
+
+    tl_program *program = NULL;
+    tl_report *report = tlpy_borrow_report();
+    if (report) {
+        program = tl_program_load(PyBytes_AsString(bytes), (size_t)PyBytes_Size(bytes), report);
+        if (!program)
+            tlpy_raise(report, true);
+        tlpy_return_report(report);
+    }
+    Py_DECREF(bytes);
+    return program;
+}
+
+static PyObject *program_new(PyTypeObject *type, PyObject *args, PyObject *kwargs)
+{
+    static char *keywords[] = {"", NULL};
+    PyObject *text;
+
+    if (!PyArg_ParseTupleAndKeywords(args, kwargs, "U:Program", keywords, &text))
+        return NULL;
+
+    program_object *self = (program_object *)PyType_GenericAlloc(type, 0);
+    if (self) {
+        self->program = load(text);
+        if (!self->program)
+            Py_CLEAR(self);
+    }
+    return (PyObject *)self;
+}
+
+static void program_dealloc(PyObject *self)
+{
+    tl_program *program = ((program_object *)self)->program;
+
+    if (program)
+        tl_program_free(program);
+    tlpy_free_object(self);
+}
+
+static PyObject *parameter_names(const tl_program *program)
+{
+    Py_ssize_t count = (Py_ssize_t)tl_program_param_count(program);
+    PyObject *names = PyTuple_New(count);
+
+    for (Py_ssize_t i = 0; names && i < count; i++) {
+        PyObject *name = PyUnicode_FromString(tl_program_param(program, (size_t)i)->name);
+        if (!name || PyTuple_SetItem(names, i, name) < 0)
+            Py_CLEAR(names);
+    }
+    return names;
+}
+
+static PyObject *program_launch(PyObject *self, PyObject *args)
+{
+    long long block_dim;
+    PyObject *objects;
+    tlpy_launch launch;
+
+    if (!PyArg_ParseTuple(args, "LO!:launch", &block_dim, &PyTuple_Type, &objects))
+        return NULL;
+
+    PyObject *names = parameter_names(((program_object *)self)->program);
+    bool begun = names && tlpy_begin_launch(&launch, objects, names);
+    Py_XDECREF(names);
+    return begun ? tlpy_finish_launch(&launch, self, block_dim) : NULL;
+}
+
+bool tlpy_add_program_type(PyObject *module)
+{
+    static PyMethodDef methods[] = {{"launch", program_launch, METH_VARARGS, NULL}, {0}};
+    static PyType_Slot slots[] = {
+        {Py_tp_new, (void *)program_new},
+        {Py_tp_dealloc, (void *)program_dealloc},
+        {Py_tp_methods, methods},
+        {0},
+    };
+    static PyType_Spec spec = {.name = "tilelab._engine.Program",
+                               .basicsize = sizeof(program_object),
+                               .flags = Py_TPFLAGS_DEFAULT,
+                               .slots = slots};
+
+    program_type = PyType_FromSpec(&spec);
+    return program_type && PyModule_AddObjectRef(module, "Program", program_type) == 0;
+}

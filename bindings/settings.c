@@ -1,0 +1,103 @@
+/* Settings. Python keeps the overlay of `tilelab.options` in a context variable, as the bytes of
+ * a tl_options that only this file reads and writes. */
+#include "binding.h"
+
+#include <string.h>
+
+static bool unpack_overlay(PyObject *overlay, tl_options *options)
+{
+    char *bytes;
+    Py_ssize_t size;
+
+    *options = (tl_options){0};
+    if (overlay == Py_None)
+        return true;
+    if (PyBytes_AsStringAndSize(overlay, &bytes, &size) < 0)
+        return false;
+    if (size != sizeof *options) {
+        PyErr_SetString(PyExc_ValueError, "the overlay must come from overlay_setting()");
+        return false;
+    }
+    memcpy(options, bytes, sizeof *options);
+    return true;
+}
+
+bool tlpy_current_options(tl_options *options, tl_report *report)
+{
+    static PyObject *current_overlay;
+
+    if (!tlpy_import(&current_overlay, "tilelab.runtime.settings", "current_overlay"))
+        return false;
+
+    PyObject *overlay = PyObject_CallNoArgs(current_overlay);
+    if (!overlay)
+        return false;
+
+    bool unpacked = unpack_overlay(overlay, options);
+    Py_DECREF(overlay);
+    if (!unpacked)
+        return false;
+    /* Python changes the environment only with the GIL, so this scan is safe. */
+    if (!tl_options_from_env(options, report)) {
+        tlpy_raise(report, false);
+        return false;
+    }
+    return true;
+}
+
+PyObject *tlpy_api_name(tl_api api)
+{
+    static PyObject *names[2];
+    bool older = api == TL_API_2026_08;
+
+    if (!names[older])
+        names[older] = PyUnicode_InternFromString(older ? "2026-08" : "2026-12");
+    return names[older];
+}
+
+static PyObject *overlay_setting(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    PyObject *outer;
+    const char *name, *value;
+    tl_options options;
+
+    if (!PyArg_ParseTuple(args, "Oss", &outer, &name, &value) || !unpack_overlay(outer, &options))
+        return NULL;
+
+    tl_report *report = tlpy_borrow_report();
+    if (!report)
+        return NULL;
+
+    PyObject *overlay = NULL;
+    if (tl_options_set(&options, name, value, report))
+        overlay = PyBytes_FromStringAndSize((const char *)&options, sizeof options);
+    else
+        tlpy_raise(report, false);
+    tlpy_return_report(report);
+    return overlay;
+}
+
+static PyObject *current_settings(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(none))
+{
+    static const char *const check_names[] = {[TL_CHECK_DEFAULT] = "warn",
+                                              [TL_CHECK_WARN] = "warn",
+                                              [TL_CHECK_ERROR] = "error",
+                                              [TL_CHECK_OFF] = "off"};
+    tl_options options;
+    tl_report *report = tlpy_borrow_report();
+    if (!report)
+        return NULL;
+
+    bool valid = tlpy_current_options(&options, report);
+    tlpy_return_report(report);
+    if (!valid)
+        return NULL;
+    return Py_BuildValue("sisO", check_names[options.check], options.threads,
+                         tl_isa_name(options.isa), tlpy_api_name(options.api));
+}
+
+PyMethodDef tlpy_settings_functions[] = {
+    {"overlay_setting", overlay_setting, METH_VARARGS, NULL},
+    {"current_settings", current_settings, METH_NOARGS, NULL},
+    {0},
+};

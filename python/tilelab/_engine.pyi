@@ -1,0 +1,50 @@
+from typing import Any, TypeAlias, final
+
+_Shape: TypeAlias = tuple[int, ...]
+
+TL_MAX_RANK: int
+
+def version() -> str: ...
+def describe_language() -> str:
+    """Every op, enum and dtype, as JSON."""
+
+def available_isas() -> list[str]:
+    """The instruction sets that this CPU runs, the best one last."""
+
+def dtype_codes() -> dict[str, int]:
+    """The engine's number for each dtype name, such as "DT_FP32"."""
+
+def overlay_setting(outer: bytes | None, name: str, value: str, /) -> bytes:
+    """The opaque overlay `outer` with one more setting, which is validated."""
+
+def current_settings() -> tuple[str, int, str, str]:
+    """(check, threads, isa, api) as a launch would see them now."""
+
+def read_dlpack(
+    capsule: object, /
+) -> tuple[int, int, tuple[int, int, int], _Shape, _Shape | None, int]:
+    """(address, device type, (type code, bits, lanes), shape, strides in elements, flags)."""
+
+@final
+class Program:
+    """Verified IR, ready to launch."""
+
+    def __new__(cls, text: str, /) -> Program: ...
+    def launch(self, block_dim: int, args: tuple[object, ...], /) -> None: ...
+
+@final
+class ConfiguredKernel:
+    """A kernel with its block count."""
+
+    def __call__(self, *args: Any, **kwargs: Any) -> None: ...
+
+class Launcher:
+    """The base of a kernel. A subclass supplies `_bind`, `_program` and `_block_dim`."""
+
+    _parameter_names: tuple[str, ...]
+    @property
+    def _compiled_by_signature(self) -> dict[tuple[str, tuple[tuple[int, _Shape], ...]], Program]:
+        """Programs by (interned api, ((argument index, shape with -1 for any extent), ...))."""
+
+    def __call__(self, *args: Any, **kwargs: Any) -> None: ...
+    def __getitem__(self, key: object, /) -> ConfiguredKernel: ...

@@ -1,0 +1,17 @@
+"""Compiles kernels when they are first launched, and hands their arguments to the engine."""
+
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from tilelab.runtime.kernel import Kernel, jit
+
+__all__ = ["Kernel", "jit"]
+
+
+def __getattr__(name: str) -> Any:
+    # On demand, so that the engine can be imported to generate the language that kernels need.
+    if name in __all__:
+        from tilelab.runtime import kernel
+
+        return getattr(kernel, name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

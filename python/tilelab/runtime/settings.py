@@ -1,0 +1,75 @@
+"""Settings: the TILELAB_* variables, read at each launch, under `with tilelab.options(...)`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import TYPE_CHECKING, NamedTuple
+
+from tilelab import _engine
+
+if TYPE_CHECKING:
+    from contextlib import _GeneratorContextManager
+
+_overlay: ContextVar[bytes | None] = ContextVar("tilelab.options", default=None)
+
+# The binding calls this at each launch.
+current_overlay = _overlay.get
+
+
+class Settings(NamedTuple):
+    """The settings of a launch. `threads` is 0 for one per CPU."""
+
+    check: str
+    threads: int
+    isa: str
+    api: str
+
+
+def settings() -> Settings:
+    """The settings that a launch would use here and now."""
+    return Settings(*_engine.current_settings())
+
+
+def available_isas() -> list[str]:
+    """The instruction sets that this CPU runs; the last one is the default."""
+    return _engine.available_isas()
+
+
+def options(
+    *,
+    check: str | None = None,
+    threads: int | None = None,
+    isa: str | None = None,
+    api: str | None = None,
+) -> _GeneratorContextManager[None]:
+    """Override the environment's settings for the launches inside a `with` block.
+
+    Blocks nest, and hold for the current thread or asyncio task only.
+
+    Args:
+        check: "warn", "error" or "off": what to do about findings.
+        threads: How many threads share the blocks of a launch.
+        isa: "baseline", "avx2" or "avx512".
+        api: "2026-12" or "2026-08": the release whose defaults apply.
+    """
+    given = {"check": check, "threads": threads, "isa": isa, "api": api}
+    changes = {name: str(value) for name, value in given.items() if value is not None}
+    _overlaid(None, changes)  # Refuses a bad value here, even if no block is entered.
+    return _applied(changes)
+
+
+def _overlaid(overlay: bytes | None, changes: Mapping[str, str]) -> bytes | None:
+    for name, value in changes.items():
+        overlay = _engine.overlay_setting(overlay, name, value)
+    return overlay
+
+
+@contextmanager
+def _applied(changes: Mapping[str, str]) -> Iterator[None]:
+    token = _overlay.set(_overlaid(_overlay.get(), changes))
+    try:
+        yield
+    finally:
+        _overlay.reset(token)
