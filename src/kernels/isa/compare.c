@@ -87,7 +87,7 @@ TL_INLINE uint64_t relate_step(row_pair rows, size_t offset)
     }
 }
 
-/* `cols` is a constant: a whole group or half of one. */
+/* `cols` is a constant multiple of 64, at most a group. */
 TL_INLINE void compare_even_row(uint8_t *mask, row_pair rows, size_t cols)
 {
     size_t size = lane_size(rows.dtype);
@@ -157,35 +157,34 @@ static void compare_with_scalar(tl_plane mask, tl_plane lhs, const uint8_t *scal
     compare_in_strips(kernel, size, mask, lhs, (tl_plane){(uint8_t *)group, 0}, 0, extent);
 }
 
-typedef void compare_row_fn(uint8_t *mask, row_pair rows, size_t cols);
+TL_INLINE void advance(tl_plane *plane) { plane->data += plane->pitch; }
 
-TL_INLINE void compare_rows(compare_row_fn *compare_row, tl_plane mask, tl_plane lhs, tl_plane rhs,
-                            tl_extent extent, tl_relation relation, tl_dtype dtype)
+TL_INLINE void compare_even_rows(tl_plane mask, tl_plane lhs, tl_plane rhs, size_t rows,
+                                 size_t cols, tl_relation relation, tl_dtype dtype)
 {
-    for (size_t left = extent.rows; left > 0; left--) {
-        compare_row(mask.data, (row_pair){lhs.data, rhs.data, relation, dtype}, extent.cols);
-        mask.data += mask.pitch;
-        lhs.data += lhs.pitch;
-        rhs.data += rhs.pitch;
-    }
+    for (; rows > 0; rows--, advance(&mask), advance(&lhs), advance(&rhs))
+        compare_even_row(mask.data, (row_pair){lhs.data, rhs.data, relation, dtype}, cols);
 }
 
+/* The widths are literals: clang forgets that a computed one is constant once cols equals it. */
 TL_INLINE void compare(tl_compare_fn *self, tl_plane mask, tl_plane lhs, tl_plane rhs,
                        tl_extent extent, tl_relation relation, tl_dtype dtype)
 {
     size_t size = lane_size(dtype);
-    uint32_t width = (uint32_t)group_cols(size);
 
-    if (extent.cols == width / 2)
-        compare_rows(compare_even_row, mask, lhs, rhs, (tl_extent){extent.rows, width / 2},
-                     relation, dtype);
-    else if (extent.cols == width)
-        compare_rows(compare_even_row, mask, lhs, rhs, (tl_extent){extent.rows, width}, relation,
-                     dtype);
-    else if (extent.cols < width)
-        compare_rows(compare_ragged_row, mask, lhs, rhs, extent, relation, dtype);
+    if (extent.cols == 128)
+        compare_even_rows(mask, lhs, rhs, extent.rows, 128, relation, dtype);
+    else if (extent.cols == 64)
+        compare_even_rows(mask, lhs, rhs, extent.rows, 64, relation, dtype);
+    else if (extent.cols == 256 && size == 1)
+        compare_even_rows(mask, lhs, rhs, extent.rows, 256, relation, dtype);
+    else if (extent.cols > group_cols(size))
+        compare_in_strips(self, size, mask, lhs, rhs, group_cols(size) * size, extent);
     else
-        compare_in_strips(self, size, mask, lhs, rhs, width * size, extent);
+        for (size_t left = extent.rows; left > 0;
+             left--, advance(&mask), advance(&lhs), advance(&rhs))
+            compare_ragged_row(mask.data, (row_pair){lhs.data, rhs.data, relation, dtype},
+                               extent.cols);
 }
 
 /* The current row of each operand of a select. */
@@ -212,11 +211,11 @@ TL_INLINE void select_vector(const selection *rows, size_t byte, size_t col, siz
 
 TL_INLINE void next_row(selection *rows)
 {
-    rows->out.data += rows->out.pitch;
-    rows->mask.data += rows->mask.pitch;
-    rows->lhs.data += rows->lhs.pitch;
+    advance(&rows->out);
+    advance(&rows->mask);
+    advance(&rows->lhs);
     if (!rows->is_scalar)
-        rows->rhs.data += rows->rhs.pitch;
+        advance(&rows->rhs);
 }
 
 /* Whole blocks and the ragged edge take a pass each, which keeps the first loop in registers. */

@@ -8,7 +8,7 @@ enum {
     ROWS_AHEAD = 64,
     /* Hardware prefetchers follow longer rows by themselves. */
     LONGEST_PREFETCHED_ROW = 16384,
-    /* Shorter rows are mostly partial lines, which cannot be streamed. */
+    /* Shorter rows are mostly partial lines, which stream badly. */
     SHORTEST_STREAMED_ROW = 4 * LINE_BYTES
 };
 
@@ -106,18 +106,20 @@ static void copy_from_cold(tl_plane to, tl_plane from, tl_extent extent)
     }
 }
 
-/* Part of a line. A masked store would reach into the neighbouring line, which is being streamed.
- */
-TL_INLINE void copy_edge(uint8_t *to, const uint8_t *from, size_t bytes)
+/* Part of a line. NumPy's arrays are aligned well enough to stream it too. Any other has to be read
+ * first, so the same edge of a later row is prefetched. */
+TL_INLINE void copy_edge(uint8_t *to, const uint8_t *from, size_t bytes, uintptr_t ahead)
 {
-    for (; bytes >= 16; bytes -= 16, to += 16, from += 16)
-        memcpy(to, from, 16);
-    if (bytes > 0)
-        copy_vector(to, from, bytes);
+    if (((uintptr_t)to | bytes) % 16 == 0) {
+        for (size_t at = 0; at < bytes; at += 16)
+            stream_16_bytes(to + at, from + at);
+    } else {
+        prefetch(ahead);
+        copy_row(to, from, bytes);
+    }
 }
 
-/* Whole lines go past the caches, which saves reading them first. The partial ones at the ends of
- * a row have to be read, so they are prefetched. */
+/* Stores go past the caches, which saves reading the lines first. */
 static void copy_to_cold(tl_plane to, tl_plane from, tl_extent extent)
 {
     if (extent.cols < SHORTEST_STREAMED_ROW) {
@@ -130,16 +132,10 @@ static void copy_to_cold(tl_plane to, tl_plane from, tl_extent extent)
         uintptr_t ahead = row_ahead(to, extent, row);
         size_t at = -(uintptr_t)target % LINE_BYTES;
 
-        if (at > 0) {
-            prefetch(ahead);
-            copy_edge(target, source, at);
-        }
+        copy_edge(target, source, at, ahead);
         for (; at + LINE_BYTES <= extent.cols; at += LINE_BYTES)
             copy_line(target + at, source + at, true);
-        if (at < extent.cols) {
-            prefetch(ahead + extent.cols - 1);
-            copy_edge(target + at, source + at, extent.cols - at);
-        }
+        copy_edge(target + at, source + at, extent.cols - at, ahead + at);
     }
     finish_streaming();
 }

@@ -28,6 +28,11 @@ static inline void store_partial(void *to, vu8 value, size_t bytes)
 
 TL_INLINE void store_streaming(void *to, vu8 value) { _mm256_stream_si256(to, (__m256i)value); }
 
+TL_INLINE void stream_16_bytes(void *to, const void *from)
+{
+    _mm_stream_si128(to, _mm_loadu_si128(from));
+}
+
 TL_INLINE void finish_streaming(void) { _mm_sfence(); }
 
 TL_INLINE vmask mask_greater_64(vu64 a, vu64 b, bool is_signed)

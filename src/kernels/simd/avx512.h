@@ -20,6 +20,11 @@ TL_INLINE void store_partial(void *to, vu8 value, size_t bytes)
 
 TL_INLINE void store_streaming(void *to, vu8 value) { _mm512_stream_si512(to, (__m512i)value); }
 
+TL_INLINE void stream_16_bytes(void *to, const void *from)
+{
+    _mm_stream_si128(to, _mm_loadu_si128(from));
+}
+
 TL_INLINE void finish_streaming(void) { _mm_sfence(); }
 
 /* A macro, because the predicate must be a literal even without optimisation. */

@@ -16,6 +16,8 @@ TL_INLINE void store_partial(void *to, vu8 value, size_t bytes)
 /* These cores notice a stream of whole lines by themselves. */
 TL_INLINE void store_streaming(void *to, vu8 value) { vst1q_u8(to, (uint8x16_t)value); }
 
+TL_INLINE void stream_16_bytes(void *to, const void *from) { memcpy(to, from, 16); }
+
 TL_INLINE void finish_streaming(void) {}
 
 TL_INLINE vmask mask_greater_64(vu64 a, vu64 b, bool is_signed)

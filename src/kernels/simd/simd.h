@@ -11,6 +11,7 @@
  *
  *   load_partial, store_partial     fewer than VECTOR_BYTES; see load() and store()
  *   store_streaming(to, value)      past the caches, to an aligned address
+ *   stream_16_bytes(to, from)       the same for a copy of 16 bytes
  *   finish_streaming()              orders those stores before later ones
  *
  *   vmask                           a truth value per lane; combine with & | ^ ~

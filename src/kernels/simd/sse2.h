@@ -16,6 +16,11 @@ TL_INLINE void store_partial(void *to, vu8 value, size_t bytes)
 
 TL_INLINE void store_streaming(void *to, vu8 value) { _mm_stream_si128(to, (__m128i)value); }
 
+TL_INLINE void stream_16_bytes(void *to, const void *from)
+{
+    _mm_stream_si128(to, _mm_loadu_si128(from));
+}
+
 TL_INLINE void finish_streaming(void) { _mm_sfence(); }
 
 /* Where the top bits agree, b - a cannot overflow and its sign decides. */
