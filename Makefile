@@ -53,8 +53,9 @@ DEVELOPMENT := -DTILELAB_WERROR=ON -DTILELAB_TESTS=ON
 build/dev/build.ninja: Makefile | $(RUN_TOOLS)
 	$(CONFIGURE) $(DEVELOPMENT) -DTILELAB_PYTHON=ON -DPython_EXECUTABLE="$(BIN)/python"
 
+# Unoptimised: the time saved in compiling is far more than the tests lose.
 build/sanitized/build.ninja: Makefile | $(RUN_TOOLS)
-	$(CONFIGURE) -DTILELAB_TESTS=ON -DTILELAB_SANITIZE=ON -DTILELAB_OPTIMIZE=-O1
+	$(CONFIGURE) -DTILELAB_TESTS=ON -DTILELAB_SANITIZE=ON -DTILELAB_OPTIMIZE=-O0
 
 build/release/build.ninja: Makefile | $(RUN_TOOLS)
 	$(CONFIGURE) -DCMAKE_BUILD_TYPE=Release
