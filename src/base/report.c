@@ -1,0 +1,239 @@
+#include "base/report.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+tl_report *tl_report_new(void) { return calloc(1, sizeof(tl_report)); }
+
+void tl_report_clear(tl_report *report)
+{
+    tl_arena_free(&report->arena);
+    report->failed = false;
+    report->findings = NULL;
+    report->finding_count = 0;
+}
+
+void tl_report_free(tl_report *report)
+{
+    if (report != NULL)
+        tl_report_clear(report);
+    free(report);
+}
+
+const tl_diagnostic *tl_report_error(const tl_report *report)
+{
+    return report != NULL && report->failed ? &report->error.diagnostic : NULL;
+}
+
+size_t tl_report_finding_count(const tl_report *report)
+{
+    return report != NULL ? report->finding_count : 0;
+}
+
+const tl_diagnostic *tl_report_finding(const tl_report *report, size_t index)
+{
+    return index < tl_report_finding_count(report) ? &report->findings[index].diagnostic : NULL;
+}
+
+bool tl_fail_out_of_memory(tl_report *report)
+{
+    report->failed = true;
+    report->error = (tl_entry){.block = -1,
+                               .diagnostic = {.code = TL_OUT_OF_MEMORY,
+                                              .message = "out of memory",
+                                              .text = "error[" TL_OUT_OF_MEMORY "]: out of memory",
+                                              .count = 1}};
+    return false;
+}
+
+/* Replaces a borrowed string by the report's own copy. */
+static bool own_text(tl_report *report, const char **text)
+{
+    if (*text == NULL)
+        return true;
+    *text = tl_arena_text(&report->arena, *text, strlen(*text));
+    return *text != NULL;
+}
+
+static bool own_places(tl_report *report, const tl_place **link)
+{
+    while (*link != NULL) {
+        tl_place *copy = tl_arena_alloc(&report->arena, sizeof *copy);
+        if (copy == NULL)
+            return false;
+        *copy = **link;
+        *link = copy;
+        if (!own_text(report, &copy->file) || !own_text(report, &copy->text))
+            return false;
+        link = &copy->caller;
+    }
+    return true;
+}
+
+/* A report outlives the program and the threads that it tells of. */
+static bool own_entry(tl_report *report, tl_entry *to, tl_entry from)
+{
+    tl_diagnostic *diagnostic = &from.diagnostic;
+    if (!own_text(report, &diagnostic->message) || !own_text(report, &diagnostic->hint) ||
+        !own_text(report, &diagnostic->core) || !own_places(report, &diagnostic->place))
+        return tl_fail_out_of_memory(report);
+    *to = from;
+    return true;
+}
+
+static bool compose(tl_report *report, tl_entry *entry, tl_origin origin, const char *code,
+                    const char *format, va_list args)
+{
+    tl_text message = {0};
+    if (origin.op != NULL)
+        tl_text_add(&message, "pl.%s: ", origin.op);
+    tl_text_vadd(&message, format, args);
+    if (message.failed) {
+        free(message.data);
+        return tl_fail_out_of_memory(report);
+    }
+    char *hint = strrchr(message.data, TL_HINT[0]);
+    if (hint != NULL)
+        *hint++ = 0;
+    tl_phrase core = {""};
+    if (origin.core_kind != NULL)
+        tl_phrase_add(&core, "%s core %" PRId64, origin.core_kind, origin.core_index);
+
+    tl_entry borrowed = {.site = origin.place,
+                         .order = origin.order,
+                         .block = origin.block,
+                         .diagnostic = {.code = code,
+                                        .message = message.data,
+                                        .hint = hint,
+                                        .place = origin.place,
+                                        .core = origin.core_kind != NULL ? core.text : NULL,
+                                        .count = 1}};
+    bool owned = own_entry(report, entry, borrowed);
+    free(message.data);
+    return owned;
+}
+
+bool tl_vfail(tl_report *report, tl_origin origin, const char *code, const char *format,
+              va_list args)
+{
+    if (!report->failed)
+        compose(report, &report->error, origin, code, format, args);
+    report->failed = true;
+    return false;
+}
+
+bool tl_fail(tl_report *report, tl_origin origin, const char *code, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    tl_vfail(report, origin, code, format, args);
+    va_end(args);
+    return false;
+}
+
+static tl_entry *finding_at(const tl_report *report, const char *code, const tl_place *site)
+{
+    for (size_t i = 0; i < report->finding_count; i++) {
+        tl_entry *entry = &report->findings[i];
+        if (entry->site == site && strcmp(entry->diagnostic.code, code) == 0)
+            return entry;
+    }
+    return NULL;
+}
+
+static void append(tl_report *report, tl_entry finding)
+{
+    tl_entry *findings =
+        tl_arena_extend(&report->arena, report->findings, report->finding_count, sizeof *findings);
+    if (findings == NULL) {
+        tl_fail_out_of_memory(report);
+        return;
+    }
+    report->findings = findings;
+    findings[report->finding_count++] = finding;
+}
+
+void tl_vfind(tl_report *report, tl_origin origin, const char *code, const char *format,
+              va_list args)
+{
+    tl_entry *known = finding_at(report, code, origin.place);
+    tl_entry fresh;
+    if (known != NULL)
+        known->diagnostic.count++;
+    else if (compose(report, &fresh, origin, code, format, args))
+        append(report, fresh);
+}
+
+void tl_report_merge(tl_report *report, const tl_report *other)
+{
+    if (other->failed && (!report->failed || other->error.block < report->error.block)) {
+        own_entry(report, &report->error, other->error);
+        report->failed = true;
+    }
+    for (size_t i = 0; i < other->finding_count; i++) {
+        const tl_entry *theirs = &other->findings[i];
+        tl_entry *ours = finding_at(report, theirs->diagnostic.code, theirs->site);
+        tl_entry fresh;
+        if (ours != NULL) {
+            uint64_t count = ours->diagnostic.count + theirs->diagnostic.count;
+            if (theirs->block < ours->block)
+                own_entry(report, ours, *theirs);
+            ours->diagnostic.count = count;
+        } else if (own_entry(report, &fresh, *theirs)) {
+            append(report, fresh);
+        }
+    }
+}
+
+static void lay_out(tl_text *text, const tl_diagnostic *diagnostic, const char *severity)
+{
+    const tl_place *place = diagnostic->place;
+    if (place != NULL)
+        tl_text_add(text, "%s:%d: ", place->file, place->line);
+    tl_text_add(text, "%s[%s]: %s", severity, diagnostic->code, diagnostic->message);
+    if (place != NULL) {
+        tl_text_add(text, "\n%5d | %s", place->line, place->text);
+        for (place = place->caller; place != NULL; place = place->caller)
+            tl_text_add(text, "\n  called from %s:%d: %s", place->file, place->line, place->text);
+    }
+    if (diagnostic->core != NULL)
+        tl_text_add(text, "\n  on %s", diagnostic->core);
+    if (diagnostic->count > 1)
+        tl_text_add(text, " first; %" PRIu64 " times in all", diagnostic->count);
+    if (diagnostic->hint != NULL)
+        tl_text_add(text, "\n  hint: %s", diagnostic->hint);
+}
+
+static void render(tl_report *report, tl_diagnostic *diagnostic, const char *severity)
+{
+    tl_text text = {0};
+    lay_out(&text, diagnostic, severity);
+    const char *laid_out = text.data;
+    diagnostic->text = !text.failed && own_text(report, &laid_out) ? laid_out : diagnostic->message;
+    free(text.data);
+}
+
+static int by_program_order(const void *left, const void *right)
+{
+    const tl_entry *a = left, *b = right;
+    if (a->order != b->order)
+        return a->order < b->order ? -1 : 1;
+    return strcmp(a->diagnostic.code, b->diagnostic.code);
+}
+
+bool tl_report_finish(tl_report *report, bool strict)
+{
+    if (report->finding_count > 0) {
+        qsort(report->findings, report->finding_count, sizeof(tl_entry), by_program_order);
+        for (size_t i = 0; i < report->finding_count; i++)
+            render(report, &report->findings[i].diagnostic, strict ? "error" : "warning");
+        if (strict && !report->failed) {
+            report->failed = true;
+            report->error = report->findings[0];
+        }
+    }
+    if (report->failed)
+        render(report, &report->error.diagnostic, "error");
+    return !report->failed;
+}

@@ -1,0 +1,73 @@
+/* Collects an error and findings as records, and lays them out for a person. */
+#ifndef TL_BASE_REPORT_H
+#define TL_BASE_REPORT_H
+
+#include "base/arena.h"
+#include "base/text.h"
+#include "tilelab.h"
+
+/* Error codes. Each is an exception class of the kernel language, in kebab case. */
+#define TL_INVALID_ARGUMENT "invalid-argument"
+#define TL_INVALID_FORMAT "invalid-format"
+#define TL_INVALID_OPERATION "invalid-operation"
+#define TL_INVALID_SHAPE "invalid-shape"
+#define TL_INVALID_TILE "invalid-tile"
+#define TL_INVALID_TYPE "invalid-type"
+#define TL_INVALID_VAL "invalid-val"
+#define TL_NAME_NOT_FOUND "name-not-found"
+#define TL_NOT_SUPPORTED "not-supported"
+#define TL_OUT_OF_RANGE "out-of-range"
+#define TL_RUNTIME_FAILURE "runtime-failure"
+#define TL_OUT_OF_MEMORY "out-of-memory"
+#define TL_INTERRUPTED "interrupted"
+
+/* In a format, separates the message from its hint. */
+#define TL_HINT "\x1f"
+
+/* Where something happened. Any field may be left out. */
+typedef struct tl_origin {
+    const tl_place *place;
+    const char *op;        /* Leads the message, as "pl.gt: ". */
+    uint32_t order;        /* Position in the program; findings are sorted by it. */
+    const char *core_kind; /* "vector" or "cube". */
+    int64_t core_index;
+    int64_t block; /* Of several reports of one place, the lowest block's is kept. */
+} tl_origin;
+
+typedef struct tl_entry {
+    tl_diagnostic diagnostic;
+    const tl_place *site; /* The program's own place: an identity, never followed. */
+    uint32_t order;
+    int64_t block;
+} tl_entry;
+
+struct tl_report {
+    tl_arena arena;
+    bool failed;
+    tl_entry error;
+    tl_entry *findings;
+    size_t finding_count;
+};
+
+/* Also frees all that the report holds. */
+void tl_report_clear(tl_report *report);
+
+/* Records the report's error unless it has one. Returns false, for the caller to pass on. */
+bool tl_fail(tl_report *report, tl_origin origin, const char *code, const char *format, ...)
+    TL_PRINTF(4);
+bool tl_vfail(tl_report *report, tl_origin origin, const char *code, const char *format,
+              va_list args);
+bool tl_fail_out_of_memory(tl_report *report);
+
+/* Records a finding, or counts it if the place has one with this code. */
+void tl_vfind(tl_report *report, tl_origin origin, const char *code, const char *format,
+              va_list args);
+
+/* Adds what another thread collected, with the outcome of running the blocks in order. */
+void tl_report_merge(tl_report *report, const tl_report *other);
+
+/* Sorts and lays out the records. With `strict`, the first finding is also the error.
+ * Returns whether there is no error. */
+bool tl_report_finish(tl_report *report, bool strict);
+
+#endif

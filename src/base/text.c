@@ -1,0 +1,70 @@
+#include "base/text.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static bool reserve(tl_text *text, size_t extra)
+{
+    if (text->capacity - text->size > extra)
+        return true;
+    size_t capacity = (2 * (text->size + extra)) + 64;
+    char *data = realloc(text->data, capacity);
+    if (data == NULL)
+        return false;
+    text->data = data;
+    text->capacity = capacity;
+    return true;
+}
+
+void tl_text_vadd(tl_text *text, const char *format, va_list args)
+{
+    va_list measured;
+    va_copy(measured, args);
+    int length = vsnprintf(NULL, 0, format, measured);
+    va_end(measured);
+    if (text->failed || length < 0 || !reserve(text, (size_t)length)) {
+        text->failed = true;
+        return;
+    }
+    text->size += (size_t)vsnprintf(text->data + text->size, (size_t)length + 1, format, args);
+}
+
+void tl_text_add(tl_text *text, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    tl_text_vadd(text, format, args);
+    va_end(args);
+}
+
+void tl_text_add_quoted(tl_text *text, const char *string)
+{
+    tl_text_add(text, "\"");
+    for (const unsigned char *at = (const unsigned char *)string; *at != 0; at++) {
+        if (*at < ' ')
+            tl_text_add(text, "\\u%04x", *at);
+        else
+            tl_text_add(text, *at == '"' || *at == '\\' ? "\\%c" : "%c", *at);
+    }
+    tl_text_add(text, "\"");
+}
+
+void tl_phrase_add(tl_phrase *phrase, const char *format, ...)
+{
+    size_t used = strlen(phrase->text);
+    va_list args;
+    va_start(args, format);
+    (void)vsnprintf(phrase->text + used, sizeof phrase->text - used, format, args);
+    va_end(args);
+}
+
+tl_phrase tl_list_phrase(const int64_t *values, int count)
+{
+    tl_phrase phrase = {"["};
+    for (int i = 0; i < count; i++)
+        tl_phrase_add(&phrase, "%s%" PRId64, i > 0 ? ", " : "", values[i]);
+    tl_phrase_add(&phrase, "]");
+    return phrase;
+}

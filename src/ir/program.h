@@ -1,0 +1,155 @@
+/* A kernel as the parser builds it, the verifier completes it and the VM runs it. */
+#ifndef TL_IR_PROGRAM_H
+#define TL_IR_PROGRAM_H
+
+#include "base/report.h"
+#include "ir/schema.h"
+#include "numeric/number.h"
+
+typedef struct tl_type {
+    tl_kind kind;
+    tl_dtype dtype;
+
+    /* Tiles, groups and tile types. */
+    const tl_tile_type *tile;
+    uint32_t first_byte; /* It lies in [first_byte, end_byte) of its buffer. */
+    uint32_t end_byte;
+    struct tl_register *maker; /* The result of its make_tile or make_tile_group, if certain. */
+
+    /* Tensors and pointers. */
+    int rank;
+    int64_t shape[TL_MAX_RANK];
+    tl_layout layout;
+    uint64_t params; /* Bit i % 64 is set if it may point into parameter i. */
+
+    uint32_t length; /* Of a group or an array; 0 if it is not certain. */
+} tl_type;
+
+/* Literals are registers too, so that an operand is always read the same way. */
+typedef struct tl_register {
+    const char *name; /* The author's name for it; of a literal, its text. */
+    uint32_t index;
+    tl_type type;
+    uint32_t assignments;
+    bool constant;
+    tl_number value; /* Of a constant. */
+    tl_number exact; /* As written: a float literal before it is rounded to fp32. */
+    tl_dtype exact_dtype;
+    bool reshaped;         /* A maker whose valid shape set_validshape may change. */
+    uint32_t handle_index; /* Its position among the registers that hold handles. */
+} tl_register;
+
+typedef enum tl_form { TL_ABSENT, TL_REGISTER, TL_ITEMS, TL_WORD, TL_QUOTED, TL_TARGET } tl_form;
+
+/* An argument of an instruction. */
+typedef struct tl_value {
+    tl_form form;
+    const char *keyword;
+    tl_register *reg;
+    struct tl_value *items;
+    uint32_t count;
+    const char *text; /* Of a word or a string. */
+    int64_t constant; /* Of a constant integer, a choice or a dtype; a label's position. */
+} tl_value;
+
+typedef struct tl_instr {
+    /* What running it needs comes first, to share a cache line. */
+    tl_exec_fn *exec;
+    const struct tl_instr *target;        /* Of its label. */
+    void *plan;                           /* What its verifier worked out. */
+    const struct tl_call_plan *call_plan; /* Of an op that has `run`. */
+    uint32_t dst[TL_MAX_RESULTS];         /* Register indices of the results, */
+    uint32_t src[TL_MAX_OPERANDS];        /* and of the operands. */
+    uint32_t storage;                     /* Offset of its state in a core. */
+
+    const tl_op *op;
+    tl_value *arg; /* In the order of the family's operands. */
+    tl_dtype dtype;
+    tl_pipe pipe;
+    unsigned cores; /* The core kinds that can run it. 0: judged by its pipe and tiles. */
+    uint32_t storage_size;
+    const tl_place *place;
+    uint32_t order;
+
+    /* As parsed. */
+    const char *name;
+    tl_value *given;
+    uint32_t given_count;
+    tl_register *result[TL_MAX_RESULTS];
+    uint32_t result_count;
+} tl_instr;
+
+/* The code of one kind of core. Its first registers are the parameters. */
+typedef struct tl_body {
+    bool present;
+    tl_instr *code;
+    uint32_t length;
+    tl_register **registers;
+    uint32_t register_count;
+    tl_number *initial; /* Every register's value at the start. */
+    size_t storage_size;
+    uint32_t used_bytes[TL_DDR]; /* Where the last tile of each buffer ends. */
+    bool reshapes_any;           /* A set_validshape cannot be traced to one maker. */
+} tl_body;
+
+typedef struct tl_parameter {
+    tl_param public;
+    tl_type type;
+    const tl_place *place;
+} tl_parameter;
+
+struct tl_program {
+    tl_arena arena;
+    const tl_language *language;
+    const char *name;
+    const tl_place *place;
+    bool auto_mutex;
+    bool padded_rows; /* Tiles may have any width: their rows are padded to 32 bytes. */
+    tl_api api;
+    tl_parameter *params;
+    uint32_t param_count;
+    tl_body body[TL_CORE_KINDS];
+    bool serial; /* Its blocks have effects whose order shows, so they run in order. */
+};
+
+static inline const tl_operand *tl_operand_of(const tl_instr *instr, int operand)
+{
+    return &instr->op->family->operands[operand];
+}
+
+static inline bool tl_given(const tl_instr *instr, int operand)
+{
+    return instr->arg[operand].form != TL_ABSENT;
+}
+
+static inline tl_kind tl_kind_of(const tl_value *value)
+{
+    return value->form == TL_REGISTER ? value->reg->type.kind : TL_NO_KIND;
+}
+
+/* The next three need an operand that is a register. */
+static inline const tl_type *tl_type_of(const tl_instr *instr, int operand)
+{
+    return &instr->arg[operand].reg->type;
+}
+
+static inline const tl_tile_type *tl_tile_type_of(const tl_instr *instr, int operand)
+{
+    return tl_type_of(instr, operand)->tile;
+}
+
+/* What to call it in a message: the author's name, or else the operand's. */
+static inline const char *tl_name_of(const tl_instr *instr, int operand)
+{
+    const char *name = instr->arg[operand].reg->name;
+    return name[0] != 0 ? name : tl_operand_of(instr, operand)->name;
+}
+
+static inline tl_origin tl_origin_of(const tl_instr *instr)
+{
+    bool public = instr->op != NULL && instr->op->doc != NULL;
+    return (tl_origin){
+        .place = instr->place, .op = public ? instr->name : NULL, .order = instr->order};
+}
+
+#endif

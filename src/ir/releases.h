@@ -1,0 +1,20 @@
+/* The defaults that changed between releases of the kernel language. TILELAB_API picks a row. */
+#ifndef TL_IR_RELEASES_H
+#define TL_IR_RELEASES_H
+
+#include "tilelab.h"
+
+typedef struct tl_defaults {
+    uint32_t compact; /* Of a TileType. */
+} tl_defaults;
+
+static inline tl_defaults tl_release_defaults(tl_api api)
+{
+    static const tl_defaults releases[] = {
+        [TL_API_2026_08] = {.compact = 0},
+        [TL_API_2026_12] = {.compact = 1},
+    };
+    return releases[api];
+}
+
+#endif

@@ -1,0 +1,132 @@
+/* What is known of an op. The verifier, the passes, the checker, the Python functions and the
+ * reference all read this one description. */
+#ifndef TL_IR_SCHEMA_H
+#define TL_IR_SCHEMA_H
+
+#include "base/device.h"
+#include "numeric/dtype.h"
+
+struct tl_call;
+struct tl_core;
+struct tl_instr;
+struct tl_verifier;
+
+enum { TL_MAX_OPERANDS = 12, TL_MAX_RESULTS = 2 };
+
+/* What a value is. An operand accepts any of the kinds that it names. */
+typedef enum tl_kind {
+    TL_NO_KIND = 0,
+    TL_SCALAR = 1 << 0,
+    TL_TILE = 1 << 1,
+    TL_GROUP = 1 << 2,
+    TL_TILE_TYPE = 1 << 3,
+    TL_TENSOR = 1 << 4,
+    TL_POINTER = 1 << 5,
+    TL_ARRAY = 1 << 6, /* Scalars private to a core, such as a struct's field. */
+    TL_STRING = 1 << 7,
+    TL_DTYPE = 1 << 8,
+    TL_LABEL = 1 << 9,
+    TL_CHOICE = 1 << 10, /* A member of the operand's `choices`. */
+} tl_kind;
+
+/* The kinds whose registers point at state in the core. */
+#define TL_HANDLES (TL_TILE | TL_GROUP | TL_TENSOR | TL_POINTER | TL_ARRAY)
+
+/* How an op uses an operand. */
+enum {
+    TL_READ = 1 << 16,
+    TL_WRITE = 1 << 17,
+    TL_WHOLE = 1 << 18,      /* A scalar must be an integer. */
+    TL_CONSTANT = 1 << 19,   /* A scalar must be known at compile time. */
+    TL_LIST = 1 << 20,       /* A list of such values. */
+    TL_OR_LIST = 1 << 21,    /* Such a value, or lists of them. */
+    TL_VARIADIC = 1 << 22,   /* Gathers the remaining positional arguments into a list. */
+    TL_KEYWORD = 1 << 23,    /* Keyword-only. */
+    TL_TYPED = 1 << 24,      /* Has the op's dtype; a scalar is converted to it. */
+    TL_SAME_SHAPE = 1 << 25, /* Tiles so marked are declared with one shape. */
+    TL_EXACT = 1 << 26,      /* A TL_TYPED scalar that does not fit fails at run time too. */
+};
+
+#define TL_INDEX (TL_SCALAR | TL_WHOLE)
+#define TL_FIXED (TL_INDEX | TL_CONSTANT)
+#define TL_IN (TL_TILE | TL_READ)
+#define TL_OUT (TL_TILE | TL_WRITE)
+
+/* An enum of the language; a member's value is its position. */
+typedef struct tl_enum {
+    const char *name;
+    const char *const *members; /* Ends with NULL. */
+    const char *doc;
+} tl_enum;
+
+typedef struct tl_operand {
+    const char *name;
+    uint32_t is;            /* Kinds and uses. */
+    const char *otherwise;  /* The default as IR text, such as "0" or "None"; NULL: required. */
+    const tl_enum *choices; /* For TL_CHOICE. */
+    tl_dtype_set dtypes;    /* 0: any. */
+    unsigned spaces;        /* Of a tile that is read or written. 0: Vec. */
+    unsigned layouts;       /* Likewise. 0: row-major. */
+} tl_operand;
+
+/* Which inputs each output element depends on. */
+typedef enum tl_flow {
+    TL_FLOW_NONE,     /* The op touches no memory, or writes without reading any. */
+    TL_FLOW_COPY,     /* The same bits, from the same row and column. */
+    TL_FLOW_LANEWISE, /* The same row and column of every input; a stride of 0 broadcasts. */
+    TL_FLOW_COMPARE,  /* Lanewise, into one bit per element. */
+    TL_FLOW_SELECT,   /* The mask's bit, and the input that it picks. */
+    TL_FLOW_REDUCE,   /* A whole row or column. */
+    TL_FLOW_GATHER,   /* Elements that the data chooses. */
+    TL_FLOW_CONTRACT, /* A row of one input and a column of another. */
+} tl_flow;
+
+/* Runs an instruction and returns the next one, or NULL when the core stops. */
+typedef const struct tl_instr *tl_exec_fn(struct tl_core *core, const struct tl_instr *instr);
+
+/* Ops that differ only in their arithmetic. Every hook is optional; one that returns false has
+ * reported an error. A family has `run` or `exec`, or neither if it acts at compile time. */
+typedef struct tl_family {
+    tl_pipe pipe;
+    tl_flow flow;
+    tl_operand operands[TL_MAX_OPERANDS + 1];
+    tl_kind result;
+    bool reassigns; /* Its result may be a register that other instructions assign too. */
+    /* Rules beyond those of the operands. It may run several times, as types settle. */
+    bool (*verify)(struct tl_verifier *verifier);
+
+    /* Checks the valid shapes and narrows the views to what is touched. It sees only views and
+     * constants, because it also runs before the launch where the shapes are known. */
+    bool (*shape)(struct tl_call *call);
+    /* Places the views that depend on run-time values, such as a window of a tensor. */
+    bool (*locate)(struct tl_call *call);
+    /* Computes on the views, which are in bounds. */
+    void (*run)(struct tl_call *call);
+    bool runs_when_empty; /* Otherwise `run` is skipped when a view has no elements. */
+
+    tl_exec_fn *exec;
+} tl_family;
+
+/* Rows that share a name are forms of one call; the first that takes the arguments is used. */
+typedef struct tl_op {
+    const char *name; /* As kernels spell it after "pl.". */
+    const tl_family *family;
+    int kernel;          /* The family's to interpret. */
+    tl_dtype_set dtypes; /* Of the TL_TYPED operands. */
+    const char *doc;     /* NULL for an instruction that only the IR has. */
+} tl_op;
+
+/* A page of the reference, and a Python module. */
+typedef struct tl_op_group {
+    const char *name;
+    const char *title;
+    const tl_op *ops; /* Ends with a row that has no name. */
+} tl_op_group;
+
+typedef struct tl_language {
+    const tl_op_group *groups; /* Ends with a group that has no name. */
+    /* Readies an instruction whose family has `run`, once the types have settled. */
+    bool (*prepare_call)(struct tl_verifier *verifier);
+} tl_language;
+
+#endif

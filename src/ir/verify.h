@@ -1,0 +1,36 @@
+/* Finds each instruction's op, infers the registers' types and applies the ops' rules. */
+#ifndef TL_IR_VERIFY_H
+#define TL_IR_VERIFY_H
+
+#include "ir/bind.h"
+
+typedef struct tl_verifier {
+    tl_program *program;
+    tl_body *body;
+    tl_core_kind core_kind;
+    tl_instr *instr;
+    tl_report *report;
+    uint32_t yielded; /* Results of this instruction so far. */
+    bool unsettled;   /* A type widened after it may have been read. */
+} tl_verifier;
+
+bool tl_verify(tl_program *program, tl_report *report);
+
+/* The rest is for the ops' own rules. */
+
+/* Reports an error at the instruction and returns false. */
+bool tl_refuse(const tl_verifier *v, const char *code, const char *format, ...) TL_PRINTF(3);
+/* States the type of the instruction's next result. */
+bool tl_yield(tl_verifier *v, tl_type type);
+bool tl_yield_scalar(tl_verifier *v, tl_dtype dtype);
+/* The instruction's plan: zeroed at first, and the same block when it is verified again. */
+void *tl_plan(const tl_verifier *v, size_t size);
+/* Refuses a list operand that does not have `count` items. */
+bool tl_require_items(const tl_verifier *v, int operand, uint32_t count);
+/* Refuses a constant outside first..last; a run-time value passes. */
+bool tl_require_range(const tl_verifier *v, const char *name, const tl_value *value, int64_t first,
+                      int64_t last);
+/* Refuses a constant that `dtype` cannot hold; a run-time value passes. */
+bool tl_require_fit(const tl_verifier *v, const tl_register *scalar, tl_dtype dtype);
+
+#endif

@@ -1,0 +1,114 @@
+#include "passes/passes.h"
+
+#include <string.h>
+
+/* Each set holds the handles that may be unassigned at one point. */
+typedef struct analysis {
+    tl_arena *arena;
+    const tl_body *body;
+    size_t words;
+    uint64_t **at_label; /* By position; NULL until a jump there is seen. */
+    uint64_t *current;
+    bool grew; /* A jump backwards added to a label's set. */
+    bool collecting;
+    tl_doubt *doubts;
+    size_t doubt_count;
+} analysis;
+
+static bool is_handle(const tl_register *reg) { return (reg->type.kind & TL_HANDLES) != 0; }
+
+static bool in_doubt(const analysis *a, const tl_register *reg)
+{
+    return (a->current[reg->handle_index / 64] >> (reg->handle_index % 64)) & 1U;
+}
+
+static void set_doubt(const analysis *a, const tl_register *reg, bool doubtful)
+{
+    uint64_t *word = &a->current[reg->handle_index / 64];
+    uint64_t bit = (uint64_t)1 << (reg->handle_index % 64);
+    *word = doubtful ? *word | bit : *word & ~bit;
+}
+
+static bool add_set(const analysis *a, uint64_t *to, const uint64_t *from)
+{
+    uint64_t added = 0;
+    for (size_t i = 0; i < a->words; i++) {
+        added |= from[i] & ~to[i];
+        to[i] |= from[i];
+    }
+    return added != 0;
+}
+
+static void use(analysis *a, const tl_value *value, uint32_t position)
+{
+    for (uint32_t i = 0; value->form == TL_ITEMS && i < value->count; i++)
+        use(a, &value->items[i], position);
+    if (value->form != TL_REGISTER || !is_handle(value->reg) || !in_doubt(a, value->reg))
+        return;
+    set_doubt(a, value->reg, false);
+    if (a->collecting) {
+        a->doubts = tl_arena_extend(a->arena, a->doubts, a->doubt_count, sizeof *a->doubts);
+        a->doubts[a->doubt_count++] = (tl_doubt){position, value->reg};
+    }
+}
+
+static void jump(analysis *a, uint32_t from, uint32_t to)
+{
+    if (a->at_label[to] == NULL)
+        a->at_label[to] = tl_arena_alloc(a->arena, a->words * sizeof(uint64_t));
+    a->grew |= add_set(a, a->at_label[to], a->current) && to <= from;
+}
+
+/* Every instruction is taken to fall through, which costs a few needless guards at most. */
+static void step(analysis *a, uint32_t position)
+{
+    const tl_instr *instr = &a->body->code[position];
+    if (a->at_label[position] != NULL)
+        add_set(a, a->current, a->at_label[position]);
+    if (instr->exec == NULL)
+        return;
+    /* An unassigned handle may be passed on; only using it is a fault. */
+    bool passes_doubt = strcmp(instr->name, "mov") == 0 && is_handle(instr->result[0]) &&
+                        in_doubt(a, instr->arg[0].reg);
+    for (int i = 0; !passes_doubt && tl_operand_of(instr, i)->name != NULL; i++) {
+        use(a, &instr->arg[i], position);
+        if (instr->arg[i].form == TL_TARGET)
+            jump(a, position, (uint32_t)instr->arg[i].constant);
+    }
+    for (uint32_t i = 0; i < instr->result_count; i++)
+        if (is_handle(instr->result[i]))
+            set_doubt(a, instr->result[i], passes_doubt);
+}
+
+static void sweep(analysis *a)
+{
+    memset(a->current, 0, a->words * sizeof(uint64_t));
+    for (uint32_t i = 0; i < a->body->length; i++) {
+        const tl_instr *instr = &a->body->code[i];
+        for (uint32_t k = 0; k < instr->result_count; k++)
+            if (is_handle(instr->result[k]))
+                set_doubt(a, instr->result[k], true);
+    }
+    for (uint32_t i = 0; i < a->body->length; i++)
+        step(a, i);
+}
+
+size_t tl_find_doubts(tl_arena *arena, const tl_body *body, tl_doubt **doubts)
+{
+    uint32_t handles = 0;
+    for (uint32_t i = 0; i < body->register_count; i++)
+        if (is_handle(body->registers[i]))
+            body->registers[i]->handle_index = handles++;
+
+    analysis a = {.arena = arena, .body = body, .words = (handles / 64) + 1};
+    a.at_label = tl_arena_alloc(arena, (body->length + 1) * sizeof *a.at_label);
+    a.current = tl_arena_alloc(arena, a.words * sizeof(uint64_t));
+    do {
+        a.grew = false;
+        sweep(&a);
+    } while (a.grew);
+    a.collecting = true;
+    sweep(&a);
+    *doubts = a.doubts;
+    return a.doubt_count;
+}

@@ -1,0 +1,24 @@
+/* What turns a verified program into one that the VM can run, in this order. */
+#ifndef TL_PASSES_PASSES_H
+#define TL_PASSES_PASSES_H
+
+#include "ir/program.h"
+
+/* Refuses an op in a section of the wrong kind of core. Code outside the sections is compiled for
+ * both kinds, and there the op is dropped from the kind that cannot run it. */
+bool tl_assign_cores(tl_program *program, tl_report *report);
+
+/* A handle that an instruction may find unassigned, as after a loop that ran zero times. */
+typedef struct tl_doubt {
+    uint32_t position;
+    tl_register *reg;
+} tl_doubt;
+
+/* Lists the body's doubts in program order, and returns their number. */
+size_t tl_find_doubts(tl_arena *arena, const tl_body *body, tl_doubt **doubts);
+
+/* Drops what acts only at compile time, puts `guard` before each doubt so that no op meets a
+ * null handle, ends with `end`, and lays out the registers and storage of a core. */
+bool tl_link(tl_program *program, const tl_op *guard, const tl_op *end, tl_report *report);
+
+#endif
