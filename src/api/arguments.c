@@ -1,0 +1,147 @@
+#include "api/arguments.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+typedef struct binder {
+    const tl_parameter *param;
+    tl_report *report;
+} binder;
+
+TL_PRINTF(3) static bool refuse(binder b, const char *code, const char *format, ...)
+{
+    tl_text cause = {0};
+    va_list args;
+    va_start(args, format);
+    tl_text_vadd(&cause, format, args);
+    va_end(args);
+    if (cause.failed)
+        tl_fail_out_of_memory(b.report);
+    else
+        tl_fail(b.report, (tl_origin){.place = b.param->place}, code, "argument `%s` %s",
+                b.param->public.name, cause.data);
+    free(cause.data);
+    return false;
+}
+
+static const char *kind_name(tl_arg_kind kind)
+{
+    static const char *const names[] = {"None",       "an array", "an integer",
+                                        "an integer", "a float",  "a string"};
+    return (unsigned)kind <= TL_ARG_WORD ? names[kind] : "of no known kind";
+}
+
+static bool bind_scalar(binder b, const tl_arg *arg, tl_binding *binding)
+{
+    static const tl_dtype dtypes[] = {
+        [TL_ARG_INT] = TL_INT64, [TL_ARG_UINT] = TL_UINT64, [TL_ARG_FLOAT] = TL_FP64};
+    tl_dtype to = b.param->public.dtype;
+    if (arg->kind != TL_ARG_INT && arg->kind != TL_ARG_UINT && arg->kind != TL_ARG_FLOAT)
+        return refuse(b, TL_INVALID_TYPE, "must be a %s scalar, but is %s", tl_dtype_name(to),
+                      kind_name(arg->kind));
+    tl_number value = {.u = arg->u};
+    char text[TL_NUMBER_TEXT_SIZE];
+    if (!tl_number_fits(value, dtypes[arg->kind], to))
+        return refuse(b, TL_OUT_OF_RANGE, "is %s, which %s cannot hold",
+                      tl_number_text(text, value, dtypes[arg->kind]), tl_dtype_name(to));
+    binding->number = tl_number_convert(value, dtypes[arg->kind], to);
+    return true;
+}
+
+/* Hosts lack some dtypes, so these carry their bits. */
+static tl_dtype_set carriers_of(tl_dtype dtype)
+{
+    if (tl_dtype_in(dtype, TL_BYTE_FLOATS | TL_NIBBLES))
+        return TL_DT(UINT8);
+    if (dtype == TL_INT16 || dtype == TL_UINT16)
+        return TL_DT(INT16) | TL_DT(UINT16);
+    return dtype == TL_UINT32 ? TL_DT(INT32) : 0;
+}
+
+static bool check_shape(binder b, const tl_array *array)
+{
+    const tl_param *param = &b.param->public;
+    bool matches = array->rank == param->rank;
+    for (int axis = 0; matches && axis < param->rank; axis++)
+        matches = param->shape[axis] == TL_DYNAMIC || param->shape[axis] == array->shape[axis];
+    if (matches)
+        return true;
+    tl_phrase declared = {""};
+    for (int axis = 0; axis < param->rank; axis++) {
+        tl_phrase_add(&declared, "%s", axis > 0 ? ", " : "");
+        if (param->shape[axis] == TL_DYNAMIC)
+            tl_phrase_add(&declared, "DYNAMIC");
+        else
+            tl_phrase_add(&declared, "%" PRId64, param->shape[axis]);
+    }
+    return refuse(b, TL_INVALID_SHAPE, "has shape %s, but the kernel declares [%s]",
+                  tl_list_phrase(array->shape, array->rank).text, declared.text);
+}
+
+/* Checks that the array is one run of bytes, and measures that. */
+static bool measure(binder b, const tl_array *array, size_t *size)
+{
+    int64_t bytes = (int64_t)tl_dtype_size(array->dtype);
+    bool contiguous = true;
+    for (int axis = array->rank - 1; axis >= 0; axis--) {
+        int64_t extent = array->shape[axis];
+        contiguous &= array->strides == NULL || extent == 1 || array->strides[axis] == bytes;
+        if (extent < 0 || __builtin_mul_overflow(bytes, extent, &bytes))
+            return refuse(b, TL_INVALID_SHAPE, "has shape %s, which no array can have",
+                          tl_list_phrase(array->shape, array->rank).text);
+    }
+    *size = (size_t)bytes;
+    if (bytes > 0 && array->data == NULL)
+        return refuse(b, TL_INVALID_ARGUMENT, "has no data");
+    return contiguous || bytes == 0 ||
+           refuse(b, TL_INVALID_ARGUMENT,
+                  "is not contiguous, and the device ignores host strides" TL_HINT
+                  "make it contiguous: np.ascontiguousarray(x), or x.contiguous() in torch");
+}
+
+static bool bind_array(binder b, const tl_array *array, tl_binding *binding)
+{
+    const tl_param *param = &b.param->public;
+    if (tl_dtype_name(array->dtype) == NULL || array->rank < 0 ||
+        (array->rank > 0 && array->shape == NULL))
+        return refuse(b, TL_INVALID_ARGUMENT, "has no valid dtype or shape");
+    if (param->kind == TL_PARAM_TENSOR) {
+        if (array->dtype != param->dtype && !tl_dtype_in(array->dtype, carriers_of(param->dtype)))
+            return refuse(b, TL_INVALID_TYPE, "has dtype %s, but the kernel declares %s",
+                          tl_dtype_name(array->dtype), tl_dtype_name(param->dtype));
+        if (!check_shape(b, array))
+            return false;
+    }
+    if (!measure(b, array, &binding->memory.size))
+        return false;
+    if (array->read_only && param->written)
+        return refuse(b, TL_INVALID_ARGUMENT,
+                      "is read-only, but the kernel writes to it" TL_HINT "pass a writable copy");
+
+    binding->memory.base = array->data;
+    tl_tensor *tensor = &binding->tensor;
+    uint64_t stride = 1;
+    for (int axis = param->rank - 1; axis >= 0; axis--) {
+        tensor->shape[axis] = array->shape[axis];
+        tensor->stride[axis] = (int64_t)stride;
+        stride *= (uint64_t)array->shape[axis];
+    }
+    return true;
+}
+
+bool tl_bind_argument(const tl_parameter *param, const tl_arg *arg, tl_binding *binding,
+                      tl_report *report)
+{
+    binder b = {param, report};
+    if (param->public.kind == TL_PARAM_SCALAR)
+        return bind_scalar(b, arg, binding);
+
+    binding->memory = (tl_memory){.space = TL_DDR, .name = param->public.name};
+    binding->tensor = (tl_tensor){
+        .memory = &binding->memory, .dtype = param->public.dtype, .rank = param->public.rank};
+    if (arg->kind == TL_ARG_ARRAY)
+        return bind_array(b, &arg->array, binding);
+    /* None is a null pointer, for an input that this launch does not use. */
+    return arg->kind == TL_ARG_NONE ||
+           refuse(b, TL_INVALID_TYPE, "must be an array, but is %s", kind_name(arg->kind));
+}

@@ -1,0 +1,137 @@
+#include "api/options.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "api/call_report.h"
+#include "base/pool.h"
+#include "ir/bind.h"
+#include "kernels/kernels.h"
+
+extern char **environ; /* NOLINT(readability-redundant-declaration): only glibc declares it. */
+
+#define PREFIX "TILELAB_"
+
+typedef enum setting { CHECK, ISA, API, THREADS, SETTINGS } setting;
+
+enum { MAX_CHOICES = 4 };
+
+static const struct {
+    const char *name;
+    const char *variable;
+    const char *choices[MAX_CHOICES]; /* By value; 0 is the default. */
+} settings[SETTINGS] = {
+    [CHECK] = {"check", PREFIX "CHECK", {NULL, "warn", "error", "off"}},
+    [ISA] = {"isa", PREFIX "ISA", {NULL, "baseline", "avx2", "avx512"}},
+    [API] = {"api", PREFIX "API", {NULL, "2026-08", "2026-12"}},
+    [THREADS] = {"threads", PREFIX "THREADS"},
+};
+
+static bool require_isa(tl_isa isa, tl_report *report)
+{
+    return tl_isa_available(isa) ||
+           tl_fail(report, (tl_origin){0}, TL_NOT_SUPPORTED,
+                   "this CPU lacks the instruction set %s" TL_HINT "its best is %s",
+                   settings[ISA].choices[isa], tl_isa_name(TL_ISA_DEFAULT));
+}
+
+/* The value that `text` spells, or 0 after an error. */
+static int decode(setting which, const char *shown_name, const char *text, tl_report *report)
+{
+    if (which == THREADS) {
+        char *end = NULL;
+        long count = strtol(text, &end, 10);
+        if (*end == 0 && count >= 1 && count <= TL_MAX_THREADS)
+            return (int)count;
+        return tl_fail(report, (tl_origin){0}, TL_INVALID_ARGUMENT,
+                       "%s is \"%s\", but must be a whole number in 1..%d", shown_name, text,
+                       TL_MAX_THREADS);
+    }
+    unsigned all = 0;
+    for (int value = 1; value < MAX_CHOICES && settings[which].choices[value] != NULL; value++) {
+        if (strcasecmp(text, settings[which].choices[value]) == 0)
+            return which != ISA || require_isa((tl_isa)value, report) ? value : 0;
+        all |= TL_BIT(value);
+    }
+    return tl_fail(report, (tl_origin){0}, TL_INVALID_ARGUMENT, "%s is \"%s\", but must be %s",
+                   shown_name, text, tl_set_phrase(all, settings[which].choices).text);
+}
+
+static void assign(tl_options *options, setting which, const char *shown_name, const char *text,
+                   tl_report *report)
+{
+    int value = decode(which, shown_name, text, report);
+    if (value == 0)
+        return;
+    if (which == CHECK)
+        options->check = (tl_check)value;
+    else if (which == ISA)
+        options->isa = (tl_isa)value;
+    else if (which == API)
+        options->api = (tl_api)value;
+    else
+        options->threads = value;
+}
+
+bool tl_options_set(tl_options *options, const char *name, const char *value, tl_report *report)
+{
+    tl_report own;
+    report = tl_begin_call(report, &own);
+    setting which = CHECK;
+    while (which < SETTINGS && (name == NULL || strcmp(name, settings[which].name) != 0))
+        which++;
+    if (which == SETTINGS || options == NULL || value == NULL)
+        tl_fail(report, (tl_origin){0}, TL_INVALID_ARGUMENT,
+                "a setting is check, isa, api or threads, with a value");
+    else
+        assign(options, which, name, value, report);
+    return tl_end_call(report, &own, false);
+}
+
+/* One pass over the environment, since this runs at every launch. An empty value is none. */
+static bool read_environment(tl_options *options, tl_report *report)
+{
+    const bool unset[SETTINGS] = {options->check == TL_CHECK_DEFAULT,
+                                  options->isa == TL_ISA_DEFAULT, options->api == TL_API_DEFAULT,
+                                  options->threads == 0};
+    for (char **entry = environ; entry != NULL && *entry != NULL; entry++) {
+        const char *text = *entry;
+        if (text[0] != PREFIX[0] || text[1] != PREFIX[1])
+            continue;
+        for (setting which = CHECK; which < SETTINGS; which++) {
+            size_t length = strlen(settings[which].variable);
+            if (unset[which] && strncmp(text, settings[which].variable, length) == 0 &&
+                text[length] == '=' && text[length + 1] != 0)
+                assign(options, which, settings[which].variable, text + length + 1, report);
+        }
+    }
+    return !report->failed;
+}
+
+bool tl_options_from_env(tl_options *options, tl_report *report)
+{
+    tl_report own;
+    report = tl_begin_call(report, &own);
+    if (options == NULL)
+        tl_fail(report, (tl_origin){0}, TL_INVALID_ARGUMENT, "options is NULL");
+    else
+        read_environment(options, report);
+    return tl_end_call(report, &own, false);
+}
+
+bool tl_resolve_options(const tl_options *given, tl_options *resolved, tl_report *report)
+{
+    *resolved = given != NULL ? *given : (tl_options){0};
+    if (given == NULL && !read_environment(resolved, report))
+        return false;
+    if ((unsigned)resolved->check > TL_CHECK_OFF || (unsigned)resolved->isa > TL_ISA_AVX512 ||
+        (unsigned)resolved->api > TL_API_2026_12 || (unsigned)resolved->threads > TL_MAX_THREADS)
+        return tl_fail(report, (tl_origin){0}, TL_INVALID_ARGUMENT,
+                       "a field of tl_options is out of range" TL_HINT "start from {0}");
+    if (resolved->check == TL_CHECK_DEFAULT)
+        resolved->check = TL_CHECK_WARN;
+    if (resolved->isa != TL_ISA_DEFAULT)
+        return require_isa(resolved->isa, report);
+    resolved->isa = tl_isa_best();
+    return true;
+}

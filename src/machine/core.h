@@ -1,0 +1,54 @@
+/* One core. It is plain data, so it can stop at any instruction and resume there. */
+#ifndef TL_MACHINE_CORE_H
+#define TL_MACHINE_CORE_H
+
+#include "base/report.h"
+#include "machine/handles.h"
+
+/* Host memory that is kept for the next launch. */
+typedef struct tl_scratch {
+    uint8_t *data;
+    size_t size;
+} tl_scratch;
+
+enum { TL_SCRATCH_SLOTS = 16 };
+
+typedef struct tl_core {
+    tl_slot *slot;             /* The registers. */
+    uint8_t *storage;          /* What the handles in them point at. */
+    uint32_t jumps_left;       /* Until it pauses, so that an endless loop can be interrupted. */
+    const struct tl_instr *pc; /* Where it resumes; NULL once it has ended. */
+    const tl_options *options; /* Its check and isa are not the defaults. */
+    tl_report *report;
+
+    tl_core_kind kind;
+    int64_t block;
+    int64_t block_count;
+    int subblock;
+    int subblock_count;
+    tl_memory buffer[TL_DDR]; /* The cube's buffers are shared by all cores of its block. */
+
+    tl_scratch frame; /* Holds `slot` and `storage`. */
+    tl_scratch chip;  /* Holds the buffers of its own. */
+    tl_scratch scratch[TL_SCRATCH_SLOTS];
+} tl_core;
+
+/* Its number among the cores of its kind, as get_block_idx gives it. */
+static inline int64_t tl_core_index(const tl_core *core)
+{
+    return (core->block * core->subblock_count) + core->subblock;
+}
+
+/* At least `size` bytes at a multiple of 64, or NULL. Growing loses the contents. */
+uint8_t *tl_scratch_grow(tl_scratch *scratch, size_t size);
+
+static inline uint8_t *tl_scratch_reserve(tl_scratch *scratch, size_t size)
+{
+    return size < scratch->size ? scratch->data : tl_scratch_grow(scratch, size);
+}
+
+/* Gives a zeroed core the buffers of its kind. Returns false without memory. */
+bool tl_core_init(tl_core *core, tl_core_kind kind);
+void tl_core_release(tl_core *core);
+
+#endif

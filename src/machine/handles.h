@@ -1,0 +1,60 @@
+/* What the registers of tiles, groups and tensors point at. */
+#ifndef TL_MACHINE_HANDLES_H
+#define TL_MACHINE_HANDLES_H
+
+#include "machine/view.h"
+#include "numeric/number.h"
+
+typedef struct tl_tile {
+    tl_view view; /* Its valid region. */
+    const tl_tile_type *type;
+    /* The most that can be valid: the declared shape, less the start of a slice. */
+    uint32_t room_rows;
+    uint32_t room_cols;
+    uint32_t mutex_ids; /* One bit each. */
+    bool derived;       /* Made from another tile. Assigning it copies; otherwise it aliases. */
+} tl_tile;
+
+typedef struct tl_group {
+    uint32_t depth;
+    uint32_t cursor;
+    tl_tile tiles[];
+} tl_group;
+
+/* A tensor in global memory; with rank 0, a pointer. */
+typedef struct tl_tensor {
+    const tl_memory *memory;
+    int64_t offset; /* In bytes. */
+    bool lost;      /* Its address overflowed, so it lies outside all memory. */
+    bool derived;   /* As for a tile. */
+    tl_dtype dtype;
+    int rank;
+    int64_t shape[TL_MAX_RANK];
+    int64_t stride[TL_MAX_RANK]; /* In elements. */
+} tl_tensor;
+
+typedef union tl_slot {
+    tl_number number;
+    void *handle;
+} tl_slot;
+
+/* A new tile whose first byte is at `data`. */
+static inline void tl_tile_init(tl_tile *tile, const tl_tile_type *type, const tl_memory *memory,
+                                uint8_t *data)
+{
+    uint32_t size = (uint32_t)tl_dtype_size(type->dtype);
+    bool by_columns = type->layout == TL_DN;
+    *tile = (tl_tile){.view = {.data = data,
+                               .pitch = by_columns ? size : type->pitch,
+                               .step = by_columns ? type->pitch : size,
+                               .rows = type->valid_rows,
+                               .cols = type->valid_cols,
+                               .dtype = type->dtype,
+                               .size = size,
+                               .memory = memory},
+                      .type = type,
+                      .room_rows = type->rows,
+                      .room_cols = type->cols};
+}
+
+#endif

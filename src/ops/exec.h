@@ -1,0 +1,74 @@
+/* What an instruction can ask of the core that runs it. */
+#ifndef TL_OPS_EXEC_H
+#define TL_OPS_EXEC_H
+
+#include "ir/verify.h"
+#include "machine/core.h"
+
+/* Finding codes. */
+#define TL_OUT_OF_BOUNDS "out-of-bounds"
+#define TL_VALID_SHAPE "valid-shape"
+#define TL_NEGATIVE_DIVISION "negative-division"
+
+static inline tl_number tl_number_at(const tl_core *core, const tl_instr *instr, int operand)
+{
+    return core->slot[instr->src[operand]].number;
+}
+
+static inline void *tl_handle_at(const tl_core *core, const tl_instr *instr, int operand)
+{
+    return core->slot[instr->src[operand]].handle;
+}
+
+/* An item of a list of integers. */
+static inline int64_t tl_item_at(const tl_core *core, const tl_instr *instr, int operand,
+                                 size_t item)
+{
+    return core->slot[instr->arg[operand].items[item].reg->index].number.i;
+}
+
+/* The instruction's own bytes in this core; its verifier sets instr->storage_size. */
+static inline void *tl_storage(const tl_core *core, const tl_instr *instr)
+{
+    return core->storage + instr->storage;
+}
+
+/* The next five end an instruction, and return what it returns. */
+
+static inline const tl_instr *tl_give_number(tl_core *core, const tl_instr *instr, tl_number value)
+{
+    core->slot[instr->dst[0]].number = value;
+    return instr + 1;
+}
+
+static inline const tl_instr *tl_give_int(tl_core *core, const tl_instr *instr, int64_t value)
+{
+    return tl_give_number(core, instr, (tl_number){.i = value});
+}
+
+static inline const tl_instr *tl_give_handle(tl_core *core, const tl_instr *instr, void *handle)
+{
+    core->slot[instr->dst[0]].handle = handle;
+    return instr + 1;
+}
+
+static inline const tl_instr *tl_jump(tl_core *core, const tl_instr *instr)
+{
+    if (--core->jumps_left > 0)
+        return instr->target;
+    core->pc = instr->target;
+    return NULL;
+}
+
+/* Stops the launch with an error. */
+const tl_instr *tl_fault(tl_core *core, const tl_instr *instr, const char *code, const char *format,
+                         ...) TL_PRINTF(4);
+
+/* Reports what the device would let pass. */
+void tl_find(tl_core *core, const tl_instr *instr, const char *code, const char *format, ...)
+    TL_PRINTF(4);
+
+/* `core` may be NULL, before a launch. */
+tl_origin tl_origin_on(const tl_core *core, const tl_instr *instr);
+
+#endif

@@ -1,0 +1,23 @@
+#include "ops/ops.h"
+
+#include "ops/call.h"
+
+/* Each group's rows are `tl_<name>_ops`, beside their executors. */
+#define GROUPS(GROUP)                                                                              \
+    GROUP(control, "Control flow")                                                                 \
+    GROUP(scalar, "Scalars")                                                                       \
+    GROUP(core, "Blocks and cores")                                                                \
+    GROUP(tile, "Tiles")                                                                           \
+    GROUP(group, "Tile groups")                                                                    \
+    GROUP(tensor, "Tensors and pointers")                                                          \
+    GROUP(transfer, "Loads and stores")                                                            \
+    GROUP(compare, "Compare and select")
+
+#define DECLARE(name, title) extern const tl_op tl_##name##_ops[];
+#define ROW(name, title) {#name, title, tl_##name##_ops},
+
+GROUPS(DECLARE)
+
+static const tl_op_group groups[] = {GROUPS(ROW){0}};
+
+const tl_language tl_kernel_language = {groups, tl_prepare_call};

@@ -1,0 +1,218 @@
+/* Jumps, loops and the choice of a value at run time. */
+#include <inttypes.h>
+
+#include "ir/types.h"
+#include "ops/exec.h"
+#include "ops/ops.h"
+
+#define ANY_VALUE (TL_SCALAR | TL_HANDLES)
+
+static const tl_instr *exec_end(tl_core *core, const tl_instr *instr)
+{
+    (void)instr;
+    core->pc = NULL;
+    return NULL;
+}
+
+static const tl_instr *exec_guard(tl_core *core, const tl_instr *instr)
+{
+    if (tl_handle_at(core, instr, 0) != NULL)
+        return instr + 1;
+    return tl_fault(core, instr, TL_NAME_NOT_FOUND,
+                    "`%s` has no value here: the branch or loop that assigns it did not run",
+                    tl_name_of(instr, 0));
+}
+
+static bool is_true(const tl_core *core, const tl_instr *instr)
+{
+    tl_number condition = tl_number_at(core, instr, 0);
+    return tl_dtype_in(instr->dtype, TL_FLOATS) ? condition.f != 0 : condition.u != 0;
+}
+
+static bool verify_branch(tl_verifier *v)
+{
+    v->instr->dtype = tl_type_of(v->instr, 0)->dtype;
+    return true;
+}
+
+static const tl_instr *exec_jump_unless(tl_core *core, const tl_instr *instr)
+{
+    return is_true(core, instr) ? instr + 1 : tl_jump(core, instr);
+}
+
+enum { COUNTER, STOP, STEP };
+
+static bool verify_range(tl_verifier *v)
+{
+    const tl_register *step = v->instr->arg[STEP].reg;
+    if (step->constant && step->value.i == 0)
+        return tl_refuse(v, TL_INVALID_VAL, "the step of pl.range must not be 0");
+    return tl_yield_scalar(v, TL_INT64);
+}
+
+static bool before_stop(const tl_core *core, const tl_instr *instr, int64_t counter)
+{
+    int64_t stop = tl_number_at(core, instr, STOP).i;
+    return tl_number_at(core, instr, STEP).i > 0 ? counter < stop : counter > stop;
+}
+
+static const tl_instr *exec_range_enter(tl_core *core, const tl_instr *instr)
+{
+    int64_t start = tl_number_at(core, instr, COUNTER).i;
+    if (tl_number_at(core, instr, STEP).i == 0)
+        return tl_fault(core, instr, TL_INVALID_VAL, "the step of pl.range is 0");
+    tl_give_int(core, instr, start);
+    return before_stop(core, instr, start) ? instr + 1 : tl_jump(core, instr);
+}
+
+static const tl_instr *exec_range_next(tl_core *core, const tl_instr *instr)
+{
+    int64_t next = 0;
+    if (__builtin_add_overflow(tl_number_at(core, instr, COUNTER).i,
+                               tl_number_at(core, instr, STEP).i, &next) ||
+        !before_stop(core, instr, next))
+        return instr + 1;
+    tl_give_int(core, instr, next);
+    return tl_jump(core, instr);
+}
+
+static const tl_instr *exec_mov(tl_core *core, const tl_instr *instr)
+{
+    core->slot[instr->dst[0]] = core->slot[instr->src[0]];
+    return instr + 1;
+}
+
+static const tl_instr *give_converted(tl_core *core, const tl_instr *instr, const tl_register *from)
+{
+    return tl_give_number(core, instr,
+                          tl_number_convert(core->slot[from->index].number, from->type.dtype,
+                                            instr->result[0]->type.dtype));
+}
+
+static const tl_instr *exec_mov_converted(tl_core *core, const tl_instr *instr)
+{
+    return give_converted(core, instr, instr->arg[0].reg);
+}
+
+/* A slice lives in the storage of the instruction that made it, which a loop will run again. */
+static const tl_instr *exec_mov_tile(tl_core *core, const tl_instr *instr)
+{
+    tl_tile *tile = tl_handle_at(core, instr, 0), *own = tl_storage(core, instr);
+    if (tile == NULL || !tile->derived)
+        return tl_give_handle(core, instr, tile);
+    *own = *tile;
+    return tl_give_handle(core, instr, own);
+}
+
+static const tl_instr *exec_mov_tensor(tl_core *core, const tl_instr *instr)
+{
+    tl_tensor *tensor = tl_handle_at(core, instr, 0), *own = tl_storage(core, instr);
+    if (tensor == NULL || !tensor->derived)
+        return tl_give_handle(core, instr, tensor);
+    *own = *tensor;
+    return tl_give_handle(core, instr, own);
+}
+
+static bool verify_mov(tl_verifier *v)
+{
+    tl_instr *instr = v->instr;
+    const tl_type *from = tl_type_of(instr, 0);
+    if (!tl_yield(v, *from))
+        return false;
+    if (from->kind == TL_SCALAR && from->dtype != instr->result[0]->type.dtype) {
+        instr->exec = exec_mov_converted;
+    } else if (from->kind == TL_TILE) {
+        instr->exec = exec_mov_tile;
+        instr->storage_size = sizeof(tl_tile);
+    } else if (from->kind & (TL_TENSOR | TL_POINTER)) {
+        instr->exec = exec_mov_tensor;
+        instr->storage_size = sizeof(tl_tensor);
+    }
+    return true;
+}
+
+enum { INDEX, ITEMS };
+
+static bool verify_pick(tl_verifier *v)
+{
+    const tl_value *items = &v->instr->arg[ITEMS];
+    if (items->count == 0)
+        return tl_refuse(v, TL_OUT_OF_RANGE, "an empty tuple has no items to index");
+    tl_type type = items->items[0].reg->type;
+    for (uint32_t i = 1; i < items->count; i++)
+        if (!tl_type_join(&type, &items->items[i].reg->type))
+            return tl_refuse(
+                v, TL_INVALID_TYPE, "a run-time index needs items of one type, not %s and %s",
+                tl_type_phrase(&type).text, tl_type_phrase(&items->items[i].reg->type).text);
+    return tl_yield(v, type);
+}
+
+static const tl_instr *exec_pick(tl_core *core, const tl_instr *instr)
+{
+    const tl_value *items = &instr->arg[ITEMS];
+    tl_number index = tl_number_at(core, instr, INDEX);
+    if (index.u >= items->count)
+        return tl_fault(core, instr, TL_OUT_OF_RANGE,
+                        "index %" PRId64 " is out of bounds for a tuple of %u items", index.i,
+                        items->count);
+    const tl_register *item = items->items[index.u].reg;
+    if (item->type.kind == TL_SCALAR)
+        return give_converted(core, instr, item);
+    return tl_give_handle(core, instr, core->slot[item->index].handle);
+}
+
+static const tl_family end = {.exec = exec_end};
+static const tl_family guard = {.operands = {{"value", TL_HANDLES}}, .exec = exec_guard};
+static const tl_family marker = {0};
+static const tl_family jump = {.operands = {{"target", TL_LABEL}}, .exec = tl_jump};
+
+static const tl_family jump_unless = {
+    .operands = {{"condition", TL_SCALAR}, {"target", TL_LABEL}},
+    .verify = verify_branch,
+    .exec = exec_jump_unless,
+};
+
+static const tl_family range_enter = {
+    .operands = {{"start", TL_INDEX}, {"stop", TL_INDEX}, {"step", TL_INDEX}, {"done", TL_LABEL}},
+    .result = TL_SCALAR,
+    .reassigns = true,
+    .verify = verify_range,
+    .exec = exec_range_enter,
+};
+
+static const tl_family range_next = {
+    .operands = {{"counter", TL_INDEX}, {"stop", TL_INDEX}, {"step", TL_INDEX}, {"body", TL_LABEL}},
+    .result = TL_SCALAR,
+    .reassigns = true,
+    .verify = verify_range,
+    .exec = exec_range_next,
+};
+
+static const tl_family mov = {
+    .operands = {{"value", ANY_VALUE}},
+    .reassigns = true,
+    .verify = verify_mov,
+    .exec = exec_mov,
+};
+
+static const tl_family pick = {
+    .operands = {{"index", TL_INDEX}, {"items", ANY_VALUE | TL_LIST}},
+    .verify = verify_pick,
+    .exec = exec_pick,
+};
+
+const tl_op tl_guard_op = {"guard", &guard};
+const tl_op tl_end_op = {"return", &end};
+
+const tl_op tl_control_ops[] = {
+    {"return", &end},
+    {"jump", &jump},
+    {"jump.unless", &jump_unless},
+    {"range.enter", &range_enter},
+    {"range.next", &range_next},
+    {"mov", &mov},
+    {"pick", &pick},
+    {"section.begin", &marker},
+    {"section.end", &marker},
+    {0},
+};

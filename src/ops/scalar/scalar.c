@@ -1,0 +1,395 @@
+/* Scalar arithmetic, with the device compiler's C rules. */
+#include <inttypes.h>
+#include <math.h>
+
+#include "ir/types.h"
+#include "ops/exec.h"
+
+enum { LHS, RHS };
+
+typedef enum operation {
+    ADD,
+    SUB,
+    MUL,
+    MIN,
+    MAX,
+    DIV,
+    FLOORDIV,
+    MOD,
+    CEILDIV,
+    AND,
+    OR,
+    XOR,
+    SHL,
+    SHR,
+    EQ,
+    NE,
+    LT,
+    LE,
+    GT,
+    GE,
+    NEG,
+    ABS,
+    CEIL,
+    FLOOR,
+    INVERT,
+    NOT,
+    TRUTH
+} operation;
+
+static bool is_float(tl_dtype dtype) { return tl_dtype_in(dtype, TL_FLOATS); }
+
+/* As in C, arithmetic is never narrower than 32 bits. */
+static tl_dtype promoted(tl_dtype dtype)
+{
+    if (dtype == TL_BOOL)
+        return TL_INT64;
+    return !is_float(dtype) && tl_dtype_size(dtype) < 4 ? TL_INT32 : dtype;
+}
+
+static tl_number operand_as(const tl_core *core, const tl_instr *instr, int operand)
+{
+    return tl_number_convert(tl_number_at(core, instr, operand), tl_type_of(instr, operand)->dtype,
+                             instr->dtype);
+}
+
+/* `order` is negative, zero or positive, as lhs stands to rhs. */
+static bool holds(operation relation, int order)
+{
+    switch (relation) {
+    case EQ:
+        return order == 0;
+    case NE:
+        return order != 0;
+    case LT:
+        return order < 0;
+    case LE:
+        return order <= 0;
+    case GT:
+        return order > 0;
+    default:
+        return order >= 0;
+    }
+}
+
+static const tl_instr *give_float(tl_core *core, const tl_instr *instr, double value)
+{
+    tl_number result = {.f = isnan(value) ? NAN : value};
+    return tl_give_number(core, instr, tl_number_convert(result, TL_FP64, instr->dtype));
+}
+
+static const tl_instr *give_wrapped(tl_core *core, const tl_instr *instr, uint64_t value)
+{
+    return tl_give_number(core, instr,
+                          tl_number_convert((tl_number){.u = value}, TL_UINT64, instr->dtype));
+}
+
+/* Python's: the remainder has the divisor's sign. */
+static double float_remainder(double a, double b)
+{
+    double remainder = fmod(a, b);
+    if (remainder == 0)
+        return copysign(0, b);
+    return (remainder < 0) != (b < 0) ? remainder + b : remainder;
+}
+
+static double float_floor_quotient(double a, double b)
+{
+    return b == 0 ? a / b : nearbyint((a - float_remainder(a, b)) / b);
+}
+
+static double float_result(operation op, double a, double b)
+{
+    switch (op) {
+    case ADD:
+        return a + b;
+    case SUB:
+        return a - b;
+    case MUL:
+        return a * b;
+    case MIN:
+        return b < a ? b : a;
+    case MAX:
+        return b > a ? b : a;
+    case FLOORDIV:
+        return float_floor_quotient(a, b);
+    case CEILDIV:
+        return -float_floor_quotient(-a, b);
+    case MOD:
+        return float_remainder(a, b);
+    default:
+        return a / b;
+    }
+}
+
+static const tl_instr *exec_float(tl_core *core, const tl_instr *instr)
+{
+    operation op = (operation)instr->op->kernel;
+    double a = operand_as(core, instr, LHS).f, b = operand_as(core, instr, RHS).f;
+    if (op < EQ)
+        return give_float(core, instr, float_result(op, a, b));
+    return tl_give_int(core, instr, isunordered(a, b) ? op == NE : holds(op, (a > b) - (a < b)));
+}
+
+static const tl_instr *divide(tl_core *core, const tl_instr *instr, tl_number a, tl_number b)
+{
+    operation op = (operation)instr->op->kernel;
+    if (b.u == 0)
+        return tl_fault(core, instr, TL_RUNTIME_FAILURE, "integer division by zero");
+    if (tl_dtype_in(instr->dtype, TL_UNSIGNED_INTS) || (a.i >= 0 && b.i > 0)) {
+        uint64_t quotient = a.u / b.u, remainder = a.u % b.u;
+        return tl_give_number(
+            core, instr,
+            (tl_number){.u = op == MOD ? remainder : quotient + (op == CEILDIV && remainder != 0)});
+    }
+    int64_t quotient = b.i == -1 ? (int64_t)-a.u : a.i / b.i;
+    int64_t remainder = b.i == -1 ? 0 : a.i % b.i;
+    bool negative = (a.i < 0) != (b.i < 0);
+    if (op == CEILDIV)
+        return give_wrapped(core, instr, (uint64_t)quotient + (remainder != 0 && !negative));
+    int64_t result = op == MOD ? remainder : quotient;
+    if (remainder != 0 && negative)
+        tl_find(core, instr, TL_NEGATIVE_DIVISION,
+                "%" PRId64 " %s %" PRId64 " is %" PRId64
+                " at run time, where Python gives %" PRId64 TL_HINT
+                "the device rounds towards zero; keep both sides non-negative",
+                a.i, op == MOD ? "%" : "//", b.i, result,
+                op == MOD ? remainder + b.i : quotient - 1);
+    return give_wrapped(core, instr, (uint64_t)result);
+}
+
+static const tl_instr *shift(tl_core *core, const tl_instr *instr, tl_number a, int64_t count)
+{
+    int64_t bits = tl_dtypes[instr->dtype].bits;
+    if (count < 0 || count >= bits)
+        return tl_fault(core, instr, TL_OUT_OF_RANGE,
+                        "a shift by %" PRId64 " is undefined for %s; it must be in 0..%" PRId64,
+                        count, tl_dtype_name(instr->dtype), bits - 1);
+    if (instr->op->kernel == SHL)
+        return give_wrapped(core, instr, a.u << count);
+    bool is_signed = tl_dtype_in(instr->dtype, TL_SIGNED_INTS);
+    return give_wrapped(core, instr, is_signed ? (uint64_t)(a.i >> count) : a.u >> count);
+}
+
+static const tl_instr *exec_integer(tl_core *core, const tl_instr *instr)
+{
+    operation op = (operation)instr->op->kernel;
+    tl_number a = operand_as(core, instr, LHS), b = operand_as(core, instr, RHS);
+    int order = tl_dtype_in(instr->dtype, TL_SIGNED_INTS) ? (a.i > b.i) - (a.i < b.i)
+                                                          : (a.u > b.u) - (a.u < b.u);
+    switch (op) {
+    case ADD:
+        return give_wrapped(core, instr, a.u + b.u);
+    case SUB:
+        return give_wrapped(core, instr, a.u - b.u);
+    case MUL:
+        return give_wrapped(core, instr, a.u * b.u);
+    case MIN:
+        return tl_give_number(core, instr, order < 0 ? a : b);
+    case MAX:
+        return tl_give_number(core, instr, order > 0 ? a : b);
+    case FLOORDIV:
+    case MOD:
+    case CEILDIV:
+        return divide(core, instr, a, b);
+    case AND:
+        return give_wrapped(core, instr, a.u & b.u);
+    case OR:
+        return give_wrapped(core, instr, a.u | b.u);
+    case XOR:
+        return give_wrapped(core, instr, a.u ^ b.u);
+    case SHL:
+    case SHR:
+        return shift(core, instr, a, tl_number_at(core, instr, RHS).i);
+    default:
+        return tl_give_int(core, instr, holds(op, order));
+    }
+}
+
+/* Index arithmetic is nearly all int64, and nothing needs converting for that. */
+#define INT64_EXEC(name, result)                                                                   \
+    static const tl_instr *exec_##name(tl_core *core, const tl_instr *instr)                       \
+    {                                                                                              \
+        tl_number a = tl_number_at(core, instr, LHS), b = tl_number_at(core, instr, RHS);          \
+        return tl_give_int(core, instr, (int64_t)(result));                                        \
+    }
+
+INT64_EXEC(add, a.u + b.u)
+INT64_EXEC(sub, a.u - b.u)
+INT64_EXEC(mul, (a.u * b.u))
+INT64_EXEC(min, a.i < b.i ? a.i : b.i)
+INT64_EXEC(max, a.i > b.i ? a.i : b.i)
+INT64_EXEC(eq, a.i == b.i)
+INT64_EXEC(ne, a.i != b.i)
+INT64_EXEC(lt, a.i < b.i)
+INT64_EXEC(le, a.i <= b.i)
+INT64_EXEC(gt, a.i > b.i)
+INT64_EXEC(ge, a.i >= b.i)
+
+static const tl_instr *exec_divide(tl_core *core, const tl_instr *instr)
+{
+    return divide(core, instr, tl_number_at(core, instr, LHS), tl_number_at(core, instr, RHS));
+}
+
+static tl_exec_fn *const int64_execs[GE + 1] = {
+    [ADD] = exec_add, [SUB] = exec_sub,         [MUL] = exec_mul,    [MIN] = exec_min,
+    [MAX] = exec_max, [FLOORDIV] = exec_divide, [MOD] = exec_divide, [CEILDIV] = exec_divide,
+    [EQ] = exec_eq,   [NE] = exec_ne,           [LT] = exec_lt,      [LE] = exec_le,
+    [GT] = exec_gt,   [GE] = exec_ge,
+};
+
+static bool verify_binary(tl_verifier *v)
+{
+    tl_instr *instr = v->instr;
+    operation op = (operation)instr->op->kernel;
+    tl_dtype lhs = tl_type_of(instr, LHS)->dtype, rhs = tl_type_of(instr, RHS)->dtype;
+    const tl_register *divisor = instr->arg[RHS].reg;
+    if ((op == MIN || op == MAX) && is_float(lhs) != is_float(rhs))
+        return tl_refuse(v, TL_INVALID_TYPE,
+                         "both sides must be integers or both floats, not %s and %s",
+                         tl_dtype_name(lhs), tl_dtype_name(rhs));
+    if (op >= FLOORDIV && op <= CEILDIV && divisor->constant && divisor->value.u == 0)
+        return tl_refuse(v, TL_INVALID_VAL, "division by zero");
+
+    instr->dtype = promoted(tl_common_dtype(lhs, rhs));
+    if (op == DIV && !is_float(instr->dtype))
+        instr->dtype = TL_FP32;
+    instr->exec = is_float(instr->dtype) ? exec_float : exec_integer;
+    if (instr->dtype == TL_INT64 && int64_execs[op] != NULL)
+        instr->exec = int64_execs[op];
+    return tl_yield_scalar(v, op >= EQ ? TL_BOOL : instr->dtype);
+}
+
+static const tl_instr *exec_unary(tl_core *core, const tl_instr *instr)
+{
+    operation op = (operation)instr->op->kernel;
+    tl_number x = operand_as(core, instr, 0);
+    if (op == NOT || op == TRUTH)
+        return tl_give_int(core, instr, x.u ^ (op == NOT));
+    if (is_float(instr->dtype)) {
+        if (op == NEG || op == ABS)
+            return give_float(core, instr, op == NEG ? -x.f : fabs(x.f));
+        return give_float(core, instr, op == CEIL ? ceil(x.f) : floor(x.f));
+    }
+    if (op == NEG || (op == ABS && x.i < 0))
+        return give_wrapped(core, instr, -x.u);
+    return give_wrapped(core, instr, op == INVERT ? ~x.u : x.u);
+}
+
+static bool verify_unary(tl_verifier *v)
+{
+    tl_instr *instr = v->instr;
+    operation op = (operation)instr->op->kernel;
+    instr->dtype = tl_type_of(instr, 0)->dtype;
+    if (op == ABS && !tl_dtype_in(instr->dtype, instr->op->dtypes))
+        return tl_refuse(v, TL_INVALID_TYPE, "`x` must be %s, not %s",
+                         tl_dtypes_phrase(instr->op->dtypes).text, tl_dtype_name(instr->dtype));
+    if (op == NEG || op == INVERT)
+        instr->dtype = promoted(instr->dtype);
+    if (op == NOT || op == TRUTH)
+        instr->dtype = TL_BOOL;
+    return tl_yield_scalar(v, instr->dtype);
+}
+
+enum { VALUE, DTYPE };
+
+static const tl_instr *exec_astype(tl_core *core, const tl_instr *instr)
+{
+    return tl_give_number(core, instr, operand_as(core, instr, VALUE));
+}
+
+static bool verify_astype(tl_verifier *v)
+{
+    v->instr->dtype = (tl_dtype)v->instr->arg[DTYPE].constant;
+    return tl_yield_scalar(v, v->instr->dtype);
+}
+
+/* The result is a constant itself, so it needs no instruction at run time. */
+static bool verify_const(tl_verifier *v)
+{
+    const tl_register *literal = v->instr->arg[VALUE].reg;
+    if (!verify_astype(v) || !tl_require_fit(v, literal, v->instr->dtype))
+        return false;
+    tl_register *result = v->instr->result[0];
+    result->constant = true;
+    result->name = literal->name;
+    result->exact_dtype = v->instr->dtype;
+    result->value = tl_number_convert(literal->exact, literal->exact_dtype, v->instr->dtype);
+    result->exact = result->value;
+    return true;
+}
+
+static const tl_family binary = {
+    .operands = {{"lhs", TL_SCALAR}, {"rhs", TL_SCALAR}},
+    .result = TL_SCALAR,
+    .verify = verify_binary,
+};
+
+static const tl_family bitwise = {
+    .operands = {{"lhs", TL_INDEX}, {"rhs", TL_INDEX}},
+    .result = TL_SCALAR,
+    .verify = verify_binary,
+};
+
+static const tl_family unary = {
+    .operands = {{"x", TL_SCALAR}},
+    .result = TL_SCALAR,
+    .verify = verify_unary,
+    .exec = exec_unary,
+};
+
+static const tl_family invert = {
+    .operands = {{"x", TL_INDEX}},
+    .result = TL_SCALAR,
+    .verify = verify_unary,
+    .exec = exec_unary,
+};
+
+static const tl_family astype = {
+    .operands = {{"x", TL_SCALAR}, {"dtype", TL_DTYPE, .dtypes = TL_SCALAR_DTYPES}},
+    .result = TL_SCALAR,
+    .verify = verify_astype,
+    .exec = exec_astype,
+};
+
+static const tl_family constant = {
+    .operands = {{"value", TL_SCALAR | TL_CONSTANT},
+                 {"dtype", TL_DTYPE, .dtypes = TL_SCALAR_DTYPES}},
+    .result = TL_SCALAR,
+    .verify = verify_const,
+};
+
+const tl_op tl_scalar_ops[] = {
+    {"scalar.add", &binary, ADD},
+    {"scalar.sub", &binary, SUB},
+    {"scalar.mul", &binary, MUL},
+    {"scalar.div", &binary, DIV},
+    {"scalar.floordiv", &binary, FLOORDIV},
+    {"scalar.mod", &binary, MOD},
+    {"scalar.and", &bitwise, AND},
+    {"scalar.or", &bitwise, OR},
+    {"scalar.xor", &bitwise, XOR},
+    {"scalar.shl", &bitwise, SHL},
+    {"scalar.shr", &bitwise, SHR},
+    {"scalar.eq", &binary, EQ},
+    {"scalar.ne", &binary, NE},
+    {"scalar.lt", &binary, LT},
+    {"scalar.le", &binary, LE},
+    {"scalar.gt", &binary, GT},
+    {"scalar.ge", &binary, GE},
+    {"scalar.neg", &unary, NEG},
+    {"scalar.invert", &invert, INVERT},
+    {"scalar.not", &unary, NOT},
+    {"scalar.bool", &unary, TRUTH},
+    {"min", &binary, MIN, .doc = "Return the smaller of two integers or of two floats."},
+    {"max", &binary, MAX, .doc = "Return the larger of two integers or of two floats."},
+    {"ceildiv", &binary, CEILDIV, .doc = "Return lhs / rhs, rounded up."},
+    {"scalar_abs", &unary, ABS, TL_SIGNED_INTS | TL_FLOATS, "Return the magnitude of a scalar."},
+    {"ceil", &unary, CEIL, .doc = "Round a scalar up, keeping its dtype."},
+    {"floor", &unary, FLOOR, .doc = "Round a scalar down, keeping its dtype."},
+    {"astype", &astype,
+     .doc = "Convert a scalar: integers wrap, floats round to nearest even or truncate to "
+            "an integer."},
+    {"const", &constant, .doc = "Return a constant of the given dtype."},
+    {0},
+};

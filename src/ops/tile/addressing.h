@@ -1,0 +1,21 @@
+/* Where in a tensor a load or store puts a tile's valid region. */
+#ifndef TL_OPS_TILE_ADDRESSING_H
+#define TL_OPS_TILE_ADDRESSING_H
+
+#include "ops/call.h"
+
+typedef struct tl_addressing {
+    int tile; /* Operands. */
+    int tensor;
+    int offsets;
+    int axis[2];   /* The tensor's axes along the tile's rows and columns; -1 for none. */
+    bool in_tiles; /* Offsets on those axes count tiles, not elements. */
+} tl_addressing;
+
+/* Checks the offsets and the operand `order`, and fills in the axes. */
+bool tl_verify_addressing(const tl_verifier *v, tl_addressing *addressing, int order);
+
+/* Opens the tensor's view, and reports what of it is out of bounds. */
+bool tl_locate_transfer(tl_call *call, const tl_addressing *addressing);
+
+#endif

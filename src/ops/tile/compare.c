@@ -1,0 +1,97 @@
+/* Compares into bit-packed masks, and select. docs/masks.md has the layout. */
+#include "kernels/compare.h"
+#include "ops/call.h"
+
+/* Narrows the mask to `bytes` of each row that the data has, if it has room for the data's bits. */
+static bool fit_mask(tl_call *call, int mask, int data, uint32_t bytes)
+{
+    const tl_view *valid = &call->arg[data];
+    const tl_tile *tile = call->tile[mask];
+    uint32_t needed = (valid->cols + 7) / 8;
+    uint32_t room = (uint32_t)tl_dtype_bytes(tile->type->dtype, tile->room_cols);
+    if (tile->room_rows < valid->rows || room < needed)
+        return tl_call_fail(
+            call, TL_INVALID_SHAPE,
+            "the mask `%s` is too small: it has %u rows of %u bytes, and the [%u, %u] "
+            "valid elements of `%s` need %u rows of %u bytes" TL_HINT
+            "a mask has one row per data row; declare it as DT_UINT8 [%u, %u]",
+            tl_name_of(call->instr, mask), tile->room_rows, room, valid->rows, valid->cols,
+            tl_name_of(call->instr, data), valid->rows, needed, valid->rows,
+            (needed + TL_BLOCK_BYTES - 1) / TL_BLOCK_BYTES * TL_BLOCK_BYTES);
+    tl_view_as_bytes(&call->arg[mask], valid->rows, bytes);
+    return true;
+}
+
+enum { BITS, LHS, RHS };
+
+static bool shape_compare(tl_call *call)
+{
+    const tl_view *lhs = &call->arg[LHS];
+    return tl_require_same_valid_shape(call, LHS, RHS) &&
+           fit_mask(call, BITS, LHS, tl_mask_bytes_written(lhs->size, lhs->cols));
+}
+
+static void run_compare(tl_call *call)
+{
+    const tl_compare_table *kernels = tl_compare_kernels(call->isa);
+    const tl_view *lhs = &call->arg[LHS], *rhs = &call->arg[RHS];
+    int relation = call->instr->op->kernel;
+    tl_compare_fn *compare = tl_view_is_scalar(rhs) ? kernels->compare_scalar[relation][lhs->dtype]
+                                                    : kernels->compare[relation][lhs->dtype];
+    compare(tl_plane_of(&call->arg[BITS]), tl_plane_of(lhs), tl_plane_of(rhs), tl_extent_of(lhs));
+}
+
+enum { OUT, MASK, IF_SET, IF_CLEAR };
+
+static bool shape_select(tl_call *call)
+{
+    return tl_require_same_valid_shape(call, OUT, IF_SET) &&
+           tl_require_same_valid_shape(call, OUT, IF_CLEAR) &&
+           fit_mask(call, MASK, OUT, (call->arg[OUT].cols + 7) / 8);
+}
+
+static void run_select(tl_call *call)
+{
+    const tl_compare_table *kernels = tl_compare_kernels(call->isa);
+    const tl_view *out = &call->arg[OUT], *rhs = &call->arg[IF_CLEAR];
+    tl_select_fn *select =
+        tl_view_is_scalar(rhs) ? kernels->select_scalar[out->dtype] : kernels->select[out->dtype];
+    select(tl_plane_of(out), tl_plane_of(&call->arg[MASK]), tl_plane_of(&call->arg[IF_SET]),
+           tl_plane_of(rhs), tl_extent_of(out));
+}
+
+#define DATA (TL_TYPED | TL_SAME_SHAPE)
+#define TILE_OR_SCALAR (TL_IN | DATA | TL_SCALAR | TL_EXACT)
+
+static const tl_family compare = {
+    .pipe = TL_PIPE_V,
+    .flow = TL_FLOW_COMPARE,
+    .operands = {{"out", TL_OUT}, {"lhs", TL_IN | DATA}, {"rhs", TILE_OR_SCALAR}},
+    .shape = shape_compare,
+    .run = run_compare,
+};
+
+static const tl_family selection = {
+    .pipe = TL_PIPE_V,
+    .flow = TL_FLOW_SELECT,
+    .operands = {{"out", TL_OUT | DATA},
+                 {"mask", TL_IN},
+                 {"lhs", TL_IN | DATA},
+                 {"rhs", TILE_OR_SCALAR},
+                 {"tmp", TL_TILE, .spaces = TL_BIT(TL_VEC), .layouts = TL_ANY_LAYOUT}},
+    .shape = shape_select,
+    .run = run_select,
+};
+
+const tl_op tl_compare_ops[] = {
+    {"eq", &compare, TL_EQ, TL_NUMBERS, "Set one bit of out for each element where lhs == rhs."},
+    {"ne", &compare, TL_NE, TL_NUMBERS, "Set one bit of out for each element where lhs != rhs."},
+    {"lt", &compare, TL_LT, TL_NUMBERS, "Set one bit of out for each element where lhs < rhs."},
+    {"le", &compare, TL_LE, TL_NUMBERS, "Set one bit of out for each element where lhs <= rhs."},
+    {"gt", &compare, TL_GT, TL_NUMBERS, "Set one bit of out for each element where lhs > rhs."},
+    {"ge", &compare, TL_GE, TL_NUMBERS, "Set one bit of out for each element where lhs >= rhs."},
+    {"select", &selection, 0, TL_NUMBERS,
+     "Store lhs in out where the mask's bit is set, and rhs elsewhere. out may be either input; "
+     "tmp is not touched."},
+    {0},
+};

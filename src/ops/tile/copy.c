@@ -1,0 +1,46 @@
+#include "ops/tile/copy.h"
+
+#include <string.h>
+
+#include "kernels/copy.h"
+
+static void copy_rows(tl_isa isa, const tl_view *to, const tl_view *from)
+{
+    const tl_copy_table *kernels = tl_copy_kernels(isa);
+    tl_copy_fn *copy = kernels->copy;
+    if (to->memory != NULL && to->memory->size >= TL_COLD_BYTES)
+        copy = kernels->copy_to_cold;
+    else if (from->memory != NULL && from->memory->size >= TL_COLD_BYTES)
+        copy = kernels->copy_from_cold;
+    copy((tl_plane){to->data, to->pitch}, (tl_plane){from->data, from->pitch},
+         (tl_extent){to->rows, to->cols * to->size});
+}
+
+/* Inlined with a constant size, each memcpy is one move. */
+static inline void copy_elements(const tl_view *to, const tl_view *from, size_t size)
+{
+    for (uint32_t row = 0; row < to->rows; row++)
+        for (uint32_t col = 0; col < to->cols; col++)
+            memcpy(tl_element(to, row, col), tl_element(from, row, col), size);
+}
+
+void tl_copy_view(tl_isa isa, const tl_view *to, const tl_view *from)
+{
+    if (to->data == from->data && to->pitch == from->pitch && to->step == from->step)
+        return;
+    if (tl_rows_are_contiguous(to) && tl_rows_are_contiguous(from)) {
+        copy_rows(isa, to, from);
+        return;
+    }
+    tl_view to_columns = tl_transposed(*to), from_columns = tl_transposed(*from);
+    if (tl_rows_are_contiguous(&to_columns) && tl_rows_are_contiguous(&from_columns))
+        copy_rows(isa, &to_columns, &from_columns);
+    else if (to->size == 1)
+        copy_elements(to, from, 1);
+    else if (to->size == 2)
+        copy_elements(to, from, 2);
+    else if (to->size == 4)
+        copy_elements(to, from, 4);
+    else
+        copy_elements(to, from, 8);
+}

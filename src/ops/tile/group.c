@@ -1,0 +1,203 @@
+/* Groups of tiles that take turns, each under its own mutex ids. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "ops/tile/tile.h"
+
+enum { MAX_DEPTH = 1024, CROSS_CORE_IDS = 16 };
+enum { TYPE, ADDRESSES, MUTEX_IDS, DEPTH, FORWARD_IDS, BACKWARD_IDS };
+
+typedef struct group_plan {
+    const tl_tile_type *type;
+    uint32_t depth;
+    struct slot {
+        uint32_t address;
+        uint32_t mutex_ids;
+    } slots[];
+} group_plan;
+
+static bool read_depth(const tl_verifier *v, uint32_t *depth)
+{
+    const tl_value *ids = &v->instr->arg[MUTEX_IDS], *given = &v->instr->arg[DEPTH];
+    bool automatic = ids->form == TL_QUOTED && strcmp(ids->text, "auto") == 0;
+    if (ids->form != TL_ABSENT && ids->form != TL_ITEMS && !automatic)
+        return tl_refuse(v, TL_INVALID_TYPE, "mutex_ids must be a list, \"auto\" or None");
+    if (automatic && !v->program->auto_mutex)
+        return tl_refuse(v, TL_INVALID_ARGUMENT, "mutex_ids=\"auto\" needs auto_mutex=True");
+    if (!tl_require_range(v, "depth", given, 1, MAX_DEPTH))
+        return false;
+    *depth = given->form != TL_ABSENT ? (uint32_t)given->constant : ids->count;
+    if (*depth == 0 || *depth > MAX_DEPTH)
+        return tl_refuse(v, TL_INVALID_ARGUMENT,
+                         "a group needs a depth, or a list of 1 to %d mutex_ids", MAX_DEPTH);
+    return ids->count == 0 || ids->count == *depth ||
+           tl_refuse(v, TL_INVALID_ARGUMENT, "depth is %u, but mutex_ids has %u items", *depth,
+                     ids->count);
+}
+
+/* One id, or a list of them. */
+static bool read_slot_ids(const tl_verifier *v, const tl_value *ids, uint32_t *set)
+{
+    uint32_t count = ids->form == TL_ITEMS ? ids->count : 1;
+    *set = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        const tl_value *id = ids->form == TL_ITEMS ? &ids->items[i] : ids;
+        if (id->form != TL_REGISTER)
+            return tl_refuse(v, TL_INVALID_TYPE, "a mutex id must be an integer");
+        if (!tl_require_range(v, "a mutex id", id, 0, TL_MUTEX_IDS - 1))
+            return false;
+        if (*set & TL_BIT(id->constant))
+            return tl_refuse(v, TL_INVALID_ARGUMENT, "one tile has mutex id %s twice",
+                             id->reg->name);
+        *set |= TL_BIT(id->constant);
+    }
+    return true;
+}
+
+static bool read_mutex_ids(const tl_verifier *v, group_plan *plan)
+{
+    const tl_value *ids = &v->instr->arg[MUTEX_IDS];
+    for (uint32_t i = 0; i < ids->count; i++) {
+        if (!read_slot_ids(v, &ids->items[i], &plan->slots[i].mutex_ids))
+            return false;
+        if (__builtin_popcount(plan->slots[i].mutex_ids) !=
+            __builtin_popcount(plan->slots[0].mutex_ids))
+            return tl_refuse(v, TL_INVALID_ARGUMENT, "every tile needs as many mutex ids");
+    }
+    return true;
+}
+
+static bool read_addresses(const tl_verifier *v, group_plan *plan, tl_type *type)
+{
+    const tl_value *addresses = &v->instr->arg[ADDRESSES];
+    bool listed = addresses->form == TL_ITEMS;
+    if (listed && !tl_require_items(v, ADDRESSES, plan->depth))
+        return false;
+    int64_t address = addresses->constant;
+    for (uint32_t i = 0; i < plan->depth; i++, address += plan->type->bytes) {
+        if (listed && addresses->items[i].form != TL_REGISTER)
+            return tl_refuse(v, TL_INVALID_TYPE, "an address must be an integer");
+        address = listed ? addresses->items[i].constant : address;
+        if (!tl_place_tile(v, type, address, plan->type->bytes))
+            return false;
+        plan->slots[i].address = (uint32_t)address;
+    }
+    return true;
+}
+
+static bool check_event_ids(const tl_verifier *v, int operand)
+{
+    const tl_value *ids = &v->instr->arg[operand];
+    for (uint32_t i = 0; i < ids->count; i++)
+        if (!tl_require_range(v, "an event id", &ids->items[i], 0, CROSS_CORE_IDS - 1))
+            return false;
+    return true;
+}
+
+static bool verify_make_group(tl_verifier *v)
+{
+    tl_instr *instr = v->instr;
+    tl_type type = *tl_type_of(instr, TYPE);
+    if (!read_depth(v, &type.length))
+        return false;
+    type.kind = TL_GROUP;
+    type.maker = instr->result[0];
+    group_plan *plan = tl_plan(v, sizeof *plan + (type.length * sizeof *plan->slots));
+    plan->type = type.tile;
+    plan->depth = type.length;
+    instr->storage_size = (uint32_t)(sizeof(tl_group) + (plan->depth * sizeof(tl_tile)));
+    return read_mutex_ids(v, plan) && read_addresses(v, plan, &type) &&
+           check_event_ids(v, FORWARD_IDS) && check_event_ids(v, BACKWARD_IDS) && tl_yield(v, type);
+}
+
+static const tl_instr *exec_make_group(tl_core *core, const tl_instr *instr)
+{
+    const group_plan *plan = instr->plan;
+    tl_group *group = tl_storage(core, instr);
+    group->depth = plan->depth;
+    group->cursor = plan->depth - 1; /* So that the first next() gives tile 0. */
+    for (uint32_t i = 0; i < plan->depth; i++) {
+        tl_make_tile(&group->tiles[i], core, plan->type, plan->slots[i].address);
+        group->tiles[i].mutex_ids = plan->slots[i].mutex_ids;
+    }
+    return tl_give_handle(core, instr, group);
+}
+
+enum { GROUP, INDEX };
+enum { CURRENT, NEXT, PREVIOUS };
+
+static bool verify_member(tl_verifier *v)
+{
+    tl_type type = *tl_type_of(v->instr, GROUP);
+    type.kind = TL_TILE;
+    type.length = 0;
+    return tl_yield(v, type);
+}
+
+static const tl_instr *exec_member(tl_core *core, const tl_instr *instr)
+{
+    tl_group *group = tl_handle_at(core, instr, GROUP);
+    uint32_t slot = group->cursor;
+    if (instr->op->kernel == NEXT)
+        slot = group->cursor = slot + 1 == group->depth ? 0 : slot + 1;
+    else if (instr->op->kernel == PREVIOUS)
+        slot = (slot == 0 ? group->depth : slot) - 1;
+    return tl_give_handle(core, instr, &group->tiles[slot]);
+}
+
+static bool verify_indexed(tl_verifier *v)
+{
+    uint32_t depth = tl_type_of(v->instr, GROUP)->length;
+    return (depth == 0 ||
+            tl_require_range(v, "the index into the group", &v->instr->arg[INDEX], 0, depth - 1)) &&
+           verify_member(v);
+}
+
+static const tl_instr *exec_indexed(tl_core *core, const tl_instr *instr)
+{
+    tl_group *group = tl_handle_at(core, instr, GROUP);
+    tl_number index = tl_number_at(core, instr, INDEX);
+    if (index.u < group->depth)
+        return tl_give_handle(core, instr, &group->tiles[index.u]);
+    return tl_fault(core, instr, TL_OUT_OF_RANGE,
+                    "index %" PRId64 " is outside `%s`, which has %u tiles" TL_HINT
+                    "the index is not wrapped; take it %% %u",
+                    index.i, tl_name_of(instr, GROUP), group->depth, group->depth);
+}
+
+static const tl_family make_group = {
+    .operands = {{"type", TL_TILE_TYPE | TL_KEYWORD},
+                 {"addrs", TL_FIXED | TL_OR_LIST | TL_KEYWORD},
+                 {"mutex_ids", TL_FIXED | TL_STRING | TL_OR_LIST | TL_KEYWORD, "None"},
+                 {"depth", TL_FIXED | TL_KEYWORD, "None"},
+                 {"fwd_ids", TL_FIXED | TL_LIST | TL_KEYWORD, "None"},
+                 {"bwd_ids", TL_FIXED | TL_LIST | TL_KEYWORD, "None"}},
+    .result = TL_GROUP,
+    .verify = verify_make_group,
+    .exec = exec_make_group,
+};
+
+static const tl_family member = {
+    .operands = {{"group", TL_GROUP}},
+    .result = TL_TILE,
+    .verify = verify_member,
+    .exec = exec_member,
+};
+
+static const tl_family indexed = {
+    .operands = {{"group", TL_GROUP}, {"index", TL_INDEX}},
+    .result = TL_TILE,
+    .verify = verify_indexed,
+    .exec = exec_indexed,
+};
+
+const tl_op tl_group_ops[] = {
+    {"make_tile_group", &make_group,
+     .doc = "Return tiles that take turns: next() advances and gives tile 0 first; current(), "
+            "previous() and [i] do not advance."},
+    {"group.current", &member, CURRENT},
+    {"group.next", &member, NEXT},
+    {"group.previous", &member, PREVIOUS},
+    {"group.at", &indexed},
+    {0},
+};

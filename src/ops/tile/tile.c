@@ -1,0 +1,265 @@
+/* Tile types, tiles and their valid shapes. */
+#include "ops/tile/tile.h"
+
+#include <inttypes.h>
+
+#include "ir/releases.h"
+
+enum { MAX_EXTENT = 1 << 20, FRACTAL_BYTES = 512 };
+
+static const tl_enum space_enum = {"MemorySpace", tl_space_names, "The buffer that holds a tile."};
+static const tl_enum pad_enum = {"TilePad", (const char *const[]){"null", "zero", "max", "min", 0},
+                                 "What fillpad writes outside a tile's valid region."};
+
+enum { SHAPE, DTYPE, SPACE, VALID_SHAPE, LAYOUT, FRACTAL, PAD, COMPACT };
+
+static bool read_shape(const tl_verifier *v, tl_tile_type *tile)
+{
+    const tl_value *shape = &v->instr->arg[SHAPE];
+    if (shape->count != 2)
+        return tl_refuse(v, TL_INVALID_SHAPE, "a tile must be 2D, but its shape has %u dimensions",
+                         shape->count);
+    for (int axis = 0; axis < 2; axis++)
+        if (!tl_require_range(v, "an extent of the shape", &shape->items[axis], 1, MAX_EXTENT))
+            return false;
+    tile->valid_rows = tile->rows = (uint32_t)shape->items[0].constant;
+    tile->valid_cols = tile->cols = (uint32_t)shape->items[1].constant;
+    if (!tl_given(v->instr, VALID_SHAPE))
+        return true;
+
+    if (!tl_require_items(v, VALID_SHAPE, 2))
+        return false;
+    uint32_t *valid[] = {&tile->valid_rows, &tile->valid_cols};
+    for (int axis = 0; axis < 2; axis++) {
+        const tl_value *extent = &v->instr->arg[VALID_SHAPE].items[axis];
+        if (extent->constant == TL_DYNAMIC)
+            continue;
+        if (!tl_require_range(v, "an extent of the valid shape", extent, 1, *valid[axis]))
+            return false;
+        *valid[axis] = (uint32_t)extent->constant;
+    }
+    return true;
+}
+
+static bool read_layout(const tl_verifier *v, tl_tile_type *tile)
+{
+    const tl_buffer_info *buffer = &tl_buffers[tile->space];
+    bool one_column = tile->space == TL_VEC && tile->cols == 1 && !v->program->padded_rows;
+    tile->layout = one_column ? TL_DN : buffer->layout;
+    if (tl_given(v->instr, LAYOUT))
+        tile->layout = (tl_layout)v->instr->arg[LAYOUT].constant;
+    return (buffer->layouts & TL_BIT(tile->layout)) ||
+           tl_refuse(v, TL_INVALID_FORMAT, "a tile in %s must have layout %s, not %s",
+                     tl_space_names[tile->space],
+                     tl_set_phrase(buffer->layouts, tl_layout_names).text,
+                     tl_layout_names[tile->layout]);
+}
+
+static bool lay_out(const tl_verifier *v, tl_tile_type *tile)
+{
+    bool by_columns = tile->layout == TL_DN;
+    uint32_t line = by_columns ? tile->rows : tile->cols,
+             lines = by_columns ? tile->cols : tile->rows;
+    uint32_t per_block = TL_BLOCK_BYTES * 8 / tl_dtypes[tile->dtype].bits;
+    uint32_t padded = (line + per_block - 1) / per_block * per_block;
+    if (v->program->padded_rows)
+        line = padded;
+    if (tile->space == TL_VEC && (TL_BIT(tile->layout) & TL_STRIDED) && line != padded)
+        return tl_refuse(
+            v, TL_INVALID_SHAPE,
+            "a %s of this tile has %zu bytes, but must be a multiple of 32 bytes" TL_HINT
+            "declare %u %s, and narrow the tile with pl.set_validshape",
+            by_columns ? "column" : "row", tl_dtype_bytes(tile->dtype, line), padded,
+            by_columns ? "rows" : "columns");
+    /* A 4-bit element reserves a whole byte, though two share one. */
+    uint64_t bytes = (uint64_t)line * lines * tl_dtype_size(tile->dtype);
+    if (bytes > tl_buffers[tile->space].capacity)
+        return tl_refuse(v, TL_OUT_OF_RANGE,
+                         "a [%u, %u] tile of %s has %" PRIu64 " bytes, but the %s buffer holds %u",
+                         tile->rows, tile->cols, tl_dtype_name(tile->dtype), bytes,
+                         tl_space_names[tile->space], tl_buffers[tile->space].capacity);
+    tile->pitch = (uint32_t)tl_dtype_bytes(tile->dtype, line);
+    tile->bytes = (uint32_t)bytes;
+    return true;
+}
+
+static bool verify_tile_type(tl_verifier *v)
+{
+    const tl_instr *instr = v->instr;
+    const tl_value *arg = instr->arg;
+    tl_tile_type *tile = tl_plan(v, sizeof *tile);
+    tile->dtype = (tl_dtype)arg[DTYPE].constant;
+    tile->space = (tl_space)arg[SPACE].constant;
+    if (tile->space == TL_DDR)
+        return tl_refuse(v, TL_INVALID_TILE, "a tile lies on chip, so its memory space is not DDR");
+    if (!tl_require_range(v, "fractal", &arg[FRACTAL], 1, MAX_EXTENT) ||
+        !tl_require_range(v, "pad", &arg[PAD], TL_PAD_NULL, TL_PAD_MIN) ||
+        !tl_require_range(v, "compact", &arg[COMPACT], 0, 2))
+        return false;
+    tile->fractal = tl_given(instr, FRACTAL) ? (uint32_t)arg[FRACTAL].constant : FRACTAL_BYTES;
+    tile->pad = (tl_pad)arg[PAD].constant;
+    tile->compact = tl_given(instr, COMPACT) ? (uint32_t)arg[COMPACT].constant
+                                             : tl_release_defaults(v->program->api).compact;
+    return read_shape(v, tile) && read_layout(v, tile) && lay_out(v, tile) &&
+           tl_yield(v, (tl_type){.kind = TL_TILE_TYPE, .dtype = tile->dtype, .tile = tile});
+}
+
+bool tl_place_tile(const tl_verifier *v, tl_type *type, int64_t address, int64_t bytes)
+{
+    tl_space space = type->tile->space;
+    const tl_buffer_info *buffer = &tl_buffers[space];
+    if (address < 0 || bytes > buffer->capacity || address > buffer->capacity - bytes)
+        return tl_refuse(v, TL_OUT_OF_RANGE,
+                         "a tile of %" PRId64 " bytes at address %s0x%" PRIx64
+                         " is outside the %s buffer, which holds %u (0x%x) bytes",
+                         bytes, address < 0 ? "-" : "",
+                         address < 0 ? -(uint64_t)address : (uint64_t)address,
+                         tl_space_names[space], buffer->capacity, buffer->capacity);
+    if (address % buffer->alignment != 0)
+        return tl_refuse(v, TL_INVALID_ARGUMENT,
+                         "address 0x%" PRIx64 " is not aligned: a tile in %s starts at a multiple "
+                         "of %u bytes" TL_HINT "the next such address is 0x%" PRIx64,
+                         address, tl_space_names[space], buffer->alignment,
+                         address + buffer->alignment - (address % buffer->alignment));
+    uint32_t end = (uint32_t)(address + bytes);
+    if (type->end_byte == 0 || address < type->first_byte)
+        type->first_byte = (uint32_t)address;
+    if (end > type->end_byte)
+        type->end_byte = end;
+    if (end > v->body->used_bytes[space])
+        v->body->used_bytes[space] = end;
+    return true;
+}
+
+enum { TYPE, ADDRESS, SIZE };
+
+static bool verify_make_tile(tl_verifier *v)
+{
+    tl_instr *instr = v->instr;
+    tl_type type = *tl_type_of(instr, TYPE);
+    type.kind = TL_TILE;
+    type.maker = instr->result[0];
+    instr->plan = (void *)type.tile;
+    instr->storage_size = sizeof(tl_tile);
+    /* `size` only ever reserved more: the elements lie where the type says. */
+    return tl_require_range(v, "size", &instr->arg[SIZE], 1, INT64_MAX) &&
+           tl_place_tile(v, &type, instr->arg[ADDRESS].constant, type.tile->bytes) &&
+           tl_yield(v, type);
+}
+
+static const tl_instr *exec_make_tile(tl_core *core, const tl_instr *instr)
+{
+    tl_tile *tile = tl_storage(core, instr);
+    tl_make_tile(tile, core, instr->plan, tl_number_at(core, instr, ADDRESS).u);
+    return tl_give_handle(core, instr, tile);
+}
+
+enum { TILE, EXTENTS };
+
+static void set_valid_shape(tl_core *core, const tl_instr *instr, tl_tile *tile)
+{
+    int64_t rows = tl_item_at(core, instr, EXTENTS, 0), cols = tl_item_at(core, instr, EXTENTS, 1);
+    if (rows < 1 || cols < 1 || rows > tile->room_rows || cols > tile->room_cols) {
+        tl_find(core, instr, TL_VALID_SHAPE,
+                "the valid shape [%" PRId64 ", %" PRId64 "] of `%s` is outside [1..%u, 1..%u], and "
+                "was clipped" TL_HINT "bound it with pl.min, and skip a tile that is empty",
+                rows, cols, tl_name_of(instr, TILE), tile->room_rows, tile->room_cols);
+        rows = tl_clamp(rows, tile->room_rows);
+        cols = tl_clamp(cols, tile->room_cols);
+    }
+    tile->view.rows = (uint32_t)rows;
+    tile->view.cols = (uint32_t)cols;
+}
+
+static const tl_instr *exec_set_validshape(tl_core *core, const tl_instr *instr)
+{
+    set_valid_shape(core, instr, tl_handle_at(core, instr, TILE));
+    return instr + 1;
+}
+
+static const tl_instr *exec_set_group_validshape(tl_core *core, const tl_instr *instr)
+{
+    tl_group *group = tl_handle_at(core, instr, TILE);
+    set_valid_shape(core, instr, &group->tiles[0]);
+    for (uint32_t i = 1; i < group->depth; i++) {
+        group->tiles[i].view.rows = group->tiles[0].view.rows;
+        group->tiles[i].view.cols = group->tiles[0].view.cols;
+    }
+    return instr + 1;
+}
+
+static bool verify_set_validshape(tl_verifier *v)
+{
+    tl_instr *instr = v->instr;
+    const tl_type *type = tl_type_of(instr, TILE);
+    const tl_value *extents = instr->arg[EXTENTS].items;
+    if (type->maker != NULL)
+        type->maker->reshaped = true;
+    else
+        v->body->reshapes_any = true;
+    if (type->kind == TL_GROUP)
+        instr->exec = exec_set_group_validshape;
+    return tl_require_items(v, EXTENTS, 2) &&
+           tl_require_range(v, "the valid shape's row count", &extents[0], 1, type->tile->rows) &&
+           tl_require_range(v, "the valid shape's column count", &extents[1], 1, type->tile->cols);
+}
+
+enum { AXIS = 1 };
+
+static bool verify_valid_extent(tl_verifier *v)
+{
+    return tl_require_range(v, "the axis", &v->instr->arg[AXIS], 0, 1) &&
+           tl_yield_scalar(v, TL_INT64);
+}
+
+static const tl_instr *exec_valid_extent(tl_core *core, const tl_instr *instr)
+{
+    const tl_tile *tile = tl_handle_at(core, instr, TILE);
+    bool rows = instr->arg[AXIS].constant == 0;
+    return tl_give_int(core, instr, rows ? tile->view.rows : tile->view.cols);
+}
+
+static const tl_family tile_type = {
+    .operands = {{"shape", TL_FIXED | TL_LIST},
+                 {"dtype", TL_DTYPE},
+                 {"target_memory", TL_CHOICE, "MemorySpace.Vec", &space_enum},
+                 {"valid_shape", TL_FIXED | TL_LIST, "None"},
+                 {"layout", TL_CHOICE, "None", &tl_layout_enum},
+                 {"fractal", TL_FIXED, "None"},
+                 {"pad", TL_CHOICE | TL_FIXED, "TilePad.null", &pad_enum},
+                 {"compact", TL_FIXED, "None"}},
+    .result = TL_TILE_TYPE,
+    .verify = verify_tile_type,
+};
+
+static const tl_family make_tile = {
+    .operands = {{"tile_type", TL_TILE_TYPE},
+                 {"addr", TL_FIXED | TL_KEYWORD},
+                 {"size", TL_FIXED | TL_KEYWORD, "None"}},
+    .result = TL_TILE,
+    .verify = verify_make_tile,
+    .exec = exec_make_tile,
+};
+
+static const tl_family set_validshape = {
+    .operands = {{"tile", TL_TILE | TL_GROUP}, {"shape", TL_INDEX | TL_LIST}},
+    .verify = verify_set_validshape,
+    .exec = exec_set_validshape,
+};
+
+static const tl_family valid_extent = {
+    .operands = {{"tile", TL_TILE}, {"axis", TL_FIXED}},
+    .result = TL_SCALAR,
+    .verify = verify_valid_extent,
+    .exec = exec_valid_extent,
+};
+
+const tl_op tl_tile_ops[] = {
+    {"tile.type", &tile_type},
+    {"tile.valid_extent", &valid_extent},
+    {"make_tile", &make_tile,
+     .doc = "Return a tile at byte `addr` of its buffer. auto_mutex does not cover it."},
+    {"set_validshape", &set_validshape,
+     .doc = "Limit later ops on a tile, or on every tile of a group, to [rows, columns]."},
+    {0},
+};

@@ -1,0 +1,96 @@
+/* Loads and stores between global memory and tiles. */
+#include "ops/tile/addressing.h"
+#include "ops/tile/copy.h"
+
+enum { DST, SRC, OFFSETS, ORDER };
+enum { IN_ELEMENTS, IN_TILES };
+
+/* The bits pass unchanged, which is harmless only between integers of one width. */
+static bool check_dtypes(const tl_verifier *v)
+{
+    const tl_instr *instr = v->instr;
+    tl_dtype to = tl_type_of(instr, DST)->dtype, from = tl_type_of(instr, SRC)->dtype;
+    tl_dtype_set integers = TL_INTS | TL_DT(BOOL);
+    if (to == from || (tl_dtype_in(to, integers) && tl_dtype_in(from, integers) &&
+                       tl_dtype_size(to) == tl_dtype_size(from)))
+        return true;
+    return tl_refuse(v, TL_INVALID_TYPE,
+                     "`%s` is %s and `%s` is %s, but they must have one dtype" TL_HINT
+                     "a transfer copies bits and converts nothing",
+                     tl_name_of(instr, DST), tl_dtype_name(to), tl_name_of(instr, SRC),
+                     tl_dtype_name(from));
+}
+
+static bool verify_transfer(tl_verifier *v)
+{
+    const tl_instr *instr = v->instr;
+    bool stores = instr->pipe == TL_PIPE_MTE3;
+    tl_addressing *addressing = tl_plan(v, sizeof *addressing);
+    *addressing = (tl_addressing){.tile = stores ? SRC : DST,
+                                  .tensor = stores ? DST : SRC,
+                                  .offsets = OFFSETS,
+                                  .in_tiles = instr->op->kernel == IN_TILES};
+    const tl_tile_type *tile = tl_tile_type_of(instr, addressing->tile);
+    if (tile->space != TL_VEC || !(TL_BIT(tile->layout) & TL_STRIDED) ||
+        tl_type_of(instr, addressing->tensor)->layout != TL_ND ||
+        tl_dtype_in(tile->dtype, TL_NIBBLES))
+        return tl_refuse(
+            v, TL_NOT_SUPPORTED,
+            "`%s` is %s with layout %s in memory space %s; transfers are not supported "
+            "yet for the cube's buffers, fractal layouts and 4-bit dtypes",
+            tl_name_of(instr, addressing->tile), tl_dtype_name(tile->dtype),
+            tl_layout_names[tile->layout], tl_space_names[tile->space]);
+    if (!check_dtypes(v) || !tl_verify_addressing(v, addressing, ORDER))
+        return false;
+    return !stores || !tl_given(instr, ORDER) || addressing->axis[0] < addressing->axis[1] ||
+           tl_refuse(v, TL_INVALID_ARGUMENT, "order must be ascending: a store cannot transpose");
+}
+
+static bool locate_transfer(tl_call *call) { return tl_locate_transfer(call, call->instr->plan); }
+
+static void run_transfer(tl_call *call)
+{
+    tl_copy_view(call->isa, &call->arg[DST], &call->arg[SRC]);
+}
+
+#define ORDER_OPERAND {"order", TL_FIXED | TL_LIST | TL_KEYWORD, "None"}
+
+#define LOAD(offsets)                                                                              \
+    {.pipe = TL_PIPE_MTE2,                                                                         \
+     .flow = TL_FLOW_COPY,                                                                         \
+     .operands = {{"dst_tile", TL_OUT, .spaces = TL_BIT(TL_VEC) | TL_BIT(TL_MAT),                  \
+                   .layouts = TL_ANY_LAYOUT},                                                      \
+                  {"src_tensor", TL_TENSOR | TL_READ},                                             \
+                  {offsets, TL_INDEX | TL_LIST},                                                   \
+                  ORDER_OPERAND},                                                                  \
+     .verify = verify_transfer,                                                                    \
+     .locate = locate_transfer,                                                                    \
+     .run = run_transfer}
+
+#define STORE(offsets)                                                                             \
+    {.pipe = TL_PIPE_MTE3,                                                                         \
+     .flow = TL_FLOW_COPY,                                                                         \
+     .operands = {{"dst_tensor", TL_TENSOR | TL_WRITE},                                            \
+                  {"src_tile", TL_IN, .spaces = TL_BIT(TL_VEC) | TL_BIT(TL_ACC),                   \
+                   .layouts = TL_ANY_LAYOUT},                                                      \
+                  {offsets, TL_INDEX | TL_LIST},                                                   \
+                  ORDER_OPERAND},                                                                  \
+     .verify = verify_transfer,                                                                    \
+     .locate = locate_transfer,                                                                    \
+     .run = run_transfer}
+
+static const tl_family load = LOAD("offsets"), load_tile = LOAD("tile_offsets");
+static const tl_family store = STORE("offsets"), store_tile = STORE("tile_offsets");
+
+const tl_op tl_transfer_ops[] = {
+    {"load", &load, IN_ELEMENTS,
+     .doc = "Fill the tile's valid region from the tensor. `order` names the tensor's axes "
+            "along the tile's rows and columns: by default the last two."},
+    {"load_tile", &load_tile, IN_TILES,
+     .doc = "As load, with the offsets on the tile's two axes counted in tiles."},
+    {"store", &store, IN_ELEMENTS,
+     .doc = "Write the tile's valid region to the tensor. `order` is as for load, but ascending."},
+    {"store_tile", &store_tile, IN_TILES,
+     .doc = "As store, with the offsets on the tile's two axes counted in tiles."},
+    {0},
+};

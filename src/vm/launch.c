@@ -1,0 +1,95 @@
+#include "vm/launch.h"
+
+#include <pthread.h>
+#include <time.h>
+
+#include "base/float_mode.h"
+#include "base/pool.h"
+#include "vm/block.h"
+
+enum { POLL_MILLISECONDS = 50 };
+
+typedef struct shared_run {
+    tl_run *run;
+    tl_report *report;
+    pthread_mutex_t report_lock;
+} shared_run;
+
+static void abandon_from(tl_run *run, int64_t block)
+{
+    int64_t end = atomic_load(&run->end_block);
+    while (block < end && !atomic_compare_exchange_weak(&run->end_block, &end, block)) {
+    }
+}
+
+void tl_poll_host(tl_run *run)
+{
+    if (run->options.interrupted == NULL || run->interrupted)
+        return;
+    struct timespec clock;
+    clock_gettime(CLOCK_MONOTONIC, &clock);
+    int64_t now = (clock.tv_sec * 1000) + (clock.tv_nsec / 1000000);
+    if (now < run->next_poll)
+        return;
+    run->interrupted = run->next_poll != 0 && run->options.interrupted(run->options.context);
+    run->next_poll = now + POLL_MILLISECONDS;
+    if (run->interrupted)
+        abandon_from(run, 0);
+}
+
+static void run_queued_blocks(tl_run *run, tl_report *report, bool on_caller)
+{
+    tl_block *block = tl_block_acquire();
+    if (block == NULL) {
+        if (on_caller)
+            tl_fail_out_of_memory(report);
+        return;
+    }
+    tl_float_mode callers_mode = tl_float_mode_enter();
+    int64_t index = 0;
+    if (run->block_count == 1)
+        tl_block_run(block, run, index, report, on_caller);
+    while (run->block_count > 1 &&
+           (index = atomic_fetch_add(&run->next_block, 1)) < atomic_load(&run->end_block)) {
+        tl_block_run(block, run, index, report, on_caller);
+        if (report->failed)
+            abandon_from(run, index);
+        else if (on_caller)
+            tl_poll_host(run);
+    }
+    tl_float_mode_leave(callers_mode);
+    tl_block_release(block);
+}
+
+static void work(void *context, bool on_caller)
+{
+    shared_run *shared = context;
+    tl_report own = {0};
+    run_queued_blocks(shared->run, &own, on_caller);
+    pthread_mutex_lock(&shared->report_lock);
+    tl_report_merge(shared->report, &own);
+    pthread_mutex_unlock(&shared->report_lock);
+    tl_report_clear(&own);
+}
+
+static void waiting(void *context) { tl_poll_host(((shared_run *)context)->run); }
+
+void tl_run_blocks(tl_run *run, tl_report *report)
+{
+    atomic_init(&run->next_block, 0);
+    atomic_init(&run->end_block, run->block_count);
+    int64_t threads = 1;
+    if (run->block_count > 1 && !run->program->serial)
+        threads = run->options.threads > 0 ? run->options.threads : tl_cpu_count();
+
+    if (threads == 1) {
+        run_queued_blocks(run, report, true);
+    } else {
+        shared_run shared = {run, report, PTHREAD_MUTEX_INITIALIZER};
+        tl_pool_run(&(tl_job){work, waiting, &shared},
+                    (int)(threads < run->block_count ? threads : run->block_count));
+    }
+    if (run->interrupted)
+        tl_fail(report, (tl_origin){.place = run->program->place}, TL_INTERRUPTED,
+                "the launch was interrupted");
+}

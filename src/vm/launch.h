@@ -1,0 +1,36 @@
+/* Runs a program's blocks on the thread pool. */
+#ifndef TL_VM_LAUNCH_H
+#define TL_VM_LAUNCH_H
+
+#include <stdatomic.h>
+
+#include "ir/program.h"
+#include "machine/core.h"
+
+/* An argument as the cores see it. */
+typedef struct tl_binding {
+    tl_number number;
+    tl_memory memory;
+    tl_tensor tensor;
+} tl_binding;
+
+typedef struct tl_run {
+    const tl_program *program;
+    const tl_binding *bindings;
+    tl_options options; /* Its check and isa are not the defaults. */
+    int64_t block_count;
+
+    _Atomic int64_t next_block;
+    /* Blocks from here on are abandoned. Those before a failed one still run, so that the error
+     * is the one that a single thread would meet. */
+    _Atomic int64_t end_block;
+    int64_t next_poll; /* Milliseconds; the launching thread's alone. */
+    bool interrupted;
+} tl_run;
+
+void tl_run_blocks(tl_run *run, tl_report *report);
+
+/* Asks the host whether to go on, unless it was asked a moment ago. For the launching thread. */
+void tl_poll_host(tl_run *run);
+
+#endif
