@@ -1,0 +1,184 @@
+"""Calls: of the engine's ops, of helpers to inline, and of plain Python."""
+
+from __future__ import annotations
+
+import ast
+import builtins
+import functools
+import inspect
+import math
+import sysconfig
+from collections import ChainMap
+from collections.abc import Callable, Hashable
+from types import FunctionType
+from typing import Any
+
+import tilelab.language as pl
+from tilelab.errors import InvalidArgument, InvalidOperation, NotSupported, PyptoProError
+from tilelab.frontend.context import EXPRESSIONS, Context, Frame, Rules
+from tilelab.frontend.expressions import Method, evaluate_items
+from tilelab.frontend.merging import merge_paths, same_constant
+from tilelab.frontend.source import Source, closure_of
+from tilelab.frontend.values import Register, ScalarValue, as_number, describe, is_constant
+from tilelab.language.marks import OPS, Op
+
+MAX_INLINE_DEPTH = 48
+
+# By the function called: (ctx, *args, **keywords).
+INTRINSICS: Rules[Callable[..., Any]] = Rules()
+# By the kind of an op's result: (register, arguments by operand name), giving the value.
+RESULTS: Rules[str] = Rules()
+
+_BUILTIN_OPS = {builtins.min: pl.min, builtins.max: pl.max}
+_FOLDS: dict[str, Callable[..., Any]] = {
+    "min": min,
+    "max": max,
+    "ceildiv": lambda lhs, rhs: -(-lhs // rhs),
+    "scalar_abs": abs,
+    "ceil": lambda x: type(x)(math.ceil(x)) if math.isfinite(x) else x,
+    "floor": lambda x: type(x)(math.floor(x)) if math.isfinite(x) else x,
+}
+_MUTATORS = {
+    *("append", "extend", "insert", "pop", "remove", "clear", "sort", "reverse"),
+    *("add", "discard", "update", "setdefault", "popitem"),
+}
+
+
+@RESULTS.on("scalar")
+def _scalar_result(register: Register, _: dict[str, Any]) -> ScalarValue:
+    return ScalarValue(register)
+
+
+@functools.cache
+def _operand_names(function: Callable[..., Any]) -> tuple[str, ...]:
+    return tuple(inspect.signature(function).parameters)
+
+
+def _can_fold(op: Op, function: Callable[..., Any], args: list[Any]) -> bool:
+    if op.name not in _FOLDS or len(args) != len(_operand_names(function)):
+        return False
+    # An integer with a float is left for the engine to judge.
+    kinds = {type(as_number(arg)) for arg in args}
+    return kinds <= {int, bool} or kinds == {float}
+
+
+def call_op(ctx: Context, function: Callable[..., Any], *args: Any, **keywords: Any) -> Any:
+    op = OPS[function]
+    if not keywords and _can_fold(op, function, list(args)):
+        return _FOLDS[op.name](*map(as_number, args))
+    if op.result is None:
+        ctx.emitter.emit(op.name, args, keywords)
+        return None
+    register = ctx.emitter.register()
+    ctx.emitter.emit(op.name, args, keywords, [register])
+    named = dict(zip(_operand_names(function), args, strict=False)) | keywords
+    return RESULTS[op.result](register, named)
+
+
+def inline(ctx: Context, function: FunctionType, args: list[Any]) -> Any:
+    """Compile a helper's body in place of its call."""
+    name = function.__name__
+    if any(frame.function.__code__ is function.__code__ for frame in ctx.frames):
+        raise NotSupported(f"`{name}` calls itself, but helpers are inlined and cannot recurse")
+    if len(ctx.frames) > MAX_INLINE_DEPTH:
+        raise NotSupported(f"helpers nest more than {MAX_INLINE_DEPTH} deep")
+    try:
+        bound = inspect.signature(function, follow_wrapped=False).bind(*args)
+    except TypeError as error:
+        raise InvalidArgument(f"`{name}`: {error}") from None
+    bound.apply_defaults()
+
+    emitter, call_site = ctx.emitter, ctx.emitter.place
+    # As on the device, the kernel's globals shadow those of the helper's own module.
+    outer = ChainMap(closure_of(function), ctx.frames[0].outer_names, function.__globals__)  # type: ignore[arg-type]
+    frame = Frame(function, Source(function), outer, {}, call_site, emitter.label("return"))
+    body = frame.source.tree.body
+    ctx.frames.append(frame)
+    try:
+        for parameter, value in bound.arguments.items():
+            ctx.bind(parameter, value)
+        ctx.execute(body)
+        frame.returns += [(edge.gap, None) for edge in ctx.leave()]
+    finally:
+        ctx.frames.pop()
+    emitter.mark(frame.end)
+    emitter.place = call_site
+    first = frame.returns[0][1] if frame.returns else None
+    if all(same_constant(first, value) for _, value in frame.returns):
+        return first
+    return merge_paths(emitter, "", frame.returns)
+
+
+def _is_library(function: FunctionType) -> bool:
+    package = (function.__module__ or "").partition(".")[0]
+    file = function.__code__.co_filename
+    in_stdlib = file.startswith(sysconfig.get_path("stdlib")) and "-packages" not in file
+    return in_stdlib or package in {"numpy", "torch", "tilelab"}
+
+
+def _call_helper(
+    ctx: Context, function: FunctionType, args: list[Any], keywords: dict[str, Any]
+) -> Any:
+    """With constant arguments, what cannot be inlined may still run as plain Python."""
+    checkpoint, call_site = ctx.emitter.checkpoint(), ctx.emitter.place
+    try:
+        if keywords:
+            raise InvalidArgument(f"the helper `{function.__name__}` takes no keyword arguments")
+        return inline(ctx, function, args)
+    except Exception as refusal:
+        if not is_constant([*args, *keywords.values()]):
+            raise
+        try:
+            value = function(*args, **keywords)
+        except PyptoProError:  # It is kernel code after all.
+            raise refusal from None
+    ctx.emitter.roll_back(checkpoint)
+    ctx.emitter.place = call_site
+    return value
+
+
+def _call_python(name: str, function: Any, args: list[Any], keywords: dict[str, Any]) -> Any:
+    owner = getattr(function, "__self__", None)
+    if isinstance(owner, list | dict | set) and function.__name__ in _MUTATORS:
+        raise NotSupported(f"a kernel cannot change a {type(owner).__name__}")
+    if function is builtins.len and len(args) == 1 and isinstance(args[0], tuple | list):
+        return len(args[0])
+    for arg in (*args, *keywords.values()):
+        if not is_constant(arg):
+            raise InvalidOperation(
+                f"`{name}` runs while the kernel compiles, so it cannot take {describe(arg)}",
+                hint="pl.astype converts a scalar" if function in (int, float, bool) else None,
+            )
+    return function(*args, **keywords)
+
+
+def evaluate_arguments(ctx: Context, node: ast.Call) -> tuple[list[Any], dict[str, Any]]:
+    args = evaluate_items(ctx, node.args)
+    keywords: dict[str, Any] = {}
+    for keyword in node.keywords:
+        value = ctx.evaluate(keyword.value)
+        keywords.update({keyword.arg: value} if keyword.arg else value)
+    ctx.move_to(node)
+    return args, keywords
+
+
+@EXPRESSIONS.on(ast.Call)
+def _call(ctx: Context, node: ast.Call) -> Any:
+    function = ctx.evaluate(node.func)
+    args, keywords = evaluate_arguments(ctx, node)
+    if isinstance(function, Method):
+        return function.call(*args, **keywords)
+    if not callable(function):
+        raise InvalidOperation(
+            f"`{ast.unparse(node.func)}` is {describe(function)}, not a function"
+        )
+    if isinstance(function, Hashable):
+        if function in _BUILTIN_OPS and not is_constant(args):
+            function = _BUILTIN_OPS[function]
+        if function in INTRINSICS:
+            return INTRINSICS[function](ctx, *args, **keywords)
+        if function in OPS:
+            return call_op(ctx, function, *args, **keywords)
+    if isinstance(function, FunctionType) and not _is_library(function):
+        return _call_helper(ctx, function, args, keywords)
+    return _call_python(ast.unparse(node.func), function, args, keywords)

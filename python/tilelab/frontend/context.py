@@ -1,0 +1,115 @@
+"""The state of one compilation, and the dispatch on syntax nodes."""
+
+from __future__ import annotations
+
+import ast
+import builtins
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from types import FunctionType
+from typing import Any, Generic, TypeVar
+
+from tilelab.errors import NameNotFound, NotSupported, Place
+from tilelab.frontend import merging
+from tilelab.frontend.emitter import Emitter, Gap, Label
+from tilelab.frontend.merging import Edge, Merge
+from tilelab.frontend.source import Source
+from tilelab.frontend.values import Value
+
+_Key = TypeVar("_Key")
+_Rule = TypeVar("_Rule", bound=Callable[..., Any])
+
+
+class Rules(dict[_Key, Callable[..., Any]], Generic[_Key]):
+    """Handlers by key. Each subject's module adds its own with `@RULES.on(key)`."""
+
+    def on(self, *keys: _Key) -> Callable[[_Rule], _Rule]:
+        def add(rule: _Rule) -> _Rule:
+            self.update(dict.fromkeys(keys, rule))
+            return rule
+
+        return add
+
+
+EXPRESSIONS: Rules[type[ast.expr]] = Rules()
+STATEMENTS: Rules[type[ast.stmt]] = Rules()
+
+
+@dataclass
+class Loop:
+    next_turn: Label
+    done: Label
+    carried: dict[str, Merge]
+    is_broken: bool = False
+
+
+@dataclass
+class Frame:
+    """The kernel, or a helper being inlined. `variables` is None where no path leads."""
+
+    function: FunctionType
+    source: Source
+    outer_names: Mapping[str, Any]
+    variables: dict[str, Any] | None
+    call_site: Place | None
+    end: Label
+    loops: list[Loop] = field(default_factory=list)
+    returns: list[tuple[Gap, Any]] = field(default_factory=list)
+
+
+class Context:
+    def __init__(self, emitter: Emitter, core_kind: str) -> None:
+        self.emitter = emitter
+        self.core_kind = core_kind
+        self.sections_seen: set[str] = set()
+        self.frames: list[Frame] = []
+
+    @property
+    def frame(self) -> Frame:
+        return self.frames[-1]
+
+    @property
+    def variables(self) -> dict[str, Any]:
+        variables = self.frame.variables
+        assert variables is not None, "unreachable code is not compiled"
+        return variables
+
+    def move_to(self, node: ast.expr | ast.stmt) -> None:
+        """Blame what follows, errors too, on the node's line."""
+        self.emitter.place = self.frame.source.place(node.lineno, self.frame.call_site)
+
+    def evaluate(self, node: ast.expr) -> Any:
+        return merging.read(self.evaluate_unread(node))
+
+    def evaluate_unread(self, node: ast.expr) -> Any:
+        """As `evaluate`, for a value that may be thrown away and so need not have one type."""
+        return (EXPRESSIONS.get(type(node)) or EXPRESSIONS[ast.expr])(self, node)
+
+    def execute(self, statements: Sequence[ast.stmt]) -> None:
+        for statement in statements:
+            if self.frame.variables is None:
+                return
+            self.move_to(statement)
+            rule = STATEMENTS.get(type(statement))
+            if rule is None:
+                keyword = self.emitter.place.text.split(maxsplit=1)[0].rstrip(":")
+                raise NotSupported(f"a kernel cannot contain `{keyword}` statements")
+            rule(self, statement)
+
+    def look_up(self, name: str) -> Any:
+        if name in self.variables:
+            return merging.read(self.variables[name])
+        for scope in (self.frame.outer_names, vars(builtins)):
+            if name in scope:
+                return scope[name]
+        raise NameNotFound(f"name `{name}` is not defined")
+
+    def bind(self, name: str, value: Any) -> None:
+        if isinstance(value, Value) and not value.register.name:
+            value.register.name = name
+        self.variables[name] = value
+
+    def leave(self) -> list[Edge]:
+        """End the current path. The list is empty if it had ended already."""
+        variables, self.frame.variables = self.frame.variables, None
+        return [] if variables is None else [Edge(variables, self.emitter.gap())]

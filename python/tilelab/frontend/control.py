@@ -1,0 +1,178 @@
+"""Branches, loops, returns and sections."""
+
+from __future__ import annotations
+
+import ast
+from typing import Any
+
+import tilelab.language as pl
+from tilelab.errors import InvalidArgument, InvalidOperation, NotSupported
+from tilelab.frontend.calls import evaluate_arguments
+from tilelab.frontend.context import STATEMENTS, Context, Loop
+from tilelab.frontend.emitter import Label
+from tilelab.frontend.merging import Merge, join, merge_paths
+from tilelab.frontend.operators import condition
+from tilelab.frontend.values import ScalarValue
+
+_SECTIONS = ((pl.section_vector, "vector"), (pl.section_cube, "cube"))
+
+
+@STATEMENTS.on(ast.If)
+def _if(ctx: Context, node: ast.If) -> None:
+    test = condition(ctx, node.test)
+    if isinstance(test, bool):
+        ctx.execute(node.body if test else node.orelse)
+        return
+    emitter, before = ctx.emitter, dict(ctx.variables)
+    otherwise, end = emitter.label("else"), emitter.label("end")
+    emitter.emit("jump.unless", [test, otherwise])
+    ctx.execute(node.body)
+    edges = ctx.leave()
+    emitter.emit("jump", [end])
+    emitter.mark(otherwise)
+    ctx.frame.variables = before
+    ctx.execute(node.orelse)
+    edges += ctx.leave()
+    emitter.mark(end)
+    ctx.frame.variables = join(emitter, edges)
+
+
+def _assigned_names(node: ast.stmt) -> list[str]:
+    stores = (n for n in ast.walk(node) if isinstance(n, ast.Name) and type(n.ctx) is ast.Store)
+    return list(dict.fromkeys(store.id for store in stores))
+
+
+def _carry(ctx: Context, loop: Loop) -> None:
+    """End the path, leaving its variables for the next turn or for after the loop."""
+    for edge in ctx.leave():
+        for name, merge in loop.carried.items():
+            if name in edge.variables:
+                merge.add(edge.gap, edge.variables[name])
+
+
+def _open_loop(ctx: Context, node: ast.For | ast.While) -> tuple[Loop, dict[str, Any]]:
+    """The loop, and the variables before it."""
+    if node.orelse:
+        raise NotSupported("a loop in a kernel cannot have an `else`")
+    emitter, before = ctx.emitter, ctx.variables
+    carried = {name: Merge(emitter, name) for name in _assigned_names(node)}
+    loop = Loop(emitter.label("next"), emitter.label("done"), carried)
+    _carry(ctx, loop)
+    return loop, before
+
+
+def _begin_turn(ctx: Context, loop: Loop, before: dict[str, Any]) -> Label:
+    """A turn works on copies, so that `a, b = b, a` does not overwrite what it still needs."""
+    start = ctx.emitter.label("loop")
+    ctx.emitter.mark(start)
+    gap = ctx.emitter.gap()
+    ctx.frame.variables = before | {
+        name: merge_paths(ctx.emitter, name, [(gap, merge)])
+        for name, merge in loop.carried.items()
+        if name in before
+    }
+    return start
+
+
+def _run_turn(ctx: Context, loop: Loop, node: ast.For | ast.While) -> None:
+    ctx.frame.loops.append(loop)
+    ctx.execute(node.body)
+    ctx.frame.loops.pop()
+    _carry(ctx, loop)
+    ctx.move_to(node)
+    ctx.emitter.mark(loop.next_turn)
+
+
+def _close_loop(ctx: Context, loop: Loop, before: dict[str, Any]) -> None:
+    ctx.emitter.mark(loop.done)
+    ctx.frame.variables = before | loop.carried
+
+
+def _range_bounds(ctx: Context, node: ast.expr) -> tuple[Any, Any, Any]:
+    if not isinstance(node, ast.Call) or ctx.evaluate(node.func) is not pl.range:
+        raise NotSupported(
+            f"a kernel cannot loop over `{ast.unparse(node)}`", hint="loop over pl.range(...)"
+        )
+    args, keywords = evaluate_arguments(ctx, node)
+    match args:
+        case [stop] if not keywords:
+            return 0, stop, 1
+        case [start, stop] if not keywords:
+            return start, stop, 1
+        case [start, stop, step] if not keywords:
+            return start, stop, step
+    raise InvalidArgument("pl.range takes one to three positional arguments")
+
+
+@STATEMENTS.on(ast.For)
+def _for(ctx: Context, node: ast.For) -> None:
+    start, stop, step = _range_bounds(ctx, node.iter)
+    if not isinstance(node.target, ast.Name):
+        raise InvalidOperation("a loop over pl.range has one variable")
+    emitter = ctx.emitter
+    counter = emitter.register(node.target.id)
+    loop, before = _open_loop(ctx, node)
+    emitter.emit("range.enter", [start, stop, step, loop.done], results=[counter])
+    turn = _begin_turn(ctx, loop, before)
+    ctx.bind(node.target.id, ScalarValue(counter))
+    _run_turn(ctx, loop, node)
+    emitter.emit("range.next", [counter, stop, step, turn], results=[counter])
+    _close_loop(ctx, loop, before)
+
+
+@STATEMENTS.on(ast.While)
+def _while(ctx: Context, node: ast.While) -> None:
+    loop, before = _open_loop(ctx, node)
+    turn = _begin_turn(ctx, loop, before)
+    test = condition(ctx, node.test)
+    if test is False:
+        ctx.frame.variables = before
+        return
+    if test is not True:
+        ctx.emitter.emit("jump.unless", [test, loop.done])
+    _run_turn(ctx, loop, node)
+    ctx.emitter.emit("jump", [turn])
+    _close_loop(ctx, loop, before)
+    if test is True and not loop.is_broken:
+        ctx.frame.variables = None
+
+
+@STATEMENTS.on(ast.Break, ast.Continue)
+def _leave_turn(ctx: Context, node: ast.Break | ast.Continue) -> None:
+    loop = ctx.frame.loops[-1]
+    loop.is_broken |= isinstance(node, ast.Break)
+    _carry(ctx, loop)
+    ctx.emitter.emit("jump", [loop.done if isinstance(node, ast.Break) else loop.next_turn])
+
+
+@STATEMENTS.on(ast.Return)
+def _return(ctx: Context, node: ast.Return) -> None:
+    value = ctx.evaluate(node.value) if node.value else None
+    if value is not None and ctx.frame.call_site is None:
+        raise InvalidOperation(
+            "a kernel returns no value", hint="store the result in a tensor parameter"
+        )
+    ctx.frame.returns += [(edge.gap, value) for edge in ctx.leave()]
+    if node is not ctx.frame.source.tree.body[-1]:
+        ctx.emitter.emit("jump", [ctx.frame.end])
+
+
+def _section_kind(ctx: Context, node: ast.With) -> str:
+    call = node.items[0].context_expr
+    if isinstance(call, ast.Call) and len(node.items) == 1 and not node.items[0].optional_vars:
+        function = ctx.evaluate(call.func)
+        for section, kind in _SECTIONS:
+            if function is section and not call.args and not call.keywords:
+                return kind
+    raise NotSupported("`with` takes just pl.section_vector() or pl.section_cube()")
+
+
+@STATEMENTS.on(ast.With)
+def _section(ctx: Context, node: ast.With) -> None:
+    kind = _section_kind(ctx, node)
+    ctx.sections_seen.add(kind)
+    if kind == ctx.core_kind:
+        ctx.emitter.emit("section.begin")
+        ctx.execute(node.body)
+        ctx.move_to(node)
+        ctx.emitter.emit("section.end")

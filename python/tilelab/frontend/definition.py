@@ -1,0 +1,99 @@
+"""A decorated function, as far as it can be understood before a launch."""
+
+from __future__ import annotations
+
+import builtins
+import functools
+import inspect
+from collections import ChainMap
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from types import FunctionType
+from typing import Any
+
+from tilelab.errors import InvalidType, Place, PyptoProError, compile_error
+from tilelab.frontend.failures import located
+from tilelab.frontend.source import Source, annotations_of, closure_of, snapshot_names
+from tilelab.language import DataType, Ptr, Tensor
+
+_PARAMETER_TYPES = (Tensor, Ptr, DataType)
+_KERNEL_CALLS = {"section_vector", "section_cube", "printf"}
+
+
+@dataclass(frozen=True)
+class Parameter:
+    name: str
+    annotation: Tensor | Ptr | DataType
+    default: Any
+    place: Place
+
+
+class Definition:
+    """Made at decoration. A kernel's faults wait for its first launch."""
+
+    def __init__(self, decorated: Callable[..., Any]) -> None:
+        function = inspect.unwrap(decorated)
+        if not isinstance(function, FunctionType):
+            raise InvalidType(f"pl.jit decorates a function, not {decorated!r}")
+        self.function = function
+        self.name = function.__name__
+        self.source = Source(function)
+        self._snapshot = snapshot_names(function)
+
+    @property
+    def names(self) -> Mapping[str, Any]:
+        """What the kernel's body sees beyond its own variables."""
+        function = self.function
+        return ChainMap(self._snapshot, closure_of(function), function.__globals__)
+
+    @property
+    def place(self) -> Place:
+        try:
+            return self.source.place(self.source.tree.lineno)
+        except PyptoProError:
+            return self.source.place(self.function.__code__.co_firstlineno)
+
+    @property
+    def is_kernel(self) -> bool:
+        """False for a host function, such as a test, which pl.jit leaves as it is."""
+        if _KERNEL_CALLS.intersection(self.function.__code__.co_names):
+            return True
+        try:
+            annotations = [self._evaluate(a) for a in annotations_of(self.function).values()]
+        except Exception:  # The launch will say what is wrong with it.
+            return True
+        return any(isinstance(annotation, _PARAMETER_TYPES) for annotation in annotations)
+
+    @functools.cached_property
+    def parameters(self) -> tuple[Parameter, ...]:
+        arguments = self.source.tree.args
+        if arguments.vararg or arguments.kwarg:
+            raise compile_error("not-supported", "a kernel takes no *args or **kwargs", self.place)
+        declared = inspect.signature(self.function).parameters
+        return tuple(
+            self._parameter(declared[node.arg], self.source.place(node.lineno))
+            for node in (*arguments.posonlyargs, *arguments.args, *arguments.kwonlyargs)
+        )
+
+    def _evaluate(self, annotation: Any) -> Any:
+        # A quoted annotation is quoted once more by `from __future__ import annotations`.
+        for _ in range(2):
+            if isinstance(annotation, str):
+                annotation = eval(annotation, {**vars(builtins), **self.names})
+        return annotation
+
+    def _parameter(self, declared: inspect.Parameter, place: Place) -> Parameter:
+        try:
+            annotation = self._evaluate(declared.annotation)
+        except Exception as error:
+            raise located(error, place) from None
+        if not isinstance(annotation, _PARAMETER_TYPES):
+            found = "no annotation" if annotation is declared.empty else f"type {annotation!r}"
+            raise compile_error(
+                "invalid-type",
+                f"parameter `{declared.name}` has {found}",
+                place,
+                hint="annotate it as pl.Tensor[[...], dtype], pl.Ptr[dtype] or a dtype "
+                "such as pl.DT_INT64",
+            )
+        return Parameter(declared.name, annotation, declared.default, place)

@@ -1,0 +1,154 @@
+"""Writes IR text (docs/ir.md)."""
+
+from __future__ import annotations
+
+import itertools
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from tilelab.errors import InvalidType, Place
+from tilelab.frontend.values import Register, Value, as_number, describe
+from tilelab.language import DataType, TileType
+from tilelab.language.marks import Choice
+
+
+class Label(str):
+    __slots__ = ()
+
+
+# Registers become text last, when their names are known.
+_Line = list[str | Register]
+
+
+@dataclass
+class Gap:
+    """A point in the code at which instructions can be added later."""
+
+    place: Place
+    lines: list[_Line] = field(default_factory=list)
+
+
+def quoted(text: str) -> str:
+    # A file name that is not valid Unicode must not stop the kernel.
+    printable = text.encode(errors="backslashreplace").decode().replace("\0", "\\0")
+    return json.dumps(printable, ensure_ascii=False)
+
+
+class Places:
+    """Numbers the source lines that the IR refers to."""
+
+    def __init__(self) -> None:
+        self._numbers: dict[Place, int] = {}
+        self.declarations: list[str] = []
+
+    def number(self, place: Place) -> int:
+        number = self._numbers.get(place)
+        if number is None:
+            caller = f", caller={self.number(place.caller)}" if place.caller else ""
+            number = self._numbers[place] = len(self._numbers)
+            self.declarations.append(
+                f"place {number}, {quoted(place.file)}, {place.line}, {quoted(place.text)}{caller}"
+            )
+        return number
+
+
+class Emitter:
+    """The instructions of one kind of core. `place` is the source line being compiled."""
+
+    def __init__(self, places: Places, place: Place) -> None:
+        self.place = place
+        self._places = places
+        self._code: list[_Line | Gap] = []
+        self._numbers = itertools.count()
+        # Holding the TileType keeps its id from being used again.
+        self._tile_types: dict[int, tuple[TileType, Register]] = {}
+
+    def register(self, name: str = "") -> Register:
+        return Register(next(self._numbers), name)
+
+    def label(self, purpose: str) -> Label:
+        return Label(f"{purpose}{next(self._numbers)}")
+
+    def mark(self, label: Label) -> None:
+        self._code.append([f"{label}:"])
+
+    def gap(self) -> Gap:
+        gap = Gap(self.place)
+        self._code.append(gap)
+        return gap
+
+    def emit(
+        self,
+        op: str,
+        args: Sequence[Any] = (),
+        keywords: Mapping[str, Any] | None = None,
+        results: Sequence[Register] = (),
+        into: Gap | None = None,
+    ) -> None:
+        line: _Line = ["  "]
+        for position, result in enumerate(results, 1):
+            line += [result, " = " if position == len(results) else ", "]
+        line.append(op)
+        arguments = [("", arg) for arg in args]
+        arguments += [(f"{name}=", arg) for name, arg in (keywords or {}).items()]
+        for position, (prefix, arg) in enumerate(arguments):
+            line.append((", " if position else " ") + prefix)
+            self._add_operand(line, arg)
+        line.append(f" @{self._places.number(into.place if into else self.place)}")
+        (into.lines if into else self._code).append(line)
+
+    def compute(self, op: str, *args: Any, **keywords: Any) -> Register:
+        """Emit an instruction that has one result."""
+        result = self.register()
+        self.emit(op, args, keywords, [result])
+        return result
+
+    def declare(self, tile_type: TileType) -> Register:
+        if id(tile_type) not in self._tile_types:
+            given = {name: value for name, value in vars(tile_type).items() if value is not None}
+            self._tile_types[id(tile_type)] = tile_type, self.compute("tile.type", **given)
+        return self._tile_types[id(tile_type)][1]
+
+    def checkpoint(self) -> tuple[int, int]:
+        return len(self._code), len(self._tile_types)
+
+    def roll_back(self, checkpoint: tuple[int, int]) -> None:
+        del self._code[checkpoint[0] :]
+        self._tile_types = dict(itertools.islice(self._tile_types.items(), checkpoint[1]))
+
+    def lines(self) -> Iterator[str]:
+        for entry in self._code:
+            for line in entry.lines if isinstance(entry, Gap) else [entry]:
+                yield "".join(map(str, line))
+
+    def _add_operand(self, line: _Line, value: Any) -> None:
+        if isinstance(value, Value):
+            line.append(value.register)
+        elif isinstance(value, Register | Label):
+            line.append(value)
+        elif isinstance(value, TileType):
+            line.append(self.declare(value))
+        elif isinstance(value, tuple | list | range):
+            line.append("[")
+            for position, item in enumerate(value):
+                line.append(", " if position else "")
+                self._add_operand(line, item)
+            line.append("]")
+        else:
+            line.append(literal(value))
+
+
+def literal(value: Any) -> str:
+    if value is None or isinstance(value, Choice | DataType):
+        return repr(value)
+    if isinstance(value, str):
+        return quoted(value)
+    number = as_number(value)
+    if number is None:
+        raise InvalidType(
+            f"{describe(value)} cannot be an operand",
+            hint="arrays reach a kernel as its parameters" if hasattr(value, "shape") else None,
+        )
+    return repr(number)

@@ -1,0 +1,118 @@
+"""Names, displays, attributes and subscripts."""
+
+from __future__ import annotations
+
+import ast
+import contextlib
+import difflib
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from types import ModuleType
+from typing import Any
+
+from tilelab.errors import InvalidOperation, InvalidType, NameNotFound, NotSupported
+from tilelab.frontend.context import EXPRESSIONS, Context, Rules
+from tilelab.frontend.merging import pick
+from tilelab.frontend.values import RunTime, ScalarValue, describe, is_constant
+
+# By the class of a run-time value.
+ATTRIBUTES: Rules[type[RunTime]] = Rules()  # (ctx, value, name), giving NotImplemented for none
+SUBSCRIPTS: Rules[type[RunTime]] = Rules()  # (ctx, value, index)
+
+
+@dataclass(eq=False)
+class Method(RunTime):
+    """A method of a run-time value. `call` takes the arguments of the call."""
+
+    what = "a method"
+    call: Callable[..., Any]
+
+
+@EXPRESSIONS.on(ast.Constant)
+def _constant(_: Context, node: ast.Constant) -> Any:
+    return node.value
+
+
+@EXPRESSIONS.on(ast.Name)
+def _name(ctx: Context, node: ast.Name) -> Any:
+    return ctx.look_up(node.id)
+
+
+def evaluate_items(ctx: Context, nodes: Iterable[ast.expr]) -> list[Any]:
+    items: list[Any] = []
+    for node in nodes:
+        if isinstance(node, ast.Starred):
+            items += ctx.evaluate(node.value)
+        else:
+            items.append(ctx.evaluate(node))
+    return items
+
+
+@EXPRESSIONS.on(ast.Tuple, ast.List)
+def _display(ctx: Context, node: ast.Tuple | ast.List) -> Any:
+    items = evaluate_items(ctx, node.elts)
+    return items if isinstance(node, ast.List) else tuple(items)
+
+
+@EXPRESSIONS.on(ast.Slice)
+def _slice(ctx: Context, node: ast.Slice) -> Any:
+    return slice(*(part and ctx.evaluate(part) for part in (node.lower, node.upper, node.step)))
+
+
+def _is_language(value: Any) -> bool:
+    return isinstance(value, ModuleType) and value.__name__.startswith(("pypto_pro", "tilelab"))
+
+
+@EXPRESSIONS.on(ast.Attribute)
+def _attribute(ctx: Context, node: ast.Attribute) -> Any:
+    value = ctx.evaluate(node.value)
+    if isinstance(value, RunTime):
+        rule = ATTRIBUTES.get(type(value))
+        found = rule(ctx, value, node.attr) if rule else NotImplemented
+        if found is NotImplemented:
+            raise InvalidOperation(f"{value.what} has no attribute `{node.attr}`")
+        return found
+    if _is_language(value) and not hasattr(value, node.attr):
+        similar = difflib.get_close_matches(node.attr, dir(value), 1, 0.8)
+        raise NotSupported(
+            f"`{ast.unparse(node)}` is not supported: tilelab knows no such name",
+            hint=f"did you mean `{similar[0]}`?" if similar else None,
+        )
+    return getattr(value, node.attr)
+
+
+def subscript(ctx: Context, value: Any, index: Any) -> Any:
+    if isinstance(value, RunTime):
+        if type(value) not in SUBSCRIPTS:
+            raise InvalidType(f"{value.what} cannot be indexed")
+        return SUBSCRIPTS[type(value)](ctx, value, index)
+    if is_constant(index):
+        return value[index]
+    if isinstance(value, tuple | list) and isinstance(index, ScalarValue):
+        return pick(ctx.emitter, value, index)
+    raise InvalidType(f"{describe(value)} takes only a constant index")
+
+
+@EXPRESSIONS.on(ast.Subscript)
+def _subscript(ctx: Context, node: ast.Subscript) -> Any:
+    return subscript(ctx, ctx.evaluate(node.value), ctx.evaluate(node.slice))
+
+
+@EXPRESSIONS.on(ast.expr)
+def _plain_python(ctx: Context, node: ast.expr) -> Any:
+    """What has no instruction, such as a dict or a comprehension, is left to Python."""
+    names = {}
+    parts = list(ast.walk(node))
+    own = {part.id for part in parts if isinstance(part, ast.Name) and type(part.ctx) is ast.Store}
+    for part in parts:
+        if isinstance(part, ast.NamedExpr | ast.Yield | ast.YieldFrom | ast.Await):
+            raise NotSupported(f"a kernel cannot contain `{ast.unparse(part)}`")
+        if isinstance(part, ast.Name):
+            with contextlib.suppress(NameNotFound):  # Perhaps a lambda's parameter.
+                value = names[part.id] = ctx.look_up(part.id)
+                if not is_constant(value) and part.id not in own:
+                    raise NotSupported(
+                        f"`{ast.unparse(node)}` works on constants only, "
+                        f"but `{part.id}` is {describe(value)}"
+                    )
+    return eval(compile(ast.Expression(node), ctx.frame.source.file, "eval"), names)

@@ -1,0 +1,88 @@
+"""A whole kernel as IR text: its declarations, then a body for each kind of core."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+# Importing a subject's module adds its rules.
+import tilelab.frontend.assignments
+import tilelab.frontend.control
+import tilelab.frontend.tiles  # noqa: F401
+from tilelab.frontend.context import Context, Frame
+from tilelab.frontend.definition import Definition, Parameter
+from tilelab.frontend.emitter import Emitter, Places
+from tilelab.frontend.failures import located
+from tilelab.frontend.values import PointerValue, Register, ScalarValue, TensorValue, Value
+from tilelab.language import Ptr, Tensor
+from tilelab.language.types import UNKNOWN_EXTENT
+
+_VERSION_LINE = "tilelab-ir 1"
+
+
+def _declare(header: Emitter, parameter: Parameter, shape: tuple[int, ...]) -> Value:
+    annotation, register = parameter.annotation, Register(None, parameter.name)
+    header.place = parameter.place
+    if isinstance(annotation, Tensor):
+        extents = annotation.resolve(shape)
+        header.emit("tensor", [annotation.dtype, extents, annotation.layout], results=[register])
+        known = tuple(None if extent == UNKNOWN_EXTENT else extent for extent in extents)
+        return TensorValue(register, annotation.dtype, known)
+    if isinstance(annotation, Ptr):
+        header.emit("pointer", [annotation.dtype], results=[register])
+        return PointerValue(register, annotation.dtype)
+    header.emit("scalar", [annotation], results=[register])
+    return ScalarValue(register)
+
+
+def _compile_body(
+    definition: Definition, places: Places, variables: dict[str, Any], core_kind: str
+) -> Context:
+    emitter = Emitter(places, definition.place)
+    ctx = Context(emitter, core_kind)
+    source, end = definition.source, emitter.label("return")
+    ctx.frames.append(Frame(definition.function, source, definition.names, variables, None, end))
+    try:
+        ctx.execute(source.tree.body)
+    except Exception as error:
+        raise located(error, emitter.place) from None
+    emitter.mark(end)
+    return ctx
+
+
+def _compile_bodies(
+    definition: Definition, places: Places, variables: dict[str, Any]
+) -> list[Context]:
+    """A kernel runs on the kinds of core that it has sections for, and with none on both."""
+    mentions = definition.function.__code__.co_names
+    first, second = "vector", "cube"
+    if "section_cube" in mentions and "section_vector" not in mentions:
+        first, second = second, first
+    bodies = [_compile_body(definition, places, dict(variables), first)]
+    seen = set(bodies[0].sections_seen)
+    if seen != {first}:
+        bodies.append(_compile_body(definition, places, dict(variables), second))
+        seen |= bodies[1].sections_seen
+    return [body for body in bodies if body.core_kind in seen or not seen]
+
+
+def lower(
+    definition: Definition,
+    *,
+    name: str,
+    auto_mutex: bool,
+    arch: str | None,
+    api: str,
+    shapes: Mapping[str, tuple[int, ...]],
+) -> str:
+    """The IR of one specialisation. `shapes` has those of the arguments that it depends on."""
+    places = Places()
+    header = Emitter(places, definition.place)
+    header.emit("kernel", [name], {"auto_mutex": bool(auto_mutex), "arch": arch, "api": api})
+    variables = {p.name: _declare(header, p, shapes.get(p.name, ())) for p in definition.parameters}
+    bodies = _compile_bodies(definition, places, variables)
+
+    lines = [_VERSION_LINE, *places.declarations, *(line.lstrip() for line in header.lines())]
+    for body in bodies:
+        lines += ["", f"core {body.core_kind}", *body.emitter.lines()]
+    return "\n".join(lines) + "\n"

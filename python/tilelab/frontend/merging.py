@@ -1,0 +1,153 @@
+"""Variables whose value depends on the path taken at run time.
+
+Each path copies its value into a shared register. That happens only if the variable is read
+afterwards, so a name may be reused for unlike things in different branches.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from tilelab.errors import InvalidType, NameNotFound
+from tilelab.frontend.emitter import Emitter, Gap
+from tilelab.frontend.values import (
+    RunTime,
+    ScalarValue,
+    Value,
+    describe,
+    is_scalar,
+    members_of,
+    same_form,
+    with_members,
+)
+
+_NOTHING: Any = object()
+
+
+@dataclass
+class Edge:
+    """The end of a path: its variables, and where their copies go."""
+
+    variables: dict[str, Any]
+    gap: Gap
+
+
+def same_constant(a: Any, b: Any) -> bool:
+    if a is b:
+        return True
+    if isinstance(a, RunTime | Merge) or type(a) is not type(b):
+        return False
+    if isinstance(a, tuple | list):
+        return len(a) == len(b) and all(map(same_constant, a, b))
+    # 0.0 equals -0.0, and an array's == gives no bool.
+    return repr(a) == repr(b) if isinstance(a, float) else (a == b) is True
+
+
+class Merge:
+    def __init__(self, emitter: Emitter, name: str) -> None:
+        self._emitter = emitter
+        self._name = name
+        self._pending: list[tuple[Gap, Any]] = []
+        self._target = _NOTHING
+        self._searching = False
+
+    def add(self, gap: Gap, value: Any) -> None:
+        """Add a path. A loop's later paths may come after the variable was read."""
+        self._pending.append((gap, value))
+        if self._target is not _NOTHING:
+            self.read()
+
+    def read(self) -> Any:
+        if self._find_target() is _NOTHING:
+            raise NameNotFound(f"`{self._name}` has no value here")
+        unfinished = [self]
+        while unfinished:
+            merge = unfinished.pop()
+            paths, merge._pending = merge._pending, []
+            for gap, value in paths:
+                source = value
+                if isinstance(value, Merge):
+                    source = value._find_target()
+                    unfinished.append(value)
+                if source is not _NOTHING:
+                    merge._copy(merge._target, source, gap)
+        return self._target
+
+    def _find_target(self) -> Any:
+        """Model the shared registers on the first path that has a value."""
+        if self._target is _NOTHING and not self._searching:
+            self._searching = True  # A loop's paths lead back to it.
+            for _, value in self._pending:
+                model = value._find_target() if isinstance(value, Merge) else value
+                if model is not _NOTHING:
+                    self._target = self._fresh(model)
+                    break
+            self._searching = False
+        return self._target
+
+    def _fresh(self, model: Any) -> Any:
+        if isinstance(model, Value):
+            return model.like(self._emitter.register(self._name))
+        if is_scalar(model):
+            return ScalarValue(self._emitter.register(self._name))
+        members = members_of(model)
+        return model if members is None else with_members(model, [self._fresh(m) for m in members])
+
+    def _copy(self, target: Any, source: Any, gap: Gap) -> None:
+        if isinstance(target, Value) and (
+            type(source) is type(target) or (is_scalar(target) and is_scalar(source))
+        ):
+            self._emitter.emit("mov", [source], results=[target.register], into=gap)
+        elif same_form(target, source):
+            for pair in zip(members_of(target) or (), members_of(source) or (), strict=True):
+                self._copy(*pair, gap)
+        elif not same_constant(target, source):
+            raise InvalidType(
+                f"{f'`{self._name}`' if self._name else 'the value'} is {describe(target)} on one "
+                f"path and {describe(source)} on another",
+                hint="a run-time choice is between scalars, or tiles or tensors of one type",
+            )
+
+
+def read(value: Any) -> Any:
+    return value.read() if isinstance(value, Merge) else value
+
+
+def merge_paths(emitter: Emitter, name: str, paths: Sequence[tuple[Gap, Any]]) -> Merge:
+    merge = Merge(emitter, name)
+    for gap, value in paths:
+        merge.add(gap, value)
+    return merge
+
+
+def join(emitter: Emitter, edges: Sequence[Edge]) -> dict[str, Any] | None:
+    """The variables where `edges` meet, or None if no path gets there."""
+    if len(edges) <= 1:
+        return edges[0].variables if edges else None
+    joined = {}
+    for name in dict.fromkeys(name for edge in edges for name in edge.variables):
+        paths = [(edge.gap, edge.variables[name]) for edge in edges if name in edge.variables]
+        first = paths[0][1]
+        unchanged = len(paths) == len(edges) and all(value is first for _, value in paths)
+        joined[name] = first if unchanged else merge_paths(emitter, name, paths)
+    return joined
+
+
+def pick(emitter: Emitter, items: Sequence[Any], index: ScalarValue) -> Any:
+    """`items[index]`, for an index known only at run time."""
+    first = items[0] if items else 0
+    if all(map(is_scalar, items)):
+        return ScalarValue(emitter.compute("pick", index, items))
+    if isinstance(first, Value):
+        return first.like(emitter.compute("pick", index, items))
+    if all(same_form(first, item) for item in items):
+        columns = zip(*(members_of(item) or () for item in items), strict=True)
+        return with_members(first, [pick(emitter, column, index) for column in columns])
+    if all(same_constant(first, item) for item in items):
+        return first
+    raise InvalidType(
+        f"a run-time index cannot choose between items such as {describe(first)}",
+        hint="it chooses between scalars, or tiles or tensors of one type",
+    )

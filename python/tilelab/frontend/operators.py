@@ -1,0 +1,155 @@
+"""Arithmetic, comparisons and logic: folded by Python, or left to the engine."""
+
+from __future__ import annotations
+
+import ast
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from tilelab.errors import InvalidType, NotSupported
+from tilelab.frontend.context import EXPRESSIONS, Context
+from tilelab.frontend.merging import merge_paths
+from tilelab.frontend.values import ScalarValue, TileValue, describe, is_constant, is_scalar
+
+# By node type: the symbol, the fold, and the instruction if there is one.
+_OPERATORS: dict[type[ast.AST], tuple[str, Callable[..., Any], str | None]] = {
+    ast.Add: ("+", operator.add, "add"),
+    ast.Sub: ("-", operator.sub, "sub"),
+    ast.Mult: ("*", operator.mul, "mul"),
+    ast.Div: ("/", operator.truediv, "div"),
+    ast.FloorDiv: ("//", operator.floordiv, "floordiv"),
+    ast.Mod: ("%", operator.mod, "mod"),
+    ast.Pow: ("**", operator.pow, None),
+    ast.MatMult: ("@", operator.matmul, None),
+    ast.BitAnd: ("&", operator.and_, "and"),
+    ast.BitOr: ("|", operator.or_, "or"),
+    ast.BitXor: ("^", operator.xor, "xor"),
+    ast.LShift: ("<<", operator.lshift, "shl"),
+    ast.RShift: (">>", operator.rshift, "shr"),
+    ast.Eq: ("==", operator.eq, "eq"),
+    ast.NotEq: ("!=", operator.ne, "ne"),
+    ast.Lt: ("<", operator.lt, "lt"),
+    ast.LtE: ("<=", operator.le, "le"),
+    ast.Gt: (">", operator.gt, "gt"),
+    ast.GtE: (">=", operator.ge, "ge"),
+    ast.USub: ("-", operator.neg, "neg"),
+    ast.UAdd: ("+", operator.pos, None),
+    ast.Invert: ("~", operator.invert, "invert"),
+    ast.Not: ("not", operator.not_, "not"),
+}
+
+
+def apply(ctx: Context, op: ast.AST, *operands: Any) -> Any:
+    symbol, fold, instruction = _OPERATORS[type(op)]
+    joins_sequences = symbol in "+*" and any(isinstance(x, tuple | list) for x in operands)
+    if is_constant(operands) or joins_sequences:
+        return fold(*operands)
+    for operand in operands:
+        if not is_scalar(operand):
+            raise InvalidType(
+                f"`{symbol}` takes scalars, not {describe(operand)}",
+                hint="tiles are computed by calls that name the output, as in pl.gt(mask, a, b)"
+                if isinstance(operand, TileValue)
+                else None,
+            )
+    if isinstance(op, ast.UAdd):
+        return operands[0]
+    if instruction is None:
+        raise NotSupported(f"`{symbol}` works on constants only")
+    return ScalarValue(ctx.emitter.compute(f"scalar.{instruction}", *operands))
+
+
+def condition(ctx: Context, node: ast.expr) -> bool | ScalarValue:
+    value = ctx.evaluate(node)
+    return value if isinstance(value, ScalarValue) else bool(value)
+
+
+def choose(
+    ctx: Context, test: ScalarValue, if_true: Callable[[], Any], if_false: Callable[[], Any]
+) -> Any:
+    """Only the side that `test` picks is run."""
+    emitter = ctx.emitter
+    otherwise, end = emitter.label("else"), emitter.label("end")
+    emitter.emit("jump.unless", [test, otherwise])
+    value = if_true()
+    paths = [(emitter.gap(), value)]
+    emitter.emit("jump", [end])
+    emitter.mark(otherwise)
+    value = if_false()
+    paths.append((emitter.gap(), value))
+    emitter.mark(end)
+    return merge_paths(emitter, "", paths)
+
+
+@EXPRESSIONS.on(ast.BinOp)
+def _binary(ctx: Context, node: ast.BinOp) -> Any:
+    return apply(ctx, node.op, ctx.evaluate(node.left), ctx.evaluate(node.right))
+
+
+@EXPRESSIONS.on(ast.UnaryOp)
+def _unary(ctx: Context, node: ast.UnaryOp) -> Any:
+    return apply(ctx, node.op, ctx.evaluate(node.operand))
+
+
+@EXPRESSIONS.on(ast.IfExp)
+def _conditional(ctx: Context, node: ast.IfExp) -> Any:
+    test = condition(ctx, node.test)
+    if isinstance(test, bool):
+        return ctx.evaluate_unread(node.body if test else node.orelse)
+    return choose(ctx, test, lambda: ctx.evaluate(node.body), lambda: ctx.evaluate(node.orelse))
+
+
+def _truth(ctx: Context, value: Any) -> Any:
+    if isinstance(value, ScalarValue):
+        return ScalarValue(ctx.emitter.compute("scalar.bool", value))
+    return bool(value) if is_scalar(value) else value
+
+
+@EXPRESSIONS.on(ast.BoolOp)
+def _logic(ctx: Context, node: ast.BoolOp) -> Any:
+    """Of scalars, `and` and `or` give a bool rather than one of their sides."""
+    decisive = isinstance(node.op, ast.Or)
+
+    def from_position(position: int) -> Any:
+        value = ctx.evaluate(node.values[position])
+        if position == len(node.values) - 1:
+            return _truth(ctx, value)
+        if not isinstance(value, ScalarValue):
+            return _truth(ctx, value) if bool(value) == decisive else from_position(position + 1)
+        sides = [lambda: from_position(position + 1), lambda: decisive]
+        return choose(ctx, value, *(reversed(sides) if decisive else sides)).read()
+
+    return from_position(0)
+
+
+def _contains(ctx: Context, items: Any, value: Any) -> Any:
+    if is_constant((items, value)):
+        return value in items
+    if not isinstance(items, tuple | list | set | frozenset | range):
+        raise InvalidType(f"`in` looks through a tuple or a list, not {describe(items)}")
+    found: Any = False
+    for item in items:
+        found = apply(ctx, ast.BitOr(), found, apply(ctx, ast.Eq(), value, item))
+    return _truth(ctx, found)
+
+
+def _compare(ctx: Context, op: ast.cmpop, left: Any, right: Any) -> Any:
+    if isinstance(op, ast.Is | ast.IsNot):
+        return (left is right) == isinstance(op, ast.Is)
+    if isinstance(op, ast.In | ast.NotIn):
+        found = _contains(ctx, right, left)
+        return found if isinstance(op, ast.In) else apply(ctx, ast.Not(), found)
+    return apply(ctx, op, left, right)
+
+
+@EXPRESSIONS.on(ast.Compare)
+def _comparison(ctx: Context, node: ast.Compare) -> Any:
+    sides = [ctx.evaluate(side) for side in (node.left, *node.comparators)]
+    if len(node.ops) == 1:
+        return _compare(ctx, node.ops[0], *sides)
+    if not is_constant(sides):
+        raise NotSupported(
+            "a chained comparison works on constants only", hint="write `a < b and b < c`"
+        )
+    return all(_compare(ctx, op, *sides[i : i + 2]) for i, op in enumerate(node.ops))

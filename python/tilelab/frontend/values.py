@@ -1,0 +1,146 @@
+"""Values that exist only at run time. Everything else in a kernel is a plain Python object."""
+
+from __future__ import annotations
+
+import abc
+import numbers
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+
+from tilelab.errors import InvalidOperation
+from tilelab.language import DataType, TileType
+
+
+@dataclass(eq=False)
+class Register:
+    """It takes the name of the first variable bound to it, for the engine's messages."""
+
+    number: int | None
+    name: str = ""
+
+    def __str__(self) -> str:
+        if self.number is None:
+            return f"%{self.name}"
+        return f"%{self.name}.{self.number}" if self.name else f"%{self.number}"
+
+
+class RunTime:
+    """What Python cannot compute with while the kernel compiles."""
+
+    what: ClassVar[str]
+
+    def __bool__(self) -> bool:
+        raise InvalidOperation(f"{self.what} has no truth value while the kernel compiles")
+
+
+@dataclass(eq=False)
+class Value(RunTime):
+    """The contents of one register."""
+
+    register: Register
+
+    def like(self, register: Register) -> Value:
+        """A value in `register` that can stand for this one or another of its type."""
+        return type(self)(**{**vars(self), "register": register})
+
+
+class ScalarValue(Value):
+    what = "a run-time scalar"
+
+
+@dataclass(eq=False)
+class TileValue(Value):
+    what = "a tile"
+    type: TileType
+
+
+@dataclass(eq=False)
+class GroupValue(Value):
+    what = "a tile group"
+    type: TileType
+
+
+@dataclass(eq=False)
+class PointerValue(Value):
+    what = "a pointer"
+    dtype: DataType
+
+
+@dataclass(eq=False)
+class TensorValue(Value):
+    what = "a tensor"
+    dtype: DataType
+    shape: tuple[int | None, ...]
+
+    def like(self, register: Register) -> Value:
+        return TensorValue(register, self.dtype, (None,) * len(self.shape))
+
+
+class Composite(RunTime, abc.ABC):
+    """Several values under one name. A run-time choice between two is made member by member."""
+
+    @property
+    @abc.abstractmethod
+    def form(self) -> object:
+        """Equal for composites whose members correspond."""
+
+    @property
+    @abc.abstractmethod
+    def members(self) -> Sequence[Any]: ...
+
+    @abc.abstractmethod
+    def with_members(self, members: Sequence[Any]) -> Composite: ...
+
+
+def members_of(value: Any) -> Sequence[Any] | None:
+    if isinstance(value, Composite):
+        return value.members
+    return value if isinstance(value, tuple | list) else None
+
+
+def with_members(value: Any, members: Sequence[Any]) -> Any:
+    if isinstance(value, Composite):
+        return value.with_members(members)
+    return getattr(value, "_make", tuple)(members)
+
+
+def same_form(a: Any, b: Any) -> bool:
+    if isinstance(a, Composite) and isinstance(b, Composite):
+        return a.form == b.form
+    return isinstance(a, tuple | list) and isinstance(b, tuple | list) and len(a) == len(b)
+
+
+def as_number(value: Any) -> bool | int | float | None:
+    """The Python number for a constant, NumPy's and ml_dtypes' included."""
+    if isinstance(value, np.generic):
+        value = value.item()
+    if isinstance(value, bool):
+        return value
+    if isinstance(value, numbers.Integral):
+        return int(value)
+    return float(value) if isinstance(value, numbers.Real) else None
+
+
+def is_scalar(value: Any) -> bool:
+    return isinstance(value, ScalarValue) or as_number(value) is not None
+
+
+def is_constant(value: Any) -> bool:
+    if isinstance(value, tuple | list):
+        return all(map(is_constant, value))
+    if isinstance(value, slice):
+        return is_constant((value.start, value.stop, value.step))
+    return not isinstance(value, RunTime)
+
+
+def describe(value: Any) -> str:
+    if isinstance(value, RunTime):
+        return value.what
+    if isinstance(value, tuple | list):
+        return f"a {type(value).__name__} of {len(value)}"
+    if value is None or isinstance(value, numbers.Number | str | DataType):
+        return repr(value)
+    return f"a {type(value).__name__}"

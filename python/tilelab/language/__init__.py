@@ -1,0 +1,21 @@
+"""The kernel language: all that `pypto_pro.language` offers, except `jit`."""
+
+from tilelab.language.datatype import DataType as DataType
+from tilelab.language.generated import *
+from tilelab.language.generated.constants import *
+from tilelab.language.generated.constants import Layout
+from tilelab.language.syntax import range as range
+from tilelab.language.syntax import section_cube as section_cube
+from tilelab.language.syntax import section_vector as section_vector
+from tilelab.language.types import Direction, ShapePolicy
+from tilelab.language.types import Ptr as Ptr
+from tilelab.language.types import Scalar as Scalar
+from tilelab.language.types import Tensor as Tensor
+from tilelab.language.types import Tile as Tile
+from tilelab.language.types import TileType as TileType
+
+DYNAMIC, STATIC = ShapePolicy.DYNAMIC, ShapePolicy.STATIC
+Input, Output = Direction.Input, Direction.Output
+
+TensorLayout = Layout
+ND, DN, NZ, ZN, ZZ, NN = Layout.ND, Layout.DN, Layout.NZ, Layout.ZN, Layout.ZZ, Layout.NN

@@ -1,0 +1,8 @@
+"""Every op. Written by `make generate` from the op tables in src/ops."""
+
+from tilelab.language.generated.compare_ops import *
+from tilelab.language.generated.core_ops import *
+from tilelab.language.generated.group_ops import *
+from tilelab.language.generated.scalar_ops import *
+from tilelab.language.generated.tile_ops import *
+from tilelab.language.generated.transfer_ops import *

@@ -1,0 +1,89 @@
+"""Dtypes and enums. Written by `make generate` from the op tables in src/ops."""
+
+from tilelab.language.datatype import DataType
+from tilelab.language.marks import Choice
+
+__all__ = [
+    "DT_BF16",
+    "DT_BOOL",
+    "DT_FP4",
+    "DT_FP4E1M2",
+    "DT_FP4E2M1",
+    "DT_FP8E4M3FN",
+    "DT_FP8E5M2",
+    "DT_FP8E8M0",
+    "DT_FP16",
+    "DT_FP32",
+    "DT_HF4",
+    "DT_HF8",
+    "DT_INT4",
+    "DT_INT8",
+    "DT_INT16",
+    "DT_INT32",
+    "DT_INT64",
+    "DT_UINT4",
+    "DT_UINT8",
+    "DT_UINT16",
+    "DT_UINT32",
+    "DT_UINT64",
+    "Layout",
+    "MemorySpace",
+    "TilePad",
+]
+DT_BOOL = DataType("DT_BOOL", 8)
+DT_INT8 = DataType("DT_INT8", 8)
+DT_UINT8 = DataType("DT_UINT8", 8)
+DT_INT16 = DataType("DT_INT16", 16)
+DT_UINT16 = DataType("DT_UINT16", 16)
+DT_INT32 = DataType("DT_INT32", 32)
+DT_UINT32 = DataType("DT_UINT32", 32)
+DT_INT64 = DataType("DT_INT64", 64)
+DT_UINT64 = DataType("DT_UINT64", 64)
+DT_FP16 = DataType("DT_FP16", 16)
+DT_BF16 = DataType("DT_BF16", 16)
+DT_FP32 = DataType("DT_FP32", 32)
+DT_FP8E4M3FN = DataType("DT_FP8E4M3FN", 8)
+DT_FP8E5M2 = DataType("DT_FP8E5M2", 8)
+DT_FP8E8M0 = DataType("DT_FP8E8M0", 8)
+DT_HF8 = DataType("DT_HF8", 8)
+DT_INT4 = DataType("DT_INT4", 4)
+DT_UINT4 = DataType("DT_UINT4", 4)
+DT_FP4 = DataType("DT_FP4", 4)
+DT_FP4E2M1 = DataType("DT_FP4E2M1", 4)
+DT_FP4E1M2 = DataType("DT_FP4E1M2", 4)
+DT_HF4 = DataType("DT_HF4", 4)
+
+
+class Layout(Choice):
+    """The order in which elements lie in memory."""
+
+    ND = 0
+    DN = 1
+    NZ = 2
+    ZN = 3
+    ZZ = 4
+    NN = 5
+
+
+class MemorySpace(Choice):
+    """The buffer that holds a tile."""
+
+    Vec = 0
+    Mat = 1
+    Left = 2
+    Right = 3
+    Acc = 4
+    Bias = 5
+    Scaling = 6
+    ScaleLeft = 7
+    ScaleRight = 8
+    DDR = 9
+
+
+class TilePad(Choice):
+    """What fillpad writes outside a tile's valid region."""
+
+    null = 0
+    zero = 1
+    max = 2
+    min = 3

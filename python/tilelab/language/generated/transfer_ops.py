@@ -1,0 +1,83 @@
+"""Loads and stores. Written by `make generate` from the op tables in src/ops."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from tilelab.language.marks import op, outside_kernel
+from tilelab.language.types import Tensor, Tile
+
+__all__ = ["load", "load_tile", "store", "store_tile"]
+
+
+@op("load")
+def load(
+    dst_tile: Tile,
+    src_tensor: Tensor,
+    offsets: Sequence[int],
+    *,
+    order: Sequence[int] | None = None,
+) -> None:
+    """Fill the tile's valid region from the tensor. `order` names the tensor's axes along the
+    tile's rows and columns: by default the last two.
+
+    dst_tile: a tile; written; in Vec or Mat, ND, DN, NZ, ZN, ZZ or NN
+    src_tensor: a tensor; read
+    offsets: a list, each item an integer
+    order: a list, each item a constant integer
+    """
+    raise outside_kernel("load")
+
+
+@op("load_tile")
+def load_tile(
+    dst_tile: Tile,
+    src_tensor: Tensor,
+    tile_offsets: Sequence[int],
+    *,
+    order: Sequence[int] | None = None,
+) -> None:
+    """As load, with the offsets on the tile's two axes counted in tiles.
+
+    dst_tile: a tile; written; in Vec or Mat, ND, DN, NZ, ZN, ZZ or NN
+    src_tensor: a tensor; read
+    tile_offsets: a list, each item an integer
+    order: a list, each item a constant integer
+    """
+    raise outside_kernel("load_tile")
+
+
+@op("store")
+def store(
+    dst_tensor: Tensor,
+    src_tile: Tile,
+    offsets: Sequence[int],
+    *,
+    order: Sequence[int] | None = None,
+) -> None:
+    """Write the tile's valid region to the tensor. `order` is as for load, but ascending.
+
+    dst_tensor: a tensor; written
+    src_tile: a tile; read; in Vec or Acc, ND, DN, NZ, ZN, ZZ or NN
+    offsets: a list, each item an integer
+    order: a list, each item a constant integer
+    """
+    raise outside_kernel("store")
+
+
+@op("store_tile")
+def store_tile(
+    dst_tensor: Tensor,
+    src_tile: Tile,
+    tile_offsets: Sequence[int],
+    *,
+    order: Sequence[int] | None = None,
+) -> None:
+    """As store, with the offsets on the tile's two axes counted in tiles.
+
+    dst_tensor: a tensor; written
+    src_tile: a tile; read; in Vec or Acc, ND, DN, NZ, ZN, ZZ or NN
+    tile_offsets: a list, each item an integer
+    order: a list, each item a constant integer
+    """
+    raise outside_kernel("store_tile")
