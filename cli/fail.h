@@ -1,0 +1,10 @@
+/* How tilelab-exec tells of a fault outside the kernel. */
+#ifndef CLI_FAIL_H
+#define CLI_FAIL_H
+
+#include <stdbool.h>
+
+/* Prints one line on standard error, and returns false. */
+__attribute__((format(printf, 1, 2))) bool fail(const char *format, ...);
+
+#endif

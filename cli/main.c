@@ -1,0 +1,237 @@
+/* tilelab-exec: runs a kernel's IR on .npy files. */
+#include <errno.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <tilelab.h>
+
+#include "arguments.h"
+#include "fail.h"
+
+typedef enum status { SUCCESS, KERNEL_FAILED, BAD_COMMAND_OR_FILE } status;
+
+static const char help[] =
+    "usage: tilelab-exec [OPTION]... KERNEL.tlir [ARGUMENT]...\n"
+    "Runs a kernel's IR, and saves the arrays that it writes back to their files.\n"
+    "\n"
+    "Give one argument per parameter, in order:\n"
+    "  a.npy            an array; a missing output file starts as zeros\n"
+    "  out.npy:64x128   the same, with the shape for a missing file\n"
+    "  3, -0.5, true    a scalar\n"
+    "  None             a null pointer\n"
+    "\n"
+    "Options:\n"
+    "  --block-dim N    how many blocks to run (default 1)\n"
+    "  --check MODE     warn (default), error or off\n"
+    "  --threads N      how many threads to use (default: one per CPU)\n"
+    "  --isa SET        baseline, avx2 or avx512 (default: the CPU's best)\n"
+    "  --api RELEASE    2026-12 (default) or 2026-08\n"
+    "  --help, --version\n"
+    "TILELAB_CHECK, TILELAB_THREADS, TILELAB_ISA and TILELAB_API set the defaults.\n"
+    "\n"
+    "Exit status: 0 if the kernel ran, 1 if it or its arguments were refused or it failed,\n"
+    "2 for a bad command line or file. Files are saved only with status 0.\n";
+
+typedef struct command {
+    bool wants_help, wants_version;
+    int64_t block_dim;
+    tl_options options;
+    char **words; /* The kernel's path, then its arguments. */
+    size_t word_count;
+} command;
+
+static void print_diagnostic(const tl_diagnostic *diagnostic)
+{
+    size_t size = strlen(diagnostic->text);
+
+    fprintf(stderr, "%s%s", diagnostic->text,
+            size > 0 && diagnostic->text[size - 1] == '\n' ? "" : "\n");
+}
+
+static void print_report(const tl_report *report)
+{
+    const tl_diagnostic *error = tl_report_error(report);
+
+    fflush(stdout);
+    for (size_t i = 0; i < tl_report_finding_count(report); i++) {
+        const tl_diagnostic *finding = tl_report_finding(report, i);
+        /* Under --check error, a finding is also the error. */
+        if (!error || strcmp(finding->text, error->text) != 0)
+            print_diagnostic(finding);
+    }
+    if (error)
+        print_diagnostic(error);
+}
+
+static bool parse_block_dim(const char *value, int64_t *block_dim)
+{
+    char *end;
+
+    errno = 0;
+    *block_dim = strtoll(value, &end, 10);
+    if (*end != '\0' || errno != 0 || *block_dim < 1)
+        return fail("--block-dim takes a positive integer, not '%s'", value);
+    return true;
+}
+
+static bool set_option(command *parsed, const char *name, const char *value, tl_report *report)
+{
+    static const char *const names[] = {"block-dim", "check", "threads", "isa", "api"};
+    bool known = false;
+
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
+        known = known || strcmp(name, names[i]) == 0;
+    if (!known)
+        return fail("unknown option --%s; see --help", name);
+    if (!value)
+        return fail("--%s needs a value", name);
+    if (strcmp(name, "block-dim") == 0)
+        return parse_block_dim(value, &parsed->block_dim);
+    return tl_options_set(&parsed->options, name, value, report) ||
+           fail("--%s: %s", name, tl_report_error(report)->message);
+}
+
+/* Options may stand anywhere. A word with one dash is an argument, since numbers have one. */
+static bool parse_command(command *parsed, char **argv, tl_report *report)
+{
+    bool options_ended = false;
+
+    *parsed = (command){.block_dim = 1, .words = argv};
+    while (*argv) {
+        char *word = *argv++;
+        if (!options_ended && (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0)) {
+            parsed->wants_help = true;
+        } else if (options_ended || strncmp(word, "--", 2) != 0) {
+            parsed->words[parsed->word_count++] = word;
+        } else if (strcmp(word, "--") == 0) {
+            options_ended = true;
+        } else if (strcmp(word, "--version") == 0) {
+            parsed->wants_version = true;
+        } else {
+            char *value = strchr(word, '=');
+            if (value)
+                *value++ = '\0';
+            else if (*argv)
+                value = *argv++;
+            if (!set_option(parsed, word + 2, value, report))
+                return false;
+        }
+    }
+    return true;
+}
+
+static void print_param(const tl_param *param)
+{
+    fprintf(stderr, "  %s: %s", param->name, tl_dtype_name(param->dtype));
+    if (param->kind == TL_PARAM_POINTER)
+        fputs(" pointer", stderr);
+    for (int i = 0; param->kind == TL_PARAM_TENSOR && i < param->rank; i++) {
+        fputs(i == 0 ? " [" : ", ", stderr);
+        if (param->shape[i] == TL_DYNAMIC)
+            fputs("DYNAMIC", stderr);
+        else
+            fprintf(stderr, "%" PRId64, param->shape[i]);
+        fputs(i + 1 == param->rank ? "]" : "", stderr);
+    }
+    fputs(param->written ? ", written\n" : "\n", stderr);
+}
+
+static bool check_argument_count(const tl_program *program, size_t given)
+{
+    size_t count = tl_program_param_count(program);
+
+    if (given == count)
+        return true;
+    fail("`%s` takes %zu argument%s, not %zu", tl_program_name(program), count,
+         count == 1 ? "" : "s", given);
+    for (size_t i = 0; i < count; i++)
+        print_param(tl_program_param(program, i));
+    return false;
+}
+
+/* Once saving has begun it runs to its end, so that it leaves no stray file and saves all or none.
+ * A mask would not do: the engine's threads would still take the signal. */
+static void ignore_signals(void)
+{
+    static const int signals[] = {SIGHUP, SIGINT, SIGPIPE, SIGTERM, SIGXFSZ};
+
+    for (size_t i = 0; i < sizeof signals / sizeof *signals; i++)
+        signal(signals[i], SIG_IGN);
+}
+
+static status run_program(const tl_program *program, const command *parsed, tl_report *report)
+{
+    size_t count = parsed->word_count - 1;
+    arguments loaded = {0};
+    status result = BAD_COMMAND_OR_FILE;
+
+    if (check_argument_count(program, count) &&
+        arguments_load(&loaded, program, parsed->words + 1)) {
+        bool ran =
+            tl_launch(program, parsed->block_dim, loaded.args, count, &parsed->options, report);
+        print_report(report);
+        ignore_signals();
+        if (!ran)
+            result = KERNEL_FAILED;
+        else if (arguments_save(&loaded))
+            result = SUCCESS;
+    }
+    arguments_free(&loaded);
+    return result;
+}
+
+static status run_file(const command *parsed, tl_report *report)
+{
+    bytes text;
+
+    if (!file_read(parsed->words[0], &text))
+        return BAD_COMMAND_OR_FILE;
+    tl_program *program = tl_program_load(text.data, text.size, report);
+    free(text.data);
+    if (!program)
+        fail("cannot load %s", parsed->words[0]);
+    print_report(report);
+    status result = program ? run_program(program, parsed, report) : KERNEL_FAILED;
+    tl_program_free(program);
+    return result;
+}
+
+static status run_command(char **argv, tl_report *report)
+{
+    command parsed;
+
+    if (!parse_command(&parsed, argv, report))
+        return BAD_COMMAND_OR_FILE;
+    if (parsed.wants_help) {
+        fputs(help, stdout);
+        return SUCCESS;
+    }
+    if (parsed.wants_version) {
+        printf("tilelab-exec %s\n", tl_version());
+        return SUCCESS;
+    }
+    if (parsed.word_count == 0) {
+        fputs(help, stderr);
+        return BAD_COMMAND_OR_FILE;
+    }
+    if (!tl_options_from_env(&parsed.options, report)) {
+        print_report(report);
+        return BAD_COMMAND_OR_FILE;
+    }
+    return run_file(&parsed, report);
+}
+
+int main(int argc, char **argv)
+{
+    tl_report *report = tl_report_new();
+
+    if (!report) {
+        fail("out of memory");
+        return BAD_COMMAND_OR_FILE;
+    }
+    status result = run_command(argv + (argc > 0), report);
+    tl_report_free(report);
+    return (int)result;
+}
