@@ -96,8 +96,7 @@ static PyModuleDef definition = {
     .m_size = -1,          .m_methods = functions,
 };
 
-PyMODINIT_FUNC PyInit__engine(void);
-
+/* NOLINTNEXTLINE(misc-use-internal-linkage): Python finds it by name. */
 PyMODINIT_FUNC PyInit__engine(void)
 {
     PyObject *module = PyModule_Create(&definition);

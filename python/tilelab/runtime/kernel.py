@@ -18,6 +18,7 @@ from tilelab import _engine
 from tilelab.errors import (
     CallMismatch,
     InvalidArgument,
+    InvalidShape,
     InvalidType,
     InvalidVal,
     NotSupported,
@@ -149,10 +150,16 @@ class Kernel(_engine.Launcher):
 
     def _specialised_shapes(self, shapes: Sequence[Shape | None]) -> dict[str, Shape]:
         chosen = {}
-        for index, name, _ in self._specialised:
+        for index, name, tensor in self._specialised:
             if (shape := shapes[index]) is None:
                 raise InvalidType(
                     f"argument `{name}` must be an array, since the kernel depends on its shape",
+                    self._definition.place,
+                )
+            # A STATIC axis that is missing would leave the program unspecialised.
+            if (rank := len(tensor.resolve(shape))) != len(shape):
+                raise InvalidShape(
+                    f"argument `{name}` has the shape {list(shape)}, but its type has rank {rank}",
                     self._definition.place,
                 )
             chosen[name] = shape
@@ -188,15 +195,8 @@ class Kernel(_engine.Launcher):
     def _program(self, api: str, shapes: Sequence[Shape | None]) -> _engine.Program:
         """The program for arguments of these shapes, compiled if need be."""
         chosen = self._specialised_shapes(shapes)
-        extents = []
-        for index, name, tensor in self._specialised:
-            try:
-                extents.append((index, tuple(tensor.resolve(chosen[name]))))
-            except PyptoProError as error:
-                raise type(error)(
-                    f"argument `{name}`: {error.message}", self._definition.place, error.hint
-                ) from None
-        key = (sys.intern(api), tuple(extents))
+        extents = tuple((i, tensor.resolve(chosen[name])) for i, name, tensor in self._specialised)
+        key = (sys.intern(api), extents)
         with self._compile_lock:
             program = self._compiled_by_signature.get(key)
             if program is None:
