@@ -1,0 +1,1 @@
+"""One module per benchmark. Each has `run()`, which yields `bench.table.Table`s."""

@@ -1,0 +1,111 @@
+# mypy: ignore-errors
+"""The kernels that the benchmarks run. tilelab compiles them, so mypy has nothing to check."""
+
+import pypto_pro.language as pl
+
+from tilelab.runtime.kernel import Kernel
+
+
+def vec(rows: int, cols: int, dtype: object) -> object:
+    return pl.TileType(shape=[rows, cols], dtype=dtype, target_memory=pl.MemorySpace.Vec)
+
+
+F32_64X128 = vec(64, 128, pl.DT_FP32)
+F16_64X128 = vec(64, 128, pl.DT_FP16)
+MASK = vec(64, 32, pl.DT_UINT8)
+
+
+def make_larger() -> Kernel:
+    """A new kernel on each call, so that its compilation can be timed."""
+
+    @pl.jit
+    def larger(
+        x: pl.Tensor[[64, 64], pl.DT_FP32],
+        y: pl.Tensor[[64, 64], pl.DT_FP32],
+        out: pl.Tensor[[64, 64], pl.DT_FP32],
+    ):
+        data = pl.TileType(shape=[64, 64], dtype=pl.DT_FP32, target_memory=pl.MemorySpace.Vec)
+        bits = pl.TileType(shape=[64, 32], dtype=pl.DT_UINT8, target_memory=pl.MemorySpace.Vec)
+        lefts = pl.make_tile_group(type=data, addrs=0, mutex_ids=[0])
+        rights = pl.make_tile_group(type=data, addrs=16384, mutex_ids=[1])
+        results = pl.make_tile_group(type=data, addrs=32768, mutex_ids=[2])
+        masks = pl.make_tile_group(type=bits, addrs=49152, mutex_ids=[3])
+        spares = pl.make_tile_group(type=data, addrs=65536, mutex_ids=[4])
+        with pl.section_vector():
+            left = lefts.current()
+            pl.load(left, x, [0, 0])
+            right = rights.current()
+            pl.load(right, y, [0, 0])
+            mask = masks.current()
+            pl.gt(mask, left, right)
+            result = results.current()
+            pl.select(result, mask, left, right, spares.current())
+            pl.store(out, result, [0, 0])
+
+    return larger
+
+
+@pl.jit
+def gated(
+    x: pl.Tensor[[64, 128], pl.DT_FP32],
+    y: pl.Tensor[[64, 128], pl.DT_FP32],
+    gate: pl.Tensor[[64, 128], pl.DT_FP16],
+    out: pl.Tensor[[64, 128], pl.DT_FP32],
+):
+    operands = pl.make_tile_group(type=F32_64X128, addrs=[0, 32768, 65536], mutex_ids=[0, 1, 2])
+    masks = pl.make_tile_group(type=MASK, addrs=98304, mutex_ids=[3])
+    gates = pl.make_tile_group(type=F16_64X128, addrs=102400, mutex_ids=[4])
+    spares = pl.make_tile_group(type=F32_64X128, addrs=131072, mutex_ids=[5])
+    with pl.section_vector():
+        pl.load(operands[0], x, [0, 0])
+        pl.load(operands[1], y, [0, 0])
+        pl.load(gates.current(), gate, [0, 0])
+        pl.gt(masks.current(), gates.current(), 0.0)
+        pl.select(operands[2], masks.current(), operands[0], operands[1], spares.current())
+        pl.store(out, operands[2], [0, 0])
+
+
+@pl.jit
+def larger_tiled(
+    x: pl.Tensor[[pl.DYNAMIC, pl.DYNAMIC], pl.DT_FP32],
+    y: pl.Tensor[[pl.DYNAMIC, pl.DYNAMIC], pl.DT_FP32],
+    out: pl.Tensor[[pl.DYNAMIC, pl.DYNAMIC], pl.DT_FP32],
+):
+    operands = pl.make_tile_group(type=F32_64X128, addrs=[0, 32768, 65536], mutex_ids=[0, 1, 2])
+    masks = pl.make_tile_group(type=MASK, addrs=98304, mutex_ids=[3])
+    spares = pl.make_tile_group(type=F32_64X128, addrs=131072, mutex_ids=[4])
+    with pl.section_vector():
+        for row in pl.range(pl.get_block_idx() * 64, x.shape[0], pl.get_block_num() * 64):
+            for col in pl.range(0, x.shape[1], 128):
+                pl.load(operands[0], x, [row, col])
+                pl.load(operands[1], y, [row, col])
+                pl.gt(masks.current(), operands[0], operands[1])
+                pl.select(operands[2], masks.current(), operands[0], operands[1], spares.current())
+                pl.store(out, operands[2], [row, col])
+
+
+def make_repeated_gt(dtype_name: str) -> Kernel:
+    dtype = getattr(pl, dtype_name)
+    data = vec(64, 128, dtype)
+
+    @pl.jit
+    def repeated_gt(
+        x: pl.Tensor[[64, 128], dtype],
+        y: pl.Tensor[[64, 128], dtype],
+        out: pl.Tensor[[64, 16], pl.DT_UINT8],
+        repeats: pl.DT_INT64,
+    ):
+        operands = pl.make_tile_group(type=data, addrs=[0, 0x10000], mutex_ids=[0, 1])
+        masks = pl.make_tile_group(type=MASK, addrs=0x20000, mutex_ids=[2])
+        with pl.section_vector():
+            left = operands[0]
+            right = operands[1]
+            mask = masks.current()
+            pl.load(left, x, [0, 0])
+            pl.load(right, y, [0, 0])
+            for _ in pl.range(repeats):
+                pl.gt(mask, left, right)
+            pl.set_validshape(mask, [64, 16])
+            pl.store(out, mask, [0, 0])
+
+    return repeated_gt
