@@ -107,9 +107,9 @@ bool npy_load(const char *path, npy_array *array)
 
 bool npy_zeros(const char *path, tl_dtype dtype, int rank, const int64_t *shape, npy_array *array)
 {
-    if (item_size_of(dtype) == 0)
-        return fail("%s does not exist, and creating an array of %s is not supported", path,
-                    tl_dtype_name(dtype));
+    /* No host has these types; uint8 carries their bits. */
+    if (dtype == TL_HF8 || item_size_of(dtype) == 0)
+        dtype = TL_UINT8;
     array->header =
         (npy_header){.kind = kind_of(dtype), .item_size = item_size_of(dtype), .rank = rank};
     memcpy(array->header.shape, shape, (size_t)rank * sizeof *shape);

@@ -8,9 +8,7 @@ include(CMakePackageConfigHelpers)
 install(TARGETS tilelab tilelab_static EXPORT tilelab
         INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(FILES include/tilelab.h TYPE INCLUDE)
-if(TARGET tilelab-exec)
-  install(TARGETS tilelab-exec)
-endif()
+install(TARGETS tilelab-exec)
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/tilelab)
 install(EXPORT tilelab NAMESPACE tilelab:: FILE tilelab-targets.cmake DESTINATION ${package_folder})

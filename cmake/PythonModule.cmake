@@ -1,10 +1,6 @@
 # tilelab._engine, with the engine linked in.
 
 file(GLOB binding_sources CONFIGURE_DEPENDS bindings/*.c)
-if(NOT binding_sources)
-  return()
-endif()
-
 find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
 Python_add_library(_engine MODULE WITH_SOABI ${binding_sources})
 target_link_libraries(_engine PRIVATE tilelab_static)

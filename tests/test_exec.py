@@ -244,12 +244,13 @@ def test_every_spelling_of_an_array_is_read(content):
         (pl.DT_BF16, ml_dtypes.bfloat16),
         (pl.DT_FP8E4M3FN, ml_dtypes.float8_e4m3fn),
         (pl.DT_FP8E5M2, ml_dtypes.float8_e5m2),
+        (pl.DT_HF8, np.uint8),
         (pl.DT_FP16, np.float16),
         (pl.DT_INT8, np.int8),
     ],
 )
 def test_narrow_types_keep_their_bits(dtype, host_type):
-    values = X.astype(host_type)
+    values = np.abs(X * 30).astype(host_type)
     np.save("x.npy", values)
     Path("copy.tlir").write_text(copy_ir(dtype, values))
 
