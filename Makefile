@@ -53,9 +53,9 @@ DEVELOPMENT := -DTILELAB_WERROR=ON -DTILELAB_TESTS=ON
 build/dev/build.ninja: Makefile | $(RUN_TOOLS)
 	$(CONFIGURE) $(DEVELOPMENT) -DTILELAB_PYTHON=ON -DPython_EXECUTABLE="$(BIN)/python"
 
-# Unoptimised: the time saved in compiling is far more than the tests lose.
+# -O1 compiles fastest: without constant folding, the inlined SIMD kernels grow huge.
 build/sanitized/build.ninja: Makefile | $(RUN_TOOLS)
-	$(CONFIGURE) -DTILELAB_TESTS=ON -DTILELAB_SANITIZE=ON -DTILELAB_OPTIMIZE=-O0
+	$(CONFIGURE) -DTILELAB_TESTS=ON -DTILELAB_SANITIZE=ON -DTILELAB_OPTIMIZE=-O1
 
 build/release/build.ninja: Makefile | $(RUN_TOOLS)
 	$(CONFIGURE) -DCMAKE_BUILD_TYPE=Release

@@ -49,9 +49,9 @@ def run(*command, cwd=None, **variables):
 
 @pytest.fixture(scope="module")
 def wheel(tmp_path_factory):
-    """Built from the source archive, which is thereby tested too; unoptimised, to save time."""
+    """Built from the source archive, which is thereby tested too; at -O1, to save time."""
     folder = tmp_path_factory.mktemp("dist")
-    quick = "-Ccmake.define.TILELAB_OPTIMIZE=-O0"
+    quick = "-Ccmake.define.TILELAB_OPTIMIZE=-O1"
     run(sys.executable, "-m", "build", "--no-isolation", quick, "-o", folder, ROOT)
     return next(folder.glob("*.whl"))
 
