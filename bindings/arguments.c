@@ -6,47 +6,45 @@
 
 typedef enum { READ_FAILED, READ_DECLINED, READ_DONE } read_status;
 
-static PyObject *ndarray_type, *numpy_dtypes, *convert, *dtype_attribute;
+/* How an ndarray begins in the ABI of NumPy 1 and 2. Exporting a buffer instead would allocate,
+ * and cost a sixth of a small launch. */
+typedef struct {
+    PyObject ob_base;
+    char *data;
+    int rank;
+    const Py_ssize_t *shape, *strides;
+    PyObject *base, *dtype;
+    int flags;
+} ndarray_object;
+
+enum { NDARRAY_CONTIGUOUS = 0x1, NDARRAY_WRITEABLE = 0x400 };
+
+static PyObject *ndarray_type, *numpy_dtypes, *convert;
 
 static bool import_converter(void)
 {
-    if (!dtype_attribute)
-        dtype_attribute = PyUnicode_InternFromString("dtype");
-    return dtype_attribute && tlpy_import(&ndarray_type, "numpy", "ndarray") &&
+    return tlpy_import(&ndarray_type, CONVERTER_MODULE, "DIRECTLY_READ_TYPE") &&
            tlpy_import(&numpy_dtypes, CONVERTER_MODULE, "KNOWN_NUMPY_DTYPES") &&
            tlpy_import(&convert, CONVERTER_MODULE, "convert");
 }
 
-static read_status read_ndarray(PyObject *array, tl_arg *value, tlpy_backing *backing)
+static read_status read_ndarray(const ndarray_object *array, tl_arg *value, tlpy_backing *backing)
 {
-    PyObject *dtype = PyObject_GetAttr(array, dtype_attribute);
-    if (!dtype)
-        return READ_FAILED;
-
-    PyObject *code = PyDict_GetItemWithError(numpy_dtypes, dtype);
-    Py_DECREF(dtype);
+    PyObject *code = PyDict_GetItemWithError(numpy_dtypes, array->dtype);
     if (!code)
         return PyErr_Occurred() ? READ_FAILED : READ_DECLINED;
-
-    /* Arrays of ml_dtypes export a buffer only if no format is asked for. */
-    Py_buffer *view = &backing->view;
-    if (PyObject_GetBuffer(array, view, PyBUF_STRIDES) < 0)
-        return READ_FAILED;
-    if (view->ndim > TL_MAX_RANK) {
-        PyBuffer_Release(view);
+    if (array->rank > TL_MAX_RANK || !(array->flags & NDARRAY_CONTIGUOUS))
         return READ_DECLINED;
-    }
-    for (int axis = 0; axis < view->ndim; axis++) {
-        backing->shape[axis] = view->shape[axis];
-        backing->strides[axis] = view->strides[axis];
-    }
+
+    /* A copy, since another thread may reshape the array during the launch. */
+    for (int axis = 0; axis < array->rank; axis++)
+        backing->shape[axis] = array->shape[axis];
     *value = (tl_arg){.kind = TL_ARG_ARRAY,
-                      .array = {.data = view->buf,
+                      .array = {.data = array->data,
                                 .dtype = (tl_dtype)PyLong_AsLong(code),
-                                .rank = view->ndim,
+                                .rank = array->rank,
                                 .shape = backing->shape,
-                                .strides = backing->strides,
-                                .read_only = view->readonly != 0}};
+                                .read_only = !(array->flags & NDARRAY_WRITEABLE)}};
     return READ_DONE;
 }
 
@@ -68,7 +66,7 @@ static read_status read_int(PyObject *number, tl_arg *value)
 static read_status read_plain(PyObject *object, tl_arg *value, tlpy_backing *backing)
 {
     if ((PyObject *)Py_TYPE(object) == ndarray_type)
-        return read_ndarray(object, value, backing);
+        return read_ndarray((ndarray_object *)object, value, backing);
     if (PyLong_Check(object))
         return read_int(object, value);
     if (object == Py_None)
@@ -161,7 +159,6 @@ bool tlpy_acquire_arguments(tlpy_arguments *arguments, PyObject *objects, PyObje
         tl_arg *value = &arguments->values[i];
         tlpy_backing *backing = &arguments->backings[i];
 
-        backing->view.obj = NULL;
         backing->converted = NULL;
         arguments->count++;
 
@@ -180,10 +177,8 @@ bool tlpy_acquire_arguments(tlpy_arguments *arguments, PyObject *objects, PyObje
 
 void tlpy_release_arguments(tlpy_arguments *arguments)
 {
-    for (Py_ssize_t i = 0; i < arguments->count; i++) {
-        PyBuffer_Release(&arguments->backings[i].view);
+    for (Py_ssize_t i = 0; i < arguments->count; i++)
         Py_XDECREF(arguments->backings[i].converted);
-    }
     if (arguments->values != arguments->inline_values) {
         PyMem_Free(arguments->values);
         PyMem_Free(arguments->backings);

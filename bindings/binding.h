@@ -38,7 +38,6 @@ extern PyMethodDef tlpy_settings_functions[];
 typedef struct {
     int64_t shape[TL_MAX_RANK];
     int64_t strides[TL_MAX_RANK];
-    Py_buffer view; /* Held if view.obj is set. */
     PyObject *converted;
 } tlpy_backing;
 
@@ -52,7 +51,8 @@ typedef struct {
     tlpy_backing inline_backings[TLPY_INLINE_ARGUMENTS];
 } tlpy_arguments;
 
-/* `names` serves error messages. After a failure there is nothing to release. */
+/* `objects` must outlive the arguments; `names` serves error messages. After a failure there is
+ * nothing to release. */
 bool tlpy_acquire_arguments(tlpy_arguments *arguments, PyObject *objects, PyObject *names);
 void tlpy_release_arguments(tlpy_arguments *arguments);
 

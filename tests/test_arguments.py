@@ -9,6 +9,7 @@ import pytest
 import torch
 
 from tilelab.errors import InvalidArgument, InvalidShape, InvalidType, OutOfRange, PyptoProError
+from tilelab.runtime.arguments import KNOWN_NUMPY_DTYPES
 
 DTYPES = {
     **{f"DT_{s}INT{n}": f"{s.lower()}int{n}" for s in ("", "U") for n in (8, 16, 32, 64)},
@@ -130,6 +131,15 @@ def test_wrappers_are_written_in_place_and_only_inside_their_slice(wrap):
     np.testing.assert_array_equal(whole, np.pad(ramp(), [(1, 1), (0, 0)]))
 
 
+def test_array_arrives_alike_on_first_sight_of_its_dtype_and_later():
+    KNOWN_NUMPY_DTYPES.clear()
+    for _ in range(2):
+        whole = np.zeros((4, 32), np.float32)
+        copier()(frozen(ramp()), whole[1:3])
+
+        np.testing.assert_array_equal(whole, np.pad(ramp(), [(1, 1), (0, 0)]))
+
+
 def test_memory_mapped_file_is_written(tmp_path):
     target = np.memmap(tmp_path / "out", np.float32, "w+", shape=(2, 32))
     copier()(ramp(), target)
@@ -153,7 +163,7 @@ def test_tensors_that_require_grad_and_storage_offsets_work():
     np.testing.assert_array_equal(whole.detach(), np.pad(ramp(), [(1, 0), (0, 0)]))
 
 
-@pytest.mark.parametrize("wrap", [np.asarray, Producer])
+@pytest.mark.parametrize("wrap", [np.asarray, np.ma.asarray, Producer])
 def test_read_only_memory_may_be_read_but_not_written(wrap):
     if wrap is Producer and np.lib.NumpyVersion(np.__version__) < "2.1.0":
         pytest.skip("this NumPy cannot export a read-only array")

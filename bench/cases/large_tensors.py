@@ -29,7 +29,7 @@ def memory_growth(check: str) -> float:
     """How far the peak rises when a launch on large tensors follows one on 1/64 of the data."""
     large = [np.full((SIDE, SIDE), value, np.float32) for value in (1, 2, 3)]
     small = [np.full((BLOCKS * 64, 128), value, np.float32) for value in (1, 2, 3)]
-    with tilelab.options(check=check, threads=2):
+    with tilelab.options(check=check, threads=1):
         kernels.larger_tiled[None, BLOCKS](*small)
         before = peak_memory()
         kernels.larger_tiled[None, BLOCKS](*large)

@@ -44,7 +44,8 @@ _CODE_BY_NAME = {name: _CODES[engine] for name, engine, _ in _ELEMENT_TYPES}
 _CODE_BY_DLPACK = {dlpack: _CODES[engine] for _, engine, dlpack in _ELEMENT_TYPES}
 _UNPACKED_4_BIT = ("int4", "uint4", "float4_e2m1fn")
 
-# The binding takes an ndarray directly once its dtype is here.
+# The binding reads an ndarray's fields itself, if it knows their layout and the dtype is here.
+DIRECTLY_READ_TYPE = np.ndarray if np.__version__.startswith(("1.", "2.")) else None
 KNOWN_NUMPY_DTYPES: dict[np.dtype[Any], int] = {}
 
 _DLPACK_HOST_DEVICES = (1, 3, 11)  # The CPU, and host memory pinned for CUDA or ROCm.
@@ -52,7 +53,7 @@ _DLPACK_READ_ONLY = 1
 _DLPACK_COPIED = 2
 
 
-def convert(name: str, value: Any) -> HostArray | NDArray[Any] | int | float | None:
+def convert(name: str, value: Any) -> HostArray | int | float | None:
     """The argument `name` in a form that the binding reads."""
     torch = sys.modules.get("torch")
     if torch is not None and isinstance(value, getattr(torch, "Tensor", ())):
@@ -76,10 +77,10 @@ def convert(name: str, value: Any) -> HostArray | NDArray[Any] | int | float | N
 def shape_of(name: str, value: object) -> tuple[int, ...] | None:
     """The shape of the argument `name`; None if it is no array."""
     converted = convert(name, value)
-    return tuple(converted.shape) if isinstance(converted, HostArray | np.ndarray) else None
+    return tuple(converted.shape) if isinstance(converted, HostArray) else None
 
 
-def _from_numpy(name: str, array: NDArray[Any]) -> NDArray[Any]:
+def _from_numpy(name: str, array: NDArray[Any]) -> HostArray:
     array = np.asarray(array)
     dtype = array.dtype
     _check_rank(name, array.ndim)
@@ -92,7 +93,9 @@ def _from_numpy(name: str, array: NDArray[Any]) -> NDArray[Any]:
                 hint=f'pass {name}.astype({name}.dtype.newbyteorder("="))',
             )
         KNOWN_NUMPY_DTYPES[dtype] = _CODE_BY_NAME[dtype.name]
-    return array
+    strides = None if array.flags.c_contiguous else array.strides
+    code, read_only = KNOWN_NUMPY_DTYPES[dtype], not array.flags.writeable
+    return HostArray(array, array.ctypes.data, code, array.shape, strides, read_only)
 
 
 def _from_numpy_scalar(name: str, scalar: np.generic) -> int | float:
