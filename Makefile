@@ -107,7 +107,7 @@ lint-generated: build $(DEV_TOOLS)
 
 # Ninja first brings the compilation database up to date with the files that exist.
 tidy: build/dev/build.ninja $(DEV_TOOLS)
-	@"$(BIN)/ninja" -C build/dev --quiet build.ninja
+	@"$(BIN)/ninja" -C build/dev -j1 --quiet build.ninja
 	@echo $(FILES) | xargs -n 4 -P $(JOBS) "$(BIN)/clang-tidy" -p build/dev --quiet
 
 # ---- Tests ----
