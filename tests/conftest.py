@@ -1,0 +1,21 @@
+import pytest
+from hypothesis import HealthCheck, settings
+
+import tilelab
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=20,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(params=tilelab.available_isas())
+def isa(request):
+    """Runs the test once on each instruction set that this CPU has."""
+    with tilelab.options(isa=request.param):
+        yield request.param

@@ -1,0 +1,229 @@
+"""Kernel code gives what the same lines give in Python."""
+
+import textwrap
+from types import SimpleNamespace
+
+import numpy as np
+import pypto_pro.language as pl
+import pytest
+
+import tilelab
+from harness import run
+from tilelab import errors
+
+# Select is a way to see a scalar: no element equals 1, so each becomes `result`.
+REVEAL = "\npl.eq(mask, seen, 1)\npl.select(seen, mask, seen, result, seen)"
+
+
+def on_device(code, dtype=np.int64, **names):
+    tiles = {"mask": np.zeros((1, 32), np.uint8), "seen": np.zeros((1, 16), dtype)}
+    return run(textwrap.dedent(code) + REVEAL, **tiles, **names).seen[0, 0]
+
+
+def in_python(code, **names):
+    names["pl"] = SimpleNamespace(range=range, min=min, max=max)
+    exec(textwrap.dedent(code), names)
+    return names["result"]
+
+
+def first_multiple(limit, factor=3):
+    for i in pl.range(1, limit):
+        if i % factor == 0:
+            return i, True
+    return -1, False
+
+
+PROGRAMS = {
+    "arithmetic": "result = (n + 3) * (n - 9) + n // 2 + n % 3 - -n + (~n ^ 5 | n & 6) + (n << 3 >> 1)",
+    "comparisons": "result = (n < 3) + 2 * (n <= 3) + 4 * (n > 3) + 8 * (n >= 3) + 16 * (n == 3) + 32 * (n != 3)",
+    "min and max": "result = pl.min(n, 4) * 100 + pl.max(n, 2) * 10 + min(n, 1) + max(3, n)",
+    "membership": "result = (n in (1, 7)) + 2 * (n not in [0, 3])",
+    "logic": "result = 10 if n > 0 and 12 // n > 2 or not n else 20",
+    "table": "result = (5, 6, 7)[n % 3] + [(1, 2), (3, n)][n % 2][1]",
+    "elif": """
+        if n < 1:
+            result = 1
+        elif n < 4:
+            result = n * 2
+        else:
+            result = 0
+            result -= n
+    """,
+    "swap in a loop": """
+        a, b = 0, 1
+        for i in pl.range(n):
+            a, b = b, a + b
+        result = a
+    """,
+    "value of the turn before": """
+        last = before = -1
+        for i in pl.range(2, n, 2):
+            before = last
+            last = i
+        result = 100 * before + last
+    """,
+    "counting down": """
+        result = 0
+        for i in pl.range(n, -2, -3):
+            result = result * 10 + i
+    """,
+    "counter after the loop": """
+        i = 50
+        for i in pl.range(n):
+            pass
+        result = i
+    """,
+    "counter and bound assigned in the loop": """
+        result = 0
+        for i in pl.range(n):
+            i = i * 2
+            n = 0
+            result += i
+    """,
+    "nested with break and continue": """
+        result = 0
+        for i in pl.range(n):
+            if i == 1:
+                continue
+            for j in pl.range(10):
+                if j > i:
+                    break
+                result += j
+            result += 1000 * j
+    """,
+    "while": """
+        result = 0
+        while n > 1:
+            n = n // 2 if n % 2 == 0 else 3 * n + 1
+            result += 1
+    """,
+    "while true": """
+        while True:
+            n += 4
+            if n > 9:
+                result = n
+                break
+    """,
+    "name reused for unlike things": """
+        if n > 2:
+            kind = "big"
+            result = len(kind)
+        else:
+            kind = (1, 2)
+            result = kind[1]
+    """,
+    "dead branch is not compiled": """
+        result = n
+        if 2 < 1:
+            assert undefined
+    """,
+    "compile-time python": "result = n + {'a': 4}['a'] + sum([k * k for k in range(4)]) + 2**3",
+}
+
+
+@pytest.mark.parametrize("name", PROGRAMS)
+@pytest.mark.parametrize("n", [0, 1, 3, 7])
+def test_same_as_python(name, n):
+    assert on_device(PROGRAMS[name], n=np.int64(n)) == in_python(PROGRAMS[name], n=n)
+
+
+@pytest.mark.parametrize(("n", "expected"), [(3, -1), (9, 1003)])
+def test_helper_returns_early_from_a_loop(n, expected):
+    code = "value, found = helper(n)\nresult = value + 1000 * found"
+
+    assert on_device(code, n=np.int64(n), helper=first_multiple) == expected
+
+
+@pytest.mark.parametrize(
+    ("code", "names", "expected"),
+    [
+        ("a + b", {"a": np.int32(2**31 - 1), "b": np.int32(1)}, -(2**31)),
+        ("a + 1", {"a": np.int32(2**31 - 1)}, 2**31),
+        ("a + a", {"a": np.int8(100)}, 200),
+        ("a - b", {"a": np.uint32(1), "b": np.uint32(2)}, 2**32 - 1),
+        ("a // -1", {"a": np.int64(-(2**63))}, -(2**63)),
+        ("a // 2**62", {"a": np.uint64(2**64 - 1)}, 3),
+        ("-7 // 2 * 10 + -7 % 2", {}, -39),
+        ("pl.ceildiv(a, 4) * 10 + pl.ceildiv(-a, 4)", {"a": np.int64(9)}, 28),
+        ("pl.astype(a, pl.DT_INT8)", {"a": np.int64(200)}, -56),
+        ("pl.astype(a, pl.DT_INT32)", {"a": np.float32(-2.9)}, -2),
+        ("pl.scalar_abs(a) + pl.const(5, pl.DT_INT8)", {"a": np.int16(-3)}, 8),
+        ("a or 5", {"a": np.int64(0)}, 1),
+        ("a != a", {"a": np.float32("nan")}, 1),
+    ],
+)
+def test_integer_rules(code, names, expected):
+    assert on_device(f"result = {code}", **names) == expected
+
+
+@pytest.mark.parametrize(
+    ("code", "names", "expected"),
+    [
+        ("a / 3", {"a": np.int32(1)}, np.float32(1) / np.float32(3)),
+        ("a + 0.1", {"a": np.float32(0.2)}, np.float32(0.2) + np.float32(0.1)),
+        ("a * a", {"a": np.float16(0.1)}, np.float16(0.1) * np.float16(0.1)),
+        ("a // 2 * 10 + a % 2", {"a": np.float32(-7.5)}, -39.5),
+        ("pl.floor(a) * 10 + pl.ceil(a)", {"a": np.float32(-1.5)}, -21),
+        ("0.5 if a else a", {"a": np.int32(1)}, 0.5),
+    ],
+)
+def test_float_rules(code, names, expected):
+    assert on_device(f"result = {code}", np.float32, **names) == expected
+
+
+@pytest.mark.parametrize(("code", "device", "python"), [("a // 2", -3, -4), ("a % 2", -1, 1)])
+def test_run_time_division_truncates_and_says_so(code, device, python):
+    with pytest.warns(tilelab.FindingWarning, match=f"where Python gives {python}"):
+        assert on_device(f"result = {code}", a=np.int64(-7)) == device
+
+
+@pytest.mark.parametrize("n", [0, 1])
+def test_tile_chosen_at_run_time_shares_its_valid_shape_with_the_original(n):
+    got = run(
+        """
+        chosen = a
+        if n:
+            chosen = b
+        pl.set_validshape(chosen, [1, 8])
+        pl.eq(mask, b, 0)
+        pl.select(b, mask, b, b.valid_shape[0], b)
+        """,
+        **{name: np.ones((2, 8), np.int32) for name in ("a", "b", "mask")},
+        n=np.int64(n),
+    )
+
+    assert got.b[0, 0] == (1 if n else 2)
+
+
+@pytest.mark.parametrize(
+    ("code", "words"),
+    [
+        ("for i in range(3): pass", "pl.range"),
+        ("for i in pl.range(0, 3, 0): pass", "must not be 0"),
+        ("for i in pl.range(0, 3, n - 1): pass", "step of pl.range is 0"),
+        ("for i in pl.range(1.5): pass", "an integer"),
+        ("for i in pl.range(3): pass\nelse: pass", "`else`"),
+        ("result = 0 < n < 5", "chained comparison"),
+        ("result = n**2", "constants only"),
+        ("result = [n for _ in range(2)]", "constants only"),
+        ("result = abs(n)", "while the kernel compiles"),
+        ("result = pl.min(n, 0.5)", "integers or both floats"),
+        ("result = n << 64", "shift by 64"),
+        ("result = (1, 2)[n + 1]", "index 2 is out of bounds"),
+        ("result = seen > 0", "pl.gt(mask, a, b)"),
+        ("result = missing", "`missing` is not defined"),
+        ("result = 1 // 0", "ZeroDivisionError"),
+        ("pl.selct(seen)", "did you mean `select`?"),
+        ("assert n", "`assert`"),
+        ("return n", "returns no value"),
+        ("result = seen if n else 0", "a tile on one path and 0 on another"),
+        ("t = seen if n else mask\npl.eq(mask, t, 0)", "one type"),
+        ("for i in pl.range(n - 1): t = seen\npl.eq(mask, t, 0)", "`t` has no value here"),
+    ],
+)
+def test_refused(code, words):
+    with pytest.raises(errors.PyptoProError) as caught:
+        run(code, mask=np.zeros((1, 32), np.uint8), seen=np.zeros((1, 16), np.int64), n=np.int64(1))
+
+    assert words in str(caught.value)
+    assert caught.value.span.text in code.split("\n")
