@@ -148,6 +148,8 @@ INLINE void compare_tile(element type, uint8_t *mask, const uint8_t *lhs, const 
             uint64_t bits = rhs ? greater(type, lhs + at, rhs + at) : positive_halves(lhs + at);
             memcpy(mask + r * MASK_PITCH + c / 8, &bits, lanes_of(type) / 8);
         }
+        /* The device writes whole groups of mask bytes, and zeroes the surplus. */
+        memset(mask + r * MASK_PITCH + cols / 8, 0, (size_of(type) == 1 ? 32 : 16) - cols / 8);
     }
     end_step();
 }

@@ -34,8 +34,10 @@ def first_multiple(limit, factor=3):
 
 
 PROGRAMS = {
-    "arithmetic": "result = (n + 3) * (n - 9) + n // 2 + n % 3 - -n + (~n ^ 5 | n & 6) + (n << 3 >> 1)",
-    "comparisons": "result = (n < 3) + 2 * (n <= 3) + 4 * (n > 3) + 8 * (n >= 3) + 16 * (n == 3) + 32 * (n != 3)",
+    "arithmetic": "result = (n + 3) * (n - 9) + n // 2 + n % 3 - -n",
+    "bitwise": "result = (~n ^ 5 | n & 6) + (n << 3 >> 1)",
+    "comparisons": "result = (n < 3) + 2 * (n <= 3) + 4 * (n > 3) + 8 * (n >= 3)",
+    "equality": "result = (n == 3) + 2 * (n != 3)",
     "min and max": "result = pl.min(n, 4) * 100 + pl.max(n, 2) * 10 + min(n, 1) + max(3, n)",
     "membership": "result = (n in (1, 7)) + 2 * (n not in [0, 3])",
     "logic": "result = 10 if n > 0 and 12 // n > 2 or not n else 20",
@@ -117,6 +119,12 @@ PROGRAMS = {
         if 2 < 1:
             assert undefined
     """,
+    "comprehension has a variable of its own": """
+        k, result = 2, 0
+        for i in pl.range(n):
+            result += [k for k in (5, 6)][1] + (1, 2, 3)[:k][-1]
+    """,
+    "list chosen at run time": "result = (([1] if n else [2]) + [3])[0]",
     "compile-time python": "result = n + {'a': 4}['a'] + sum([k * k for k in range(4)]) + 2**3",
 }
 
@@ -214,6 +222,9 @@ def test_tile_chosen_at_run_time_shares_its_valid_shape_with_the_original(n):
         ("result = missing", "`missing` is not defined"),
         ("result = 1 // 0", "ZeroDivisionError"),
         ("pl.selct(seen)", "did you mean `select`?"),
+        ("for i in pl.range(3): sum = sum + i", "assign it before the loop"),
+        ("result = (seen if n else seen) is seen", "two run-time values"),
+        ("t = pl.TileType([8, 8], float)", "pl.DT_FP32"),
         ("assert n", "`assert`"),
         ("return n", "returns no value"),
         ("result = seen if n else 0", "a tile on one path and 0 on another"),
@@ -227,3 +238,34 @@ def test_refused(code, words):
 
     assert words in str(caught.value)
     assert caught.value.span.text in code.split("\n")
+
+
+@pytest.mark.parametrize("code", ["if n:\n    x = 7", "for x in pl.range(n):\n    pass"])
+def test_scalar_that_no_path_assigned_is_reported(code):
+    with pytest.warns(tilelab.FindingWarning, match="`x` has no value here"):
+        assert on_device(f"{code}\nresult = x + 1", n=np.int64(0)) == 1
+
+
+OFFSET = 10
+
+
+def offset():
+    return OFFSET
+
+
+def test_helper_does_not_see_the_locals_around_the_kernel():
+    OFFSET = 1
+
+    @pl.jit()
+    def kernel(out: pl.Tensor[[1, 8], pl.DT_INT32]):
+        tiles = pl.make_tile_group(type=pl.TileType([1, 8], out.dtype), addrs=0, mutex_ids=[0, 1])
+        with pl.section_vector():
+            pl.load(tiles[0], out, [0, 0])
+            pl.ne(tiles[1], tiles[0], 0)
+            pl.select(tiles[0], tiles[1], tiles[0], offset() + OFFSET, tiles[0])
+            pl.store(out, tiles[0], [0, 0])
+
+    out = np.zeros((1, 8), np.int32)
+    kernel(out)
+
+    assert (out == 11).all()

@@ -77,6 +77,7 @@ def launch(setup, line, *, early_store=True, options="", n=0):
             "need 8 rows of 8",
         ),
         ("t = tile(0x4000, [8, 264])", "pl.gt(m, t, 0)", "InvalidShape", "need 8 rows of 33 bytes"),
+        ("pl.set_validshape(a, [3, 64])", "pl.gt(m, a, b)", "InvalidShape", "`a` is [3, 64]"),
         ("", "pl.gt(m, 0, a)", "InvalidType", "`lhs` must be a tile, not 0"),
         ("", "pl.gt(m, a, out)", "InvalidType", "not a tensor (`out`)"),
         ("", "pl.gt(m, a, '1')", "InvalidType", "a scalar or a tile"),

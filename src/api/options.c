@@ -82,7 +82,8 @@ bool tl_options_set(tl_options *options, const char *name, const char *value, tl
         which++;
     if (which == SETTINGS || options == NULL || value == NULL)
         tl_fail(report, (tl_origin){0}, TL_INVALID_ARGUMENT,
-                "a setting is check, isa, api or threads, with a value");
+                "`%s` is not one of check, isa, api and threads, or has no value",
+                name != NULL ? name : "");
     else
         assign(options, which, name, value, report);
     return tl_end_call(report, &own, false);

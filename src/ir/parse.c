@@ -32,6 +32,8 @@ static void resolve_labels(parser *p)
             if (position != NULL) {
                 value->form = TL_TARGET;
                 value->constant = *position;
+                if (*position < body->length)
+                    body->code[*position].is_target = true;
             }
         }
     }

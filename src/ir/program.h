@@ -35,9 +35,17 @@ typedef struct tl_register {
     tl_number value; /* Of a constant. */
     tl_number exact; /* As written: a float literal before it is rounded to fp32. */
     tl_dtype exact_dtype;
-    bool reshaped;         /* A maker whose valid shape set_validshape may change. */
-    uint32_t handle_index; /* Its position among the registers that hold handles. */
+    bool is_variable;     /* `mov` assigns it, so some path may not. */
+    uint32_t doubt_index; /* Its position among the registers that may be unassigned. */
+
+    /* Of a maker. */
+    bool reshaped;      /* set_validshape may change its valid shape. */
+    uint32_t valid[2];  /* Its valid shape, */
+    uint32_t valid_run; /* in this run of straight-line code. */
 } tl_register;
+
+/* What a scalar variable holds at first. Only a guard tests for it, where one may be unassigned. */
+#define TL_UNASSIGNED UINT64_C(0x7FF4D15EA5ED0BAD)
 
 typedef enum tl_form { TL_ABSENT, TL_REGISTER, TL_ITEMS, TL_WORD, TL_QUOTED, TL_TARGET } tl_form;
 
@@ -77,6 +85,7 @@ typedef struct tl_instr {
     uint32_t given_count;
     tl_register *result[TL_MAX_RESULTS];
     uint32_t result_count;
+    bool is_target;
 } tl_instr;
 
 /* The code of one kind of core. Its first registers are the parameters. */

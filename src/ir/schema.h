@@ -45,6 +45,7 @@ enum {
     TL_TYPED = 1 << 24,      /* Has the op's dtype; a scalar is converted to it. */
     TL_SAME_SHAPE = 1 << 25, /* Tiles so marked are declared with one shape. */
     TL_EXACT = 1 << 26,      /* A TL_TYPED scalar that does not fit fails at run time too. */
+    TL_ANY_VALID = 1 << 27,  /* The op ignores this tile's valid shape; `shape` sets its view. */
 };
 
 #define TL_INDEX (TL_SCALAR | TL_WHOLE)

@@ -105,6 +105,7 @@ static bool verify_instr(tl_verifier *v, tl_reader *reader, tl_names *ops)
     instr->pipe = family->pipe;
     instr->exec = family->exec;
     v->yielded = 0;
+    v->run += instr->is_target || instr == v->body->code;
     if (!tl_check_declared_rules(v) || (family->verify != NULL && !family->verify(v)))
         return false;
     return v->yielded == instr->result_count ||
@@ -128,9 +129,11 @@ static bool verify_body(tl_verifier *v, tl_names *ops)
         }
     } while (v->unsettled);
 
+    /* Once more, so that each call is prepared with what is known just before it. */
     for (uint32_t i = 0; i < body->length; i++) {
         v->instr = &body->code[i];
-        if (v->instr->op->family->run != NULL && !v->program->language->prepare_call(v))
+        if (!verify_instr(v, &defaults, ops) ||
+            (v->instr->op->family->run != NULL && !v->program->language->prepare_call(v)))
             return false;
     }
     return true;

@@ -11,6 +11,7 @@ typedef struct tl_verifier {
     tl_instr *instr;
     tl_report *report;
     uint32_t yielded; /* Results of this instruction so far. */
+    uint32_t run;     /* Numbers the runs of straight-line code, from 1. */
     bool unsettled;   /* A type widened after it may have been read. */
 } tl_verifier;
 

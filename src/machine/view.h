@@ -19,13 +19,13 @@ typedef struct tl_memory {
 /* Element (r, c) is at data + r * pitch + c * step. A scalar has both strides 0 and no memory. */
 typedef struct tl_view {
     uint8_t *data;
+    const tl_memory *memory;
     ptrdiff_t pitch;
     ptrdiff_t step;
     uint32_t rows;
     uint32_t cols;
     tl_dtype dtype;
     uint32_t size; /* Of an element. */
-    const tl_memory *memory;
 } tl_view;
 
 static inline uint8_t *tl_row(const tl_view *view, size_t row)
@@ -59,8 +59,12 @@ static inline size_t tl_view_span(const tl_view *view)
 
 static inline tl_view tl_transposed(tl_view view)
 {
-    return (tl_view){view.data, view.step,  view.pitch, view.cols,
-                     view.rows, view.dtype, view.size,  view.memory};
+    tl_view turned = view;
+    turned.pitch = view.step;
+    turned.step = view.pitch;
+    turned.rows = view.cols;
+    turned.cols = view.rows;
+    return turned;
 }
 
 /* The first `bytes` of each of the first `rows` of a row-major view. */

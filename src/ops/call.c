@@ -11,11 +11,15 @@ typedef struct operand_list {
 
 typedef struct tl_call_plan {
     const tl_family *family;
-    operand_list tiles;   /* Those that are read or written. */
+    operand_list outputs; /* Tiles that are written, */
+    operand_list inputs;  /* tiles that are only read, */
+    operand_list tiles;   /* and both. */
     operand_list scalars; /* The TL_TYPED ones. */
     operand_list windows;
     bool may_overlap; /* A tile that is written may share bytes with one that is read. */
     bool settled;     /* The views' shapes are known, and they are in bounds in every slot. */
+    uint32_t first_byte[TL_MAX_OPERANDS]; /* Of the tiles, as their types say. */
+    uint32_t end_byte[TL_MAX_OPERANDS];
     tl_view view[TL_MAX_OPERANDS];
     uint64_t element[TL_MAX_OPERANDS]; /* The bytes of constant scalars. */
 } tl_call_plan;
@@ -97,31 +101,39 @@ static bool open_scalar(tl_call *call, int i, uint64_t *element)
     return true;
 }
 
-static bool within_buffer(const tl_view *view)
+static bool lies_between(const tl_view *view, size_t first, size_t end)
 {
     size_t start = (size_t)(view->data - view->memory->base);
-    return start <= view->memory->size && tl_view_span(view) <= view->memory->size - start;
+    return start >= first && start <= end && tl_view_span(view) <= end - start;
 }
 
-/* Applies the family's hooks and checks their outcome. Sets *empty if a view has no elements. */
-static bool place_views(tl_call *call, const tl_call_plan *plan, bool *empty)
+/* What the views turned out to be. */
+typedef struct placement {
+    bool empty;       /* One has no elements. */
+    bool may_overlap; /* One that is written may share bytes with one that is read. */
+} placement;
+
+static bool place_views(tl_call *call, const tl_call_plan *plan, placement *placed)
 {
     const tl_family *family = plan->family;
     if ((family->shape != NULL && !family->shape(call)) ||
         (family->locate != NULL && !family->locate(call)))
         return false;
     for (int k = 0; k < plan->windows.count; k++)
-        *empty |= tl_view_is_empty(&call->arg[plan->windows.at[k]]);
+        placed->empty |= tl_view_is_empty(&call->arg[plan->windows.at[k]]);
     for (int k = 0; k < plan->tiles.count; k++) {
         int i = plan->tiles.at[k];
         const tl_view *view = &call->arg[i];
-        if (tl_view_is_empty(view))
-            *empty = true;
-        else if (!within_buffer(view))
-            return tl_call_fail(call, TL_OUT_OF_RANGE,
-                                "[%u, %u] elements of `%s` reach past the end of the %s buffer",
-                                view->rows, view->cols, tl_name_of(call->instr, i),
-                                view->memory->name);
+        if (tl_view_is_empty(view)) {
+            placed->empty = true;
+        } else if (!lies_between(view, plan->first_byte[i], plan->end_byte[i])) {
+            placed->may_overlap = true; /* It was widened past its tile. */
+            if (!lies_between(view, 0, view->memory->size))
+                return tl_call_fail(call, TL_OUT_OF_RANGE,
+                                    "[%u, %u] elements of `%s` reach past the end of the %s buffer",
+                                    view->rows, view->cols, tl_name_of(call->instr, i),
+                                    view->memory->name);
+        }
     }
     return true;
 }
@@ -133,15 +145,13 @@ static bool is_in_place(const tl_view *out, const tl_view *in, tl_flow flow)
            out->size == in->size && out->rows == in->rows && out->cols == in->cols;
 }
 
-static bool is_clobbered(const tl_call *call, const tl_call_plan *plan, int input)
+static bool is_clobbered(const tl_call *call, const tl_call_plan *plan, const tl_view *in)
 {
-    const tl_view *in = &call->arg[input];
-    for (int k = 0; k < plan->tiles.count; k++) {
-        int i = plan->tiles.at[k];
-        const tl_view *out = &call->arg[i];
-        if ((tl_operand_of(call->instr, i)->is & TL_WRITE) && out->memory == in->memory &&
-            !tl_view_is_empty(out) && out->data < in->data + tl_view_span(in) &&
-            in->data < out->data + tl_view_span(out) && !is_in_place(out, in, plan->family->flow))
+    for (int k = 0; k < plan->outputs.count; k++) {
+        const tl_view *out = &call->arg[plan->outputs.at[k]];
+        if (out->memory == in->memory && !tl_view_is_empty(out) &&
+            out->data < in->data + tl_view_span(in) && in->data < out->data + tl_view_span(out) &&
+            !is_in_place(out, in, plan->family->flow))
             return true;
     }
     return false;
@@ -150,11 +160,10 @@ static bool is_clobbered(const tl_call *call, const tl_call_plan *plan, int inpu
 /* An input under an output is read from a copy, or the result would depend on the vector width. */
 static bool separate_inputs(tl_call *call, const tl_call_plan *plan)
 {
-    for (int k = 0; k < plan->tiles.count; k++) {
-        int i = plan->tiles.at[k];
+    for (int k = 0; k < plan->inputs.count; k++) {
+        int i = plan->inputs.at[k];
         tl_view *in = &call->arg[i];
-        if ((tl_operand_of(call->instr, i)->is & TL_WRITE) || tl_view_is_empty(in) ||
-            !is_clobbered(call, plan, i))
+        if (tl_view_is_empty(in) || !is_clobbered(call, plan, in))
             continue;
         uint8_t *copy = reserve(call, i, tl_view_span(in));
         if (copy == NULL)
@@ -164,23 +173,33 @@ static bool separate_inputs(tl_call *call, const tl_call_plan *plan)
     return true;
 }
 
+static inline void begin_call(tl_call *call, tl_core *core, const tl_instr *instr)
+{
+    call->instr = instr;
+    call->core = core;
+    call->report = core->report;
+    call->isa = core->options->isa;
+    call->strayed = 0;
+}
+
+static inline void open_tile(tl_call *call, int i, const tl_view *settled)
+{
+    const tl_tile *tile = tl_handle_at(call->core, call->instr, i);
+    call->tile[i] = tile;
+    call->arg[i] = settled != NULL ? *settled : tile->view;
+    call->arg[i].data = tile->view.data;
+    call->arg[i].memory = tile->view.memory;
+}
+
 static const tl_instr *exec_call(tl_core *core, const tl_instr *instr)
 {
     const tl_call_plan *plan = instr->call_plan;
     uint64_t element[TL_MAX_OPERANDS];
     tl_call call;
-    call.instr = instr;
-    call.core = core;
-    call.report = core->report;
-    call.isa = core->options->isa;
-    call.strayed = 0;
-
+    begin_call(&call, core, instr);
     for (int k = 0; k < plan->tiles.count; k++) {
         int i = plan->tiles.at[k];
-        const tl_tile *tile = call.tile[i] = tl_handle_at(core, instr, i);
-        call.arg[i] = plan->settled ? plan->view[i] : tile->view;
-        call.arg[i].data = tile->view.data;
-        call.arg[i].memory = tile->view.memory;
+        open_tile(&call, i, plan->settled ? &plan->view[i] : NULL);
     }
     for (int k = 0; k < plan->scalars.count; k++) {
         int i = plan->scalars.at[k];
@@ -189,14 +208,27 @@ static const tl_instr *exec_call(tl_core *core, const tl_instr *instr)
             return NULL;
     }
 
-    bool empty = false;
-    if ((!plan->settled && !place_views(&call, plan, &empty)) ||
-        (plan->may_overlap && !separate_inputs(&call, plan)))
+    placement placed = {.may_overlap = plan->may_overlap};
+    if ((!plan->settled && !place_views(&call, plan, &placed)) ||
+        (placed.may_overlap && !separate_inputs(&call, plan)))
         return NULL;
-    if (!empty || plan->family->runs_when_empty)
+    if (!placed.empty || plan->family->runs_when_empty)
         plan->family->run(&call);
     if (call.strayed != 0)
         close_windows(&call);
+    return call.report->failed ? NULL : instr + 1;
+}
+
+/* The commonest op has three tiles, and nothing left to check. That takes half the time. */
+static const tl_instr *exec_three_settled_tiles(tl_core *core, const tl_instr *instr)
+{
+    const tl_call_plan *plan = instr->call_plan;
+    tl_call call;
+    begin_call(&call, core, instr);
+    open_tile(&call, 0, &plan->view[0]);
+    open_tile(&call, 1, &plan->view[1]);
+    open_tile(&call, 2, &plan->view[2]);
+    plan->family->run(&call);
     return call.report->failed ? NULL : instr + 1;
 }
 
@@ -219,24 +251,22 @@ static bool plan_scalar(const tl_verifier *v, tl_call_plan *plan, int i)
     return true;
 }
 
-/* A view may be widened past its tile, so only a settled plan can tell by the addresses. */
 static bool may_overlap(const tl_instr *instr, const tl_call_plan *plan)
 {
-    for (int w = 0; w < plan->tiles.count; w++) {
-        for (int r = 0; r < plan->tiles.count; r++) {
-            int written = plan->tiles.at[w], read = plan->tiles.at[r];
-            const tl_type *out = tl_type_of(instr, written), *in = tl_type_of(instr, read);
-            bool apart = out->end_byte <= in->first_byte || in->end_byte <= out->first_byte;
-            if ((tl_operand_of(instr, written)->is & TL_WRITE) &&
-                !(tl_operand_of(instr, read)->is & TL_WRITE) &&
-                out->tile->space == in->tile->space && !(apart && plan->settled))
+    for (int w = 0; w < plan->outputs.count; w++) {
+        for (int r = 0; r < plan->inputs.count; r++) {
+            const tl_type *out = tl_type_of(instr, plan->outputs.at[w]);
+            const tl_type *in = tl_type_of(instr, plan->inputs.at[r]);
+            if (out->tile->space == in->tile->space && out->first_byte < in->end_byte &&
+                in->first_byte < out->end_byte)
                 return true;
         }
     }
     return false;
 }
 
-/* Where no valid shape can change, `shape` runs once, now, so its errors come before the launch. */
+/* Where the valid shapes are certain, `shape` runs once, now, so its errors come before the launch.
+ */
 static bool settle_shapes(const tl_verifier *v, tl_call_plan *plan)
 {
     const tl_instr *instr = v->instr;
@@ -248,9 +278,14 @@ static bool settle_shapes(const tl_verifier *v, tl_call_plan *plan)
     for (int k = 0; k < plan->tiles.count; k++) {
         int i = plan->tiles.at[k];
         const tl_type *type = tl_type_of(instr, i);
-        if (type->maker == NULL || type->maker->reshaped || v->body->reshapes_any)
+        const tl_register *maker = type->maker;
+        bool matters = !(tl_operand_of(instr, i)->is & TL_ANY_VALID);
+        if (maker == NULL ||
+            (matters && (maker->reshaped || v->body->reshapes_any) && maker->valid_run != v->run))
             return true;
         tl_tile_init(&tiles[i], type->tile, &memory, &somewhere);
+        tiles[i].view.rows = maker->valid[0];
+        tiles[i].view.cols = maker->valid[1];
         call.tile[i] = &tiles[i];
         call.arg[i] = tiles[i].view;
     }
@@ -279,6 +314,9 @@ bool tl_prepare_call(tl_verifier *v)
         tl_kind kind = tl_kind_of(&instr->arg[i]);
         if (kind == TL_TILE && touched) {
             add(&plan->tiles, i);
+            add(is & TL_WRITE ? &plan->outputs : &plan->inputs, i);
+            plan->first_byte[i] = tl_type_of(instr, i)->first_byte;
+            plan->end_byte[i] = tl_type_of(instr, i)->end_byte;
         } else if ((kind & (TL_TENSOR | TL_POINTER)) && touched) {
             add(&plan->windows, i);
         } else if (kind == TL_SCALAR && (is & TL_TYPED) && !plan_scalar(v, plan, i)) {
@@ -289,6 +327,8 @@ bool tl_prepare_call(tl_verifier *v)
         return false;
     plan->may_overlap = may_overlap(instr, plan);
     instr->call_plan = plan;
-    instr->exec = exec_call;
+    bool plain = plan->settled && !plan->may_overlap && plan->scalars.count == 0;
+    bool three_tiles = plan->tiles.count == 3 && plan->tiles.at[2] == 2;
+    instr->exec = plain && three_tiles ? exec_three_settled_tiles : exec_call;
     return true;
 }

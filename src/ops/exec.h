@@ -7,6 +7,7 @@
 
 /* Finding codes. */
 #define TL_OUT_OF_BOUNDS "out-of-bounds"
+#define TL_UNASSIGNED_SCALAR "unassigned-scalar"
 #define TL_VALID_SHAPE "valid-shape"
 #define TL_NEGATIVE_DIVISION "negative-division"
 

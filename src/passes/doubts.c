@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-/* Each set holds the handles that may be unassigned at one point. */
+/* Each set holds the registers that may be unassigned at one point. */
 typedef struct analysis {
     tl_arena *arena;
     const tl_body *body;
@@ -15,17 +15,20 @@ typedef struct analysis {
     size_t doubt_count;
 } analysis;
 
-static bool is_handle(const tl_register *reg) { return (reg->type.kind & TL_HANDLES) != 0; }
+static bool is_followed(const tl_register *reg)
+{
+    return (reg->type.kind & TL_HANDLES) || reg->is_variable;
+}
 
 static bool in_doubt(const analysis *a, const tl_register *reg)
 {
-    return (a->current[reg->handle_index / 64] >> (reg->handle_index % 64)) & 1U;
+    return (a->current[reg->doubt_index / 64] >> (reg->doubt_index % 64)) & 1U;
 }
 
 static void set_doubt(const analysis *a, const tl_register *reg, bool doubtful)
 {
-    uint64_t *word = &a->current[reg->handle_index / 64];
-    uint64_t bit = (uint64_t)1 << (reg->handle_index % 64);
+    uint64_t *word = &a->current[reg->doubt_index / 64];
+    uint64_t bit = (uint64_t)1 << (reg->doubt_index % 64);
     *word = doubtful ? *word | bit : *word & ~bit;
 }
 
@@ -43,7 +46,7 @@ static void use(analysis *a, const tl_value *value, uint32_t position)
 {
     for (uint32_t i = 0; value->form == TL_ITEMS && i < value->count; i++)
         use(a, &value->items[i], position);
-    if (value->form != TL_REGISTER || !is_handle(value->reg) || !in_doubt(a, value->reg))
+    if (value->form != TL_REGISTER || !is_followed(value->reg) || !in_doubt(a, value->reg))
         return;
     set_doubt(a, value->reg, false);
     if (a->collecting) {
@@ -67,8 +70,8 @@ static void step(analysis *a, uint32_t position)
         add_set(a, a->current, a->at_label[position]);
     if (instr->exec == NULL)
         return;
-    /* An unassigned handle may be passed on; only using it is a fault. */
-    bool passes_doubt = strcmp(instr->name, "mov") == 0 && is_handle(instr->result[0]) &&
+    /* An unassigned value may be passed on; only using it is a fault. */
+    bool passes_doubt = strcmp(instr->name, "mov") == 0 && is_followed(instr->arg[0].reg) &&
                         in_doubt(a, instr->arg[0].reg);
     for (int i = 0; !passes_doubt && tl_operand_of(instr, i)->name != NULL; i++) {
         use(a, &instr->arg[i], position);
@@ -76,7 +79,7 @@ static void step(analysis *a, uint32_t position)
             jump(a, position, (uint32_t)instr->arg[i].constant);
     }
     for (uint32_t i = 0; i < instr->result_count; i++)
-        if (is_handle(instr->result[i]))
+        if (is_followed(instr->result[i]))
             set_doubt(a, instr->result[i], passes_doubt);
 }
 
@@ -86,7 +89,7 @@ static void sweep(analysis *a)
     for (uint32_t i = 0; i < a->body->length; i++) {
         const tl_instr *instr = &a->body->code[i];
         for (uint32_t k = 0; k < instr->result_count; k++)
-            if (is_handle(instr->result[k]))
+            if (is_followed(instr->result[k]))
                 set_doubt(a, instr->result[k], true);
     }
     for (uint32_t i = 0; i < a->body->length; i++)
@@ -95,12 +98,12 @@ static void sweep(analysis *a)
 
 size_t tl_find_doubts(tl_arena *arena, const tl_body *body, tl_doubt **doubts)
 {
-    uint32_t handles = 0;
+    uint32_t followed = 0;
     for (uint32_t i = 0; i < body->register_count; i++)
-        if (is_handle(body->registers[i]))
-            body->registers[i]->handle_index = handles++;
+        if (is_followed(body->registers[i]))
+            body->registers[i]->doubt_index = followed++;
 
-    analysis a = {.arena = arena, .body = body, .words = (handles / 64) + 1};
+    analysis a = {.arena = arena, .body = body, .words = (followed / 64) + 1};
     a.at_label = tl_arena_alloc(arena, (body->length + 1) * sizeof *a.at_label);
     a.current = tl_arena_alloc(arena, a.words * sizeof(uint64_t));
     do {

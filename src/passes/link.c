@@ -71,8 +71,10 @@ static void link_body(tl_program *program, tl_body *body, const tl_op *guard, co
     for (uint32_t i = 0; i < length; i++)
         connect(program, body, &code[i], moved_to);
     body->initial = tl_arena_alloc(arena, body->register_count * sizeof *body->initial);
-    for (uint32_t i = 0; i < body->register_count; i++)
-        body->initial[i] = body->registers[i]->value;
+    for (uint32_t i = 0; i < body->register_count; i++) {
+        const tl_register *reg = body->registers[i];
+        body->initial[i].u = reg->is_variable ? TL_UNASSIGNED : reg->value.u;
+    }
 }
 
 bool tl_link(tl_program *program, const tl_op *guard, const tl_op *end, tl_report *report)

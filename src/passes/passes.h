@@ -8,7 +8,7 @@
  * both kinds, and there the op is dropped from the kind that cannot run it. */
 bool tl_assign_cores(tl_program *program, tl_report *report);
 
-/* A handle that an instruction may find unassigned, as after a loop that ran zero times. */
+/* A register that an instruction may find unassigned, as after a loop that ran zero times. */
 typedef struct tl_doubt {
     uint32_t position;
     tl_register *reg;

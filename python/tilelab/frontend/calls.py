@@ -17,6 +17,7 @@ import tilelab.language as pl
 from tilelab.errors import InvalidArgument, InvalidOperation, NotSupported, PyptoProError
 from tilelab.frontend.context import EXPRESSIONS, Context, Frame, Rules
 from tilelab.frontend.expressions import Method, evaluate_items
+from tilelab.frontend.failures import located
 from tilelab.frontend.merging import merge_paths, same_constant
 from tilelab.frontend.source import Source, closure_of
 from tilelab.frontend.values import Register, ScalarValue, as_number, describe, is_constant
@@ -38,9 +39,13 @@ _FOLDS: dict[str, Callable[..., Any]] = {
     "ceil": lambda x: type(x)(math.ceil(x)) if math.isfinite(x) else x,
     "floor": lambda x: type(x)(math.floor(x)) if math.isfinite(x) else x,
 }
+_INSTEAD_OF = dict.fromkeys(("int", "float", "bool"), "use pl.astype") | {
+    "abs": "use pl.scalar_abs",
+    "print": "use pl.printf or pl.dump_data",
+}
 _MUTATORS = {
     *("append", "extend", "insert", "pop", "remove", "clear", "sort", "reverse"),
-    *("add", "discard", "update", "setdefault", "popitem"),
+    *("add", "discard", "update", "setdefault", "popitem", "__setitem__", "__delitem__"),
 }
 
 
@@ -90,8 +95,10 @@ def inline(ctx: Context, function: FunctionType, args: list[Any]) -> Any:
 
     emitter, call_site = ctx.emitter, ctx.emitter.place
     # As on the device, the kernel's globals shadow those of the helper's own module.
-    outer = ChainMap(closure_of(function), ctx.frames[0].outer_names, function.__globals__)  # type: ignore[arg-type]
-    frame = Frame(function, Source(function), outer, {}, call_site, emitter.label("return"))
+    kernel = ctx.frames[0]
+    outer = ChainMap(closure_of(function), kernel.function.__globals__, function.__globals__)
+    source = Source(function, kernel.source)
+    frame = Frame(function, source, outer, {}, call_site, emitter.label("return"))
     body = frame.source.tree.body
     ctx.frames.append(frame)
     try:
@@ -128,12 +135,15 @@ def _call_helper(
     except Exception as refusal:
         if not is_constant([*args, *keywords.values()]):
             raise
+        refused_at, ctx.emitter.place = ctx.emitter.place, call_site
         try:
             value = function(*args, **keywords)
-        except PyptoProError:  # It is kernel code after all.
-            raise refusal from None
+        except Exception as failure:
+            is_kernel_code = isinstance(failure, PyptoProError)
+            if is_kernel_code or type(failure) is type(refusal):
+                raise located(refusal, refused_at) from None
+            raise
     ctx.emitter.roll_back(checkpoint)
-    ctx.emitter.place = call_site
     return value
 
 
@@ -147,7 +157,7 @@ def _call_python(name: str, function: Any, args: list[Any], keywords: dict[str, 
         if not is_constant(arg):
             raise InvalidOperation(
                 f"`{name}` runs while the kernel compiles, so it cannot take {describe(arg)}",
-                hint="pl.astype converts a scalar" if function in (int, float, bool) else None,
+                hint=_INSTEAD_OF.get(name),
             )
     return function(*args, **keywords)
 

@@ -99,6 +99,10 @@ class Context:
     def look_up(self, name: str) -> Any:
         if name in self.variables:
             return merging.read(self.variables[name])
+        if any(name in loop.carried for loop in self.frame.loops):
+            raise NameNotFound(
+                f"`{name}` is read before the loop assigns it", hint="assign it before the loop"
+            )
         for scope in (self.frame.outer_names, vars(builtins)):
             if name in scope:
                 return scope[name]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from collections.abc import Iterator
 from typing import Any
 
 import tilelab.language as pl
@@ -37,9 +38,12 @@ def _if(ctx: Context, node: ast.If) -> None:
     ctx.frame.variables = join(emitter, edges)
 
 
-def _assigned_names(node: ast.stmt) -> list[str]:
-    stores = (n for n in ast.walk(node) if isinstance(n, ast.Name) and type(n.ctx) is ast.Store)
-    return list(dict.fromkeys(store.id for store in stores))
+def _assigned_names(node: ast.AST) -> Iterator[str]:
+    if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+        yield node.id
+    elif not isinstance(node, ast.comprehension):  # Its variable is its own.
+        for child in ast.iter_child_nodes(node):
+            yield from _assigned_names(child)
 
 
 def _carry(ctx: Context, loop: Loop) -> None:

@@ -12,6 +12,7 @@ from tilelab.errors import InvalidType, Place
 from tilelab.frontend.values import Register, Value, as_number, describe
 from tilelab.language import DataType, TileType
 from tilelab.language.marks import Choice
+from tilelab.language.types import ShapePolicy
 
 
 class Label(str):
@@ -147,8 +148,13 @@ def literal(value: Any) -> str:
         return quoted(value)
     number = as_number(value)
     if number is None:
-        raise InvalidType(
-            f"{describe(value)} cannot be an operand",
-            hint="arrays reach a kernel as its parameters" if hasattr(value, "shape") else None,
-        )
+        raise InvalidType(f"{describe(value)} cannot be an operand", hint=_instead_of(value))
     return repr(number)
+
+
+def _instead_of(value: Any) -> str | None:
+    if isinstance(value, ShapePolicy):
+        return "a tile's shape is constant; in its valid_shape, -1 leaves an extent open"
+    if isinstance(value, type) or type(value).__name__.lower().endswith("dtype"):
+        return "the language has dtypes of its own, such as pl.DT_FP32"
+    return "arrays reach a kernel as its parameters" if hasattr(value, "shape") else None

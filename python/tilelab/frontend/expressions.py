@@ -35,7 +35,11 @@ def _constant(_: Context, node: ast.Constant) -> Any:
 
 @EXPRESSIONS.on(ast.Name)
 def _name(ctx: Context, node: ast.Name) -> Any:
-    return ctx.look_up(node.id)
+    try:
+        return ctx.look_up(node.id)
+    except NameNotFound:
+        ctx.move_to(node)
+        raise
 
 
 def evaluate_items(ctx: Context, nodes: Iterable[ast.expr]) -> list[Any]:
@@ -115,4 +119,8 @@ def _plain_python(ctx: Context, node: ast.expr) -> Any:
                         f"`{ast.unparse(node)}` works on constants only, "
                         f"but `{part.id}` is {describe(value)}"
                     )
-    return eval(compile(ast.Expression(node), ctx.frame.source.file, "eval"), names)
+    try:
+        return eval(compile(ast.Expression(node), ctx.frame.source.file, "eval"), names)
+    except InvalidOperation as error:
+        error.hint = "Python itself runs comprehensions and lambdas; write the calls out"
+        raise

@@ -10,7 +10,14 @@ from typing import Any
 from tilelab.errors import InvalidType, NotSupported
 from tilelab.frontend.context import EXPRESSIONS, Context
 from tilelab.frontend.merging import merge_paths
-from tilelab.frontend.values import ScalarValue, TileValue, describe, is_constant, is_scalar
+from tilelab.frontend.values import (
+    RunTime,
+    ScalarValue,
+    TileValue,
+    describe,
+    is_constant,
+    is_scalar,
+)
 
 # By node type: the symbol, the fold, and the instruction if there is one.
 _OPERATORS: dict[type[ast.AST], tuple[str, Callable[..., Any], str | None]] = {
@@ -136,6 +143,8 @@ def _contains(ctx: Context, items: Any, value: Any) -> Any:
 
 def _compare(ctx: Context, op: ast.cmpop, left: Any, right: Any) -> Any:
     if isinstance(op, ast.Is | ast.IsNot):
+        if isinstance(left, RunTime) and type(left) is type(right) and left is not right:
+            raise NotSupported("`is` cannot compare two run-time values")
         return (left is right) == isinstance(op, ast.Is)
     if isinstance(op, ast.In | ast.NotIn):
         found = _contains(ctx, right, left)

@@ -8,7 +8,6 @@ import functools
 import inspect
 import linecache
 import re
-import tokenize
 from collections.abc import Iterator
 from types import CodeType, FunctionType
 from typing import Any
@@ -19,35 +18,54 @@ from tilelab.errors import Place, compile_error
 class Source:
     """Holds on to the lines as they are now, since a kernel compiles only when launched."""
 
-    def __init__(self, function: FunctionType) -> None:
+    def __init__(self, function: FunctionType, kernel: Source | None = None) -> None:
         self._code = function.__code__
-        self.file = self._code.co_filename
-        linecache.checkcache(self.file)
-        self._lines = linecache.getlines(self.file, function.__globals__)
+        self.file: str = self._code.co_filename
+        self._globals: dict[str, Any] = function.__globals__
+        if kernel and kernel.file == self.file and kernel._globals is self._globals:
+            self._lines: list[str] = kernel._lines
+        else:
+            linecache.checkcache(self.file)
+            self._lines = linecache.getlines(self.file, self._globals)
 
     def place(self, line: int, caller: Place | None = None) -> Place:
         text = self._lines[line - 1].strip() if 0 < line <= len(self._lines) else ""
         return Place(self.file, line, text, caller)
 
+    def _possible_ends(self, indent: int) -> Iterator[int]:
+        """Where the definition may stop. inspect.getblock would double the compile time."""
+        last_code = max((line or 0 for _, _, line in self._code.co_lines()), default=0)
+        for index in range(last_code, len(self._lines)):
+            text = self._lines[index].lstrip()
+            if text and text[0] != "#" and len(self._lines[index]) - len(text) <= indent:
+                yield index
+        yield len(self._lines)
+
+    def _parse(self) -> ast.stmt | None:
+        first = self._code.co_firstlineno
+        if first > len(self._lines):
+            return None
+        opening = self._lines[first - 1]
+        indent = len(opening) - len(opening.lstrip(" \t"))
+        # Dedenting would break strings and comments that start further left.
+        lead = "\n" * (first - 2) + "if 1:\n" if indent else "\n" * (first - 1)
+        for end in self._possible_ends(indent):
+            with contextlib.suppress(SyntaxError, IndexError):
+                node = ast.parse(lead + "".join(self._lines[first - 1 : end]), self.file).body[0]
+                return node.body[0] if isinstance(node, ast.If) else node
+        return None
+
     @functools.cached_property
     def tree(self) -> ast.FunctionDef:
         """The definition, with the line numbers of its file."""
-        first, name = self._code.co_firstlineno, self._code.co_name
-        node: ast.stmt | None = None
-        with contextlib.suppress(SyntaxError, IndexError, tokenize.TokenError):
-            block = inspect.getblock(self._lines[first - 1 :])
-            # Dedenting would break strings and comments that start further left.
-            nested = block[0][0] in " \t"
-            lead = "\n" * (first - 2) + "if 1:\n" if nested else "\n" * (first - 1)
-            node = ast.parse(lead + "".join(block), self.file).body[0]
-            node = node.body[0] if isinstance(node, ast.If) else node
+        node, name = self._parse(), self._code.co_name
         if isinstance(node, ast.FunctionDef) and node.name == name:
             return node
         raise compile_error(
             "not-supported",
             f"cannot read the source of `{name}`: it must be a plain `def` in a file or a notebook",
-            self.place(first),
-            hint="text given to exec, `python -c` or standard input is not kept; save it to a file",
+            self.place(self._code.co_firstlineno),
+            hint=None if self._lines else "Python does not keep text given to exec or `-c`",
         )
 
 
@@ -91,7 +109,7 @@ def snapshot_names(function: FunctionType) -> dict[str, Any]:
             found = {name: bound[name] for name in names if name in bound} | found
             inner = frame.f_code
         frame = frame.f_back
-    return found
+    return found | closure_of(function)
 
 
 def _defines(outer: CodeType, inner: CodeType) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import abc
+import enum
 import numbers
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -104,7 +105,7 @@ def members_of(value: Any) -> Sequence[Any] | None:
 def with_members(value: Any, members: Sequence[Any]) -> Any:
     if isinstance(value, Composite):
         return value.with_members(members)
-    return getattr(value, "_make", tuple)(members)
+    return getattr(value, "_make", type(value))(members)
 
 
 def same_form(a: Any, b: Any) -> bool:
@@ -142,5 +143,7 @@ def describe(value: Any) -> str:
     if isinstance(value, tuple | list):
         return f"a {type(value).__name__} of {len(value)}"
     if value is None or isinstance(value, numbers.Number | str | DataType):
+        return repr(value)
+    if isinstance(value, type | enum.Enum | np.dtype):
         return repr(value)
     return f"a {type(value).__name__}"

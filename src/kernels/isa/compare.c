@@ -162,6 +162,12 @@ TL_INLINE void advance(tl_plane *plane) { plane->data += plane->pitch; }
 TL_INLINE void compare_even_rows(tl_plane mask, tl_plane lhs, tl_plane rhs, size_t rows,
                                  size_t cols, tl_relation relation, tl_dtype dtype)
 {
+    /* A row of two vectors is too little work for a turn of the loop. */
+    for (; cols * lane_size(dtype) <= 2 * VECTOR_BYTES && rows >= 4; rows -= 4) {
+#pragma GCC unroll 4
+        for (int i = 0; i < 4; i++, advance(&mask), advance(&lhs), advance(&rhs))
+            compare_even_row(mask.data, (row_pair){lhs.data, rhs.data, relation, dtype}, cols);
+    }
     for (; rows > 0; rows--, advance(&mask), advance(&lhs), advance(&rhs))
         compare_even_row(mask.data, (row_pair){lhs.data, rhs.data, relation, dtype}, cols);
 }

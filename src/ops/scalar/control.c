@@ -6,6 +6,9 @@
 #include "ops/ops.h"
 
 #define ANY_VALUE (TL_SCALAR | TL_HANDLES)
+#define NO_VALUE                                                                                   \
+    "`%s` has no value here: the branch or loop that assigns it did not run" TL_HINT               \
+    "assign it before that branch or loop"
 
 static const tl_instr *exec_end(tl_core *core, const tl_instr *instr)
 {
@@ -16,11 +19,14 @@ static const tl_instr *exec_end(tl_core *core, const tl_instr *instr)
 
 static const tl_instr *exec_guard(tl_core *core, const tl_instr *instr)
 {
-    if (tl_handle_at(core, instr, 0) != NULL)
-        return instr + 1;
-    return tl_fault(core, instr, TL_NAME_NOT_FOUND,
-                    "`%s` has no value here: the branch or loop that assigns it did not run",
-                    tl_name_of(instr, 0));
+    tl_slot *slot = &core->slot[instr->src[0]];
+    if (!instr->arg[0].reg->is_variable && slot->handle == NULL)
+        return tl_fault(core, instr, TL_NAME_NOT_FOUND, NO_VALUE, tl_name_of(instr, 0));
+    if (instr->arg[0].reg->is_variable && slot->number.u == TL_UNASSIGNED) {
+        tl_find(core, instr, TL_UNASSIGNED_SCALAR, NO_VALUE, tl_name_of(instr, 0));
+        slot->number.u = 0;
+    }
+    return instr + 1;
 }
 
 static bool is_true(const tl_core *core, const tl_instr *instr)
@@ -91,6 +97,8 @@ static const tl_instr *give_converted(tl_core *core, const tl_instr *instr, cons
 
 static const tl_instr *exec_mov_converted(tl_core *core, const tl_instr *instr)
 {
+    if (instr->arg[0].reg->is_variable && tl_number_at(core, instr, 0).u == TL_UNASSIGNED)
+        return exec_mov(core, instr);
     return give_converted(core, instr, instr->arg[0].reg);
 }
 
@@ -119,6 +127,7 @@ static bool verify_mov(tl_verifier *v)
     const tl_type *from = tl_type_of(instr, 0);
     if (!tl_yield(v, *from))
         return false;
+    instr->result[0]->is_variable = from->kind == TL_SCALAR;
     if (from->kind == TL_SCALAR && from->dtype != instr->result[0]->type.dtype) {
         instr->exec = exec_mov_converted;
     } else if (from->kind == TL_TILE) {
@@ -162,7 +171,7 @@ static const tl_instr *exec_pick(tl_core *core, const tl_instr *instr)
 }
 
 static const tl_family end = {.exec = exec_end};
-static const tl_family guard = {.operands = {{"value", TL_HANDLES}}, .exec = exec_guard};
+static const tl_family guard = {.operands = {{"value", ANY_VALUE}}, .exec = exec_guard};
 static const tl_family marker = {0};
 static const tl_family jump = {.operands = {{"target", TL_LABEL}}, .exec = tl_jump};
 

@@ -75,13 +75,21 @@ static void report_overrun(const tl_call *call, const tl_addressing *addressing,
         tl_phrase_add(&cause, "; what lies outside the argument %s",
                       writes ? "was dropped" : "reads as poison");
 
-    tl_find(
-        call->core, instr, TL_OUT_OF_BOUNDS,
-        "the [%u, %u] window at %s is out of bounds of `%s`, whose shape is %s: %s" TL_HINT
-        "nothing clips a transfer; narrow the tile first with pl.set_validshape(%s, [rows, cols])",
-        window->view.rows, window->view.cols, tl_list_phrase(r->start, tensor->rank).text,
-        tl_name_of(instr, addressing->tensor), tl_list_phrase(tensor->shape, tensor->rank).text,
-        cause.text, tl_name_of(instr, addressing->tile));
+    tl_phrase hint = {"nothing clips a transfer; "};
+    if (!window->lost && axis < tensor->rank && r->start[axis] >= 0 &&
+        r->start[axis] < tensor->shape[axis])
+        tl_phrase_add(&hint, "narrow the tile first with pl.set_validshape(%s, [rows, cols])",
+                      tl_name_of(instr, addressing->tile));
+    else
+        tl_phrase_add(&hint, "check the offsets, which count %s",
+                      addressing->in_tiles ? "tiles" : "elements");
+
+    tl_find(call->core, instr, TL_OUT_OF_BOUNDS,
+            "the [%u, %u] window at %s is out of bounds of `%s`, whose shape is %s: %s" TL_HINT
+            "%s",
+            window->view.rows, window->view.cols, tl_list_phrase(r->start, tensor->rank).text,
+            tl_name_of(instr, addressing->tensor), tl_list_phrase(tensor->shape, tensor->rank).text,
+            cause.text, hint.text);
 }
 
 bool tl_locate_transfer(tl_call *call, const tl_addressing *addressing)

@@ -66,7 +66,7 @@ static void run_select(tl_call *call)
 static const tl_family compare = {
     .pipe = TL_PIPE_V,
     .flow = TL_FLOW_COMPARE,
-    .operands = {{"out", TL_OUT}, {"lhs", TL_IN | DATA}, {"rhs", TILE_OR_SCALAR}},
+    .operands = {{"out", TL_OUT | TL_ANY_VALID}, {"lhs", TL_IN | DATA}, {"rhs", TILE_OR_SCALAR}},
     .shape = shape_compare,
     .run = run_compare,
 };
@@ -75,7 +75,7 @@ static const tl_family selection = {
     .pipe = TL_PIPE_V,
     .flow = TL_FLOW_SELECT,
     .operands = {{"out", TL_OUT | DATA},
-                 {"mask", TL_IN},
+                 {"mask", TL_IN | TL_ANY_VALID},
                  {"lhs", TL_IN | DATA},
                  {"rhs", TILE_OR_SCALAR},
                  {"tmp", TL_TILE, .spaces = TL_BIT(TL_VEC), .layouts = TL_ANY_LAYOUT}},

@@ -97,11 +97,9 @@ static bool check_event_ids(const tl_verifier *v, int operand)
 static bool verify_make_group(tl_verifier *v)
 {
     tl_instr *instr = v->instr;
-    tl_type type = *tl_type_of(instr, TYPE);
+    tl_type type = tl_made_type(v, TL_GROUP, tl_tile_type_of(instr, TYPE));
     if (!read_depth(v, &type.length))
         return false;
-    type.kind = TL_GROUP;
-    type.maker = instr->result[0];
     group_plan *plan = tl_plan(v, sizeof *plan + (type.length * sizeof *plan->slots));
     plan->type = type.tile;
     plan->depth = type.length;

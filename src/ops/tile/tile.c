@@ -104,6 +104,17 @@ static bool verify_tile_type(tl_verifier *v)
            tl_yield(v, (tl_type){.kind = TL_TILE_TYPE, .dtype = tile->dtype, .tile = tile});
 }
 
+tl_type tl_made_type(const tl_verifier *v, tl_kind kind, const tl_tile_type *tile)
+{
+    tl_register *maker = v->instr->result[0];
+    if (maker != NULL) {
+        maker->valid[0] = tile->valid_rows;
+        maker->valid[1] = tile->valid_cols;
+        maker->valid_run = v->run;
+    }
+    return (tl_type){.kind = kind, .dtype = tile->dtype, .tile = tile, .maker = maker};
+}
+
 bool tl_place_tile(const tl_verifier *v, tl_type *type, int64_t address, int64_t bytes)
 {
     tl_space space = type->tile->space;
@@ -136,9 +147,7 @@ enum { TYPE, ADDRESS, SIZE };
 static bool verify_make_tile(tl_verifier *v)
 {
     tl_instr *instr = v->instr;
-    tl_type type = *tl_type_of(instr, TYPE);
-    type.kind = TL_TILE;
-    type.maker = instr->result[0];
+    tl_type type = tl_made_type(v, TL_TILE, tl_tile_type_of(instr, TYPE));
     instr->plan = (void *)type.tile;
     instr->storage_size = sizeof(tl_tile);
     /* `size` only ever reserved more: the elements lie where the type says. */
@@ -188,19 +197,33 @@ static const tl_instr *exec_set_group_validshape(tl_core *core, const tl_instr *
     return instr + 1;
 }
 
+static void note_valid_shape(tl_verifier *v, const tl_type *type, const tl_value *extents)
+{
+    tl_register *maker = type->maker;
+    if (maker == NULL) {
+        v->body->reshapes_any = true;
+        v->run++;
+        return;
+    }
+    bool all_its_tiles = type->kind == TL_GROUP || maker->type.length <= 1;
+    bool known = all_its_tiles && extents[0].reg->constant && extents[1].reg->constant;
+    maker->reshaped = true;
+    maker->valid_run = known ? v->run : 0;
+    for (int axis = 0; axis < 2; axis++)
+        maker->valid[axis] = (uint32_t)extents[axis].constant;
+}
+
 static bool verify_set_validshape(tl_verifier *v)
 {
     tl_instr *instr = v->instr;
     const tl_type *type = tl_type_of(instr, TILE);
     const tl_value *extents = instr->arg[EXTENTS].items;
-    if (type->maker != NULL)
-        type->maker->reshaped = true;
-    else
-        v->body->reshapes_any = true;
     if (type->kind == TL_GROUP)
         instr->exec = exec_set_group_validshape;
-    return tl_require_items(v, EXTENTS, 2) &&
-           tl_require_range(v, "the valid shape's row count", &extents[0], 1, type->tile->rows) &&
+    if (!tl_require_items(v, EXTENTS, 2))
+        return false;
+    note_valid_shape(v, type, extents);
+    return tl_require_range(v, "the valid shape's row count", &extents[0], 1, type->tile->rows) &&
            tl_require_range(v, "the valid shape's column count", &extents[1], 1, type->tile->cols);
 }
 

@@ -4,6 +4,9 @@
 
 #include "ops/exec.h"
 
+/* The type of the tile or group that the instruction makes, still without an address. */
+tl_type tl_made_type(const tl_verifier *v, tl_kind kind, const tl_tile_type *tile);
+
 /* Refuses a tile of `bytes` at `address` that is misaligned or past its buffer, and otherwise
  * widens `type` to cover it. */
 bool tl_place_tile(const tl_verifier *v, tl_type *type, int64_t address, int64_t bytes);
