@@ -88,7 +88,7 @@ TL_INLINE uint64_t relate_step(row_pair rows, size_t offset)
 }
 
 /* `cols` is a constant multiple of 64, at most a group. */
-TL_INLINE void compare_even_row(uint8_t *mask, row_pair rows, size_t cols)
+TL_INLINE void write_bits(uint8_t *mask, row_pair rows, size_t cols)
 {
     size_t size = lane_size(rows.dtype);
     size_t step = vectors_per_step(size) * VECTOR_BYTES / size;
@@ -96,7 +96,12 @@ TL_INLINE void compare_even_row(uint8_t *mask, row_pair rows, size_t cols)
 #pragma GCC unroll 8
     for (size_t col = 0; col < cols; col += step)
         store_word(mask + (col / 8), relate_step(rows, col * size), step / 8);
-    memset(mask + (cols / 8), 0, (group_cols(size) - cols) / 8);
+}
+
+TL_INLINE void compare_even_row(uint8_t *mask, row_pair rows, size_t cols)
+{
+    write_bits(mask, rows, cols);
+    memset(mask + (cols / 8), 0, (group_cols(lane_size(rows.dtype)) - cols) / 8);
 }
 
 TL_INLINE void compare_ragged_row(uint8_t *mask, row_pair rows, size_t cols)
@@ -162,11 +167,14 @@ TL_INLINE void advance(tl_plane *plane) { plane->data += plane->pitch; }
 TL_INLINE void compare_even_rows(tl_plane mask, tl_plane lhs, tl_plane rhs, size_t rows,
                                  size_t cols, tl_relation relation, tl_dtype dtype)
 {
-    /* A row of two vectors is too little work for a turn of the loop. */
-    for (; cols * lane_size(dtype) <= 2 * VECTOR_BYTES && rows >= 4; rows -= 4) {
-#pragma GCC unroll 4
-        for (int i = 0; i < 4; i++, advance(&mask), advance(&lhs), advance(&rhs))
-            compare_even_row(mask.data, (row_pair){lhs.data, rhs.data, relation, dtype}, cols);
+    /* Short rows are bound by their stores, so one store clears the surplus bytes of two. */
+    if (VECTOR_BYTES == 64 && lane_size(dtype) == 1 && cols < 256 && mask.pitch == 32) {
+        for (; rows >= 2; rows -= 2) {
+            store(mask.data, splat(0, 1), VECTOR_BYTES);
+#pragma GCC unroll 2
+            for (int i = 0; i < 2; i++, advance(&mask), advance(&lhs), advance(&rhs))
+                write_bits(mask.data, (row_pair){lhs.data, rhs.data, relation, dtype}, cols);
+        }
     }
     for (; rows > 0; rows--, advance(&mask), advance(&lhs), advance(&rhs))
         compare_even_row(mask.data, (row_pair){lhs.data, rhs.data, relation, dtype}, cols);
