@@ -66,7 +66,7 @@ bool tl_check_declared_rules(const tl_verifier *v)
         tl_kind kind = tl_kind_of(&instr->arg[i]);
         if (kind == TL_NO_KIND || kind == TL_SCALAR)
             continue;
-        bool placed = (operand->is & (TL_READ | TL_WRITE)) || operand->spaces != 0;
+        bool placed = (operand->is & (TL_READ | TL_WRITE | TL_SCRATCH)) || operand->spaces != 0;
         if ((kind == TL_TILE && placed && !check_placement(v, i)) ||
             !check_dtype(v, i, operand->dtypes))
             return false;

@@ -46,12 +46,16 @@ enum {
     TL_SAME_SHAPE = 1 << 25, /* Tiles so marked are declared with one shape. */
     TL_EXACT = 1 << 26,      /* A TL_TYPED scalar that does not fit fails at run time too. */
     TL_ANY_VALID = 1 << 27,  /* The op ignores this tile's valid shape; `shape` sets its view. */
+    TL_STEERS = 1 << 28,     /* Its values choose which elements are read or written. */
+    TL_SCRATCH = 1 << 29,    /* The device may overwrite this tile; tilelab gives it no view. */
 };
 
 #define TL_INDEX (TL_SCALAR | TL_WHOLE)
 #define TL_FIXED (TL_INDEX | TL_CONSTANT)
 #define TL_IN (TL_TILE | TL_READ)
 #define TL_OUT (TL_TILE | TL_WRITE)
+#define TL_TMP (TL_TILE | TL_SCRATCH)
+#define TL_DATA (TL_TYPED | TL_SAME_SHAPE)
 
 /* An enum of the language; a member's value is its position. */
 typedef struct tl_enum {
@@ -70,16 +74,20 @@ typedef struct tl_operand {
     unsigned layouts;       /* Likewise. 0: row-major. */
 } tl_operand;
 
-/* Which inputs each output element depends on. */
+/* Which inputs each output element depends on, in terms of the views that `run` gets. An operand
+ * that is read and written is an input too. */
 typedef enum tl_flow {
-    TL_FLOW_NONE,     /* The op touches no memory, or writes without reading any. */
-    TL_FLOW_COPY,     /* The same bits, from the same row and column. */
-    TL_FLOW_LANEWISE, /* The same row and column of every input; a stride of 0 broadcasts. */
-    TL_FLOW_COMPARE,  /* Lanewise, into one bit per element. */
-    TL_FLOW_SELECT,   /* The mask's bit, and the input that it picks. */
-    TL_FLOW_REDUCE,   /* A whole row or column. */
-    TL_FLOW_GATHER,   /* Elements that the data chooses. */
+    TL_FLOW_NONE, /* The op touches no memory, or fills its outputs without reading any. */
+    /* The same row and column of each input that reaches so far. A stride of 0 broadcasts. */
+    TL_FLOW_LANEWISE,
+    TL_FLOW_COPY,    /* Lanewise from one input, keeping the bits. */
+    TL_FLOW_COMPARE, /* Lanewise, into one bit per element. */
+    TL_FLOW_SELECT,  /* The mask's bit, and the input that it picks. */
+    TL_FLOW_REDUCE,  /* An output of one column: the input's row. Of one row: its column. */
+    /* `run` only moves the bits of elements, as the TL_STEERS operands and constants direct. */
+    TL_FLOW_GATHER,
     TL_FLOW_CONTRACT, /* A row of one input and a column of another. */
+    TL_FLOW_MIX,      /* Every element of every input, as in a sort. */
 } tl_flow;
 
 /* Runs an instruction and returns the next one, or NULL when the core stops. */

@@ -13,6 +13,12 @@ typedef struct tl_scratch {
 
 enum { TL_SCRATCH_SLOTS = 16 };
 
+/* Special registers. All zero is their state at the start of a kernel. */
+typedef struct tl_control {
+    uint64_t mask_off[2]; /* The lanes that set_vec_mask has turned off; the low word first. */
+    bool mask_counts;     /* set_mask_count is in force. */
+} tl_control;
+
 typedef struct tl_core {
     tl_slot *slot;             /* The registers. */
     uint8_t *storage;          /* What the handles in them point at. */
@@ -21,6 +27,7 @@ typedef struct tl_core {
     const tl_options *options; /* Its check and isa are not the defaults. */
     tl_report *report;
 
+    tl_control control;
     tl_core_kind kind;
     int64_t block;
     int64_t block_count;

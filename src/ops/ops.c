@@ -11,7 +11,8 @@
     GROUP(group, "Tile groups")                                                                    \
     GROUP(tensor, "Tensors and pointers")                                                          \
     GROUP(transfer, "Loads and stores")                                                            \
-    GROUP(compare, "Compare and select")
+    GROUP(compare, "Compare and select")                                                           \
+    /* The reference keeps this order. */
 
 #define DECLARE(name, title) extern const tl_op tl_##name##_ops[];
 #define ROW(name, title) {#name, title, tl_##name##_ops},

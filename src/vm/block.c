@@ -71,6 +71,7 @@ static bool load_frame(tl_core *core, const tl_run *run)
         }
     }
     core->pc = body->code;
+    core->control = (tl_control){0};
     return true;
 }
 

@@ -60,13 +60,12 @@ static void run_select(tl_call *call)
            tl_plane_of(rhs), tl_extent_of(out));
 }
 
-#define DATA (TL_TYPED | TL_SAME_SHAPE)
-#define TILE_OR_SCALAR (TL_IN | DATA | TL_SCALAR | TL_EXACT)
+#define TILE_OR_SCALAR (TL_IN | TL_DATA | TL_SCALAR | TL_EXACT)
 
 static const tl_family compare = {
     .pipe = TL_PIPE_V,
     .flow = TL_FLOW_COMPARE,
-    .operands = {{"out", TL_OUT | TL_ANY_VALID}, {"lhs", TL_IN | DATA}, {"rhs", TILE_OR_SCALAR}},
+    .operands = {{"out", TL_OUT | TL_ANY_VALID}, {"lhs", TL_IN | TL_DATA}, {"rhs", TILE_OR_SCALAR}},
     .shape = shape_compare,
     .run = run_compare,
 };
@@ -74,9 +73,9 @@ static const tl_family compare = {
 static const tl_family selection = {
     .pipe = TL_PIPE_V,
     .flow = TL_FLOW_SELECT,
-    .operands = {{"out", TL_OUT | DATA},
+    .operands = {{"out", TL_OUT | TL_DATA},
                  {"mask", TL_IN | TL_ANY_VALID},
-                 {"lhs", TL_IN | DATA},
+                 {"lhs", TL_IN | TL_DATA},
                  {"rhs", TILE_OR_SCALAR},
                  {"tmp", TL_TILE, .spaces = TL_BIT(TL_VEC), .layouts = TL_ANY_LAYOUT}},
     .shape = shape_select,
