@@ -76,7 +76,8 @@ static void add_op(tl_text *json, const tl_op *op)
               family->result != TL_NO_KIND ? trait_names[__builtin_ctz(family->result)] : NULL);
     add_dtypes(json, op->dtypes);
     tl_text_add(json, ", \"operands\": [");
-    for (const tl_operand *operand = family->operands; operand->name != NULL; operand++) {
+    for (const tl_operand *operand = family->operands;
+         operand->name != NULL && !(operand->is & TL_IMPLICIT); operand++) {
         tl_text_add(json, "%s", operand != family->operands ? ", " : "");
         add_operand(json, operand);
     }

@@ -16,13 +16,13 @@ typedef struct tl_type {
     uint32_t end_byte;
     struct tl_register *maker; /* The result of its make_tile or make_tile_group, if certain. */
 
-    /* Tensors and pointers. */
+    /* Tensors, pointers and arrays. */
     int rank;
     int64_t shape[TL_MAX_RANK];
     tl_layout layout;
     uint64_t params; /* Bit i % 64 is set if it may point into parameter i. */
 
-    uint32_t length; /* Of a group or an array; 0 if it is not certain. */
+    uint32_t length; /* Of a group; 0 if it is not certain. */
 } tl_type;
 
 /* Literals are registers too, so that an operand is always read the same way. */

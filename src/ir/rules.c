@@ -93,6 +93,19 @@ bool tl_require_items(const tl_verifier *v, int operand, uint32_t count)
                      list->count);
 }
 
+bool tl_require_coordinates(const tl_verifier *v, int operand, int rank)
+{
+    const tl_value *list = &v->instr->arg[operand];
+    if (list->form != TL_ITEMS)
+        return true;
+    for (uint32_t i = 0; i < list->count; i++)
+        if (list->items[i].form != TL_REGISTER)
+            return tl_refuse(v, TL_INVALID_TYPE, "an index must be an integer, not a list");
+    return (list->count == (uint32_t)rank && rank > 0) ||
+           tl_refuse(v, TL_INVALID_SHAPE, "`%s` has %d dimensions, but there are %u indices",
+                     tl_name_of(v->instr, 0), rank, list->count);
+}
+
 bool tl_require_range(const tl_verifier *v, const char *name, const tl_value *value, int64_t first,
                       int64_t last)
 {

@@ -48,6 +48,7 @@ enum {
     TL_ANY_VALID = 1 << 27,  /* The op ignores this tile's valid shape; `shape` sets its view. */
     TL_STEERS = 1 << 28,     /* Its values choose which elements are read or written. */
     TL_SCRATCH = 1 << 29,    /* The device may overwrite this tile; tilelab gives it no view. */
+    TL_IMPLICIT = 1 << 30,   /* No argument: memory that the op uses, which `locate` opens. */
 };
 
 #define TL_INDEX (TL_SCALAR | TL_WHOLE)

@@ -28,6 +28,8 @@ bool tl_yield_scalar(tl_verifier *v, tl_dtype dtype);
 void *tl_plan(const tl_verifier *v, size_t size);
 /* Refuses a list operand that does not have `count` items. */
 bool tl_require_items(const tl_verifier *v, int operand, uint32_t count);
+/* Refuses a list operand that is not one integer per axis; a single value passes. */
+bool tl_require_coordinates(const tl_verifier *v, int operand, int rank);
 /* Refuses a constant outside first..last; a run-time value passes. */
 bool tl_require_range(const tl_verifier *v, const char *name, const tl_value *value, int64_t first,
                       int64_t last);

@@ -1,4 +1,4 @@
-/* What the registers of tiles, groups and tensors point at. */
+/* What the registers of tiles, groups, tensors and arrays point at. */
 #ifndef TL_MACHINE_HANDLES_H
 #define TL_MACHINE_HANDLES_H
 
@@ -17,7 +17,8 @@ typedef struct tl_tile {
 
 typedef struct tl_group {
     uint32_t depth;
-    uint32_t cursor;
+    uint32_t own_cursor;
+    uint32_t *cursor; /* Its own, or that of the group that it reinterprets. */
     tl_tile tiles[];
 } tl_group;
 
@@ -32,6 +33,11 @@ typedef struct tl_tensor {
     int64_t shape[TL_MAX_RANK];
     int64_t stride[TL_MAX_RANK]; /* In elements. */
 } tl_tensor;
+
+typedef struct tl_scalars {
+    uint32_t shape[2];
+    tl_number items[];
+} tl_scalars;
 
 typedef union tl_slot {
     tl_number number;

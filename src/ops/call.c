@@ -126,7 +126,8 @@ static bool place_views(tl_call *call, const tl_call_plan *plan, placement *plac
         const tl_view *view = &call->arg[i];
         if (tl_view_is_empty(view)) {
             placed->empty = true;
-        } else if (!lies_between(view, plan->first_byte[i], plan->end_byte[i])) {
+        } else if (!(call->strayed & TL_BIT(i)) &&
+                   !lies_between(view, plan->first_byte[i], plan->end_byte[i])) {
             placed->may_overlap = true; /* It was widened past its tile. */
             if (!lies_between(view, 0, view->memory->size))
                 return tl_call_fail(call, TL_OUT_OF_RANGE,
@@ -317,7 +318,7 @@ bool tl_prepare_call(tl_verifier *v)
             add(is & TL_WRITE ? &plan->outputs : &plan->inputs, i);
             plan->first_byte[i] = tl_type_of(instr, i)->first_byte;
             plan->end_byte[i] = tl_type_of(instr, i)->end_byte;
-        } else if ((kind & (TL_TENSOR | TL_POINTER)) && touched) {
+        } else if (((kind & (TL_TENSOR | TL_POINTER)) || (is & TL_IMPLICIT)) && touched) {
             add(&plan->windows, i);
         } else if (kind == TL_SCALAR && (is & TL_TYPED) && !plan_scalar(v, plan, i)) {
             return false;

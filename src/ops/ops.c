@@ -6,10 +6,15 @@
 #define GROUPS(GROUP)                                                                              \
     GROUP(control, "Control flow")                                                                 \
     GROUP(scalar, "Scalars")                                                                       \
+    GROUP(array, "Struct fields")                                                                  \
     GROUP(core, "Blocks and cores")                                                                \
     GROUP(tile, "Tiles")                                                                           \
     GROUP(group, "Tile groups")                                                                    \
+    GROUP(derive, "Other views of a tile")                                                         \
     GROUP(tensor, "Tensors and pointers")                                                          \
+    GROUP(element, "Single elements")                                                              \
+    GROUP(sync, "Order within a core")                                                             \
+    GROUP(init_output, "Filling a tensor")                                                         \
     GROUP(transfer, "Loads and stores")                                                            \
     GROUP(compare, "Compare and select")                                                           \
     /* The reference keeps this order. */

@@ -9,7 +9,7 @@ from tilelab.errors import InvalidOperation, InvalidShape, InvalidType
 from tilelab.frontend.context import STATEMENTS, Context, Rules
 from tilelab.frontend.expressions import subscript
 from tilelab.frontend.operators import apply
-from tilelab.frontend.values import RunTime, describe
+from tilelab.frontend.values import RunTime, describe, items_of
 
 # By the class of a run-time value: (ctx, owner, name or index, value).
 ATTRIBUTE_STORES: Rules[type[RunTime]] = Rules()
@@ -31,12 +31,12 @@ def assign(ctx: Context, target: ast.expr, value: Any) -> None:
         _store(ctx, SUBSCRIPT_STORES, ctx.evaluate(target.value), ctx.evaluate(target.slice), value)
     elif not isinstance(target, ast.Tuple | ast.List):
         raise InvalidOperation(f"a kernel cannot assign to `{ast.unparse(target)}`")
-    elif not isinstance(value, tuple | list):
+    elif (items := items_of(value)) is None:
         raise InvalidType(f"{describe(value)} cannot be unpacked")
-    elif len(value) != len(target.elts):
-        raise InvalidShape(f"{len(value)} values cannot be unpacked into {len(target.elts)} names")
+    elif len(items) != len(target.elts):
+        raise InvalidShape(f"{len(items)} values cannot be unpacked into {len(target.elts)} names")
     else:
-        for part, item in zip(target.elts, value, strict=True):
+        for part, item in zip(target.elts, items, strict=True):
             assign(ctx, part, item)
 
 

@@ -8,6 +8,7 @@ from typing import Any
 # Importing a subject's module adds its rules.
 import tilelab.frontend.assignments
 import tilelab.frontend.control
+import tilelab.frontend.structs
 import tilelab.frontend.tiles  # noqa: F401
 from tilelab.frontend.context import Context, Frame
 from tilelab.frontend.definition import Definition, Parameter

@@ -11,6 +11,7 @@ from tilelab.errors import InvalidType, NotSupported
 from tilelab.frontend.context import EXPRESSIONS, Context
 from tilelab.frontend.merging import merge_paths
 from tilelab.frontend.values import (
+    PointerValue,
     RunTime,
     ScalarValue,
     TileValue,
@@ -52,6 +53,8 @@ def apply(ctx: Context, op: ast.AST, *operands: Any) -> Any:
     joins_sequences = symbol in "+*" and any(isinstance(x, tuple | list) for x in operands)
     if is_constant(operands) or joins_sequences:
         return fold(*operands)
+    if isinstance(operands[0], PointerValue) and isinstance(op, ast.Add):
+        return operands[0].like(ctx.emitter.compute("addptr", *operands))
     for operand in operands:
         if not is_scalar(operand):
             raise InvalidType(

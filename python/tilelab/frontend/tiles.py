@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import dataclasses
 from typing import Any
 
 import tilelab.language as pl
 from tilelab.errors import InvalidArgument, InvalidType
+from tilelab.frontend.assignments import SUBSCRIPT_STORES
 from tilelab.frontend.calls import INTRINSICS, RESULTS
 from tilelab.frontend.context import Context
 from tilelab.frontend.expressions import ATTRIBUTES, SUBSCRIPTS, Method
@@ -16,6 +18,7 @@ from tilelab.frontend.values import (
     ScalarValue,
     TensorValue,
     TileValue,
+    as_number,
     describe,
 )
 
@@ -35,8 +38,14 @@ def _declared_type(arguments: dict[str, Any], operand: str) -> pl.TileType:
 
 
 @RESULTS.on("tile")
-def _tile_result(register: Register, arguments: dict[str, Any]) -> TileValue:
-    return TileValue(register, _declared_type(arguments, "tile_type"))
+def _tile_result(register: Register, arguments: dict[str, Any]) -> TileValue | GroupValue:
+    if "tile" not in arguments:
+        return TileValue(register, _declared_type(arguments, "tile_type"))
+    source = arguments["tile"]
+    if not isinstance(source, TileValue | GroupValue):
+        raise InvalidType(f"`tile` must be a tile or a tile group, not {describe(source)}")
+    changes = {k: v for k in ("dtype", "shape", "layout") if (v := arguments.get(k)) is not None}
+    return type(source)(register, dataclasses.replace(source.type, valid_shape=None, **changes))
 
 
 @RESULTS.on("group")
@@ -80,3 +89,55 @@ def _tensor_attribute(ctx: Context, tensor: TensorValue | PointerValue, name: st
             for axis, size in enumerate(tensor.shape)
         )
     return tensor.dtype if name == "dtype" else NotImplemented
+
+
+def _element_dtype(arguments: dict[str, Any]) -> Any:
+    """If it is missing, the engine refuses the call."""
+    source = arguments.get("ptr", arguments.get("tensor"))
+    return arguments.get("dtype") or getattr(source, "dtype", None)
+
+
+@RESULTS.on("pointer")
+def _pointer_result(register: Register, arguments: dict[str, Any]) -> PointerValue:
+    return PointerValue(register, _element_dtype(arguments))
+
+
+@RESULTS.on("tensor")
+def _tensor_result(register: Register, arguments: dict[str, Any]) -> TensorValue:
+    shape = arguments.get("shape")
+    extents = map(as_number, shape if isinstance(shape, list | tuple) else ())
+    known = tuple(None if extent is None else int(extent) for extent in extents)
+    return TensorValue(register, _element_dtype(arguments), known)
+
+
+def _slice(ctx: Context, tile: TileValue, index: tuple[Any, ...]) -> TileValue:
+    if [type(part) for part in index] != [slice, slice]:
+        raise InvalidType("a slice of a tile has two ranges, as in tile[0:8, :]")
+    if any(as_number(part.step) != 1 and part.step is not None for part in index):
+        raise InvalidArgument("a slice of a tile has step 1")
+    starts = [0 if part.start is None else part.start for part in index]
+    stops = [n if p.stop is None else p.stop for p, n in zip(index, tile.type.shape, strict=True)]
+    return TileValue(ctx.emitter.compute("tile.slice", tile, starts, stops), tile.type)
+
+
+def _coordinates(container: Any, index: Any) -> Any:
+    parts = index if isinstance(index, tuple) else (index,)
+    if any(isinstance(part, slice) for part in parts):
+        raise InvalidType(
+            f"here {describe(container)} takes one integer per axis, not a slice",
+            hint="pl.load and pl.store move ranges of elements",
+        )
+    return index if isinstance(container, PointerValue) else parts
+
+
+@SUBSCRIPTS.on(TileValue, TensorValue, PointerValue)
+def _element(ctx: Context, container: Any, index: Any) -> Any:
+    parts = index if isinstance(index, tuple) else (index,)
+    if isinstance(container, TileValue) and any(isinstance(part, slice) for part in parts):
+        return _slice(ctx, container, parts)
+    return ScalarValue(ctx.emitter.compute("getval", container, _coordinates(container, index)))
+
+
+@SUBSCRIPT_STORES.on(TileValue, TensorValue, PointerValue)
+def _store_element(ctx: Context, container: Any, index: Any, value: Any) -> None:
+    ctx.emitter.emit("setval", [container, _coordinates(container, index), value])

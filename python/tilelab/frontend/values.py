@@ -83,6 +83,8 @@ class TensorValue(Value):
 class Composite(RunTime, abc.ABC):
     """Several values under one name. A run-time choice between two is made member by member."""
 
+    is_tuple: ClassVar[bool] = False
+
     @property
     @abc.abstractmethod
     def form(self) -> object:
@@ -100,6 +102,11 @@ def members_of(value: Any) -> Sequence[Any] | None:
     if isinstance(value, Composite):
         return value.members
     return value if isinstance(value, tuple | list) else None
+
+
+def items_of(value: Any) -> Sequence[Any] | None:
+    """What unpacking the value gives, or None if it cannot be unpacked."""
+    return None if isinstance(value, Composite) and not value.is_tuple else members_of(value)
 
 
 def with_members(value: Any, members: Sequence[Any]) -> Any:

@@ -2,11 +2,15 @@
 
 from tilelab.language.datatype import DataType as DataType
 from tilelab.language.generated import *
+from tilelab.language.generated import system
 from tilelab.language.generated.constants import *
 from tilelab.language.generated.constants import Layout
+from tilelab.language.syntax import make_tuple as make_tuple
 from tilelab.language.syntax import range as range
 from tilelab.language.syntax import section_cube as section_cube
 from tilelab.language.syntax import section_vector as section_vector
+from tilelab.language.syntax import struct as struct
+from tilelab.language.syntax import struct_array as struct_array
 from tilelab.language.types import Direction, ShapePolicy
 from tilelab.language.types import Ptr as Ptr
 from tilelab.language.types import Scalar as Scalar
@@ -17,5 +21,8 @@ from tilelab.language.types import TileType as TileType
 DYNAMIC, STATIC = ShapePolicy.DYNAMIC, ShapePolicy.STATIC
 Input, Output = Direction.Input, Direction.Output
 
+# Older spellings.
+mutex = system
 TensorLayout = Layout
+
 ND, DN, NZ, ZN, ZZ, NN = Layout.ND, Layout.DN, Layout.NZ, Layout.ZN, Layout.ZZ, Layout.NN

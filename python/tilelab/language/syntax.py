@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from contextlib import AbstractContextManager
+from typing import Any
 
 from tilelab.language.marks import outside_kernel
 
@@ -21,3 +22,21 @@ def section_vector() -> AbstractContextManager[None]:
 def section_cube() -> AbstractContextManager[None]:
     """Run the `with` block on the cube cores only. It is not a scope."""
     raise outside_kernel("section_cube")
+
+
+def struct(type_name: str, /, **fields: Any) -> Any:
+    """Return mutable scalars, or lists of them, under one name. Assigning it makes an alias.
+
+    A field keeps the dtype of its first value. Each core has its own copy.
+    """
+    raise outside_kernel("struct")
+
+
+def struct_array(size: int, type_name: str, /, **fields: Any) -> Any:
+    """Return `size` structs, which a constant or run-time integer indexes."""
+    raise outside_kernel("struct_array")
+
+
+def make_tuple(**fields: Any) -> Any:
+    """Return an immutable tuple whose items have names. They may be tiles or tensors too."""
+    raise outside_kernel("make_tuple")

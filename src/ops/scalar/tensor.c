@@ -1,19 +1,192 @@
-/* Tensors as descriptions of global memory. Nothing here touches it. */
+/* Tensors and pointers as descriptions of global memory. Nothing here touches it. */
+#include <inttypes.h>
+
+#include "machine/window.h"
 #include "ops/exec.h"
 
-enum { TENSOR, AXIS };
+enum { SOURCE };
+
+/* The result starts as a copy of the source, with the dtype of the result's type. */
+static tl_tensor *derive(tl_core *core, const tl_instr *instr)
+{
+    tl_tensor *tensor = tl_storage(core, instr);
+    *tensor = *(const tl_tensor *)tl_handle_at(core, instr, SOURCE);
+    tensor->derived = true;
+    tensor->dtype = instr->result[0]->type.dtype;
+    tensor->rank = instr->result[0]->type.rank;
+    return tensor;
+}
+
+static tl_type derived_type(const tl_verifier *v, tl_kind kind, int dtype_operand)
+{
+    const tl_type *source = tl_type_of(v->instr, SOURCE);
+    bool retyped = dtype_operand != SOURCE && tl_given(v->instr, dtype_operand);
+    v->instr->storage_size = sizeof(tl_tensor);
+    return (tl_type){.kind = kind,
+                     .params = source->params,
+                     .dtype =
+                         retyped ? (tl_dtype)v->instr->arg[dtype_operand].constant : source->dtype};
+}
+
+static void advance(tl_tensor *tensor, int64_t count, int64_t stride)
+{
+    tl_window moved = {.offset = tensor->offset, .lost = tensor->lost};
+    moved.lost |= __builtin_mul_overflow(count, stride, &count);
+    tl_window_advance(&moved, count, (int64_t)tl_dtype_size(tensor->dtype));
+    tensor->offset = moved.offset;
+    tensor->lost = moved.lost;
+}
+
+static bool require_whole_bytes(const tl_verifier *v)
+{
+    tl_dtype dtype = tl_type_of(v->instr, SOURCE)->dtype;
+    return !tl_dtype_in(dtype, TL_NIBBLES) ||
+           tl_refuse(v, TL_INVALID_TYPE,
+                     "an element of %s has no address of its own" TL_HINT
+                     "take pl.make_ptr(..., pl.DT_UINT8) first",
+                     tl_dtype_name(dtype));
+}
+
+enum { AXIS = 1 };
 
 static bool verify_extent(tl_verifier *v)
 {
-    int rank = tl_type_of(v->instr, TENSOR)->rank;
+    int rank = tl_type_of(v->instr, SOURCE)->rank;
     return tl_require_range(v, "the axis", &v->instr->arg[AXIS], 0, rank - 1) &&
            tl_yield_scalar(v, TL_INT64);
 }
 
 static const tl_instr *exec_extent(tl_core *core, const tl_instr *instr)
 {
-    const tl_tensor *tensor = tl_handle_at(core, instr, TENSOR);
+    const tl_tensor *tensor = tl_handle_at(core, instr, SOURCE);
     return tl_give_int(core, instr, tensor->shape[instr->arg[AXIS].constant]);
+}
+
+enum { POINTER_DTYPE = 1 };
+
+static bool verify_make_ptr(tl_verifier *v)
+{
+    return tl_yield(v, derived_type(v, TL_POINTER, POINTER_DTYPE));
+}
+
+static const tl_instr *exec_make_ptr(tl_core *core, const tl_instr *instr)
+{
+    return tl_give_handle(core, instr, derive(core, instr));
+}
+
+enum { OFFSET = 1, VIEW_SHAPE };
+
+static bool verify_addptr(tl_verifier *v)
+{
+    return require_whole_bytes(v) && tl_yield(v, derived_type(v, TL_POINTER, SOURCE));
+}
+
+static const tl_instr *exec_addptr(tl_core *core, const tl_instr *instr)
+{
+    tl_tensor *pointer = derive(core, instr);
+    advance(pointer, tl_number_at(core, instr, OFFSET).i, 1);
+    return tl_give_handle(core, instr, pointer);
+}
+
+static bool read_shape(const tl_verifier *v, int operand, tl_type *type)
+{
+    const tl_value *shape = &v->instr->arg[operand];
+    if (shape->count < 1 || shape->count > TL_MAX_RANK)
+        return tl_refuse(v, TL_INVALID_SHAPE,
+                         "a tensor requires non-empty shape of at most %d dimensions, not %u",
+                         TL_MAX_RANK, shape->count);
+    type->rank = (int)shape->count;
+    for (int axis = 0; axis < type->rank; axis++) {
+        const tl_value *extent = &shape->items[axis];
+        if (!tl_require_range(v, "an extent of the shape", extent, 0, INT64_MAX))
+            return false;
+        type->shape[axis] = extent->reg->constant ? extent->constant : TL_DYNAMIC;
+    }
+    return true;
+}
+
+static const tl_instr *give_shaped(tl_core *core, const tl_instr *instr, int operand,
+                                   tl_tensor *tensor)
+{
+    for (int axis = 0; axis < tensor->rank; axis++) {
+        tensor->shape[axis] = tl_item_at(core, instr, operand, axis);
+        if (tensor->shape[axis] < 0)
+            return tl_fault(core, instr, TL_INVALID_SHAPE, "axis %d has an extent of %" PRId64,
+                            axis, tensor->shape[axis]);
+    }
+    return tl_give_handle(core, instr, tensor);
+}
+
+enum { SHAPE = 1, STRIDE, TENSOR_DTYPE, LAYOUT };
+
+static bool verify_make_tensor(tl_verifier *v)
+{
+    tl_type type = derived_type(v, TL_TENSOR, TENSOR_DTYPE);
+    type.layout = (tl_layout)v->instr->arg[LAYOUT].constant;
+    return read_shape(v, SHAPE, &type) &&
+           (!tl_given(v->instr, STRIDE) || tl_require_items(v, STRIDE, (uint32_t)type.rank)) &&
+           tl_yield(v, type);
+}
+
+static const tl_instr *exec_make_tensor(tl_core *core, const tl_instr *instr)
+{
+    tl_tensor *tensor = derive(core, instr);
+    int64_t dense = 1;
+    for (int axis = tensor->rank - 1; axis >= 0; axis--) {
+        if (tl_given(instr, STRIDE)) {
+            tensor->stride[axis] = tl_item_at(core, instr, STRIDE, axis);
+        } else {
+            tensor->stride[axis] = dense;
+            tensor->lost |= axis > 0 && __builtin_mul_overflow(
+                                            dense, tl_item_at(core, instr, SHAPE, axis), &dense);
+        }
+    }
+    return give_shaped(core, instr, SHAPE, tensor);
+}
+
+static bool verify_view(tl_verifier *v)
+{
+    const tl_type *source = tl_type_of(v->instr, SOURCE);
+    tl_type type = derived_type(v, TL_TENSOR, SOURCE);
+    if (source->layout != TL_ND)
+        return tl_refuse(v, TL_NOT_SUPPORTED, "views of a %s tensor are not supported",
+                         tl_layout_names[source->layout]);
+    return require_whole_bytes(v) && tl_require_coordinates(v, OFFSET, source->rank) &&
+           tl_require_items(v, VIEW_SHAPE, (uint32_t)source->rank) &&
+           read_shape(v, VIEW_SHAPE, &type) && tl_yield(v, type);
+}
+
+static const tl_instr *exec_view(tl_core *core, const tl_instr *instr)
+{
+    tl_tensor *tensor = derive(core, instr);
+    bool linear = instr->arg[OFFSET].form != TL_ITEMS;
+    int64_t rest = linear ? tl_number_at(core, instr, OFFSET).i : 0;
+    for (int axis = tensor->rank - 1; axis >= 0; axis--) {
+        int64_t extent = tensor->shape[axis], at = rest;
+        if (!linear) {
+            at = tl_item_at(core, instr, OFFSET, axis);
+        } else if (axis > 0 && extent > 0) {
+            at = rest % extent;
+            rest /= extent;
+        }
+        advance(tensor, at, tensor->stride[axis]);
+    }
+    return give_shaped(core, instr, VIEW_SHAPE, tensor);
+}
+
+enum { NEW_STRIDE = 1 };
+
+static bool verify_set_stride(tl_verifier *v)
+{
+    return tl_require_items(v, NEW_STRIDE, (uint32_t)tl_type_of(v->instr, SOURCE)->rank);
+}
+
+static const tl_instr *exec_set_stride(tl_core *core, const tl_instr *instr)
+{
+    tl_tensor *tensor = tl_handle_at(core, instr, SOURCE);
+    for (int axis = 0; axis < tensor->rank; axis++)
+        tensor->stride[axis] = tl_item_at(core, instr, NEW_STRIDE, axis);
+    return instr + 1;
 }
 
 static const tl_family extent = {
@@ -23,7 +196,58 @@ static const tl_family extent = {
     .exec = exec_extent,
 };
 
+static const tl_family make_ptr = {
+    .operands = {{"ptr", TL_POINTER | TL_TENSOR}, {"dtype", TL_DTYPE, "None"}},
+    .result = TL_POINTER,
+    .verify = verify_make_ptr,
+    .exec = exec_make_ptr,
+};
+
+static const tl_family addptr = {
+    .operands = {{"ptr", TL_POINTER}, {"offset", TL_INDEX}},
+    .result = TL_POINTER,
+    .verify = verify_addptr,
+    .exec = exec_addptr,
+};
+
+static const tl_family make_tensor = {
+    .operands = {{"ptr", TL_POINTER | TL_TENSOR},
+                 {"shape", TL_INDEX | TL_LIST},
+                 {"stride", TL_INDEX | TL_LIST, "None"},
+                 {"dtype", TL_DTYPE, "None"},
+                 {"layout", TL_CHOICE | TL_KEYWORD, "Layout.ND", &tl_layout_enum}},
+    .result = TL_TENSOR,
+    .verify = verify_make_tensor,
+    .exec = exec_make_tensor,
+};
+
+static const tl_family view = {
+    .operands = {{"tensor", TL_TENSOR},
+                 {"offset", TL_INDEX | TL_OR_LIST},
+                 {"shape", TL_INDEX | TL_LIST}},
+    .result = TL_TENSOR,
+    .verify = verify_view,
+    .exec = exec_view,
+};
+
+static const tl_family set_stride = {
+    .operands = {{"tensor", TL_TENSOR}, {"stride", TL_INDEX | TL_LIST}},
+    .verify = verify_set_stride,
+    .exec = exec_set_stride,
+};
+
 const tl_op tl_tensor_ops[] = {
     {"tensor.extent", &extent},
+    {"make_ptr", &make_ptr,
+     .doc = "Return a pointer to the same address, of another dtype if given."},
+    {"addptr", &addptr, .doc = "Return the pointer moved by `offset` elements."},
+    {"make_tensor", &make_tensor,
+     .doc = "Return a tensor at that address. Strides count elements, and are row-major unless "
+            "given."},
+    {"tensor_view", &view,
+     .doc = "Return a part of a tensor, with its strides. `offset` is one coordinate per axis, or "
+            "a row-major element number."},
+    {"set_stride", &set_stride,
+     .doc = "Change the tensor's strides, in elements, for this core's later accesses."},
     {0},
 };

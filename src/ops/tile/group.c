@@ -113,7 +113,8 @@ static const tl_instr *exec_make_group(tl_core *core, const tl_instr *instr)
     const group_plan *plan = instr->plan;
     tl_group *group = tl_storage(core, instr);
     group->depth = plan->depth;
-    group->cursor = plan->depth - 1; /* So that the first next() gives tile 0. */
+    group->cursor = &group->own_cursor;
+    group->own_cursor = plan->depth - 1; /* So that the first next() gives tile 0. */
     for (uint32_t i = 0; i < plan->depth; i++) {
         tl_make_tile(&group->tiles[i], core, plan->type, plan->slots[i].address);
         group->tiles[i].mutex_ids = plan->slots[i].mutex_ids;
@@ -135,9 +136,9 @@ static bool verify_member(tl_verifier *v)
 static const tl_instr *exec_member(tl_core *core, const tl_instr *instr)
 {
     tl_group *group = tl_handle_at(core, instr, GROUP);
-    uint32_t slot = group->cursor;
+    uint32_t slot = *group->cursor;
     if (instr->op->kernel == NEXT)
-        slot = group->cursor = slot + 1 == group->depth ? 0 : slot + 1;
+        slot = *group->cursor = slot + 1 == group->depth ? 0 : slot + 1;
     else if (instr->op->kernel == PREVIOUS)
         slot = (slot == 0 ? group->depth : slot) - 1;
     return tl_give_handle(core, instr, &group->tiles[slot]);

@@ -13,9 +13,9 @@ static const tl_enum pad_enum = {"TilePad", (const char *const[]){"null", "zero"
 
 enum { SHAPE, DTYPE, SPACE, VALID_SHAPE, LAYOUT, FRACTAL, PAD, COMPACT };
 
-static bool read_shape(const tl_verifier *v, tl_tile_type *tile)
+bool tl_read_tile_shape(const tl_verifier *v, int operand, tl_tile_type *tile)
 {
-    const tl_value *shape = &v->instr->arg[SHAPE];
+    const tl_value *shape = &v->instr->arg[operand];
     if (shape->count != 2)
         return tl_refuse(v, TL_INVALID_SHAPE, "a tile must be 2D, but its shape has %u dimensions",
                          shape->count);
@@ -24,6 +24,11 @@ static bool read_shape(const tl_verifier *v, tl_tile_type *tile)
             return false;
     tile->valid_rows = tile->rows = (uint32_t)shape->items[0].constant;
     tile->valid_cols = tile->cols = (uint32_t)shape->items[1].constant;
+    return true;
+}
+
+static bool read_valid_shape(const tl_verifier *v, tl_tile_type *tile)
+{
     if (!tl_given(v->instr, VALID_SHAPE))
         return true;
 
@@ -41,13 +46,17 @@ static bool read_shape(const tl_verifier *v, tl_tile_type *tile)
     return true;
 }
 
-static bool read_layout(const tl_verifier *v, tl_tile_type *tile)
+static tl_layout layout_for(const tl_verifier *v, const tl_tile_type *tile)
+{
+    if (tl_given(v->instr, LAYOUT))
+        return (tl_layout)v->instr->arg[LAYOUT].constant;
+    bool one_column = tile->space == TL_VEC && tile->cols == 1 && !v->program->padded_rows;
+    return one_column ? TL_DN : tl_buffers[tile->space].layout;
+}
+
+static bool check_layout(const tl_verifier *v, const tl_tile_type *tile)
 {
     const tl_buffer_info *buffer = &tl_buffers[tile->space];
-    bool one_column = tile->space == TL_VEC && tile->cols == 1 && !v->program->padded_rows;
-    tile->layout = one_column ? TL_DN : buffer->layout;
-    if (tl_given(v->instr, LAYOUT))
-        tile->layout = (tl_layout)v->instr->arg[LAYOUT].constant;
     return (buffer->layouts & TL_BIT(tile->layout)) ||
            tl_refuse(v, TL_INVALID_FORMAT, "a tile in %s must have layout %s, not %s",
                      tl_space_names[tile->space],
@@ -55,8 +64,10 @@ static bool read_layout(const tl_verifier *v, tl_tile_type *tile)
                      tl_layout_names[tile->layout]);
 }
 
-static bool lay_out(const tl_verifier *v, tl_tile_type *tile)
+bool tl_lay_out_tile(const tl_verifier *v, tl_tile_type *tile)
 {
+    if (!check_layout(v, tile))
+        return false;
     bool by_columns = tile->layout == TL_DN;
     uint32_t line = by_columns ? tile->rows : tile->cols,
              lines = by_columns ? tile->cols : tile->rows;
@@ -100,7 +111,10 @@ static bool verify_tile_type(tl_verifier *v)
     tile->pad = (tl_pad)arg[PAD].constant;
     tile->compact = tl_given(instr, COMPACT) ? (uint32_t)arg[COMPACT].constant
                                              : tl_release_defaults(v->program->api).compact;
-    return read_shape(v, tile) && read_layout(v, tile) && lay_out(v, tile) &&
+    if (!tl_read_tile_shape(v, SHAPE, tile) || !read_valid_shape(v, tile))
+        return false;
+    tile->layout = layout_for(v, tile);
+    return tl_lay_out_tile(v, tile) &&
            tl_yield(v, (tl_type){.kind = TL_TILE_TYPE, .dtype = tile->dtype, .tile = tile});
 }
 

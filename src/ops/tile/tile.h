@@ -4,6 +4,11 @@
 
 #include "ops/exec.h"
 
+/* Sets the shape from a list operand, all of it valid. */
+bool tl_read_tile_shape(const tl_verifier *v, int operand, tl_tile_type *tile);
+/* Checks the layout and size of a type whose other fields are set, and fills in pitch and bytes. */
+bool tl_lay_out_tile(const tl_verifier *v, tl_tile_type *tile);
+
 /* The type of the tile or group that the instruction makes, still without an address. */
 tl_type tl_made_type(const tl_verifier *v, tl_kind kind, const tl_tile_type *tile);
 

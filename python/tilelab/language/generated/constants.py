@@ -26,8 +26,12 @@ __all__ = [
     "DT_UINT16",
     "DT_UINT32",
     "DT_UINT64",
+    "CacheLine",
+    "DcciDst",
     "Layout",
+    "MemDsb",
     "MemorySpace",
+    "PipeType",
     "TilePad",
 ]
 DT_BOOL = DataType("DT_BOOL", 8)
@@ -54,6 +58,23 @@ DT_FP4E1M2 = DataType("DT_FP4E1M2", 4)
 DT_HF4 = DataType("DT_HF4", 4)
 
 
+class CacheLine(Choice):
+    """How much of the scalar cache dcci writes back."""
+
+    SINGLE_CACHE_LINE = 0
+    ENTIRE_DATA_CACHE = 1
+
+
+class DcciDst(Choice):
+    """Which cache dcci acts on."""
+
+    AUTO = 0
+    CACHELINE_OUT = 1
+    CACHELINE_UB = 2
+    CACHELINE_ALL = 3
+    CACHELINE_ATOMIC = 4
+
+
 class Layout(Choice):
     """The order in which elements lie in memory."""
 
@@ -63,6 +84,14 @@ class Layout(Choice):
     ZN = 3
     ZZ = 4
     NN = 5
+
+
+class MemDsb(Choice):
+    """The memory whose scalar accesses dsb orders."""
+
+    ALL = 0
+    DDR = 1
+    UB = 2
 
 
 class MemorySpace(Choice):
@@ -78,6 +107,19 @@ class MemorySpace(Choice):
     ScaleLeft = 7
     ScaleRight = 8
     DDR = 9
+
+
+class PipeType(Choice):
+    """A queue of a core's work."""
+
+    S = 0
+    V = 1
+    M = 2
+    MTE1 = 3
+    MTE2 = 4
+    MTE3 = 5
+    FIX = 6
+    ALL = 7
 
 
 class TilePad(Choice):

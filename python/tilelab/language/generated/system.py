@@ -1,0 +1,15 @@
+"""pl.system. Written by `make generate` from the op tables in src/ops."""
+
+from tilelab.language.generated.sync_ops import bar_all as bar_all
+from tilelab.language.generated.sync_ops import bar_fix as bar_fix
+from tilelab.language.generated.sync_ops import bar_m as bar_m
+from tilelab.language.generated.sync_ops import bar_mte1 as bar_mte1
+from tilelab.language.generated.sync_ops import bar_mte2 as bar_mte2
+from tilelab.language.generated.sync_ops import bar_mte3 as bar_mte3
+from tilelab.language.generated.sync_ops import dcci as dcci
+from tilelab.language.generated.sync_ops import dsb as dsb
+from tilelab.language.generated.sync_ops import mutex_lock as mutex_lock
+from tilelab.language.generated.sync_ops import mutex_unlock as mutex_unlock
+from tilelab.language.generated.sync_ops import nop as nop
+from tilelab.language.generated.sync_ops import sync_dst as sync_dst
+from tilelab.language.generated.sync_ops import sync_src as sync_src

@@ -1,0 +1,160 @@
+/* Order between the pipes of one core. Instructions run in program order, which is one of the
+ * orders that these allow. */
+#include <inttypes.h>
+
+#include "ops/sync/sync.h"
+
+const tl_enum tl_pipe_enum = {"PipeType", tl_pipe_names, "A queue of a core's work."};
+
+#define ON(core) TL_BIT(TL_##core##_CORE)
+
+unsigned tl_cores_with_pipe(int64_t pipe)
+{
+    if (pipe == TL_PIPE_V)
+        return ON(VECTOR);
+    bool cube_only = pipe == TL_PIPE_M || pipe == TL_PIPE_MTE1 || pipe == TL_PIPE_FIX;
+    return cube_only ? ON(CUBE) : ON(CUBE) | ON(VECTOR);
+}
+
+bool tl_require_one_pipe(const tl_verifier *v, int operand)
+{
+    return v->instr->arg[operand].constant != TL_PIPE_ALL ||
+           tl_refuse(v, TL_INVALID_ARGUMENT, "`%s` must be one pipe, not ALL",
+                     tl_operand_of(v->instr, operand)->name);
+}
+
+bool tl_read_id(tl_core *core, const tl_instr *instr, int operand, uint32_t count, uint32_t *id)
+{
+    tl_number given = tl_number_at(core, instr, operand);
+    *id = (uint32_t)given.u;
+    if (given.u >= count)
+        tl_fault(core, instr, TL_OUT_OF_RANGE, "%s is %" PRId64 ", but must be in 0..%u",
+                 tl_operand_of(instr, operand)->name, given.i, count - 1);
+    return given.u < count;
+}
+
+enum { SET_PIPE, WAIT_PIPE, EVENT_ID };
+enum { SET, WAIT };
+
+static bool verify_flag(tl_verifier *v)
+{
+    tl_instr *instr = v->instr;
+    int64_t from = instr->arg[SET_PIPE].constant, to = instr->arg[WAIT_PIPE].constant;
+    if (!tl_require_one_pipe(v, SET_PIPE) || !tl_require_one_pipe(v, WAIT_PIPE))
+        return false;
+    instr->cores = tl_cores_with_pipe(from) & tl_cores_with_pipe(to);
+    if (from == to || instr->cores == 0)
+        return tl_refuse(v, TL_INVALID_ARGUMENT,
+                         "a flag joins two different pipes of one core, not %s and %s",
+                         tl_pipe_names[from], tl_pipe_names[to]);
+    instr->pipe = (tl_pipe)(instr->op->kernel == SET ? from : to);
+    return tl_require_range(v, "event_id", &instr->arg[EVENT_ID], 0, TL_FLAG_IDS - 1);
+}
+
+static const tl_instr *exec_flag(tl_core *core, const tl_instr *instr)
+{
+    uint32_t id = 0;
+    return tl_read_id(core, instr, EVENT_ID, TL_FLAG_IDS, &id) ? instr + 1 : NULL;
+}
+
+static bool verify_barrier(tl_verifier *v)
+{
+    v->instr->pipe = (tl_pipe)v->instr->op->kernel;
+    return true;
+}
+
+static const tl_instr *exec_next(tl_core *core, const tl_instr *instr)
+{
+    (void)core;
+    return instr + 1;
+}
+
+enum { PIPE, MUTEX_ID };
+enum { LOCK, UNLOCK };
+
+static bool verify_mutex(tl_verifier *v)
+{
+    v->instr->pipe = (tl_pipe)v->instr->arg[PIPE].constant;
+    return tl_require_one_pipe(v, PIPE) &&
+           tl_require_range(v, "mutex_id", &v->instr->arg[MUTEX_ID], 0, TL_MUTEX_IDS - 1);
+}
+
+static const tl_instr *exec_mutex(tl_core *core, const tl_instr *instr)
+{
+    uint32_t id = 0;
+    return tl_read_id(core, instr, MUTEX_ID, TL_MUTEX_IDS, &id) ? instr + 1 : NULL;
+}
+
+static bool verify_nop(tl_verifier *v)
+{
+    return tl_require_range(v, "n", &v->instr->arg[0], 0, INT32_MAX);
+}
+
+static const tl_enum cache_line_enum = {
+    "CacheLine", (const char *const[]){"SINGLE_CACHE_LINE", "ENTIRE_DATA_CACHE", NULL},
+    "How much of the scalar cache dcci writes back."};
+static const tl_enum dcci_dst_enum = {"DcciDst",
+                                      (const char *const[]){"AUTO", "CACHELINE_OUT", "CACHELINE_UB",
+                                                            "CACHELINE_ALL", "CACHELINE_ATOMIC",
+                                                            NULL},
+                                      "Which cache dcci acts on."};
+static const tl_enum dsb_enum = {"MemDsb", (const char *const[]){"ALL", "DDR", "UB", NULL},
+                                 "The memory whose scalar accesses dsb orders."};
+
+static const tl_family flag = {
+    .operands = {TL_PIPE_OPERAND("set_pipe"),
+                 TL_PIPE_OPERAND("wait_pipe"),
+                 {"event_id", TL_INDEX | TL_KEYWORD}},
+    .verify = verify_flag,
+    .exec = exec_flag,
+};
+
+static const tl_family barrier = {.verify = verify_barrier, .exec = exec_next};
+
+/* The last three operands only guide the device's code generator. */
+static const tl_family mutex = {
+    .operands = {TL_PIPE_OPERAND("pipe"),
+                 {"mutex_id", TL_INDEX | TL_KEYWORD},
+                 {"mode", TL_FIXED | TL_KEYWORD, "0"},
+                 {"max_mutex_id", TL_FIXED | TL_KEYWORD, "2"},
+                 {"mutex_ids", TL_FIXED | TL_LIST | TL_KEYWORD, "None"}},
+    .verify = verify_mutex,
+    .exec = exec_mutex,
+};
+
+static const tl_family dcci = {
+    .operands = {{"target", TL_TENSOR | TL_TILE, .spaces = TL_BIT(TL_VEC),
+                  .layouts = TL_ANY_LAYOUT},
+                 {"offset", TL_INDEX | TL_OR_LIST, "None"},
+                 {"cache_line", TL_CHOICE | TL_KEYWORD, "CacheLine.ENTIRE_DATA_CACHE",
+                  &cache_line_enum},
+                 {"dst", TL_CHOICE | TL_KEYWORD, "DcciDst.AUTO", &dcci_dst_enum}},
+};
+
+static const tl_family dsb = {
+    .operands = {{"scope", TL_CHOICE | TL_KEYWORD, "MemDsb.ALL", &dsb_enum}}};
+static const tl_family nop = {.operands = {{"n", TL_FIXED}}, .verify = verify_nop};
+
+const tl_op tl_sync_ops[] = {
+    {"system.sync_src", &flag, SET,
+     .doc = "Set a flag once set_pipe has finished its earlier work."},
+    {"system.sync_dst", &flag, WAIT, .doc = "Hold wait_pipe until the flag is set, and clear it."},
+    {"system.bar_all", &barrier, TL_PIPE_ALL,
+     .doc = "Wait for the earlier work of all of this core's pipes."},
+    {"system.bar_m", &barrier, TL_PIPE_M, .doc = "Order M's later work after its earlier work."},
+    {"system.bar_mte1", &barrier, TL_PIPE_MTE1,
+     .doc = "Order MTE1's later work after its earlier work."},
+    {"system.bar_mte2", &barrier, TL_PIPE_MTE2, .doc = "Order later loads after earlier loads."},
+    {"system.bar_mte3", &barrier, TL_PIPE_MTE3, .doc = "Order later stores after earlier stores."},
+    {"system.bar_fix", &barrier, TL_PIPE_FIX,
+     .doc = "Order FIX's later work after its earlier work."},
+    {"system.mutex_lock", &mutex, LOCK,
+     .doc = "Hold the pipe until the id's earlier holders have unlocked it."},
+    {"system.mutex_unlock", &mutex, UNLOCK,
+     .doc = "Release the id once the pipe has finished its earlier work."},
+    {"system.dcci", &dcci,
+     .doc = "Write back and invalidate the scalar cache. Here memory is always coherent."},
+    {"system.dsb", &dsb, .doc = "Order this core's scalar accesses. Here they always are."},
+    {"system.nop", &nop, .doc = "Idle for n cycles. Here it takes no time."},
+    {0},
+};

@@ -1,0 +1,17 @@
+/* What the synchronising ops share. */
+#ifndef TL_OPS_SYNC_SYNC_H
+#define TL_OPS_SYNC_SYNC_H
+
+#include "ops/exec.h"
+
+extern const tl_enum tl_pipe_enum;
+
+#define TL_PIPE_OPERAND(name) {name, TL_CHOICE | TL_KEYWORD, NULL, &tl_pipe_enum}
+
+/* The set of the core kinds that have the pipe. */
+unsigned tl_cores_with_pipe(int64_t pipe);
+bool tl_require_one_pipe(const tl_verifier *v, int operand);
+/* Reads an id, and faults unless it is below `count`. */
+bool tl_read_id(tl_core *core, const tl_instr *instr, int operand, uint32_t count, uint32_t *id);
+
+#endif

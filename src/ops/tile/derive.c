@@ -1,0 +1,150 @@
+/* New handles on the bytes of a tile: slices and reinterpretations. */
+#include <inttypes.h>
+
+#include "ops/tile/tile.h"
+
+enum { SOURCE, STARTS, STOPS };
+
+static bool verify_slice(tl_verifier *v)
+{
+    tl_instr *instr = v->instr;
+    tl_type type = *tl_type_of(instr, SOURCE);
+    if (!(TL_BIT(type.tile->layout) & TL_STRIDED) || tl_dtype_in(type.dtype, TL_NIBBLES))
+        return tl_refuse(v, TL_NOT_SUPPORTED, "slices of %s %s tiles are not supported",
+                         tl_layout_names[type.tile->layout], tl_dtype_name(type.dtype));
+    if (!tl_require_items(v, STARTS, 2) || !tl_require_items(v, STOPS, 2))
+        return false;
+    for (int axis = 0; axis < 2; axis++) {
+        const tl_value *start = &instr->arg[STARTS].items[axis];
+        int64_t extent = axis == 0 ? type.tile->rows : type.tile->cols;
+        if (!tl_require_range(v, "the slice's start", start, 0, extent - 1) ||
+            !tl_require_range(v, "the slice's stop", &instr->arg[STOPS].items[axis],
+                              start->constant + 1, INT64_MAX))
+            return false;
+    }
+    type.maker = NULL;
+    instr->storage_size = sizeof(tl_tile);
+    return tl_yield(v, type);
+}
+
+static const tl_instr *exec_slice(tl_core *core, const tl_instr *instr)
+{
+    tl_tile *slice = tl_storage(core, instr);
+    *slice = *(const tl_tile *)tl_handle_at(core, instr, SOURCE);
+    slice->derived = true;
+    uint32_t *room[] = {&slice->room_rows, &slice->room_cols};
+    uint32_t *valid[] = {&slice->view.rows, &slice->view.cols};
+    for (int axis = 0; axis < 2; axis++) {
+        int64_t start = tl_item_at(core, instr, STARTS, axis);
+        if (start < 0 || start >= *room[axis])
+            return tl_fault(
+                core, instr, TL_OUT_OF_RANGE, "the slice starts at %s %" PRId64 ", but `%s` has %u",
+                axis == 0 ? "row" : "column", start, tl_name_of(instr, SOURCE), *room[axis]);
+        int64_t stop = tl_clamp(tl_item_at(core, instr, STOPS, axis), *valid[axis]);
+        *valid[axis] = (uint32_t)(stop > start ? stop - start : 0);
+        *room[axis] -= (uint32_t)start;
+        slice->view.data += start * (axis == 0 ? slice->view.pitch : slice->view.step);
+    }
+    return tl_give_handle(core, instr, slice);
+}
+
+enum { DTYPE = 1, SHAPE, LAYOUT };
+
+static bool read_new_type(const tl_verifier *v, tl_tile_type *tile)
+{
+    const tl_instr *instr = v->instr;
+    if (!tl_given(instr, DTYPE) && !tl_given(instr, SHAPE) && !tl_given(instr, LAYOUT))
+        return tl_refuse(v, TL_INVALID_ARGUMENT, "give at least one of dtype, shape and layout");
+    if (tl_given(instr, DTYPE) && !tl_given(instr, SHAPE))
+        return tl_refuse(v, TL_INVALID_ARGUMENT, "a new dtype needs a shape too");
+    if (tl_given(instr, DTYPE))
+        tile->dtype = (tl_dtype)instr->arg[DTYPE].constant;
+    if (tl_given(instr, LAYOUT))
+        tile->layout = (tl_layout)instr->arg[LAYOUT].constant;
+    tile->valid_rows = tile->rows;
+    tile->valid_cols = tile->cols;
+    return (!tl_given(instr, SHAPE) || tl_read_tile_shape(v, SHAPE, tile)) &&
+           tl_lay_out_tile(v, tile);
+}
+
+static void reinterpret(tl_tile *to, const tl_tile *from, const tl_tile_type *type)
+{
+    uint32_t mutex_ids = from->mutex_ids;
+    tl_tile_init(to, type, from->view.memory, from->view.data);
+    to->mutex_ids = mutex_ids;
+}
+
+static const tl_instr *exec_reinterpret(tl_core *core, const tl_instr *instr)
+{
+    const tl_tile_type *type = instr->plan;
+    tl_tile *tile = tl_storage(core, instr);
+    reinterpret(tile, tl_handle_at(core, instr, SOURCE), type);
+    tile->derived = true;
+    const tl_memory *buffer = tile->view.memory;
+    if ((size_t)(tile->view.data - buffer->base) + type->bytes > buffer->size)
+        return tl_fault(core, instr, TL_OUT_OF_RANGE,
+                        "from the start of `%s`, %u bytes reach past the end of the %s buffer",
+                        tl_name_of(instr, SOURCE), type->bytes, buffer->name);
+    return tl_give_handle(core, instr, tile);
+}
+
+static const tl_instr *exec_reinterpret_group(tl_core *core, const tl_instr *instr)
+{
+    const tl_group *from = tl_handle_at(core, instr, SOURCE);
+    tl_group *group = tl_storage(core, instr);
+    group->depth = from->depth;
+    group->cursor = from->cursor;
+    for (uint32_t i = 0; i < group->depth; i++)
+        reinterpret(&group->tiles[i], &from->tiles[i], instr->plan);
+    return tl_give_handle(core, instr, group);
+}
+
+static bool verify_reinterpret(tl_verifier *v)
+{
+    tl_instr *instr = v->instr;
+    tl_type type = *tl_type_of(instr, SOURCE);
+    tl_tile_type *tile = tl_plan(v, sizeof *tile);
+    *tile = *type.tile;
+    if (!read_new_type(v, tile))
+        return false;
+    if (tile->bytes > type.tile->bytes)
+        return tl_refuse(v, TL_INVALID_SHAPE, "the new shape needs %u bytes, but `%s` has %u",
+                         tile->bytes, tl_name_of(instr, SOURCE), type.tile->bytes);
+    instr->storage_size = sizeof(tl_tile);
+    if (type.kind == TL_GROUP) {
+        if (type.length == 0)
+            return tl_refuse(v, TL_NOT_SUPPORTED,
+                             "the group's depth must be the same on every path");
+        instr->storage_size = (uint32_t)(sizeof(tl_group) + (type.length * sizeof(tl_tile)));
+        instr->exec = exec_reinterpret_group;
+    }
+    type.tile = tile;
+    type.dtype = tile->dtype;
+    type.maker = NULL;
+    return tl_yield(v, type);
+}
+
+static const tl_family slice = {
+    .operands = {{"tile", TL_TILE}, {"starts", TL_INDEX | TL_LIST}, {"stops", TL_INDEX | TL_LIST}},
+    .result = TL_TILE,
+    .verify = verify_slice,
+    .exec = exec_slice,
+};
+
+static const tl_family reinterpretation = {
+    .operands = {{"tile", TL_TILE | TL_GROUP},
+                 {"dtype", TL_DTYPE | TL_KEYWORD, "None"},
+                 {"shape", TL_FIXED | TL_LIST | TL_KEYWORD, "None"},
+                 {"layout", TL_CHOICE | TL_KEYWORD, "None", &tl_layout_enum}},
+    .result = TL_TILE,
+    .verify = verify_reinterpret,
+    .exec = exec_reinterpret,
+};
+
+const tl_op tl_derive_ops[] = {
+    {"tile.slice", &slice},
+    {"reinterpret", &reinterpretation,
+     .doc = "Return a tile or group on the same bytes and mutex ids, all of it valid. A group "
+            "shares the cursor."},
+    {0},
+};

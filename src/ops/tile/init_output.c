@@ -1,0 +1,86 @@
+/* Fills a run of global memory. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "ops/call.h"
+
+enum { TENSOR, OFFSET, SIZE, VALUE, STAGING };
+
+static bool verify_init(tl_verifier *v)
+{
+    v->instr->cores = TL_BIT(TL_VECTOR_CORE);
+    return tl_require_range(v, "offset", &v->instr->arg[OFFSET], 0, INT64_MAX) &&
+           tl_require_range(v, "size", &v->instr->arg[SIZE], 0, INT64_MAX);
+}
+
+static bool open_run(tl_call *call, int operand, const tl_memory *memory, int64_t offset,
+                     uint32_t count)
+{
+    tl_window window = {.view = call->arg[VALUE], .offset = offset};
+    window.view.memory = memory;
+    window.view.cols = count;
+    window.view.step = window.view.size;
+    window.view.pitch = window.view.step * count;
+    return tl_call_open_window(call, operand, &window);
+}
+
+/* The run can be far longer than the argument, so it is clipped here and never strays. */
+static bool locate_init(tl_call *call)
+{
+    const tl_instr *instr = call->instr;
+    const tl_tensor *tensor = tl_handle_at(call->core, instr, TENSOR);
+    int64_t size = call->arg[VALUE].size;
+    int64_t offset = tl_number_at(call->core, instr, OFFSET).i,
+            count = tl_number_at(call->core, instr, SIZE).i;
+    __int128 first = tensor->offset + ((__int128)offset * size),
+             end = first + ((__int128)count * size);
+    if (first < 0)
+        first += (-first + size - 1) / size * size;
+    if (end > tensor->memory->size)
+        end = tensor->memory->size;
+    __int128 inside = tensor->lost || end <= first ? 0 : (end - first) / size;
+    if (inside != count)
+        tl_find(call->core, instr, TL_OUT_OF_BOUNDS,
+                "%" PRId64 " elements from %" PRId64
+                " on leave the %zu bytes of `%s`; what lies outside was dropped",
+                count, offset, tensor->memory->size, tensor->memory->name);
+    if (inside > UINT32_MAX)
+        return tl_call_fail(call, TL_NOT_SUPPORTED,
+                            "filling 2^32 elements or more is not supported");
+    uint32_t staged = size == 8 ? 512 : 8192;
+    return open_run(call, TENSOR, tensor->memory, (int64_t)first, (uint32_t)inside) &&
+           open_run(call, STAGING, &call->core->buffer[TL_VEC], 0, staged / (uint32_t)size);
+}
+
+static void fill(const tl_view *run, const tl_view *value)
+{
+    size_t total = (size_t)run->cols * run->size;
+    memcpy(run->data, value->data, value->size);
+    for (size_t done = value->size; done < total; done *= 2)
+        memcpy(run->data + done, run->data, done < total - done ? done : total - done);
+}
+
+static void run_init(tl_call *call)
+{
+    fill(&call->arg[STAGING], &call->arg[VALUE]);
+    fill(&call->arg[TENSOR], &call->arg[VALUE]);
+}
+
+static const tl_family init_output = {
+    .pipe = TL_PIPE_MTE3,
+    .operands = {{"tensor", TL_TENSOR | TL_WRITE | TL_TYPED},
+                 {"offset", TL_INDEX | TL_KEYWORD, "0"},
+                 {"size", TL_INDEX | TL_KEYWORD},
+                 {"value", TL_SCALAR | TL_TYPED | TL_KEYWORD, "0"},
+                 {"its staging area", TL_IMPLICIT | TL_WRITE, "None"}},
+    .verify = verify_init,
+    .locate = locate_init,
+    .run = run_init,
+};
+
+const tl_op tl_init_output_ops[] = {
+    {"init_output", &init_output, 0, TL_NUMBERS,
+     "Set `size` elements of the tensor to `value`, from element `offset` on. It overwrites the "
+     "first 8192 bytes of the vector buffer (512 for 64-bit dtypes), and waits for nothing."},
+    {0},
+};
