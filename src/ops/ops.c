@@ -17,6 +17,7 @@
     GROUP(init_output, "Filling a tensor")                                                         \
     GROUP(transfer, "Loads and stores")                                                            \
     GROUP(compare, "Compare and select")                                                           \
+    GROUP(reduce, "Reductions")                                                                    \
     /* The reference keeps this order. */
 
 #define DECLARE(name, title) extern const tl_op tl_##name##_ops[];

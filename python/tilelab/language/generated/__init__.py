@@ -7,6 +7,7 @@ from tilelab.language.generated.derive_ops import *
 from tilelab.language.generated.element_ops import *
 from tilelab.language.generated.group_ops import *
 from tilelab.language.generated.init_output_ops import *
+from tilelab.language.generated.reduce_ops import *
 from tilelab.language.generated.scalar_ops import *
 from tilelab.language.generated.sync_ops import *
 from tilelab.language.generated.tensor_ops import *

@@ -1,0 +1,387 @@
+/* Reductions. Extremes are found among keys: signed integers that are greater the more extreme
+ * the element is, so that one loop serves both ends and every dtype of a size. */
+#include "kernels/reduce.h"
+
+#include "kernels/simd/shuffle.h"
+
+/* The bytes of one of the device's vector registers. */
+enum { REGISTER_BYTES = 256 };
+
+typedef enum method { SUM, PRODUCT, EXTREME, POSITION } method;
+
+/* All but `flip` is constant in each kernel. */
+typedef struct rule {
+    method method;
+    tl_dtype dtype; /* The signed twin of an unsigned dtype. */
+    uint64_t flip;  /* The bits to invert in a key. */
+} rule;
+
+TL_INLINE bool is_float(rule how) { return tl_dtype_in(how.dtype, TL_FLOATS); }
+
+TL_INLINE bool uses_keys(rule how) { return how.method == EXTREME || how.method == POSITION; }
+
+TL_INLINE bool computes_in_fp32(rule how) { return is_float(how) && !uses_keys(how); }
+
+TL_INLINE size_t element_bytes(rule how) { return lane_size(how.dtype); }
+
+TL_INLINE size_t lane_bytes(rule how) { return computes_in_fp32(how) ? 4 : element_bytes(how); }
+
+TL_INLINE size_t lane_count(rule how) { return VECTOR_BYTES / lane_bytes(how); }
+
+TL_INLINE uint64_t top_bit(rule how) { return UINT64_C(1) << ((8 * element_bytes(how)) - 1); }
+
+TL_INLINE tl_dtype key_dtype(rule how)
+{
+    if (!is_float(how))
+        return how.dtype;
+    return how.dtype == TL_FP32 ? TL_INT32 : TL_INT16;
+}
+
+TL_INLINE uint64_t infinity_of(rule how)
+{
+    if (how.dtype == TL_FP32)
+        return TL_FP32_INFINITY;
+    return how.dtype == TL_FP16 ? TL_FP16_INFINITY : TL_BF16_INFINITY;
+}
+
+/* The number of NaNs of each sign, which is also the mask of the fraction. */
+TL_INLINE uint64_t nan_count(rule how) { return top_bit(how) - 1 - infinity_of(how); }
+
+TL_INLINE rule rule_for(method way, tl_dtype twin, tl_reduction reduction, tl_dtype dtype)
+{
+    rule how = {way, twin, 0};
+    if (reduction == TL_REDUCE_MIN || reduction == TL_REDUCE_ARGMIN)
+        how.flip = UINT64_MAX;
+    if (tl_dtype_in(dtype, TL_UNSIGNED_INTS))
+        how.flip ^= top_bit(how);
+    return how;
+}
+
+TL_INLINE vu8 add_lanes(vu8 a, vu8 b, size_t size)
+{
+    if (size <= 2)
+        return size == 1 ? a + b : (vu8)((vu16)a + (vu16)b);
+    return size == 4 ? (vu8)((vu32)a + (vu32)b) : (vu8)((vu64)a + (vu64)b);
+}
+
+TL_INLINE vu8 multiply_lanes(vu8 a, vu8 b, size_t size)
+{
+    if (size <= 2)
+        return size == 1 ? a * b : (vu8)((vu16)a * (vu16)b);
+    return size == 4 ? (vu8)((vu32)a * (vu32)b) : (vu8)((vu64)a * (vu64)b);
+}
+
+/* All ones in the lanes of 2 or 4 bytes whose top bit is set. */
+TL_INLINE vu8 signs_of(vu8 value, size_t size)
+{
+    return size == 2 ? (vu8)((vi16)value >> 15) : (vu8)((vi32)value >> 31);
+}
+
+/* Turns floats into integers of the same order, and back. */
+TL_INLINE vu8 reorder_negatives(vu8 value, rule how)
+{
+    size_t size = element_bytes(how);
+    return value ^ (signs_of(value, size) & splat(top_bit(how) - 1, size));
+}
+
+/* For positions all NaNs share a key, and so do both zeros. */
+TL_INLINE vu8 position_keys(vu8 value, rule how)
+{
+    size_t size = element_bytes(how);
+    vu8 greatest = splat(top_bit(how) - 1, size), magnitude = value & greatest;
+    vu8 negate = signs_of(value, size) ^ splat(how.flip, size);
+    vu8 key = add_lanes(magnitude, negate, size) ^ negate;
+    vmask nan = mask_greater(magnitude, splat(infinity_of(how), size), key_dtype(how));
+    return blend(nan, greatest, key, size);
+}
+
+TL_INLINE vu8 keys_of(vu8 value, rule how)
+{
+    size_t size = element_bytes(how);
+    if (!is_float(how))
+        return value ^ splat(how.flip, size);
+    if (how.method == POSITION)
+        return position_keys(value, how);
+    /* NaNs lie at both ends. The subtraction wraps the low ones round to the top. */
+    return add_lanes(reorder_negatives(value, how) ^ splat(how.flip, size),
+                     splat(-nan_count(how), size), size);
+}
+
+TL_INLINE vu8 elements_of(vu8 keys, rule how)
+{
+    size_t size = element_bytes(how);
+    if (!is_float(how))
+        return keys ^ splat(how.flip, size);
+    vu8 flipped = add_lanes(keys, splat(nan_count(how), size), size);
+    return reorder_negatives(flipped ^ splat(how.flip, size), how);
+}
+
+TL_INLINE vu8 with_canonical_nans(vu8 floats, rule how)
+{
+    size_t size = element_bytes(how);
+    vu8 magnitude = floats & splat(top_bit(how) - 1, size);
+    return blend(mask_greater(magnitude, splat(infinity_of(how), size), key_dtype(how)),
+                 splat(infinity_of(how) + ((nan_count(how) + 1) / 2), size), floats, size);
+}
+
+TL_INLINE vu8 identity(rule how)
+{
+    if (how.method == PRODUCT)
+        return is_float(how) ? (vu8)splat_f32(1) : splat(1, lane_bytes(how));
+    return splat(how.method == SUM ? 0 : top_bit(how), lane_bytes(how));
+}
+
+TL_INLINE vf32 rounded(vf32 value, tl_dtype dtype)
+{
+    if (dtype == TL_FP32)
+        return value;
+    return dtype == TL_FP16 ? widen_fp16(narrow_fp16(value)) : widen_bf16(narrow_bf16(value));
+}
+
+TL_INLINE vu8 combine(vu8 a, vu8 b, rule how)
+{
+    size_t size = lane_bytes(how);
+    if (uses_keys(how))
+        return blend(mask_greater(a, b, key_dtype(how)), a, b, size);
+    if (is_float(how))
+        return (vu8)rounded(how.method == SUM ? (vf32)a + (vf32)b : (vf32)a * (vf32)b, how.dtype);
+    return how.method == SUM ? add_lanes(a, b, size) : multiply_lanes(a, b, size);
+}
+
+/* `count` elements from column `col`, at most a vector's, and then the identity. */
+TL_INLINE vu8 fetch(const uint8_t *row, size_t col, size_t count, rule how)
+{
+    const uint8_t *from = row + (col * element_bytes(how));
+    vu8 value = computes_in_fp32(how) ? (vu8)load_floats(from, count, how.dtype)
+                                      : load(from, count * element_bytes(how));
+    if (uses_keys(how))
+        value = keys_of(value, how);
+    if (count >= lane_count(how) || how.method == SUM)
+        return value;
+    vmask present = mask_from_bits((UINT64_C(1) << count) - 1, lane_bytes(how));
+    return blend(present, value, identity(how), lane_bytes(how));
+}
+
+TL_INLINE vu8 fetch_whole(const uint8_t *row, size_t col, rule how)
+{
+    return fetch(row, col, lane_count(how), how);
+}
+
+/* The vector at `col` of a row that has `cols` elements, however few of them it covers. */
+TL_INLINE vu8 fetch_clipped(const uint8_t *row, size_t col, size_t cols, rule how)
+{
+    if (col + lane_count(how) <= cols)
+        return fetch_whole(row, col, how);
+    return col < cols ? fetch(row, col, cols - col, how) : identity(how);
+}
+
+/* The lanes as elements of the dtype, side by side. */
+TL_INLINE vu8 results_of(vu8 lanes, rule how)
+{
+    vu8 results = uses_keys(how) ? elements_of(lanes, how) : lanes;
+    if (computes_in_fp32(how))
+        store_floats(&results, (vf32)lanes, LANES, how.dtype);
+    return is_float(how) ? with_canonical_nans(results, how) : results;
+}
+
+TL_INLINE vu8 fold_at(vu8 lanes, size_t bytes, rule how)
+{
+    bool exists = bytes < VECTOR_BYTES && bytes >= lane_bytes(how);
+    return exists ? combine(lanes, second_part(lanes, bytes), how) : lanes;
+}
+
+/* Combines the first half with the second until only the first lane is left. */
+TL_INLINE vu8 fold_halves(vu8 lanes, rule how)
+{
+    lanes = fold_at(fold_at(fold_at(lanes, 32, how), 16, how), 8, how);
+    return fold_at(fold_at(fold_at(lanes, 4, how), 2, how), 1, how);
+}
+
+/* For the methods whose order does not show. */
+TL_INLINE vu8 fold_row(const uint8_t *row, size_t cols, rule how)
+{
+    size_t step = lane_count(how), col = 0;
+    vu8 even = identity(how), odd = even;
+    for (; col + (2 * step) <= cols; col += 2 * step) {
+        even = combine(even, fetch_whole(row, col, how), how);
+        odd = combine(odd, fetch_whole(row, col + step, how), how);
+    }
+    for (; col < cols; col += step)
+        even = combine(even, fetch_clipped(row, col, cols, how), how);
+    return fold_halves(combine(even, odd, how), how);
+}
+
+/* Registers are multiplied lane by lane, and then the halves of the result. */
+TL_INLINE vu8 multiply_row(const uint8_t *row, size_t cols, rule how)
+{
+    size_t width = REGISTER_BYTES / element_bytes(how);
+    vu8 parts[REGISTER_BYTES / 2 / LANES];
+    for (size_t i = 0; i < width / LANES; i++) {
+        vu8 part = identity(how);
+        for (size_t col = i * LANES; col < cols; col += width)
+            part = combine(part, fetch_clipped(row, col, cols, how), how);
+        parts[i] = part;
+    }
+    for (size_t half = width / LANES / 2; half > 0; half /= 2)
+        for (size_t i = 0; i < half; i++)
+            parts[i] = combine(parts[i], parts[half + i], how);
+    return fold_halves(parts[0], how);
+}
+
+/* Adds neighbours until `count` vectors, a power of two, have become one. */
+TL_INLINE vf32 add_neighbours(vf32 *parts, size_t count)
+{
+#pragma GCC unroll 5
+    for (size_t half = count / 2; half > 0; half /= 2) {
+#pragma GCC unroll 8
+        for (size_t i = 0; i < half; i++)
+            parts[i] = add_pairs(parts[2 * i], parts[(2 * i) + 1]);
+    }
+    return parts[0];
+}
+
+/* The first levels of the tree over the register at `col`. */
+TL_INLINE vf32 add_register(const uint8_t *row, size_t col, size_t cols, rule how)
+{
+    size_t width = REGISTER_BYTES / element_bytes(how);
+    vf32 parts[REGISTER_BYTES / 2 / LANES];
+    if (col + width <= cols) {
+#pragma GCC unroll 8
+        for (size_t i = 0; i < width / LANES; i++)
+            parts[i] = (vf32)fetch_whole(row, col + (i * LANES), how);
+    } else {
+        for (size_t i = 0; i < width / LANES; i++)
+            parts[i] = (vf32)fetch_clipped(row, col + (i * LANES), cols, how);
+    }
+    return add_neighbours(parts, width / LANES);
+}
+
+/* A register is summed as a tree of neighbours, and the registers in order. LANES rows share the
+ * top of the tree, so that no lane idles. */
+TL_INLINE void add_float_rows(tl_plane out, tl_plane src, tl_extent extent, rule how)
+{
+    size_t size = element_bytes(how);
+    for (size_t first = 0; first < extent.rows; first += LANES) {
+        size_t rows = extent.rows - first < LANES ? extent.rows - first : LANES;
+        vu8 sums = identity(how);
+        for (size_t col = 0; col < extent.cols; col += REGISTER_BYTES / size) {
+            vf32 parts[LANES];
+            for (size_t r = 0; r < LANES; r++)
+                parts[r] = r < rows
+                               ? add_register(tl_plane_row(src, first + r), col, extent.cols, how)
+                               : splat_f32(0);
+            sums = combine(sums, (vu8)rounded(add_neighbours(parts, LANES), how.dtype), how);
+        }
+        vu8 results = results_of(sums, how);
+        for (size_t r = 0; r < rows; r++)
+            memcpy(tl_plane_row(out, first + r), (const uint8_t *)&results + (r * size), size);
+    }
+}
+
+TL_INLINE uint64_t equal_lanes(vu8 a, vu8 b, rule how)
+{
+    return mask_to_bits(mask_equal(a, b, key_dtype(how)), lane_bytes(how));
+}
+
+/* The first column whose key is in the first lane of `best`; there is one. */
+TL_INLINE uint32_t find_column(const uint8_t *row, size_t cols, vu8 best, rule how)
+{
+    vu8 wanted = splat(((vu32)best)[0], lane_bytes(how));
+    for (size_t col = 0;; col += lane_count(how)) {
+        uint64_t found = equal_lanes(fetch_clipped(row, col, cols, how), wanted, how);
+        if (found != 0)
+            return (uint32_t)col + (uint32_t)__builtin_ctzll(found);
+    }
+}
+
+TL_INLINE void reduce_rows(tl_plane out, tl_plane src, tl_extent extent, rule how)
+{
+    if (is_float(how) && how.method == SUM) {
+        add_float_rows(out, src, extent, how);
+        return;
+    }
+    for (size_t r = 0; r < extent.rows; r++) {
+        const uint8_t *row = tl_plane_row(src, r);
+        vu8 folded = computes_in_fp32(how) ? multiply_row(row, extent.cols, how)
+                                           : fold_row(row, extent.cols, how);
+        if (how.method == POSITION)
+            store_word(tl_plane_row(out, r), find_column(row, extent.cols, folded, how), 4);
+        else
+            store_word(tl_plane_row(out, r), ((vu64)results_of(folded, how))[0],
+                       element_bytes(how));
+    }
+}
+
+/* Stores, for each of `count` columns from `col`, the first row whose key is in `best`. */
+TL_INLINE void find_rows(uint8_t *out, tl_plane src, size_t col, size_t count, vu8 best, rule how)
+{
+    uint64_t pending = UINT64_MAX >> (64 - count);
+    for (size_t r = 0; pending != 0; r++) {
+        vu8 keys = fetch(tl_plane_row(src, r), col, count, how);
+        uint64_t found = equal_lanes(keys, best, how) & pending;
+        for (pending ^= found; found != 0; found &= found - 1)
+            store_word(out + (4 * (col + __builtin_ctzll(found))), r, 4);
+    }
+}
+
+/* The device starts from the first row, and combines each later pair before it takes it in. */
+TL_INLINE void reduce_strip(uint8_t *out, tl_plane src, size_t rows, size_t col, size_t count,
+                            rule how)
+{
+    vu8 total = fetch(src.data, col, count, how);
+    for (size_t r = 1; r < rows; r += 2) {
+        vu8 pair = fetch(tl_plane_row(src, r), col, count, how);
+        if (r + 1 < rows)
+            pair = combine(pair, fetch(tl_plane_row(src, r + 1), col, count, how), how);
+        total = combine(total, pair, how);
+    }
+    if (how.method == POSITION)
+        find_rows(out, src, col, count, total, how);
+    else
+        store(out + (col * element_bytes(how)), results_of(total, how), count * element_bytes(how));
+}
+
+TL_INLINE void reduce_columns(tl_plane out, tl_plane src, tl_extent extent, rule how)
+{
+    size_t step = lane_count(how), tail = extent.cols % step, end = extent.cols - tail;
+    for (size_t col = 0; col < end; col += step)
+        reduce_strip(out.data, src, extent.rows, col, step, how);
+    if (tail > 0)
+        reduce_strip(out.data, src, extent.rows, end, tail, how);
+}
+
+#define KERNEL(loop, method, twin)                                                                 \
+    static void loop##_##method##_##twin(tl_plane out, tl_plane src, tl_extent extent,             \
+                                         tl_reduction reduction, tl_dtype dtype)                   \
+    {                                                                                              \
+        loop(out, src, extent, rule_for(method, TL_##twin, reduction, dtype));                     \
+    }
+
+#define BOTH_WAYS(method, twin)                                                                    \
+    KERNEL(reduce_rows, method, twin) KERNEL(reduce_columns, method, twin)
+#define VALUE_KERNELS(twin) BOTH_WAYS(SUM, twin) BOTH_WAYS(PRODUCT, twin) BOTH_WAYS(EXTREME, twin)
+#define ALL_KERNELS(twin) VALUE_KERNELS(twin) BOTH_WAYS(POSITION, twin)
+
+#define ENTRY(reduction, method, type, twin)                                                       \
+    .each_row[TL_REDUCE_##reduction][TL_##type] = reduce_rows_##method##_##twin,                   \
+    .each_column[TL_REDUCE_##reduction][TL_##type] = reduce_columns_##method##_##twin
+#define VALUE_ENTRIES(type, twin)                                                                  \
+    ENTRY(SUM, SUM, type, twin), ENTRY(PROD, PRODUCT, type, twin),                                 \
+        ENTRY(MAX, EXTREME, type, twin), ENTRY(MIN, EXTREME, type, twin)
+#define ALL_ENTRIES(type, twin)                                                                    \
+    VALUE_ENTRIES(type, twin), ENTRY(ARGMAX, POSITION, type, twin),                                \
+        ENTRY(ARGMIN, POSITION, type, twin)
+
+// clang-format off
+ALL_KERNELS(INT8) ALL_KERNELS(INT16) ALL_KERNELS(INT32) VALUE_KERNELS(INT64)
+ALL_KERNELS(FP16) ALL_KERNELS(BF16) ALL_KERNELS(FP32)
+
+const tl_reduce_table TL_KERNELS(tl_reduce_kernels) = {
+    ALL_ENTRIES(INT8, INT8),     ALL_ENTRIES(UINT8, INT8),
+    ALL_ENTRIES(INT16, INT16),   ALL_ENTRIES(UINT16, INT16),
+    ALL_ENTRIES(INT32, INT32),   ALL_ENTRIES(UINT32, INT32),
+    VALUE_ENTRIES(INT64, INT64), VALUE_ENTRIES(UINT64, INT64),
+    ALL_ENTRIES(FP16, FP16),     ALL_ENTRIES(BF16, BF16),
+    ALL_ENTRIES(FP32, FP32),
+};
+// clang-format on

@@ -1,0 +1,196 @@
+"""Reductions, against NumPy and against a model of the device's order."""
+
+import functools
+
+import numpy as np
+import pytest
+from harness import BF16, FLOATS, INTS, NUMBERS, Tile, assert_same_bits, random_bits, run
+
+import tilelab
+from tilelab import errors
+
+pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
+
+ROW_SUM_INTS = [np.int16, np.int32, np.int64, np.uint64]
+ROW_FLOATS = [np.float16, np.float32]
+SHAPES = [(1, 2), (4, 37), (19, 256), (18, 333)]
+
+
+def cases(for_rows, for_columns):
+    pairs = [(0, dtype) for dtype in for_rows] + [(1, dtype) for dtype in for_columns]
+    return pytest.mark.parametrize("dim, dtype", pairs)
+
+
+def check(name, x, dim, expected):
+    """`expected` has one element for each row (dim=0) or column of x."""
+    expected = np.expand_dims(expected, 1 - dim)
+    if expected.dtype in FLOATS:
+        expected = np.where(np.isnan(expected), np.array(np.nan, expected.dtype), expected)
+    code = f"pl.{['row', 'col'][dim]}_{name}(out, x, x)"
+    for isa in tilelab.available_isas():
+        with tilelab.options(isa=isa):
+            assert_same_bits(run(code, out=np.zeros_like(expected), x=x).out, expected)
+
+
+def registers(x, padding):
+    """Indexed by register, row and lane."""
+    lanes = 256 // x.itemsize
+    padded = np.pad(x, [(0, 0), (0, -x.shape[1] % lanes)], constant_values=padding)
+    return padded.reshape(len(x), -1, lanes).swapaxes(0, 1)
+
+
+def device_row_sums(x):
+    tree = registers(x, 0).astype(np.float32)
+    while tree.shape[2] > 1:
+        tree = tree[..., 0::2] + tree[..., 1::2]
+    return functools.reduce(np.add, tree[..., 0].astype(x.dtype))
+
+
+def device_row_products(x):
+    lanes = functools.reduce(np.multiply, registers(x, 1))
+    while lanes.shape[1] > 1:
+        lanes = np.multiply(*np.hsplit(lanes, 2))
+    return lanes[:, 0]
+
+
+def device_columns(combine, x):
+    pairs = (functools.reduce(combine, x[r : r + 2]) for r in range(1, len(x), 2))
+    return functools.reduce(combine, pairs, x[0])
+
+
+def samples(dtype):
+    """Any bits, and for floats the same without NaNs, which would hide all else."""
+    rng = np.random.default_rng(0)
+    for shape in SHAPES:
+        x = random_bits(rng, dtype, shape)
+        if dtype in FLOATS:
+            x[::2] = rng.standard_normal(x[::2].shape)
+            x[:, ::2] = rng.standard_normal(x[:, ::2].shape)
+        yield x
+
+
+@cases(ROW_SUM_INTS, INTS)
+def test_integer_sums_and_products_wrap(dim, dtype):
+    for x in samples(dtype):
+        check("sum", x, dim, x.sum(1 - dim, dtype))
+        check("prod", x | 1, dim, (x | 1).prod(1 - dim, dtype))
+
+
+@cases(ROW_FLOATS, FLOATS)
+def test_float_sums_and_products_follow_the_devices_order(dim, dtype):
+    for x in samples(dtype):
+        check("sum", x, dim, device_columns(np.add, x) if dim else device_row_sums(x))
+        x = (1 + x / 16).astype(dtype)
+        check("prod", x, dim, device_columns(np.multiply, x) if dim else device_row_products(x))
+
+
+@pytest.mark.parametrize("dim", [0, 1])
+@pytest.mark.parametrize("name", ["sum", "prod"])
+def test_sums_and_products_are_close_to_numpys(name, dim):
+    x = np.random.default_rng(0).uniform(0.5, 1.5, (24, 200)).astype(np.float32)
+    expected = getattr(np, name)(x, 1 - dim, np.float64, keepdims=True)
+
+    got = run(f"pl.{name}(out, x, x, dim={dim})", out=np.zeros_like(expected, x.dtype), x=x)
+
+    np.testing.assert_allclose(got.out, expected, rtol=1e-5)
+
+
+def test_a_row_is_summed_in_pairs():
+    check("sum", np.array([[1e8, 1, -1e8, 1]], np.float32), 0, np.zeros(1, np.float32))
+
+
+def test_fp16_column_sums_match_those_published_from_a_device():
+    x = (np.arange(64 * 128).reshape(64, 128) / 4 - 8).astype(np.float16)[:, :8]
+    published = [63904, 63904, 63904, 64160, 64160, 64160, 64192, 64192]
+
+    check("sum", x, 1, np.array(published, np.float16))
+
+
+@cases([dtype for dtype in NUMBERS if dtype is not BF16], NUMBERS)
+def test_extremes_match_numpy(dim, dtype):
+    for x in samples(dtype):
+        check("max", x, dim, x.max(1 - dim))
+        check("min", x, dim, x.min(1 - dim))
+
+
+@cases(ROW_FLOATS, [dtype for dtype in NUMBERS if np.dtype(dtype).itemsize < 8])
+def test_indices_are_of_the_first_nan_or_extreme(dim, dtype):
+    for x in samples(dtype):
+        check("argmax", x, dim, x.astype(float).argmax(1 - dim).astype(np.int32))
+        check("argmin", x, dim, x.astype(float).argmin(1 - dim).astype(np.uint32))
+
+
+@cases(ROW_FLOATS, FLOATS)
+def test_zeros_differ_for_extremes_but_not_for_indices(dim, dtype):
+    x = np.array([[0.0, -0.0], [-0.0, 0.0]], dtype)
+
+    check("max", x, dim, np.array([0.0, 0.0], dtype))
+    check("min", x, dim, np.array([-0.0, -0.0], dtype))
+    check("argmax", x, dim, np.zeros(2, np.int32))
+    check("argmin", x, dim, np.zeros(2, np.int32))
+
+
+def test_an_index_may_exceed_the_sources_dtype():
+    check("argmax", np.eye(400, 2, -300, np.int8), 1, np.array([300, 301], np.int32))
+
+
+@pytest.mark.parametrize("arguments", ["x", "x, tmp", "x, tmp, dim=0", "x, tmp=tmp"])
+def test_argmax_takes_tmp_or_not_and_leaves_it(arguments):
+    x = np.eye(8, dtype=np.float32)[::-1]
+
+    got = run(f"pl.argmax(out, {arguments})", out=np.zeros((8, 1), np.int32), x=x, tmp=x + 5)
+
+    assert got.out[:, 0].tolist() == [7, 6, 5, 4, 3, 2, 1, 0]
+    assert_same_bits(got.tmp, x + 5)
+
+
+@pytest.mark.parametrize("valid", [(3, 5), (0, 5), (3, 0)])
+@pytest.mark.parametrize("dim", [0, 1])
+def test_only_the_sources_valid_region_counts(dim, valid):
+    x = np.arange(64, dtype=np.int32).reshape(8, 8)
+    expected = np.full((8, 8), -1, np.int32)
+    code = f"pl.set_validshape(x, [rows, cols]); pl.sum(out, x, x, dim={dim})"
+
+    got = run(
+        code, out=expected, x=Tile(x, (8, 8)), rows=np.int32(valid[0]), cols=np.int32(valid[1])
+    )
+
+    if 0 not in valid:
+        sums = x[: valid[0], : valid[1]].sum(1 - dim, keepdims=True)
+        expected[: sums.shape[0], : sums.shape[1]] = sums
+    assert_same_bits(got.out, expected)
+
+
+def test_a_column_of_results_is_a_row_to_an_alias():
+    x = np.arange(64, dtype=np.int32).reshape(8, 8)
+    code = """
+        column = pl.TileType(shape=[8, 1], dtype=pl.DT_INT32)
+        pl.sum(pl.make_tile_group(type=column, addrs=0, mutex_ids=[1]).next(), x, x)
+    """
+
+    got = run(code, row=np.zeros((1, 8), np.int32), x=x)
+
+    assert got.row[0].tolist() == x.sum(1).tolist()
+
+
+def test_the_result_may_overwrite_the_source():
+    x = np.arange(64, dtype=np.int32).reshape(8, 8)
+
+    assert run("pl.sum(x, x, x, dim=1)", x=x).x[0].tolist() == x.sum(0).tolist()
+
+
+@pytest.mark.parametrize(
+    "call, shape, dtype, message",
+    [
+        ("sum(out, x, x, dim=2)", (8, 1), np.float32, r"dim is 2, but must be in 0\.\.1"),
+        ("sum(out, x, x)", (1, 16), np.float32, r"each row .* gives \[8, 1\]"),
+        ("sum(out, x, x, dim=1)", (1, 8), np.float32, r"each column .* gives \[1, 16\]"),
+        ("sum(out, x, x, dim=1)", (8, 1), np.float32, "needs a row-major tile"),
+        ("sum(out, x, x)", (8, 1), BF16, "with dim=0 it must be"),
+        ("sum(out, x)", (8, 1), np.float32, "`tmp` is missing"),
+        ("argmax(out, x)", (8, 1), np.float32, "out must be DT_INT32 or DT_UINT32"),
+    ],
+)
+def test_a_bad_reduction_is_refused(call, shape, dtype, message):
+    with pytest.raises(errors.PyptoProError, match=message):
+        run(f"pl.{call}", out=np.zeros(shape, dtype), x=np.zeros((8, 16), dtype))
