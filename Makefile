@@ -4,6 +4,7 @@
 # make lint, format      check or fix the style; `make tidy FILES=...` runs clang-tidy alone
 # make generate          rewrite the files that come from the op tables
 # make bench             print speeds beside NumPy, torch and plain C
+# make conformance UPSTREAM=<checkout>   run PyPTO's own device tests (docs/conformance.md)
 # make install PREFIX=   install libtilelab, tilelab.h and tilelab-exec
 #
 # VENV=path on the command line uses that environment as it is, and installs nothing in it.
@@ -24,7 +25,7 @@ FILES ?= $(filter %.c,$(C_FILES))
 
 .DEFAULT_GOAL := build
 .DELETE_ON_ERROR:
-.PHONY: build build-sanitized run bench generate install clean format lint lint-c-format \
+.PHONY: build build-sanitized run bench conformance generate install clean format lint lint-c-format \
 	lint-python lint-generated tidy test test-c test-python test-packaging
 
 # ---- Environment ----
@@ -80,6 +81,10 @@ run: build
 
 bench: build $(DEV_TOOLS)
 	@$(IN_PLACE) -m bench $(ARGS)
+
+conformance: build $(DEV_TOOLS)
+	$(if $(UPSTREAM),,$(error name a PyPTO checkout: make conformance UPSTREAM=<checkout>))
+	@$(IN_PLACE) -m tools.conformance "$(UPSTREAM)" $(ARGS)
 
 generate: build $(DEV_TOOLS)
 	$(IN_PLACE) tools/generate.py

@@ -1,0 +1,28 @@
+"""Run a script that was written for an NPU machine, as `python` would."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import sys
+from typing import NoReturn
+
+from tilelab.compat import host
+
+
+def declare(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "%(prog)s [options] (script.py | -m module | -c code) [args ...]"
+    for flag, help_text in (("-m", "run a module"), ("-c", "run the code in a string")):
+        parser.add_argument(flag, dest="mode", action="store_const", const=flag, help=help_text)
+    parser.add_argument("program", nargs=argparse.REMAINDER, help="the script and its arguments")
+
+
+def execute(parsed: argparse.Namespace) -> NoReturn:
+    """Become a plain Python, so that nothing but the stand-ins tells the two apart."""
+    program = parsed.program[1:] if parsed.program[:1] == ["--"] else parsed.program
+    if not program:
+        parsed.parser.error("name the script or the module to run")
+    host.activate_in_children()
+    warnings = [f"-W{option}" for option in sys.warnoptions]
+    mode = [parsed.mode] if parsed.mode else []
+    os.execv(sys.executable, [sys.executable, *warnings, *mode, *program])

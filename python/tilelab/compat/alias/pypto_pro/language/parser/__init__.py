@@ -1,0 +1,1 @@
+"""Holds the older path of the exception classes."""

@@ -1,0 +1,1 @@
+"""Runs the device tests and doc examples of a PyPTO checkout on tilelab."""
