@@ -1,6 +1,6 @@
 /* Launcher, the base of a kernel: `kernel(...)` and `kernel[stream, n](...)` reach the engine
- * without a Python frame once the program is compiled. Rarer cases go to the subclass's _bind,
- * _program and _block_dim. */
+ * without a Python frame once the program is compiled. Rarer cases go to the subclass's
+ * _configure, _bind and _program. */
 #include "binding.h"
 
 #include <structmember.h>
@@ -9,14 +9,17 @@
 typedef struct {
     PyObject ob_base;
     PyObject *launcher;
+    PyObject *variant; /* Stands for a tiling key and datatype; None without them. */
     int64_t block_dim;
 } configured_object;
 
 typedef struct {
     PyObject ob_base;
-    PyObject *programs; /* {(api, ((argument index, shape), ...)): Program} */
+    PyObject *programs; /* {(api, ((argument index, shape), ...), variant): Program} */
     PyObject *names;    /* Of the parameters; NULL until _bind has set them. */
     configured_object *last_configured;
+    char needs_selection; /* A subscript must choose a variant. */
+    char needs_binding;   /* A call's arguments are never the program's as they stand. */
 } launcher_object;
 
 static PyObject *configured_type;
@@ -36,9 +39,10 @@ static bool shape_fits(PyObject *shape, const tl_arg *value)
     return true;
 }
 
-static bool signature_fits(PyObject *signature, PyObject *api, const tlpy_arguments *arguments)
+static bool signature_fits(PyObject *signature, PyObject *api, PyObject *variant,
+                           const tlpy_arguments *arguments)
 {
-    if (PyTuple_GetItem(signature, 0) != api)
+    if (PyTuple_GetItem(signature, 0) != api || PyTuple_GetItem(signature, 2) != variant)
         return false;
 
     PyObject *shapes = PyTuple_GetItem(signature, 1);
@@ -68,7 +72,7 @@ static PyObject *argument_shapes(const tlpy_arguments *arguments)
     return shapes;
 }
 
-static PyObject *find_program(launcher_object *self, const tlpy_launch *launch)
+static PyObject *find_program(launcher_object *self, PyObject *variant, const tlpy_launch *launch)
 {
     PyObject *api = tlpy_api_name(launch->options.api), *signature, *program;
     Py_ssize_t position = 0;
@@ -78,10 +82,10 @@ static PyObject *find_program(launcher_object *self, const tlpy_launch *launch)
     for (int i = 0; i < SCANNED_PROGRAMS; i++) {
         if (!PyDict_Next(self->programs, &position, &signature, &program))
             break;
-        if (signature_fits(signature, api, &launch->arguments))
+        if (signature_fits(signature, api, variant, &launch->arguments))
             return Py_NewRef(program);
     }
-    return PyObject_CallMethod((PyObject *)self, "_program", "ON", api,
+    return PyObject_CallMethod((PyObject *)self, "_program", "OON", variant, api,
                                argument_shapes(&launch->arguments));
 }
 
@@ -91,7 +95,8 @@ static bool is_bound(const launcher_object *self, PyObject *args)
            PyTuple_Size(args) == PyTuple_Size(self->names);
 }
 
-static PyObject *launch_bound(launcher_object *self, int64_t block_dim, PyObject *args)
+static PyObject *launch_bound(launcher_object *self, PyObject *variant, int64_t block_dim,
+                              PyObject *args)
 {
     tlpy_launch launch;
     PyObject *names = Py_NewRef(self->names);
@@ -102,24 +107,25 @@ static PyObject *launch_bound(launcher_object *self, int64_t block_dim, PyObject
         return NULL;
 
     /* A reference of our own: another thread may clear the cache while this one runs. */
-    PyObject *program = find_program(self, &launch);
+    PyObject *program = find_program(self, variant, &launch);
     PyObject *result = tlpy_finish_launch(&launch, program, block_dim);
     Py_XDECREF(program);
     return result;
 }
 
-static PyObject *call(launcher_object *self, int64_t block_dim, PyObject *args, PyObject *kwargs)
+static PyObject *call(launcher_object *self, PyObject *variant, int64_t block_dim, PyObject *args,
+                      PyObject *kwargs)
 {
-    if ((!kwargs || PyDict_Size(kwargs) == 0) && is_bound(self, args))
-        return launch_bound(self, block_dim, args);
+    if ((!kwargs || PyDict_Size(kwargs) == 0) && !self->needs_binding && is_bound(self, args))
+        return launch_bound(self, variant, block_dim, args);
 
-    PyObject *bound =
-        PyObject_CallMethod((PyObject *)self, "_bind", "OO", args, kwargs ? kwargs : Py_None);
+    PyObject *bound = PyObject_CallMethod((PyObject *)self, "_bind", "OOO", variant, args,
+                                          kwargs ? kwargs : Py_None);
     if (!bound)
         return NULL;
 
     PyObject *result = is_bound(self, bound)
-                           ? launch_bound(self, block_dim, bound)
+                           ? launch_bound(self, variant, block_dim, bound)
                            : PyErr_Format(PyExc_TypeError, "_bind must give one value per name");
     Py_DECREF(bound);
     return result;
@@ -127,33 +133,69 @@ static PyObject *call(launcher_object *self, int64_t block_dim, PyObject *args, 
 
 static PyObject *launcher_call(PyObject *self, PyObject *args, PyObject *kwargs)
 {
-    return call((launcher_object *)self, 1, args, kwargs);
+    return call((launcher_object *)self, Py_None, 1, args, kwargs);
 }
 
 static PyObject *configured_call(PyObject *object, PyObject *args, PyObject *kwargs)
 {
     configured_object *self = (configured_object *)object;
 
-    return call((launcher_object *)self->launcher, self->block_dim, args, kwargs);
+    return call((launcher_object *)self->launcher, self->variant, self->block_dim, args, kwargs);
 }
 
-static bool read_block_dim(PyObject *self, PyObject *key, int64_t *block_dim)
+/* Calls the method `name` of the configured kernel's variant. */
+static PyObject *forward(PyObject *object, const char *name, PyObject *args, PyObject *kwargs)
+{
+    configured_object *self = (configured_object *)object;
+    PyObject *variant = PyObject_CallMethod(self->launcher, "_variant", "(O)", self->variant);
+    PyObject *method = variant ? PyObject_GetAttrString(variant, name) : NULL;
+    PyObject *result = method ? PyObject_Call(method, args, kwargs) : NULL;
+
+    Py_XDECREF(method);
+    Py_XDECREF(variant);
+    return result;
+}
+
+static PyObject *configured_ir(PyObject *self, PyObject *args, PyObject *kwargs)
+{
+    return forward(self, "ir", args, kwargs);
+}
+
+static PyObject *configured_write_ir(PyObject *self, PyObject *args, PyObject *kwargs)
+{
+    return forward(self, "write_ir", args, kwargs);
+}
+
+/* Whether `key` is a plain `block_dim` or `stream, block_dim`. */
+static bool read_block_dim(PyObject *key, int64_t *block_dim)
 {
     PyObject *last =
         PyTuple_CheckExact(key) && PyTuple_Size(key) == 2 ? PyTuple_GetItem(key, 1) : key;
-    if (PyLong_CheckExact(last)) {
-        int overflow;
-        *block_dim = PyLong_AsLongLongAndOverflow(last, &overflow);
-        if (overflow == 0)
-            return true;
-    }
+    int overflow = 1;
 
-    PyObject *number = PyObject_CallMethod(self, "_block_dim", "(O)", key);
-    if (!number)
-        return false;
-    *block_dim = PyLong_AsLongLong(number);
-    Py_DECREF(number);
-    return !PyErr_Occurred();
+    if (PyLong_CheckExact(last))
+        *block_dim = PyLong_AsLongLongAndOverflow(last, &overflow);
+    return overflow == 0;
+}
+
+static PyObject *configure(launcher_object *self, PyObject *variant, int64_t block_dim)
+{
+    if (self->last_configured && self->last_configured->block_dim == block_dim &&
+        self->last_configured->variant == variant)
+        return Py_NewRef((PyObject *)self->last_configured);
+
+    configured_object *configured =
+        (configured_object *)PyType_GenericAlloc((PyTypeObject *)configured_type, 0);
+    if (!configured)
+        return NULL;
+    configured->launcher = Py_NewRef((PyObject *)self);
+    configured->variant = Py_NewRef(variant);
+    configured->block_dim = block_dim;
+
+    configured_object *previous = self->last_configured;
+    self->last_configured = (configured_object *)Py_NewRef((PyObject *)configured);
+    Py_XDECREF((PyObject *)previous);
+    return (PyObject *)configured;
 }
 
 static PyObject *launcher_subscript(PyObject *object, PyObject *key)
@@ -161,22 +203,16 @@ static PyObject *launcher_subscript(PyObject *object, PyObject *key)
     launcher_object *self = (launcher_object *)object;
     int64_t block_dim;
 
-    if (!read_block_dim(object, key, &block_dim))
-        return NULL;
-    if (self->last_configured && self->last_configured->block_dim == block_dim)
-        return Py_NewRef((PyObject *)self->last_configured);
+    if (!self->needs_selection && read_block_dim(key, &block_dim))
+        return configure(self, Py_None, block_dim);
 
-    configured_object *configured =
-        (configured_object *)PyType_GenericAlloc((PyTypeObject *)configured_type, 0);
-    if (!configured)
-        return NULL;
-    configured->launcher = Py_NewRef(object);
-    configured->block_dim = block_dim;
-
-    configured_object *previous = self->last_configured;
-    self->last_configured = (configured_object *)Py_NewRef((PyObject *)configured);
-    Py_XDECREF((PyObject *)previous);
-    return (PyObject *)configured;
+    PyObject *choice = PyObject_CallMethod(object, "_configure", "(O)", key);
+    PyObject *variant, *configured = NULL;
+    long long count;
+    if (choice && PyArg_ParseTuple(choice, "LO", &count, &variant))
+        configured = configure(self, variant, count);
+    Py_XDECREF(choice);
+    return configured;
 }
 
 static PyObject *launcher_new(PyTypeObject *type, PyObject *Py_UNUSED(args),
@@ -223,6 +259,7 @@ static int configured_traverse(PyObject *self, visitproc visit, void *arg)
 {
     Py_VISIT(Py_TYPE(self));
     Py_VISIT(((configured_object *)self)->launcher);
+    Py_VISIT(((configured_object *)self)->variant);
     return 0;
 }
 
@@ -230,12 +267,15 @@ static void configured_dealloc(PyObject *self)
 {
     PyObject_GC_UnTrack(self);
     Py_XDECREF(((configured_object *)self)->launcher);
+    Py_XDECREF(((configured_object *)self)->variant);
     tlpy_free_object(self);
 }
 
 static PyMemberDef launcher_members[] = {
     {"_compiled_by_signature", T_OBJECT_EX, offsetof(launcher_object, programs), READONLY, NULL},
     {"_parameter_names", T_OBJECT_EX, offsetof(launcher_object, names), 0, NULL},
+    {"_needs_selection", T_BOOL, offsetof(launcher_object, needs_selection), 0, NULL},
+    {"_needs_binding", T_BOOL, offsetof(launcher_object, needs_binding), 0, NULL},
     {0},
 };
 
@@ -257,7 +297,16 @@ static PyType_Spec launcher_spec = {
     .slots = launcher_slots,
 };
 
+static PyMethodDef configured_methods[] = {
+    {"ir", (PyCFunction)(void (*)(void))configured_ir, METH_VARARGS | METH_KEYWORDS,
+     "As the kernel's ir, for the chosen tiling key and datatype."},
+    {"write_ir", (PyCFunction)(void (*)(void))configured_write_ir, METH_VARARGS | METH_KEYWORDS,
+     "As the kernel's write_ir, for the chosen tiling key and datatype."},
+    {0},
+};
+
 static PyType_Slot configured_slots[] = {
+    {Py_tp_methods, configured_methods},
     {Py_tp_call, (void *)configured_call},
     {Py_tp_traverse, (void *)configured_traverse},
     {Py_tp_dealloc, (void *)configured_dealloc},

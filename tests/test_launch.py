@@ -186,7 +186,7 @@ def test_compiled_kernel_is_launched_without_a_python_frame(function, extra):
     assert "call" not in events
 
 
-@pytest.mark.parametrize("arch", [None, "a5", "3510"])
+@pytest.mark.parametrize("arch", [None, "3510"])
 def test_device_options_are_accepted(arch):
     options = {"compile_timeout": 9, "sanitizer": True, "sk_cap": 1, "schedmode": 1, "mode": "simd"}
 
@@ -196,8 +196,6 @@ def test_device_options_are_accepted(arch):
 @pytest.mark.parametrize(
     "option, value, error",
     [
-        ("tiling_key", object(), errors.NotSupported),
-        ("datatype", {"x": "T"}, errors.NotSupported),
         ("pipeline", object(), errors.NotSupported),
         ("mode", "simt", errors.NotSupported),
         ("mode", "aicpu_kernel", errors.NotSupported),
@@ -227,7 +225,7 @@ def test_jit_passes_other_callables_through():
 
 
 def test_stacked_jit_merges_its_options():
-    kernel = pl.jit(arch="a5")(pl.jit(name="inner")(copy_rows))
+    kernel = pl.jit(arch="3510")(pl.jit(name="inner")(copy_rows))
 
     assert (kernel.func_name, copied_rows(kernel)) == ("inner", [0])
 

@@ -107,4 +107,4 @@ def test_each_api_has_a_program_of_its_own():
         with tilelab.options(api=api):
             launch(0)
 
-    assert [api for api, _ in load_at._compiled_by_signature] == ["2026-08", "2026-12"]
+    assert [api for api, *_ in load_at._compiled_by_signature] == ["2026-08", "2026-12"]

@@ -1,3 +1,4 @@
+from os import PathLike
 from typing import Any, TypeAlias, final
 
 _Shape: TypeAlias = tuple[int, ...]
@@ -34,17 +35,23 @@ class Program:
 
 @final
 class ConfiguredKernel:
-    """A kernel with its block count."""
+    """A kernel with its block count, tiling key and datatype."""
 
     def __call__(self, *args: Any, **kwargs: Any) -> None: ...
+    def ir(self, /, *args: object, **kwargs: object) -> str: ...
+    def write_ir(self, path: str | PathLike[str], /, *args: object, **kwargs: object) -> None: ...
 
 class Launcher:
-    """The base of a kernel. A subclass supplies `_bind`, `_program` and `_block_dim`."""
+    """The base of a kernel. A subclass supplies `_configure`, `_variant`, `_bind`, `_program`."""
 
     _parameter_names: tuple[str, ...]
+    _needs_selection: bool
+    _needs_binding: bool
     @property
-    def _compiled_by_signature(self) -> dict[tuple[str, tuple[tuple[int, _Shape], ...]], Program]:
-        """Programs by (interned api, ((argument index, shape with -1 for any extent), ...))."""
+    def _compiled_by_signature(
+        self,
+    ) -> dict[tuple[str, tuple[tuple[int, _Shape], ...], object], Program]:
+        """Programs by (interned api, ((argument index, shape with -1 for any), ...), variant)."""
 
     def __call__(self, *args: Any, **kwargs: Any) -> None: ...
     def __getitem__(self, key: object, /) -> ConfiguredKernel: ...

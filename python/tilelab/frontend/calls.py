@@ -96,7 +96,9 @@ def inline(ctx: Context, function: FunctionType, args: list[Any]) -> Any:
     emitter, call_site = ctx.emitter, ctx.emitter.place
     # As on the device, the kernel's globals shadow those of the helper's own module.
     kernel = ctx.frames[0]
-    outer = ChainMap(closure_of(function), kernel.function.__globals__, function.__globals__)
+    outer = ChainMap(
+        closure_of(function), ctx.constants, kernel.function.__globals__, function.__globals__
+    )
     source = Source(function, kernel.source)
     frame = Frame(function, source, outer, {}, call_site, emitter.label("return"))
     body = frame.source.tree.body

@@ -61,6 +61,7 @@ class Context:
     def __init__(self, emitter: Emitter, core_kind: str) -> None:
         self.emitter = emitter
         self.core_kind = core_kind
+        self.constants: dict[str, Any] = {}  # A tiling key's fields and the datatype variables.
         self.sections_seen: set[str] = set()
         self.frames: list[Frame] = []
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import builtins
+import copy
 import functools
 import inspect
 from collections import ChainMap
@@ -14,17 +15,17 @@ from typing import Any
 from tilelab.errors import InvalidType, Place, PyptoProError, compile_error
 from tilelab.frontend.failures import located
 from tilelab.frontend.source import Source, annotations_of, closure_of, snapshot_names
+from tilelab.frontend.tiling_class import TilingClass, is_tiling_class, read_tiling_class
 from tilelab.language import DataType, Ptr, Tensor
 
-_PARAMETER_TYPES = (Tensor, Ptr, DataType)
+_PARAMETER_TYPES = (Tensor, Ptr, DataType, TilingClass)
 _KERNEL_CALLS = {"section_vector", "section_cube", "printf"}
 
 
 @dataclass(frozen=True)
 class Parameter:
     name: str
-    annotation: Tensor | Ptr | DataType
-    default: Any
+    annotation: Tensor | Ptr | DataType | TilingClass
     place: Place
 
 
@@ -39,12 +40,21 @@ class Definition:
         self.name = function.__name__
         self.source = Source(function)
         self._snapshot = snapshot_names(function)
+        self.constants: Mapping[str, Any] = {}
+
+    def given(self, constants: Mapping[str, Any]) -> Definition:
+        """The same kernel, seeing a tiling key's fields and the datatype variables."""
+        variant = copy.copy(self)
+        variant.constants = constants
+        vars(variant).pop("parameters", None)  # Postponed annotations may use the constants.
+        return variant
 
     @property
     def names(self) -> Mapping[str, Any]:
         """What the kernel's body sees beyond its own variables."""
         function = self.function
-        return ChainMap(self._snapshot, closure_of(function), function.__globals__)
+        outer = (self._snapshot, closure_of(function), function.__globals__)
+        return ChainMap(dict(self.constants), *outer)
 
     @property
     def place(self) -> Place:
@@ -62,7 +72,7 @@ class Definition:
             annotations = [self._evaluate(a) for a in annotations_of(self.function).values()]
         except Exception:  # The launch will say what is wrong with it.
             return True
-        return any(isinstance(annotation, _PARAMETER_TYPES) for annotation in annotations)
+        return any(isinstance(a, _PARAMETER_TYPES) or is_tiling_class(a) for a in annotations)
 
     @functools.cached_property
     def parameters(self) -> tuple[Parameter, ...]:
@@ -70,10 +80,19 @@ class Definition:
         if arguments.vararg or arguments.kwarg:
             raise compile_error("not-supported", "a kernel takes no *args or **kwargs", self.place)
         declared = inspect.signature(self.function).parameters
-        return tuple(
+        parameters = tuple(
             self._parameter(declared[node.arg], self.source.place(node.lineno))
             for node in (*arguments.posonlyargs, *arguments.args, *arguments.kwonlyargs)
         )
+        for parameter in parameters[:-1]:
+            if isinstance(parameter.annotation, TilingClass):
+                raise compile_error(
+                    "invalid-argument",
+                    f"the tiling parameter `{parameter.name}` must be the last parameter",
+                    parameter.place,
+                    hint="a kernel has at most one",
+                )
+        return parameters
 
     def _evaluate(self, annotation: Any) -> Any:
         # A quoted annotation is quoted once more by `from __future__ import annotations`.
@@ -85,6 +104,8 @@ class Definition:
     def _parameter(self, declared: inspect.Parameter, place: Place) -> Parameter:
         try:
             annotation = self._evaluate(declared.annotation)
+            if is_tiling_class(annotation):
+                annotation = read_tiling_class(annotation)
         except Exception as error:
             raise located(error, place) from None
         if not isinstance(annotation, _PARAMETER_TYPES):
@@ -93,7 +114,7 @@ class Definition:
                 "invalid-type",
                 f"parameter `{declared.name}` has {found}",
                 place,
-                hint="annotate it as pl.Tensor[[...], dtype], pl.Ptr[dtype] or a dtype "
-                "such as pl.DT_INT64",
+                hint="annotate it as pl.Tensor[[...], dtype], pl.Ptr[dtype], a dtype "
+                "such as pl.DT_INT64, or a dataclass of tiling fields",
             )
-        return Parameter(declared.name, annotation, declared.default, place)
+        return Parameter(declared.name, annotation, place)

@@ -14,14 +14,16 @@ from tilelab.frontend.context import Context, Frame
 from tilelab.frontend.definition import Definition, Parameter
 from tilelab.frontend.emitter import Emitter, Places
 from tilelab.frontend.failures import located
-from tilelab.frontend.values import PointerValue, Register, ScalarValue, TensorValue, Value
+from tilelab.frontend.tiling import declare_tiling
+from tilelab.frontend.tiling_class import TilingClass
+from tilelab.frontend.values import PointerValue, Register, RunTime, ScalarValue, TensorValue
 from tilelab.language import Ptr, Tensor
 from tilelab.language.types import UNKNOWN_EXTENT
 
 _VERSION_LINE = "tilelab-ir 1"
 
 
-def _declare(header: Emitter, parameter: Parameter, shape: tuple[int, ...]) -> Value:
+def _declare(header: Emitter, parameter: Parameter, shape: tuple[int, ...]) -> RunTime:
     annotation, register = parameter.annotation, Register(None, parameter.name)
     header.place = parameter.place
     if isinstance(annotation, Tensor):
@@ -32,6 +34,8 @@ def _declare(header: Emitter, parameter: Parameter, shape: tuple[int, ...]) -> V
     if isinstance(annotation, Ptr):
         header.emit("pointer", [annotation.dtype], results=[register])
         return PointerValue(register, annotation.dtype)
+    if isinstance(annotation, TilingClass):
+        return declare_tiling(header, parameter.name, annotation)
     header.emit("scalar", [annotation], results=[register])
     return ScalarValue(register)
 
@@ -41,6 +45,7 @@ def _compile_body(
 ) -> Context:
     emitter = Emitter(places, definition.place)
     ctx = Context(emitter, core_kind)
+    ctx.constants.update(definition.constants)
     source, end = definition.source, emitter.label("return")
     ctx.frames.append(Frame(definition.function, source, definition.names, variables, None, end))
     try:

@@ -5,6 +5,7 @@ from tilelab.language.generated import *
 from tilelab.language.generated import system
 from tilelab.language.generated.constants import *
 from tilelab.language.generated.constants import Layout
+from tilelab.language.syntax import constexpr as constexpr
 from tilelab.language.syntax import make_tuple as make_tuple
 from tilelab.language.syntax import range as range
 from tilelab.language.syntax import section_cube as section_cube

@@ -4,9 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from contextlib import AbstractContextManager
-from typing import Any
+from typing import Any, TypeVar
 
 from tilelab.language.marks import outside_kernel
+
+_Constant = TypeVar("_Constant")
+
+
+def constexpr(value: _Constant, /) -> _Constant:
+    """Give `value`, and refuse the kernel unless that is known while it compiles."""
+    return value
 
 
 def range(*bounds: int) -> Iterable[int]:

@@ -3,7 +3,8 @@
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from tilelab.runtime.kernel import Kernel, jit
+    from tilelab.runtime.decorator import jit
+    from tilelab.runtime.kernel import Kernel
 
 __all__ = ["Kernel", "jit"]
 
@@ -11,7 +12,7 @@ __all__ = ["Kernel", "jit"]
 def __getattr__(name: str) -> Any:
     # On demand, so that the engine can be imported to generate the language that kernels need.
     if name in __all__:
-        from tilelab.runtime import kernel
+        from tilelab.runtime import decorator
 
-        return getattr(kernel, name)
+        return getattr(decorator, name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

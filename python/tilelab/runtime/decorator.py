@@ -1,0 +1,75 @@
+"""`jit`, which makes kernels."""
+
+from __future__ import annotations
+
+import inspect
+import warnings
+from collections.abc import Callable
+from typing import Any, overload
+
+from tilelab.errors import InvalidType
+from tilelab.frontend import Definition
+from tilelab.runtime.jit_options import JitOptions
+from tilelab.runtime.kernel import Kernel
+from tilelab.runtime.settings import settings
+
+
+@overload
+def jit(function: Callable[..., Any], /, **options: Any) -> Kernel: ...
+@overload
+def jit(function: None = None, /, **options: Any) -> Callable[[Callable[..., Any]], Kernel]: ...
+def jit(  # type: ignore[misc]
+    function: Callable[..., Any] | None = None,
+    /,
+    *,
+    arch: str | None = None,
+    auto_mutex: bool = True,
+    name: str | None = None,
+    mode: str | None = None,
+    max_threads: int | None = None,
+    pipeline: object = None,
+    tiling_key: object = None,
+    datatype: object = None,
+    compile_timeout: float | None = None,
+    sanitizer: bool = False,
+    sk_cap: object = None,
+    schedmode: int = 0,
+) -> Any:
+    """Make a function a kernel, which is compiled when it is first launched.
+
+    A function with parameters, none of them annotated as a tensor, pointer, scalar or tiling
+    class, is returned as it is.
+
+    Args:
+        arch: The device: None, "3510" or "a5", which all mean the Ascend 950. "a5" is deprecated.
+        auto_mutex: Order the ops on a tile group's tiles by its mutex ids.
+        name: The kernel's name, if not the function's.
+        mode: None or "simd". "simt" and "aicpu_kernel" are not supported.
+        max_threads: For mode="simt" only.
+        pipeline: Not supported; the launch says so.
+        tiling_key: A class of `TilingKeyField`s. A launch chooses a value for each, as in
+            `kernel[stream, block_dim, {"Causal": 1}](...)`, and the kernel sees it as a constant.
+        datatype: By parameter, the name under which the kernel sees the dtype that a launch
+            gives for it, in a dict after the tiling key's.
+        compile_timeout, sanitizer, sk_cap, schedmode: They tune the device's tools and have no
+            effect here. `tilelab.options(check=...)` governs tilelab's own checks.
+    """
+    del compile_timeout, sanitizer, sk_cap, schedmode
+    options = JitOptions(arch, auto_mutex, name, mode, max_threads, pipeline, tiling_key, datatype)
+    if arch == "a5" and settings().api != "2026-08":
+        warnings.warn('arch="a5" is deprecated; use arch="3510"', DeprecationWarning, stacklevel=2)
+
+    def decorate(target: Callable[..., Any]) -> Callable[..., Any]:
+        if isinstance(target, Kernel):
+            return Kernel(target.__wrapped__, target._definition, options.over(target._options))
+        if not callable(target):
+            raise InvalidType(
+                f"pl.jit decorates a function, not {target!r}",
+                hint='pass options by name, as in @pl.jit(arch="3510")',
+            )
+        if not inspect.isfunction(target):
+            return target
+        definition = Definition(target)
+        return Kernel(target, definition, options) if definition.is_kernel else target
+
+    return decorate if function is None else decorate(function)

@@ -1,0 +1,124 @@
+"""What the brackets of `kernel[...]` say: a block count, a tiling key and dtypes."""
+
+from __future__ import annotations
+
+import inspect
+import keyword
+import operator
+from collections.abc import Mapping
+from typing import Any
+
+from tilelab.errors import InvalidArgument, InvalidType, InvalidVal, OutOfRange
+from tilelab.frontend import Definition
+from tilelab.language import DataType
+from tilelab.runtime.tiling_key import KeySchema, require_names
+
+
+def _dtype_variables(declared: object) -> dict[str, str]:
+    """`pl.jit(datatype=...)`: by parameter, the variable that holds its dtype."""
+    if not isinstance(declared, Mapping):
+        raise InvalidType(
+            f"pl.jit(datatype=...) must be a dict, not {declared!r}",
+            hint='map parameters to variables, as in datatype={"x": "io_dtype"}',
+        )
+    for parameter, variable in declared.items():
+        if not isinstance(parameter, str) or not isinstance(variable, str):
+            raise InvalidType(
+                f"pl.jit(datatype=...) maps names to names, not {parameter!r} to {variable!r}"
+            )
+        if not variable.isidentifier() or keyword.iskeyword(variable):
+            raise InvalidVal(f"in pl.jit(datatype=...), {variable!r} is no valid identifier")
+    return dict(declared)
+
+
+class Selector:
+    """Reads one kernel's subscripts. Making it checks the form of the two declarations."""
+
+    def __init__(self, definition: Definition, tiling_key: object, datatype: object) -> None:
+        self._definition = definition
+        self._schema = None if tiling_key is None else KeySchema(tiling_key)
+        self._variables = {} if datatype is None else _dtype_variables(datatype)
+        self.dicts = ["tiling_key"] * bool(self._schema) + ["datatype"] * bool(self._variables)
+        self._fields = tuple(self._schema.fields) if self._schema else ()
+        # Now, because the host code further down the module may use the same names freely.
+        module = definition.function.__globals__
+        self._hidden_globals = [
+            name
+            for name in self._fields
+            if name in module and not (callable(module[name]) or inspect.ismodule(module[name]))
+        ]
+
+    def refusal(self, fault: str) -> InvalidArgument:
+        """The error for a launch of the wrong form."""
+        rest = "".join(f", {name}" for name in self.dicts)
+        needs = " and ".join(f"a {name} dict" for name in self.dicts) or "no tiling key or datatype"
+        return InvalidArgument(
+            f"{self._definition.name} takes {needs}, so it cannot be {fault}",
+            hint=f"write kernel[block_dim{rest}](...) or kernel[stream, block_dim{rest}](...)",
+        )
+
+    def read(self, subscript: object) -> tuple[int, dict[str, Any]]:
+        """The block count, whose range the engine judges, and the constants chosen."""
+        items = subscript if isinstance(subscript, tuple) else (subscript,)
+        count = len(items) - len(self.dicts)
+        if (
+            count not in (1, 2)
+            or isinstance(items[count - 1], Mapping)
+            or not all(isinstance(item, Mapping) for item in items[count:])
+        ):
+            raise self.refusal(f"launched with {list(items)}")
+        constants: dict[str, Any] = self._schema.constants(items[count]) if self._schema else {}
+        if self._variables:
+            constants |= self._dtypes(items[-1])
+        return self._block_dim(items[count - 1]), constants
+
+    def check(self, constants: Mapping[str, Any]) -> None:
+        """What need only be checked once for each choice of constants."""
+        parameters = inspect.signature(self._definition.function).parameters
+        for parameter, variable in self._variables.items():
+            if parameter not in parameters:
+                raise self._conflict(f"pl.jit(datatype=...) names `{parameter}`, no parameter")
+            if variable in parameters or variable in self._fields:
+                other = "a parameter" if variable in parameters else "a tiling key's field"
+                raise self._conflict(f"the datatype variable `{variable}` conflicts with {other}")
+        for name in self._fields:
+            if name in parameters or name in self._hidden_globals:
+                other = "a parameter" if name in parameters else "a variable of the module"
+                raise self._conflict(f"the tiling key's field `{name}` conflicts with {other}")
+        if self._schema:
+            self._schema.check_combination(constants)
+
+    def _conflict(self, message: str) -> InvalidArgument:
+        return InvalidArgument(message, self._definition.place)
+
+    def _dtypes(self, given: Mapping[Any, Any]) -> dict[str, DataType]:
+        if given.keys() != self._variables.keys():
+            require_names(given, self._variables, "datatype")
+        chosen: dict[str, DataType] = {}
+        for parameter, variable in self._variables.items():
+            if not isinstance(dtype := given[parameter], DataType):
+                raise InvalidType(
+                    f"the datatype of `{parameter}` must be one such as pl.DT_FP16, not {dtype!r}"
+                )
+            if chosen.setdefault(variable, dtype) != dtype:
+                first = next(name for name, other in self._variables.items() if other == variable)
+                raise InvalidVal(
+                    f"`{first}` and `{parameter}` share the variable `{variable}`, "
+                    f"but their datatypes are {chosen[variable]!r} and {dtype!r}"
+                )
+        return chosen
+
+    @staticmethod
+    def _block_dim(count: Any) -> int:
+        try:
+            if isinstance(count, bool):
+                raise TypeError
+            block_dim = operator.index(count)
+        except TypeError:
+            raise InvalidType(
+                f"block_dim must be an integer, not {count!r}",
+                hint="it comes first in the brackets, or second after the stream",
+            ) from None
+        if not -(2**63) <= block_dim < 2**63:
+            raise OutOfRange("block_dim does not fit in 64 bits")
+        return block_dim

@@ -1,0 +1,145 @@
+"""A kernel with its tiling key and dtypes chosen. STATIC extents split it into programs."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from tilelab.errors import (
+    CallMismatch,
+    InvalidShape,
+    InvalidType,
+    ParserSyntaxError,
+    PyptoProError,
+    as_compile_error,
+)
+from tilelab.frontend import Definition, lower
+from tilelab.frontend.tiling_class import TilingClass
+from tilelab.language import Tensor
+from tilelab.runtime.arguments import shape_of
+from tilelab.runtime.jit_options import JitOptions
+from tilelab.runtime.settings import settings
+from tilelab.runtime.tiling_data import field_arguments
+
+Shape = tuple[int, ...]
+
+
+@contextmanager
+def compiling(definition: Definition) -> Iterator[None]:
+    """Whatever goes wrong inside is a compile error, at the kernel if it has no place."""
+    try:
+        yield
+    except PyptoProError as error:
+        if isinstance(error, ParserSyntaxError) and error.span:
+            raise
+        raise as_compile_error(error, definition.place) from error.__cause__
+
+
+class Variant:
+    def __init__(self, name: str, definition: Definition, options: JitOptions) -> None:
+        self._name = name
+        self._definition = definition
+        self._options = options
+
+    @functools.cached_property
+    def _signature(self) -> inspect.Signature:
+        with compiling(self._definition):
+            self._options.check()
+            parameters = self._definition.parameters
+        declared = inspect.signature(self._definition.function).parameters
+        return inspect.Signature([declared[parameter.name] for parameter in parameters])
+
+    @functools.cached_property
+    def _positional_count(self) -> int | None:
+        """How many arguments make a whole call without keywords; None if none do."""
+        parameters = self._signature.parameters.values()
+        return None if any(p.kind is p.KEYWORD_ONLY for p in parameters) else len(parameters)
+
+    @functools.cached_property
+    def tiling(self) -> TilingClass | None:
+        """The type of the last parameter, if that is a tiling class."""
+        last = self._definition.parameters[-1].annotation if self._signature.parameters else None
+        return last if isinstance(last, TilingClass) else None
+
+    @functools.cached_property
+    def argument_names(self) -> tuple[str, ...]:
+        """The program's parameters: the kernel's, with a tiling's fields in place of it."""
+        names = tuple(self._signature.parameters)
+        if self.tiling is None:
+            return names
+        return (*names[:-1], *(f"{names[-1]}.{field.name}" for field in self.tiling.fields))
+
+    def bind(self, args: Sequence[object], kwargs: Mapping[str, object] | None) -> tuple[Any, ...]:
+        """A call's value for each of `argument_names`."""
+        if kwargs or len(args) != self._positional_count:
+            try:
+                bound = self._signature.bind(*args, **(kwargs or {}))
+            except TypeError as error:
+                raise CallMismatch(
+                    f"{self._name}({', '.join(self._signature.parameters)}): {error}",
+                    self._definition.place,
+                ) from None
+            bound.apply_defaults()
+            args = tuple(bound.arguments.values())
+        if self.tiling is None:
+            return tuple(args)
+        name = self._definition.parameters[-1].name
+        return (*args[:-1], *field_arguments(name, self.tiling, args[-1]))
+
+    @functools.cached_property
+    def _specialised(self) -> list[tuple[int, str, Tensor]]:
+        """Index, name and type of each tensor whose shape decides which program runs."""
+        return [
+            (index, parameter.name, parameter.annotation)
+            for index, parameter in enumerate(self._definition.parameters)
+            if isinstance(parameter.annotation, Tensor) and parameter.annotation.is_specialised
+        ]
+
+    def fixed_extents(self, shapes: Sequence[Shape | None]) -> tuple[tuple[int, Shape], ...]:
+        """By argument index, what the program for these shapes fixes; -1 for other extents."""
+        chosen = self._specialised_shapes(shapes)
+        return tuple((i, tensor.resolve(chosen[name])) for i, name, tensor in self._specialised)
+
+    def _specialised_shapes(self, shapes: Sequence[Shape | None]) -> dict[str, Shape]:
+        chosen = {}
+        for index, name, tensor in self._specialised:
+            if (shape := shapes[index]) is None:
+                raise InvalidType(
+                    f"argument `{name}` must be an array, since the kernel depends on its shape",
+                    self._definition.place,
+                )
+            # A STATIC axis that is missing would leave the program unspecialised.
+            if (rank := len(tensor.resolve(shape))) != len(shape):
+                raise InvalidShape(
+                    f"argument `{name}` has the shape {list(shape)}, but its type has rank {rank}",
+                    self._definition.place,
+                )
+            chosen[name] = shape
+        return chosen
+
+    def lower(self, api: str, shapes: Sequence[Shape | None]) -> str:
+        chosen = self._specialised_shapes(shapes)
+        with compiling(self._definition):
+            return lower(
+                self._definition,
+                name=self._name,
+                auto_mutex=bool(self._options.auto_mutex),
+                arch=self._options.arch,
+                api=api,
+                shapes=chosen,
+            )
+
+    def ir(self, /, *args: object, **kwargs: object) -> str:
+        names = self.argument_names
+        shapes: Sequence[Shape | None] = ()
+        if args or kwargs or self._specialised:
+            shapes = list(map(shape_of, names, self.bind(args, kwargs)))
+        return self.lower(settings().api, shapes)
+
+    def write_ir(self, path: str | os.PathLike[str], /, *args: object, **kwargs: object) -> None:
+        Path(path).write_bytes(self.ir(*args, **kwargs).encode("utf-8", "surrogateescape"))
