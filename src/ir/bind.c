@@ -137,6 +137,8 @@ tl_phrase tl_kinds_phrase(uint32_t is, const tl_enum *choices)
             tl_phrase_add(&name, "%s", kind_name(kind, is));
         add_alternative(&kinds, name.text, set & (set - 1));
     }
+    if (kinds.text[0] == 0)
+        tl_phrase_add(&kinds, "None");
     tl_phrase_add(&phrase, "%s%s%s", is & TL_LIST ? "a list, each item " : "", kinds.text,
                   is & TL_OR_LIST ? ", or a list of them" : "");
     return phrase;

@@ -16,6 +16,10 @@
     GROUP(sync, "Order within a core")                                                             \
     GROUP(init_output, "Filling a tensor")                                                         \
     GROUP(transfer, "Loads and stores")                                                            \
+    GROUP(elementwise, "Elementwise arithmetic")                                                   \
+    GROUP(broadcast, "Broadcasts")                                                                 \
+    GROUP(fused, "Fused and partial arithmetic")                                                   \
+    GROUP(vector_mask, "The vector mask")                                                          \
     GROUP(compare, "Compare and select")                                                           \
     GROUP(reduce, "Reductions")                                                                    \
     /* The reference keeps this order. */

@@ -1,10 +1,13 @@
 """Every op. Written by `make generate` from the op tables in src/ops."""
 
 from tilelab.language.generated import system as system
+from tilelab.language.generated.broadcast_ops import *
 from tilelab.language.generated.compare_ops import *
 from tilelab.language.generated.core_ops import *
 from tilelab.language.generated.derive_ops import *
 from tilelab.language.generated.element_ops import *
+from tilelab.language.generated.elementwise_ops import *
+from tilelab.language.generated.fused_ops import *
 from tilelab.language.generated.group_ops import *
 from tilelab.language.generated.init_output_ops import *
 from tilelab.language.generated.reduce_ops import *
@@ -13,3 +16,4 @@ from tilelab.language.generated.sync_ops import *
 from tilelab.language.generated.tensor_ops import *
 from tilelab.language.generated.tile_ops import *
 from tilelab.language.generated.transfer_ops import *
+from tilelab.language.generated.vector_mask_ops import *

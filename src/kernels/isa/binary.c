@@ -1,0 +1,56 @@
+/* Elementwise ops of two operands. */
+#include "kernels/elementwise.h"
+#include "kernels/math/integers.h"
+#include "kernels/math/map.h"
+
+/* Each op is a function of its own: inlining one switch into every kernel compiles slowly. */
+#define LANEWISE(name, of_floats, of_ints)                                                         \
+    TL_INLINE vu8 name(vu8 a, vu8 b, vu8 addend, tl_dtype dtype)                                   \
+    {                                                                                              \
+        (void)addend;                                                                              \
+        return tl_dtype_in(dtype, TL_FLOATS) ? (vu8)(of_floats) : (of_ints);                       \
+    }
+
+LANEWISE(lanes_ADD, (vf32)a + (vf32)b, ints_add(a, b, lane_size(dtype)))
+LANEWISE(lanes_SUB, (vf32)a - (vf32)b, ints_sub(a, b, lane_size(dtype)))
+LANEWISE(lanes_MUL, (vf32)a *(vf32)b, ints_mul(a, b, lane_size(dtype)))
+LANEWISE(lanes_DIV, (vf32)a / (vf32)b, ints_div(a, b, dtype))
+LANEWISE(lanes_REM, floats_rem((vf32)a, (vf32)b), ints_rem(a, b, dtype))
+LANEWISE(lanes_MAX, floats_max((vf32)a, (vf32)b), ints_max(a, b, dtype))
+LANEWISE(lanes_MIN, floats_min((vf32)a, (vf32)b), ints_min(a, b, dtype))
+LANEWISE(lanes_AND, a, a &b)
+LANEWISE(lanes_OR, a, a | b)
+LANEWISE(lanes_XOR, a, a ^ b)
+LANEWISE(lanes_SHL, a, ints_shift(a, b, true, dtype))
+LANEWISE(lanes_SHR, a, ints_shift(a, b, false, dtype))
+
+#define KERNEL(op, type)                                                                           \
+    static void op##_##type(tl_plane out, tl_plane lhs, tl_plane rhs, bool one_per_row,            \
+                            tl_extent extent)                                                      \
+    {                                                                                              \
+        map_planes((mapping){out, lhs, rhs, {0}, one_per_row, 2, TL_##type, TL_##type},            \
+                   lanes_##op, extent);                                                            \
+    }
+#define SHARED(op, type, twin) .binary[TL_BINARY_##op][TL_##type] = op##_##twin,
+#define ENTRY(op, type) SHARED(op, type, type)
+
+// clang-format off
+#define KERNELS(X) \
+    EACH_UNSIGNED(X, ADD) EACH_FLOAT(X, ADD) \
+    EACH_UNSIGNED(X, SUB) EACH_FLOAT(X, SUB) \
+    EACH_UNSIGNED(X, MUL) EACH_FLOAT(X, MUL) \
+    EACH_NUMBER(X, DIV) EACH_NUMBER(X, REM) EACH_NUMBER(X, MAX) EACH_NUMBER(X, MIN) \
+    EACH_UNSIGNED(X, AND) EACH_UNSIGNED(X, OR) EACH_UNSIGNED(X, XOR) \
+    EACH_UNSIGNED(X, SHL) EACH_UNSIGNED(X, SHR) EACH_SIGNED(X, SHR)
+
+KERNELS(KERNEL)
+
+const tl_binary_table TL_KERNELS(tl_binary_kernels) = {
+    KERNELS(ENTRY)
+    SIGNED_AS_UNSIGNED(SHARED, ADD) SIGNED_AS_UNSIGNED(SHARED, SUB)
+    SIGNED_AS_UNSIGNED(SHARED, MUL) SIGNED_AS_UNSIGNED(SHARED, SHL)
+    SIGNED_AS_UNSIGNED(SHARED, AND) FLOATS_AS_UNSIGNED(SHARED, AND)
+    SIGNED_AS_UNSIGNED(SHARED, OR) FLOATS_AS_UNSIGNED(SHARED, OR)
+    SIGNED_AS_UNSIGNED(SHARED, XOR) FLOATS_AS_UNSIGNED(SHARED, XOR)
+};
+// clang-format on

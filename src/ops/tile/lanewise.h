@@ -1,0 +1,33 @@
+/* What the elementwise tile ops share. Their first operand is `out`, whose valid region they
+ * compute. An input view with a step of 0 has one element per row. */
+#ifndef TL_OPS_TILE_LANEWISE_H
+#define TL_OPS_TILE_LANEWISE_H
+
+#include "kernels/elementwise.h"
+#include "ops/call.h"
+
+#define TL_TYPED_IN (TL_IN | TL_TYPED)
+#define TL_TYPED_OUT (TL_OUT | TL_TYPED)
+#define TL_FACTORS (TL_NUMBERS & ~(TL_DT(INT8) | TL_DT(UINT8)))
+#define TL_IEEE_FLOATS (TL_DT(FP16) | TL_DT(FP32))
+
+/* For `shape`: gives a tile input the valid shape of out. */
+bool tl_fit_to_out(tl_call *call, int input);
+
+/* A `shape` hook that does so for every tile that is read. */
+bool tl_shape_lanewise(tl_call *call);
+
+/* A family with that hook, from its `run` and its operands. */
+#define TL_LANEWISE(executor, ...)                                                                 \
+    {.pipe = TL_PIPE_V,                                                                            \
+     .flow = TL_FLOW_LANEWISE,                                                                     \
+     .operands = {__VA_ARGS__},                                                                    \
+     .shape = tl_shape_lanewise,                                                                   \
+     .run = (executor)}
+
+/* These run a kernel over the shape of `out`. */
+void tl_apply_unary(const tl_call *call, tl_unary op, const tl_view *out, const tl_view *src);
+void tl_apply_binary(const tl_call *call, tl_binary op, const tl_view *out, const tl_view *lhs,
+                     const tl_view *rhs);
+
+#endif

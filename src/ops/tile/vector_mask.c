@@ -1,0 +1,36 @@
+/* The vector mask register. Tile ops make their own masks, so it never changes their results. */
+#include "ops/exec.h"
+
+enum { HIGH, LOW };
+
+static const tl_instr *exec_set(tl_core *core, const tl_instr *instr)
+{
+    core->control.mask_off[0] = ~tl_number_at(core, instr, LOW).u;
+    core->control.mask_off[1] = ~tl_number_at(core, instr, HIGH).u;
+    return instr + 1;
+}
+
+static const tl_instr *exec_reset(tl_core *core, const tl_instr *instr)
+{
+    core->control.mask_off[0] = core->control.mask_off[1] = 0;
+    return instr + 1;
+}
+
+static const tl_instr *exec_mode(tl_core *core, const tl_instr *instr)
+{
+    core->control.mask_counts = instr->op->kernel;
+    return instr + 1;
+}
+
+static const tl_family set = {.operands = {{"mask_high", TL_INDEX}, {"mask_low", TL_INDEX}},
+                              .exec = exec_set};
+static const tl_family reset = {.exec = exec_reset};
+static const tl_family mode = {.exec = exec_mode};
+
+const tl_op tl_vector_mask_ops[] = {
+    {"set_vec_mask", &set, .doc = "Set the 128 bits of the vector mask. Tile ops ignore it."},
+    {"reset_mask", &reset, .doc = "Set every bit of the vector mask."},
+    {"set_mask_count", &mode, true, .doc = "Make the vector mask's low word a count of elements."},
+    {"set_mask_norm", &mode, false, .doc = "Make the vector mask one bit per element again."},
+    {0},
+};
