@@ -4,9 +4,9 @@ import functools
 
 import numpy as np
 import pytest
-from harness import BF16, FLOATS, INTS, NUMBERS, Tile, assert_same_bits, random_bits, run
 
 import tilelab
+from harness import BF16, FLOATS, INTS, NUMBERS, Tile, assert_same_bits, random_bits, run
 from tilelab import errors
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
@@ -144,6 +144,7 @@ def test_argmax_takes_tmp_or_not_and_leaves_it(arguments):
     assert_same_bits(got.tmp, x + 5)
 
 
+@pytest.mark.filterwarnings("ignore:(?s).*valid-shape")
 @pytest.mark.parametrize("valid", [(3, 5), (0, 5), (3, 0)])
 @pytest.mark.parametrize("dim", [0, 1])
 def test_only_the_sources_valid_region_counts(dim, valid):
