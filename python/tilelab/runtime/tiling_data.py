@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import array
+import contextlib
 import dataclasses
 import math
 import operator
@@ -72,6 +74,9 @@ def _field_argument(owner: str, field: Field, instance: object) -> object:
         raise InvalidType(f"{declared}, so it must be a sequence, not {value!r}") from None
     if length != field.length:
         raise InvalidShape(f"{declared}, but has {length} items")
+    if field.kind == "int":  # In one sweep; the loop below names an item that is at fault.
+        with contextlib.suppress(TypeError, OverflowError):
+            return np.frombuffer(array.array("q", list(value)), np.int64)
     items = [_number(owner, field, item, index) for index, item in enumerate(value)]
     return np.array(items, _ITEM_DTYPES[field.kind])
 
