@@ -22,6 +22,8 @@
     GROUP(vector_mask, "The vector mask")                                                          \
     GROUP(compare, "Compare and select")                                                           \
     GROUP(reduce, "Reductions")                                                                    \
+    GROUP(sort, "Sorting")                                                                         \
+    GROUP(histogram, "Histograms")                                                                 \
     /* The reference keeps this order. */
 
 #define DECLARE(name, title) extern const tl_op tl_##name##_ops[];

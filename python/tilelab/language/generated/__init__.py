@@ -9,9 +9,11 @@ from tilelab.language.generated.element_ops import *
 from tilelab.language.generated.elementwise_ops import *
 from tilelab.language.generated.fused_ops import *
 from tilelab.language.generated.group_ops import *
+from tilelab.language.generated.histogram_ops import *
 from tilelab.language.generated.init_output_ops import *
 from tilelab.language.generated.reduce_ops import *
 from tilelab.language.generated.scalar_ops import *
+from tilelab.language.generated.sort_ops import *
 from tilelab.language.generated.sync_ops import *
 from tilelab.language.generated.tensor_ops import *
 from tilelab.language.generated.tile_ops import *
