@@ -52,11 +52,16 @@ def statement(source: str, names: dict[str, Any], **settings: Any) -> Contender:
     return writer(timeit.Timer(source, globals=names).timeit, names["out"], **settings)
 
 
-def _verify(name: str, contender: Contender, expected: NDArray[Any]) -> None:
+def _verify(name: str, contender: Contender, expected: NDArray[Any], tolerance: float) -> None:
     for out in contender.outputs:
         out.view(np.uint8).fill(0xA5)  # Contenders share their output.
     contender.seconds(1)
-    if not np.array_equal(np.asarray(contender.result()), expected):
+    result = np.asarray(contender.result())
+    if not (
+        np.allclose(result, expected, tolerance, 0)
+        if tolerance
+        else np.array_equal(result, expected)
+    ):
         raise SystemExit(f"{name} does not give NumPy's result")
 
 
@@ -68,11 +73,18 @@ def _repeats_per_sample(contender: Contender) -> int:
 
 
 def race(
-    contenders: Mapping[str, Contender], expected: NDArray[Any], *, seconds: float = 2.0
+    contenders: Mapping[str, Contender],
+    expected: NDArray[Any],
+    *,
+    seconds: float = 2.0,
+    tolerance: float = 0,
 ) -> dict[str, float]:
-    """The least time that each contender needs for the work. Taking turns shares out the noise."""
+    """The least time that each contender needs for the work. Taking turns shares out the noise.
+
+    Results must be exact, or within a relative `tolerance` of `expected`.
+    """
     for name, contender in contenders.items():
-        _verify(name, contender, expected)
+        _verify(name, contender, expected, tolerance)
     repeats = {name: _repeats_per_sample(contender) for name, contender in contenders.items()}
     best = dict.fromkeys(contenders, math.inf)
     rounds, deadline = 0, time.perf_counter() + seconds
