@@ -143,7 +143,8 @@ static bool is_in_place(const tl_view *out, const tl_view *in, tl_flow flow)
 {
     return (flow == TL_FLOW_LANEWISE || flow == TL_FLOW_SELECT || flow == TL_FLOW_COPY) &&
            out->data == in->data && out->pitch == in->pitch && out->step == in->step &&
-           out->size == in->size && out->rows == in->rows && out->cols == in->cols;
+           out->size == in->size &&
+           (flow == TL_FLOW_COPY || (out->rows == in->rows && out->cols == in->cols));
 }
 
 static bool is_clobbered(const tl_call *call, const tl_call_plan *plan, const tl_view *in)

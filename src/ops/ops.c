@@ -24,6 +24,11 @@
     GROUP(reduce, "Reductions")                                                                    \
     GROUP(sort, "Sorting")                                                                         \
     GROUP(histogram, "Histograms")                                                                 \
+    GROUP(fill, "Fills")                                                                           \
+    GROUP(move, "Moves between tiles")                                                             \
+    GROUP(rearrange, "Transposes and column patterns")                                             \
+    GROUP(gather, "Gather and scatter")                                                            \
+    GROUP(debug, "Messages and traps")                                                             \
     /* The reference keeps this order. */
 
 #define DECLARE(name, title) extern const tl_op tl_##name##_ops[];

@@ -27,6 +27,8 @@ MAX_INLINE_DEPTH = 48
 
 # By the function called: (ctx, *args, **keywords).
 INTRINSICS: Rules[Callable[..., Any]] = Rules()
+# The same for those that need the call's syntax too: (ctx, node, *args, **keywords).
+QUOTING: Rules[Callable[..., Any]] = Rules()
 # By the kind of an op's result: (register, arguments by operand name), giving the value.
 RESULTS: Rules[str] = Rules()
 
@@ -189,6 +191,8 @@ def _call(ctx: Context, node: ast.Call) -> Any:
             function = _BUILTIN_OPS[function]
         if function in INTRINSICS:
             return INTRINSICS[function](ctx, *args, **keywords)
+        if function in QUOTING:
+            return QUOTING[function](ctx, node, *args, **keywords)
         if function in OPS:
             return call_op(ctx, function, *args, **keywords)
     if isinstance(function, FunctionType) and not _is_library(function):

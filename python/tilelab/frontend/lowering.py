@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 # Importing a subject's module adds its rules.
+import tilelab.frontend.assertions
 import tilelab.frontend.assignments
 import tilelab.frontend.control
 import tilelab.frontend.structs

@@ -32,6 +32,12 @@ class Source:
         text = self._lines[line - 1].strip() if 0 < line <= len(self._lines) else ""
         return Place(self.file, line, text, caller)
 
+    def text_of(self, node: ast.expr) -> str:
+        """The expression as it is written, or restated on one line if it spans several."""
+        if node.end_lineno != node.lineno:
+            return ast.unparse(node)
+        return self._lines[node.lineno - 1].encode()[node.col_offset : node.end_col_offset].decode()
+
     def _possible_ends(self, indent: int) -> Iterator[int]:
         """Where the definition may stop. inspect.getblock would double the compile time."""
         last_code = max((line or 0 for _, _, line in self._code.co_lines()), default=0)

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "kernels/copy.h"
+#include "kernels/rearrange.h"
 
 static void copy_rows(tl_isa isa, const tl_view *to, const tl_view *from)
 {
@@ -24,6 +25,20 @@ static inline void copy_elements(const tl_view *to, const tl_view *from, size_t 
             memcpy(tl_element(to, row, col), tl_element(from, row, col), size);
 }
 
+/* Returns false unless `to` is contiguous along its rows and `from` along its columns. Rows that
+ * overlap each other are left out, because the order of their writes would show. */
+static bool copy_across(tl_isa isa, const tl_view *to, const tl_view *from)
+{
+    ptrdiff_t size = to->size;
+    if (to->step != size || from->pitch != size || to->pitch < to->cols * size ||
+        to->rows * size < TL_TRANSPOSE_BYTES || to->cols == 1)
+        return false;
+    tl_rearrange_kernels(isa)->transpose((tl_plane){to->data, to->pitch},
+                                         (tl_plane){from->data, from->step},
+                                         (tl_extent){to->cols, to->rows}, to->size);
+    return true;
+}
+
 void tl_copy_view(tl_isa isa, const tl_view *to, const tl_view *from)
 {
     if (to->data == from->data && to->pitch == from->pitch && to->step == from->step)
@@ -33,9 +48,13 @@ void tl_copy_view(tl_isa isa, const tl_view *to, const tl_view *from)
         return;
     }
     tl_view to_columns = tl_transposed(*to), from_columns = tl_transposed(*from);
-    if (tl_rows_are_contiguous(&to_columns) && tl_rows_are_contiguous(&from_columns))
+    if (tl_rows_are_contiguous(&to_columns) && tl_rows_are_contiguous(&from_columns)) {
         copy_rows(isa, &to_columns, &from_columns);
-    else if (to->size == 1)
+        return;
+    }
+    if (copy_across(isa, to, from) || copy_across(isa, &to_columns, &from_columns))
+        return;
+    if (to->size == 1)
         copy_elements(to, from, 1);
     else if (to->size == 2)
         copy_elements(to, from, 2);

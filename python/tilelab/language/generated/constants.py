@@ -26,12 +26,16 @@ __all__ = [
     "DT_UINT16",
     "DT_UINT32",
     "DT_UINT64",
+    "AccToVecMode",
     "CacheLine",
     "DcciDst",
+    "FillPadMode",
     "Layout",
     "MemDsb",
     "MemorySpace",
     "PipeType",
+    "ReluPreMode",
+    "STPhase",
     "TilePad",
 ]
 DT_BOOL = DataType("DT_BOOL", 8)
@@ -58,6 +62,15 @@ DT_FP4E1M2 = DataType("DT_FP4E1M2", 4)
 DT_HF4 = DataType("DT_HF4", 4)
 
 
+class AccToVecMode(Choice):
+    """Which vector cores a move from the accumulator writes to."""
+
+    SingleModeVec0 = 0
+    SingleModeVec1 = 1
+    DualModeSplitM = 2
+    DualModeSplitN = 3
+
+
 class CacheLine(Choice):
     """How much of the scalar cache dcci writes back."""
 
@@ -73,6 +86,14 @@ class DcciDst(Choice):
     CACHELINE_UB = 2
     CACHELINE_ALL = 3
     CACHELINE_ATOMIC = 4
+
+
+class FillPadMode(Choice):
+    """How the output of fillpad relates to its source."""
+
+    NORMAL = 0
+    EXPAND = 1
+    INPLACE = 2
 
 
 class Layout(Choice):
@@ -120,6 +141,20 @@ class PipeType(Choice):
     MTE3 = 5
     FIX = 6
     ALL = 7
+
+
+class ReluPreMode(Choice):
+    """The activation applied to what leaves the accumulator."""
+
+    NormalRelu = 0
+
+
+class STPhase(Choice):
+    """Whether this is the last read of an accumulator's result."""
+
+    Unspecified = 0
+    Partial = 1
+    Final = 2
 
 
 class TilePad(Choice):

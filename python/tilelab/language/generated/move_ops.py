@@ -1,0 +1,42 @@
+"""Moves between tiles. Written by `make generate` from the op tables in src/ops."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from tilelab.language.generated.constants import (
+    AccToVecMode,
+    ReluPreMode,
+    STPhase,
+)
+from tilelab.language.marks import op, outside_kernel
+from tilelab.language.types import Tile
+
+__all__ = ["move"]
+
+
+@op("move")
+def move(
+    dst_tile: Tile,
+    src_tile: Tile,
+    offset: Sequence[int] | None = None,
+    *,
+    acc_to_vec_mode: AccToVecMode | None = None,
+    relu_pre_mode: ReluPreMode | None = None,
+    scale: Tile | float | None = None,
+    phase: STPhase | None = None,
+) -> None:
+    """Copy what is valid in both tiles. With `offset`, copy the smaller tile's valid region
+    from, or to, that [row, column] of the larger one.
+
+    dst_tile: a tile; written; in Vec, Mat, Left, Right, Acc, Bias, Scaling, ScaleLeft or
+        ScaleRight, ND, DN, NZ, ZN, ZZ or NN
+    src_tile: a tile; read; in Vec, Mat, Left, Right, Acc, Bias, Scaling, ScaleLeft or
+        ScaleRight, ND, DN, NZ, ZN, ZZ or NN
+    offset: a list, each item an integer
+    acc_to_vec_mode: a member of pl.AccToVecMode
+    relu_pre_mode: a member of pl.ReluPreMode
+    scale: a scalar or a tile
+    phase: a member of pl.STPhase
+    """
+    raise outside_kernel("move")

@@ -1,0 +1,201 @@
+/* Fills, transposes and strided picks. The planes of one call do not overlap. */
+#include "kernels/rearrange.h"
+
+#include "kernels/simd/zip.h"
+
+static void fill(tl_plane to, uint64_t bits, tl_extent extent, size_t size)
+{
+    vu8 value = splat(bits, size);
+    size_t rows = extent.rows, bytes = extent.cols * size;
+
+    if (to.pitch == (ptrdiff_t)bytes) {
+        bytes *= rows;
+        rows = 1;
+    }
+    for (size_t row = 0; row < rows; row++) {
+        uint8_t *line = tl_plane_row(to, row);
+        if (bytes < VECTOR_BYTES) {
+            store(line, value, bytes);
+            continue;
+        }
+        /* The stores between the first and the last are aligned, unless the elements are not. */
+        size_t skew = (uintptr_t)line % VECTOR_BYTES & -size;
+        store(line, value, VECTOR_BYTES);
+#pragma GCC unroll 4
+        for (size_t at = VECTOR_BYTES - skew; at < bytes - VECTOR_BYTES; at += VECTOR_BYTES)
+            store(line + at, value, VECTOR_BYTES);
+        store(line + bytes - VECTOR_BYTES, value, VECTOR_BYTES);
+    }
+}
+
+TL_INLINE vu8 add_lanes(vu8 a, vu8 b, size_t size)
+{
+    return size == 2 ? (vu8)((vu16)a + (vu16)b) : (vu8)((vu32)a + (vu32)b);
+}
+
+TL_INLINE void count_sized(uint8_t *to, uint32_t start, size_t bytes, size_t size)
+{
+    static const uint16_t lane[] = {0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10, 11, 12, 13, 14, 15,
+                                    16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31};
+    vu8 value = size == 2 ? load(lane, VECTOR_BYTES) : (vu8)widen_u16(load_half(lane, LANES));
+    size_t at = 0;
+
+    value = add_lanes(value, splat(start, size), size);
+    for (; at + VECTOR_BYTES <= bytes; at += VECTOR_BYTES) {
+        store(to + at, value, VECTOR_BYTES);
+        value = add_lanes(value, splat(VECTOR_BYTES / size, size), size);
+    }
+    if (at < bytes)
+        store(to + at, value, bytes - at);
+}
+
+static void count(uint8_t *to, uint32_t start, size_t count, size_t size)
+{
+    if (size == 2)
+        count_sized(to, start, 2 * count, 2);
+    else
+        count_sized(to, start, 4 * count, 4);
+}
+
+/* Takes the lanes of one part of v[0], v[1] ... as a deck, and deals it out to those vectors in
+ * turn. Each round is a perfect shuffle, which rotates the bits of a lane's position by one. */
+TL_INLINE void deal(vu8 *v, size_t hands, size_t size)
+{
+    const int rounds = __builtin_ctzl(PART_BYTES / size);
+
+#pragma GCC unroll 4
+    for (int round = 0; round < rounds; round++) {
+        zipped pairs[PART_BYTES / 2];
+#pragma GCC unroll 8
+        for (size_t i = 0; i < hands / 2; i++)
+            pairs[i] = zip(v[i], v[i + (hands / 2)], size);
+#pragma GCC unroll 8
+        for (size_t i = 0; i < hands / 2; i++) {
+            v[2 * i] = pairs[i].low;
+            v[(2 * i) + 1] = pairs[i].high;
+        }
+    }
+}
+
+/* Turns PART_BYTES of each of the rows into as many whole vectors as that is lanes. */
+TL_INLINE void transpose_block(tl_plane to, const uint8_t *const *rows, size_t at, size_t bytes,
+                               size_t size)
+{
+    const size_t side = PART_BYTES / size;
+    vu8 v[PART_BYTES];
+
+#pragma GCC unroll 16
+    for (size_t i = 0; i < side; i++) {
+        const uint8_t *parts[PARTS];
+#pragma GCC unroll 4
+        for (size_t part = 0; part < PARTS; part++)
+            parts[part] = rows[(part * side) + i] + at;
+        v[i] = load_parts(parts);
+    }
+    deal(v, side, size);
+    if (bytes < VECTOR_BYTES) {
+        vu8 spilled[PART_BYTES]; /* Indexing `v` by a variable would keep it out of registers. */
+#pragma GCC unroll 16
+        for (size_t i = 0; i < side; i++)
+            spilled[i] = v[i];
+        for (size_t i = 0; i < side; i++)
+            store(tl_plane_row(to, i), spilled[i], bytes);
+        return;
+    }
+#pragma GCC unroll 16
+    for (size_t i = 0; i < side; i++)
+        store(tl_plane_row(to, i), v[i], VECTOR_BYTES);
+}
+
+static inline size_t smaller(size_t a, size_t b) { return a < b ? a : b; }
+
+/* A short last band repeats its last row, and the last block of a band overlaps the one before. */
+TL_INLINE void transpose_sized(tl_plane to, tl_plane from, tl_extent extent, size_t size)
+{
+    const size_t side = PART_BYTES / size, band = VECTOR_BYTES / size;
+
+    for (size_t row = 0; row < extent.rows; row += band) {
+        size_t height = smaller(band, extent.rows - row);
+        const uint8_t *rows[VECTOR_BYTES];
+        for (size_t i = 0; i < band; i++)
+            rows[i] = tl_plane_row(from, row + smaller(i, height - 1));
+        for (size_t next = 0; next < extent.cols; next += side) {
+            size_t col = smaller(next, extent.cols - side);
+            transpose_block((tl_plane){tl_plane_row(to, col) + (row * size), to.pitch}, rows,
+                            col * size, height * size, size);
+        }
+    }
+}
+
+static void transpose(tl_plane to, tl_plane from, tl_extent extent, size_t size)
+{
+    if (size == 1)
+        transpose_sized(to, from, extent, 1);
+    else if (size == 2)
+        transpose_sized(to, from, extent, 2);
+    else if (size == 4)
+        transpose_sized(to, from, extent, 4);
+    else
+        transpose_sized(to, from, extent, 8);
+}
+
+/* Reads `period` vectors. */
+TL_INLINE vu8 pick_vector(const uint8_t *from, size_t size, size_t period)
+{
+    vu8 v[4];
+
+#pragma GCC unroll 4
+    for (size_t i = 0; i < period; i++) {
+        const uint8_t *parts[PARTS];
+#pragma GCC unroll 4
+        for (size_t part = 0; part < PARTS; part++)
+            parts[part] = from + (((part * period) + i) * PART_BYTES);
+        v[i] = load_parts(parts);
+    }
+    deal(v, period, size);
+    return v[0];
+}
+
+TL_INLINE void pick_sized(tl_plane to, tl_plane from, tl_extent extent, size_t size, size_t period)
+{
+    size_t bytes = extent.cols * size;
+    const uint8_t *end = tl_plane_row(from, extent.rows - 1) + ((bytes - size) * period) + size;
+
+    for (size_t row = 0; row < extent.rows; row++) {
+        uint8_t *target = tl_plane_row(to, row);
+        const uint8_t *source = tl_plane_row(from, row);
+        size_t at = 0, readable = (size_t)(end - source) / period;
+
+        for (; at < bytes && at + VECTOR_BYTES <= readable; at += VECTOR_BYTES)
+            store(target + at, pick_vector(source + (at * period), size, period), bytes - at);
+        for (; at < bytes; at += size)
+            memcpy(target + at, source + (at * period), size);
+    }
+}
+
+TL_INLINE void pick_every(tl_plane to, tl_plane from, tl_extent extent, size_t size, size_t period)
+{
+    if (size == 1)
+        pick_sized(to, from, extent, 1, period);
+    else if (size == 2)
+        pick_sized(to, from, extent, 2, period);
+    else if (size == 4)
+        pick_sized(to, from, extent, 4, period);
+    else
+        pick_sized(to, from, extent, 8, period);
+}
+
+static void pick(tl_plane to, tl_plane from, tl_extent extent, size_t size, size_t period)
+{
+    if (period == 2)
+        pick_every(to, from, extent, size, 2);
+    else
+        pick_every(to, from, extent, size, 4);
+}
+
+const tl_rearrange_table TL_KERNELS(tl_rearrange_kernels) = {
+    .fill = fill,
+    .count = count,
+    .transpose = transpose,
+    .pick = pick,
+};

@@ -1,0 +1,23 @@
+/* Fills and shuffles. They keep every bit, so only an element's size matters. */
+#ifndef TL_KERNELS_REARRANGE_H
+#define TL_KERNELS_REARRANGE_H
+
+#include "kernels/kernels.h"
+
+typedef struct tl_rearrange_table {
+    /* Every element gets the low bytes of `bits`. */
+    void (*fill)(tl_plane to, uint64_t bits, tl_extent extent, size_t size);
+    /* Element i gets start + i, wrapping. `size` is 2 or 4. */
+    void (*count)(uint8_t *to, uint32_t start, size_t count, size_t size);
+    /* The extent is that of `from`, whose rows have at least TL_TRANSPOSE_BYTES. */
+    void (*transpose)(tl_plane to, tl_plane from, tl_extent extent, size_t size);
+    /* Column c of `to` gets column c * period of `from`, for a period of 2 or 4. It may read any
+     * byte between the first element that it takes and the last. */
+    void (*pick)(tl_plane to, tl_plane from, tl_extent extent, size_t size, size_t period);
+} tl_rearrange_table;
+
+TL_DECLARE_KERNELS(tl_rearrange_table, tl_rearrange_kernels)
+
+enum { TL_TRANSPOSE_BYTES = 16 };
+
+#endif

@@ -1,0 +1,89 @@
+/* Messages, assertions and traps. */
+#include "ops/debug/format.h"
+#include "ops/debug/output.h"
+
+enum { FORMAT, VALUES, LOC };
+
+static bool verify_printf(tl_verifier *v)
+{
+    v->program->serial = true;
+    return tl_verify_format(v, FORMAT);
+}
+
+static const tl_instr *exec_printf(tl_core *core, const tl_instr *instr)
+{
+    tl_text text = {0};
+    tl_add_location(&text, instr, LOC);
+    tl_add_formatted(&text, core, instr, FORMAT);
+    return tl_print(core, &text) ? instr + 1 : NULL;
+}
+
+enum { CONDITION, MESSAGE, MESSAGE_VALUES, ASSERT_LOC, CONDITION_TEXT };
+
+static bool verify_assert(tl_verifier *v)
+{
+    tl_dtype dtype = tl_type_of(v->instr, CONDITION)->dtype;
+    v->program->serial = true;
+    if (dtype != TL_BOOL)
+        return tl_refuse(v, TL_INVALID_TYPE,
+                         "the condition is %s, but must be DT_BOOL" TL_HINT "compare it with 0",
+                         tl_dtype_name(dtype));
+    return !tl_given(v->instr, MESSAGE) || tl_verify_format(v, MESSAGE);
+}
+
+static const tl_instr *exec_assert(tl_core *core, const tl_instr *instr)
+{
+    if (tl_number_at(core, instr, CONDITION).u != 0)
+        return instr + 1;
+    bool quotes = tl_operand_of(instr, CONDITION_TEXT)->name != NULL;
+    tl_text text = {0};
+    tl_add_location(&text, instr, ASSERT_LOC);
+    tl_text_add(&text, "Assertion failed: %s\n",
+                quotes ? instr->arg[CONDITION_TEXT].text : tl_name_of(instr, CONDITION));
+    if (tl_given(instr, MESSAGE))
+        tl_add_formatted(&text, core, instr, MESSAGE);
+    if (!text.failed && text.data[text.size - 1] != '\n')
+        tl_text_add(&text, "\n");
+    return tl_print(core, &text) ? instr + 1 : NULL;
+}
+
+static const tl_instr *exec_trap(tl_core *core, const tl_instr *instr)
+{
+    return tl_fault(core, instr, TL_RUNTIME_FAILURE, "the kernel stopped itself here");
+}
+
+#define VALUES_OPERAND {"args", TL_SCALAR | TL_POINTER | TL_VARIADIC}
+#define ASSERT_OPERANDS                                                                            \
+    {"condition", TL_SCALAR}, {"format_str", TL_STRING, "None"}, VALUES_OPERAND, TL_LOC_OPERAND
+
+static const tl_family print = {
+    .operands = {{"format_str", TL_STRING}, VALUES_OPERAND, TL_LOC_OPERAND},
+    .verify = verify_printf,
+    .exec = exec_printf,
+};
+
+static const tl_family assertion = {
+    .operands = {ASSERT_OPERANDS},
+    .verify = verify_assert,
+    .exec = exec_assert,
+};
+
+/* As the front end writes it. */
+static const tl_family quoted_assertion = {
+    .operands = {ASSERT_OPERANDS, {"text", TL_STRING | TL_KEYWORD}},
+    .verify = verify_assert,
+    .exec = exec_assert,
+};
+
+static const tl_family trap = {.exec = exec_trap};
+
+const tl_op tl_debug_ops[] = {
+    {"printf", &print,
+     .doc = "Print scalars and pointers by a C format with %d, %i, %u, %x, %f and %p. `loc` puts "
+            "the file and line first."},
+    {"pto_assert", &assertion,
+     .doc = "If the condition is false, print its source text and the message, and carry on."},
+    {"pto_assert.quoted", &quoted_assertion},
+    {"trap", &trap, .doc = "End the launch with an error that names this line."},
+    {0},
+};

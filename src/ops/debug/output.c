@@ -1,0 +1,26 @@
+#include "ops/debug/output.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+void tl_add_location(tl_text *text, const tl_instr *instr, int loc)
+{
+    if (instr->arg[loc].constant != 0 && instr->place != NULL)
+        tl_text_add(text, "[%s:%d] ", instr->place->file, instr->place->line);
+}
+
+bool tl_print(tl_core *core, tl_text *text)
+{
+    const tl_options *options = core->options;
+    if (text->failed) {
+        tl_fail_out_of_memory(core->report);
+    } else if (text->size > 0 && options->print != NULL) {
+        options->print(options->context, text->data, text->size);
+    } else if (text->size > 0) {
+        (void)fwrite(text->data, 1, text->size, stdout);
+        (void)fflush(stdout);
+    }
+    free(text->data);
+    *text = (tl_text){0};
+    return !core->report->failed;
+}

@@ -1,0 +1,203 @@
+/* Fills: with one value, with a count, and around a valid region. */
+#include <math.h>
+
+#include "kernels/rearrange.h"
+#include "ops/tile/strided.h"
+
+enum { OUT, VALUE };
+
+/* Unlike a TL_TYPED scalar, a float constant may lose its fraction to an integer tile. */
+static bool check_value(const tl_verifier *v)
+{
+    tl_register value = *v->instr->arg[VALUE].reg;
+    if (tl_dtype_in(value.type.dtype, TL_FLOATS) && tl_dtype_in(v->instr->dtype, TL_INTS))
+        value.exact.f = trunc(value.exact.f);
+    return tl_require_fit(v, &value, v->instr->dtype);
+}
+
+static uint64_t bits_of(tl_number value, tl_dtype from, tl_dtype to)
+{
+    uint64_t bits = 0;
+    tl_number_store(&bits, to, tl_number_convert(value, from, to));
+    return bits;
+}
+
+static uint64_t value_bits(const tl_call *call)
+{
+    const tl_instr *instr = call->instr;
+    const tl_register *value = instr->arg[VALUE].reg;
+    if (value->constant)
+        return bits_of(value->exact, value->exact_dtype, instr->dtype);
+    return bits_of(tl_number_at(call->core, instr, VALUE), value->type.dtype, instr->dtype);
+}
+
+static bool verify_expands(tl_verifier *v) { return tl_require_strided(v, OUT) && check_value(v); }
+
+static void run_expands(tl_call *call)
+{
+    tl_fill_view(call->isa, &call->arg[OUT], value_bits(call));
+}
+
+static bool verify_fill_index(tl_verifier *v)
+{
+    uint32_t rows = tl_tile_type_of(v->instr, OUT)->rows;
+    if (rows != 1)
+        return tl_refuse(v, TL_INVALID_SHAPE, "`%s` has %u rows, but must have one",
+                         tl_name_of(v->instr, OUT), rows);
+    return check_value(v);
+}
+
+static void run_fill_index(tl_call *call)
+{
+    const tl_view *out = &call->arg[OUT];
+    tl_rearrange_kernels(call->isa)->count(out->data, (uint32_t)value_bits(call), out->cols,
+                                           out->size);
+}
+
+enum { SRC = 1, MODE };
+enum { NORMAL, EXPAND, INPLACE };
+
+static const tl_enum mode_enum = {"FillPadMode",
+                                  (const char *const[]){"NORMAL", "EXPAND", "INPLACE", 0},
+                                  "How the output of fillpad relates to its source."};
+
+/* Of the dtypes that no scalar can have: the greatest value, and the least. */
+static const uint8_t narrow_limits[TL_DTYPE_COUNT][2] = {
+    [TL_BOOL] = {1, 0},          [TL_FP8E4M3FN] = {0x7E, 0xFE}, [TL_FP8E5M2] = {0x7C, 0xFC},
+    [TL_FP8E8M0] = {0xFE, 0x00}, [TL_HF8] = {0x6F, 0xEF},       [TL_INT4] = {0x77, 0x88},
+    [TL_UINT4] = {0xFF, 0x00},   [TL_FP4] = {0x77, 0xFF},       [TL_FP4E2M1] = {0x77, 0xFF},
+    [TL_FP4E1M2] = {0x77, 0xFF}, [TL_HF4] = {0x77, 0xFF},
+};
+
+static uint64_t pad_bits(const tl_tile_type *tile)
+{
+    bool least = tile->pad == TL_PAD_MIN;
+    if (tile->pad == TL_PAD_ZERO)
+        return 0;
+    if (!tl_dtype_in(tile->dtype, TL_NUMBERS))
+        return narrow_limits[tile->dtype][least];
+    return bits_of((tl_number){.f = least ? -INFINITY : INFINITY}, TL_FP32, tile->dtype);
+}
+
+#define NOT_IN_PLACE                                                                               \
+    "`%s` and `%s` must have one address in mode INPLACE" TL_HINT                                  \
+    "leave `mode` out to pad into another tile"
+
+static bool verify_fillpad(tl_verifier *v)
+{
+    const tl_instr *instr = v->instr;
+    const tl_type *out = tl_type_of(instr, OUT), *src = tl_type_of(instr, SRC);
+    const char *out_name = tl_name_of(instr, OUT), *src_name = tl_name_of(instr, SRC);
+    int64_t mode = instr->arg[MODE].constant;
+    if (!tl_require_strided(v, OUT) || !tl_require_strided(v, SRC) ||
+        !tl_require_same_width(v, OUT, SRC))
+        return false;
+    if (out->tile->layout != src->tile->layout)
+        return tl_refuse(v, TL_INVALID_FORMAT, "`%s` and `%s` must have one layout", out_name,
+                         src_name);
+    if (out->tile->pad == TL_PAD_NULL)
+        return tl_refuse(v, TL_INVALID_ARGUMENT,
+                         "`%s` has no pad value" TL_HINT
+                         "give its TileType pad=pl.TilePad.zero, .min or .max",
+                         out_name);
+    bool holds = out->tile->rows >= src->tile->rows && out->tile->cols >= src->tile->cols;
+    bool same = out->tile->rows == src->tile->rows && out->tile->cols == src->tile->cols;
+    if (mode == EXPAND ? !holds : !same)
+        return tl_refuse(v, TL_INVALID_SHAPE, "`%s` is [%u, %u] and `%s` is [%u, %u], but %s%s",
+                         out_name, out->tile->rows, out->tile->cols, src_name, src->tile->rows,
+                         src->tile->cols,
+                         mode == EXPAND ? "out must not be smaller" : "they must have one shape",
+                         holds ? TL_HINT "pass mode=pl.FillPadMode.EXPAND" : "");
+    if (mode == INPLACE && (out->first_byte >= src->end_byte || src->first_byte >= out->end_byte))
+        return tl_refuse(v, TL_INVALID_ARGUMENT, NOT_IN_PLACE, out_name, src_name);
+    *(uint64_t *)tl_plan(v, sizeof(uint64_t)) = pad_bits(out->tile);
+    return true;
+}
+
+/* Each valid row of `out` is filled to its declared end; under DN, each valid column. */
+static bool shape_fillpad(tl_call *call)
+{
+    tl_view *out = &call->arg[OUT], *src = &call->arg[SRC];
+    const tl_tile *tile = call->tile[OUT];
+    if (tile->type->layout == TL_DN)
+        out->rows = tile->room_rows;
+    else
+        out->cols = tile->room_cols;
+    if (src->rows > out->rows || src->cols > out->cols)
+        return tl_call_fail(call, TL_INVALID_SHAPE,
+                            "the [%u, %u] valid elements of `%s` do not fit the [%u, %u] of `%s` "
+                            "that are filled" TL_HINT "widen `%s` with pl.set_validshape",
+                            src->rows, src->cols, tl_name_of(call->instr, SRC), out->rows,
+                            out->cols, tl_name_of(call->instr, OUT), tl_name_of(call->instr, OUT));
+    tl_pack_nibbles(out, tile->type->layout);
+    tl_pack_nibbles(src, tile->type->layout);
+    return true;
+}
+
+static bool locate_fillpad(tl_call *call)
+{
+    const tl_instr *instr = call->instr;
+    return instr->arg[MODE].constant != INPLACE || call->arg[OUT].data == call->arg[SRC].data ||
+           tl_call_fail(call, TL_INVALID_ARGUMENT, NOT_IN_PLACE, tl_name_of(instr, OUT),
+                        tl_name_of(instr, SRC));
+}
+
+/* After an odd number of 4-bit elements, the padding starts in the middle of a byte. */
+static void pad_half_bytes(const tl_call *call, uint64_t bits)
+{
+    bool by_columns = call->tile[OUT]->type->layout == TL_DN;
+    tl_view out = by_columns ? tl_transposed(call->arg[OUT]) : call->arg[OUT];
+    tl_view valid = by_columns ? tl_transposed(call->tile[SRC]->view) : call->tile[SRC]->view;
+    for (size_t row = 0; valid.cols % 2 == 1 && row < valid.rows; row++) {
+        uint8_t *byte = tl_element(&out, row, valid.cols / 2);
+        *byte = (uint8_t)((*byte & 0x0FU) | (bits & 0xF0U));
+    }
+}
+
+static void run_fillpad(tl_call *call)
+{
+    uint64_t bits = *(const uint64_t *)call->instr->plan;
+    tl_copy_and_pad(call->isa, &call->arg[OUT], &call->arg[SRC], bits);
+    if (tl_dtype_in(call->instr->dtype, TL_NIBBLES))
+        pad_half_bytes(call, bits);
+}
+
+#define VEC_OR_MAT .spaces = TL_BIT(TL_VEC) | TL_BIT(TL_MAT), .layouts = TL_ANY_LAYOUT
+
+static const tl_family expands = {
+    .pipe = TL_PIPE_V,
+    .operands = {{"out", TL_OUT | TL_TYPED, VEC_OR_MAT}, {"scalar", TL_SCALAR}},
+    .verify = verify_expands,
+    .run = run_expands,
+};
+
+static const tl_family fill_index = {
+    .pipe = TL_PIPE_V,
+    .operands = {{"out", TL_OUT | TL_TYPED}, {"start", TL_SCALAR}},
+    .verify = verify_fill_index,
+    .run = run_fill_index,
+};
+
+static const tl_family fillpad = {
+    .pipe = TL_PIPE_V,
+    .flow = TL_FLOW_COPY,
+    .operands = {{"out", TL_OUT | TL_TYPED, VEC_OR_MAT},
+                 {"src", TL_IN, VEC_OR_MAT},
+                 {"mode", TL_CHOICE | TL_KEYWORD, "FillPadMode.NORMAL", &mode_enum}},
+    .verify = verify_fillpad,
+    .shape = shape_fillpad,
+    .locate = locate_fillpad,
+    .run = run_fillpad,
+    .runs_when_empty = true,
+};
+
+const tl_op tl_fill_ops[] = {
+    {"expands", &expands, 0, TL_NUMBERS,
+     "Fill the valid region with the scalar. An integer tile drops a float's fraction."},
+    {"fill_index", &fill_index, 0, TL_DT(INT16) | TL_DT(UINT16) | TL_DT(INT32) | TL_DT(UINT32),
+     "Fill the valid columns of a one-row tile with start, start + 1 and so on."},
+    {"fillpad", &fillpad, 0, TL_ANY_DTYPE & ~(TL_DT(INT64) | TL_DT(UINT64)),
+     "Copy the valid region of src to out, and fill the rest of out's valid rows, to their "
+     "declared end, with its TileType's `pad`. For floats, min and max are the infinities."},
+    {0},
+};

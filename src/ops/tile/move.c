@@ -1,0 +1,161 @@
+/* Moves from tile to tile. */
+#include <inttypes.h>
+
+#include "ops/tile/strided.h"
+#include "ops/tile/tile.h"
+
+enum { DST, SRC, OFFSET, ACC_TO_VEC_MODE, RELU_PRE_MODE, SCALE, PHASE };
+
+static const tl_enum acc_to_vec_enum = {
+    "AccToVecMode",
+    (const char *const[]){"SingleModeVec0", "SingleModeVec1", "DualModeSplitM", "DualModeSplitN",
+                          0},
+    "Which vector cores a move from the accumulator writes to."};
+static const tl_enum relu_enum = {"ReluPreMode", (const char *const[]){"NormalRelu", 0},
+                                  "The activation applied to what leaves the accumulator."};
+static const tl_enum phase_enum = {"STPhase",
+                                   (const char *const[]){"Unspecified", "Partial", "Final", 0},
+                                   "Whether this is the last read of an accumulator's result."};
+
+static bool holds(const tl_tile_type *outer, const tl_tile_type *inner)
+{
+    return outer->rows >= inner->rows && outer->cols >= inner->cols;
+}
+
+/* The offset is a place in the larger tile; of two equal ones, in the source. */
+static int larger_operand(const tl_instr *instr)
+{
+    return holds(tl_tile_type_of(instr, SRC), tl_tile_type_of(instr, DST)) ? SRC : DST;
+}
+
+static bool check_offset(const tl_verifier *v)
+{
+    const tl_tile_type *larger = tl_tile_type_of(v->instr, larger_operand(v->instr));
+    const tl_value *offset = v->instr->arg[OFFSET].items;
+    return tl_require_items(v, OFFSET, 2) &&
+           tl_require_range(v, "the row offset", &offset[0], 0, larger->rows - 1) &&
+           tl_require_range(v, "the column offset", &offset[1], 0, larger->cols - 1);
+}
+
+static bool verify_move(tl_verifier *v)
+{
+    const tl_instr *instr = v->instr;
+    const tl_tile_type *dst = tl_tile_type_of(instr, DST), *src = tl_tile_type_of(instr, SRC);
+    const char *dst_name = tl_name_of(instr, DST), *src_name = tl_name_of(instr, SRC);
+    if (!tl_require_strided(v, SRC) || !tl_require_strided(v, DST))
+        return false;
+    for (int option = ACC_TO_VEC_MODE; option <= PHASE; option++)
+        if (tl_given(instr, option))
+            return tl_refuse(v, TL_INVALID_ARGUMENT,
+                             "`%s` is only for a move from MemorySpace.Acc, and `%s` is in Vec",
+                             tl_operand_of(instr, option)->name, src_name);
+    if (dst->dtype != src->dtype)
+        return tl_refuse(v, TL_INVALID_TYPE,
+                         "`%s` is %s and `%s` is %s, but they must have one dtype" TL_HINT
+                         "convert with pl.cast",
+                         dst_name, tl_dtype_name(dst->dtype), src_name, tl_dtype_name(src->dtype));
+    if (dst->layout != src->layout && tl_dtype_in(dst->dtype, TL_NIBBLES))
+        return tl_refuse(v, TL_INVALID_FORMAT, "the 4-bit tiles `%s` and `%s` must have one layout",
+                         dst_name, src_name);
+    if (!holds(dst, src) && !holds(src, dst))
+        return tl_refuse(v, TL_INVALID_SHAPE,
+                         "`%s` is [%u, %u] and `%s` is [%u, %u], but one must fit in the other",
+                         dst_name, dst->rows, dst->cols, src_name, src->rows, src->cols);
+    return !tl_given(instr, OFFSET) || check_offset(v);
+}
+
+static void pack_nibbles(tl_call *call)
+{
+    for (int i = DST; i <= SRC; i++)
+        tl_pack_nibbles(&call->arg[i], call->tile[i]->type->layout);
+}
+
+/* Without an offset, what is valid in both tiles is moved. */
+static bool shape_move(tl_call *call)
+{
+    tl_view *dst = &call->arg[DST], *src = &call->arg[SRC];
+    if (tl_given(call->instr, OFFSET))
+        return true;
+    dst->rows = src->rows = dst->rows < src->rows ? dst->rows : src->rows;
+    dst->cols = src->cols = dst->cols < src->cols ? dst->cols : src->cols;
+    pack_nibbles(call);
+    return true;
+}
+
+static void report_overrun(const tl_call *call, int larger, int64_t row, int64_t col)
+{
+    const tl_view *wanted = &call->arg[larger == SRC ? DST : SRC];
+    const tl_tile *tile = call->tile[larger];
+    tl_find(call->core, call->instr, TL_OUT_OF_BOUNDS,
+            "the [%u, %u] window at [%" PRId64 ", %" PRId64 "] is out of bounds of `%s`, whose "
+            "shape is [%u, %u]; what lies outside %s" TL_HINT
+            "check the offset, or narrow `%s` with pl.set_validshape",
+            wanted->rows, wanted->cols, row, col, tl_name_of(call->instr, larger), tile->room_rows,
+            tile->room_cols, larger == SRC ? "reads as poison" : "was dropped",
+            tl_name_of(call->instr, larger == SRC ? DST : SRC));
+}
+
+/* The smaller tile's valid region is moved, as far as the larger tile has room for it. */
+static bool locate_move(tl_call *call)
+{
+    const tl_instr *instr = call->instr;
+    if (!tl_given(instr, OFFSET))
+        return true;
+    int larger = larger_operand(instr);
+    const tl_tile *tile = call->tile[larger];
+    tl_view *window = &call->arg[larger], *wanted = &call->arg[larger == SRC ? DST : SRC];
+    int64_t row = tl_item_at(call->core, instr, OFFSET, 0);
+    int64_t col = tl_item_at(call->core, instr, OFFSET, 1);
+    bool starts_inside = row >= 0 && col >= 0 && row < tile->room_rows && col < tile->room_cols;
+    window->rows = starts_inside ? (uint32_t)tl_clamp(tile->room_rows - row, wanted->rows) : 0;
+    window->cols = starts_inside ? (uint32_t)tl_clamp(tile->room_cols - col, wanted->cols) : 0;
+    if (!tl_view_is_empty(wanted) && (window->rows < wanted->rows || window->cols < wanted->cols))
+        report_overrun(call, larger, row, col);
+    if (larger == DST) {
+        wanted->rows = window->rows;
+        wanted->cols = window->cols;
+    }
+
+    if (tl_dtype_in(window->dtype, TL_NIBBLES)) {
+        int64_t *along = tile->type->layout == TL_DN ? &row : &col;
+        if (*along % 2 != 0)
+            return tl_call_fail(call, TL_INVALID_ARGUMENT,
+                                "the offset %" PRId64 " splits a byte of the 4-bit tile `%s`",
+                                *along, tl_name_of(instr, larger));
+        *along /= 2;
+        pack_nibbles(call);
+    }
+    if (starts_inside)
+        window->data = tl_element(window, (size_t)row, (size_t)col);
+    return true;
+}
+
+static void run_move(tl_call *call)
+{
+    tl_copy_and_pad(call->isa, &call->arg[DST], &call->arg[SRC],
+                    TL_POISON * UINT64_C(0x0101010101010101));
+}
+
+static const tl_family move = {
+    .pipe = TL_PIPE_V,
+    .flow = TL_FLOW_COPY,
+    .operands = {{"dst_tile", TL_OUT, .spaces = TL_ANY_SPACE, .layouts = TL_ANY_LAYOUT},
+                 {"src_tile", TL_IN, .spaces = TL_ANY_SPACE, .layouts = TL_ANY_LAYOUT},
+                 {"offset", TL_INDEX | TL_LIST, "None"},
+                 {"acc_to_vec_mode", TL_CHOICE | TL_KEYWORD, "None", &acc_to_vec_enum},
+                 {"relu_pre_mode", TL_CHOICE | TL_KEYWORD, "None", &relu_enum},
+                 {"scale", TL_SCALAR | TL_TILE | TL_KEYWORD, "None"},
+                 {"phase", TL_CHOICE | TL_KEYWORD, "None", &phase_enum}},
+    .verify = verify_move,
+    .shape = shape_move,
+    .locate = locate_move,
+    .run = run_move,
+    .runs_when_empty = true,
+};
+
+const tl_op tl_move_ops[] = {
+    {"move", &move,
+     .doc = "Copy what is valid in both tiles. With `offset`, copy the smaller tile's valid region "
+            "from, or to, that [row, column] of the larger one."},
+    {0},
+};

@@ -1,0 +1,23 @@
+/* What the ops that only place bits share: they take ND and DN tiles of the vector buffer. */
+#ifndef TL_OPS_TILE_STRIDED_H
+#define TL_OPS_TILE_STRIDED_H
+
+#include "ops/call.h"
+
+/* The dtypes of 8, 16 and 32 bits that compute. */
+#define TL_SHORT_NUMBERS (TL_NUMBERS & ~(TL_DT(INT64) | TL_DT(UINT64)))
+
+/* Refuses any other tile as not supported. */
+bool tl_require_strided(const tl_verifier *v, int operand);
+bool tl_require_same_width(const tl_verifier *v, int a, int b);
+
+/* Restates a view of 4-bit elements in bytes, a half-used one included. Others stay as they are. */
+void tl_pack_nibbles(tl_view *view, tl_layout layout);
+
+/* Every element gets the low bytes of `bits`. Rows or columns are contiguous; it may be empty. */
+void tl_fill_view(tl_isa isa, const tl_view *view, uint64_t bits);
+
+/* Copies `from` to the top left of `to`, and fills the rest. Either may be empty. */
+void tl_copy_and_pad(tl_isa isa, const tl_view *to, const tl_view *from, uint64_t bits);
+
+#endif
