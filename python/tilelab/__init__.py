@@ -1,4 +1,7 @@
-"""Runs PyPTO Pro kernels, written for the Ascend 950, on an ordinary CPU."""
+"""Runs PyPTO Pro kernels, written for the Ascend 950, on an ordinary CPU.
+
+PYTEST_DONT_REWRITE: pytest would warn when this package, a plugin's, is imported before it starts.
+"""
 
 from tilelab import _engine
 from tilelab.errors import Finding, FindingError, FindingWarning, Place, PyptoProError

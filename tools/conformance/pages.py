@@ -24,15 +24,17 @@ def examples(page: Path) -> dict[int, str]:
     script = ""
     for match in _BLOCK.finditer(text):
         block, line = textwrap.dedent(match[1]), text.count("\n", 0, match.start(1))
-        if _IMPORT.search(block) and _KERNEL.search(block):
+        # A tutorial may give imports, kernel and host code in blocks of their own.
+        if _IMPORT.search(block):
             script = ""
-        elif not (script and _CHECK.search(block)):
+        elif not (script and (_KERNEL.search(block) or _CHECK.search(block))):
             continue
-        # A tutorial may give the host code in a later block than its kernel.
-        whole = script + "\n" * (line - script.count("\n")) + block
+        script += "\n" * (line - script.count("\n")) + block
         if _CHECK.search(block):
-            found[line + 1] = whole
-        script = "" if _CHECK.search(block) else whole
+            is_fragment = "torch." in script and "import torch" not in script
+            if not is_fragment:
+                found[line + 1] = script
+            script = ""
     return found
 
 

@@ -11,17 +11,16 @@ import sys
 import warnings
 from collections.abc import Generator, Mapping
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pytest
 
 from tilelab import FindingWarning, PyptoProError
-from tilelab.compat.tracebacks import is_own_file
 from tilelab.errors import NotSupported
 from tools.conformance import journal, needs, pages
 from tools.conformance.checkout import Checkout
 from tools.conformance.journal import Result
+from tools.conformance.refusals import Refusals
 
 _LACKING = re.compile(r"not supported|'pypto_pro[\w.]*'")
 
@@ -37,66 +36,6 @@ def _is_unsupported(error: BaseException) -> bool:
     return isinstance(error, NotSupported) or bool(missing)
 
 
-class Refusals:
-    """Watches for "not supported" errors that a case swallows."""
-
-    def __init__(self) -> None:
-        self._made: list[PyptoProError] = []
-        self._matched: list[pytest.ExceptionInfo[BaseException]] = []
-
-    def install(self, patch: pytest.MonkeyPatch) -> None:
-        plain_init, plain_raises = PyptoProError.__init__, pytest.raises
-        made, matched = self._made, self._matched
-
-        def init(error: PyptoProError, *args: Any, **kwargs: Any) -> None:
-            plain_init(error, *args, **kwargs)
-            made.append(error)
-
-        class Matching:
-            def __init__(self, context: Any) -> None:
-                self._context = context
-
-            def __enter__(self) -> Any:
-                self._info = self._context.__enter__()
-                return self._info
-
-            def __exit__(self, *error: object) -> Any:
-                __tracebackhide__ = True
-                if caught := self._context.__exit__(*error):
-                    matched.append(self._info)
-                return caught
-
-        def raises(*args: Any, **kwargs: Any) -> Any:
-            context = plain_raises(*args, **kwargs)
-            return Matching(context) if kwargs.get("match") and len(args) == 1 else context
-
-        raises.Exception = pytest.fail.Exception  # type: ignore[attr-defined]
-        patch.setattr(PyptoProError, "__init__", init)
-        patch.setattr(pytest, "raises", raises)
-
-    def take(self) -> PyptoProError | None:
-        """The first that reached the case since the last call, unless it asked for those words."""
-        expected = {id(info.value) for info in self._matched}
-        reached = [
-            error
-            for error in self._made
-            if isinstance(error, NotSupported)
-            and id(error) not in expected
-            and error.__traceback__ is not None
-            and self._left_tilelab(error)
-        ]
-        self._made.clear()
-        self._matched.clear()
-        return reached[0] if reached else None
-
-    @staticmethod
-    def _left_tilelab(error: BaseException) -> bool:
-        assert error.__traceback__ is not None
-        catcher = error.__traceback__.tb_frame
-        plumbing = catcher.f_globals.get("__name__") == "contextlib"
-        return not plumbing and not is_own_file(catcher.f_code.co_filename)
-
-
 class Recorder:
     def __init__(
         self, checkout: Checkout, path: Path, left_out: Mapping[str, str], timeout: int
@@ -106,7 +45,7 @@ class Recorder:
         self._left_out = left_out
         self._timeout = timeout
         self._done = {name for name, r in journal.read(path).items() if r.outcome != "collected"}
-        self._refusals = Refusals()
+        self._refusals = Refusals(path.with_name("refusal.txt"))
         self._result = Result("", "running")
 
     def _name(self, node: pytest.Item | pytest.Collector) -> str:
@@ -115,6 +54,7 @@ class Recorder:
 
     def _begin(self, name: str) -> None:
         self._result = Result(name, "running")
+        self._refusals.forget()
         journal.append(self._journal, self._result)
         signal.alarm(self._timeout)  # Its default action ends a process that is stuck in C too.
 
@@ -123,7 +63,7 @@ class Recorder:
         journal.append(self._journal, self._result)
 
     def _fail(self, error: BaseException, source: str) -> None:
-        refusal = self._refusals.take()
+        refusal = self._refusals.first()
         result = self._result
         result.outcome, result.reason = "failed", _first_line(refusal or error)
         result.unsupported = refusal is not None or _is_unsupported(error)
@@ -177,7 +117,6 @@ class Recorder:
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, object, object]:
         self._begin(self._name(item))
-        self._refusals.take()
         # Some cases draw unseeded data, and a run should repeat.
         random.seed(0)
         np.random.seed(0)
@@ -191,9 +130,8 @@ class Recorder:
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_call(self) -> Generator[None, None, None]:
         yield
-        if refusal := self._refusals.take():
+        if refusal := self._refusals.first():
             refusal.note = "the case accepted this error, which is not the one that it tests for"
-            self._refusals._made.append(refusal)
             raise refusal
 
     @pytest.hookimpl(wrapper=True)

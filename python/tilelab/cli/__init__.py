@@ -10,7 +10,7 @@ from tilelab.cli import flags, info, run
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    parser = argparse.ArgumentParser(prog="tilelab", description=tilelab.__doc__)
+    parser = argparse.ArgumentParser(prog="tilelab", description="Run PyPTO Pro kernels on a CPU.")
     parser.add_argument("--version", action="version", version=f"tilelab {tilelab.__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for name, module in (("run", run), ("info", info)):

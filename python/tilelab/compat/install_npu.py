@@ -29,9 +29,14 @@ def install() -> None:
         return
     torch.utils.rename_privateuse1_backend("npu")
     torch.npu = sys.modules["torch.npu"] = sys.modules["torch_npu.npu"] = npu
+    # torch's own machinery would ask an accelerator's C++ backend for streams, and there is none.
+    torch._C._accelerator_getAccelerator = lambda: None
+    torch._C._accelerator_synchronizeDevice = npu.synchronize
     _wrap_factories()
     _wrap_transfers()
     _wrap_default_device()
+    _wrap_autocast()
+    _wrap_custom_operators()
     torch.Generator = _generator_class(torch.Generator)
     torch.serialization.register_package(1, lambda storage: None, _restore_storage)
 
@@ -141,6 +146,30 @@ def _wrap_default_device() -> None:
         plain_init(self, _CPU if is_npu(device) else device)
 
     context.__init__ = __init__
+
+
+def _wrap_autocast() -> None:
+    plain_init = torch.autocast.__init__
+
+    @functools.wraps(plain_init)
+    def __init__(self: object, device_type: str, dtype: Any = None, *args: Any, **kw: Any) -> None:
+        if device_type == "npu":
+            device_type, dtype = "cpu", dtype or torch.float16
+        plain_init(self, device_type, dtype, *args, **kw)
+
+    torch.autocast.__init__ = __init__
+
+
+def _wrap_custom_operators() -> None:
+    """What `torch.library` registers for the NPU must serve CPU tensors."""
+    plain_impl = torch.library.Library.impl
+
+    @functools.wraps(plain_impl)
+    def impl(self: object, op_name: object, fn: object, dispatch_key: str = "", **kw: Any) -> Any:
+        key = "CPU" if dispatch_key in ("NPU", "PrivateUse1") else dispatch_key
+        return plain_impl(self, op_name, fn, key, **kw)
+
+    torch.library.Library.impl = impl
 
 
 def _generator_class(plain: type) -> type:

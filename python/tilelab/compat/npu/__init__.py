@@ -5,10 +5,16 @@ from typing import Any
 from tilelab.compat.npu.devices import (
     current_device,
     device,
-    get_device_limit,
     get_device_name,
     get_device_properties,
     set_device,
+)
+from tilelab.compat.npu.limits import (
+    get_device_limit,
+    get_stream_limit,
+    reset_stream_limit,
+    set_device_limit,
+    set_stream_limit,
 )
 from tilelab.compat.npu.random import (
     get_rng_state,
@@ -24,10 +30,43 @@ from tilelab.compat.npu.streams import (
     Stream,
     current_stream,
     default_stream,
-    get_stream_limit,
     set_stream,
     stream,
 )
+
+__all__ = [
+    "Event",
+    "Stream",
+    "current_device",
+    "current_stream",
+    "default_stream",
+    "device",
+    "device_count",
+    "empty_cache",
+    "get_device_limit",
+    "get_device_name",
+    "get_device_properties",
+    "get_rng_state",
+    "get_stream_limit",
+    "init",
+    "initial_seed",
+    "is_available",
+    "is_bf16_supported",
+    "is_initialized",
+    "manual_seed",
+    "manual_seed_all",
+    "reset_stream_limit",
+    "seed",
+    "seed_all",
+    "set_compile_mode",
+    "set_device",
+    "set_device_limit",
+    "set_rng_state",
+    "set_stream",
+    "set_stream_limit",
+    "stream",
+    "synchronize",
+]
 
 
 def is_available() -> bool:

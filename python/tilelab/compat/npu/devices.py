@@ -64,9 +64,3 @@ def get_device_properties(device: object = None) -> DeviceProperties:
     memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
     platform = get_platform_info()
     return DeviceProperties(DEVICE_NAME, memory, platform.cube_core_num, platform.vector_core_num)
-
-
-def get_device_limit(device: object = None) -> dict[str, int]:
-    """How many cores of each kind a launch may use."""
-    found = get_device_properties(device)
-    return {"cube_core_num": found.cube_core_num, "vector_core_num": found.vector_core_num}

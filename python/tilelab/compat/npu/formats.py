@@ -6,6 +6,7 @@ import enum
 
 import torch
 
+from tilelab.compat.npu import hifloat8
 from tilelab.compat.npu.placement import mark_on_npu
 
 
@@ -18,6 +19,23 @@ class Format(enum.IntEnum):
     NC1HWC0 = 3
     FRACTAL_Z = 4
     FRACTAL_NZ = 29
+
+
+class ExtraDtype(enum.Enum):
+    """The dtypes that torch lacks."""
+
+    HIFLOAT8 = "hifloat8"
+
+
+def npu_dtype_cast(tensor: torch.Tensor, dtype: object, input_dtype: object = None) -> torch.Tensor:
+    """Convert a tensor. HiFloat8 is held as uint8, so as a source it needs `input_dtype`."""
+    if input_dtype is ExtraDtype.HIFLOAT8:
+        if tensor.dtype != torch.uint8:
+            raise TypeError(f"npu_dtype_cast: hifloat8 is held as uint8, not as {tensor.dtype}")
+        tensor = hifloat8.decode(tensor)
+    if dtype is ExtraDtype.HIFLOAT8:
+        return mark_on_npu(hifloat8.encode(tensor))
+    return mark_on_npu(tensor.to(dtype=dtype, copy=True))
 
 
 def npu_format_cast(tensor: torch.Tensor, acl_format: int) -> torch.Tensor:

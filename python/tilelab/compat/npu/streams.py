@@ -10,7 +10,7 @@ from contextlib import AbstractContextManager, nullcontext
 
 import torch
 
-from tilelab.compat.npu.devices import get_device_limit, index_of
+from tilelab.compat.npu.devices import index_of
 
 _handles = itertools.count()
 
@@ -30,6 +30,7 @@ class Stream:
     def __init__(self, device: object = None, priority: int = 0) -> None:
         self.device = torch.device("npu", index_of(device))
         self.priority = priority
+        self.core_limits: dict[str, int] = {}
         self.npu_stream = self.stream_id = next(_handles)
 
     def __enter__(self) -> Stream:
@@ -108,8 +109,3 @@ def set_stream(stream: Stream) -> None:
 def stream(stream: Stream | None) -> AbstractContextManager[object]:
     """Choose a stream for a `with` block."""
     return stream or nullcontext()
-
-
-def get_stream_limit(stream: Stream | None = None) -> dict[str, int]:
-    """How many cores of each kind a launch on the stream may use."""
-    return get_device_limit(stream.device if stream else None)
