@@ -138,11 +138,19 @@ TL_INLINE vf32 rounded(vf32 value, tl_dtype dtype)
     return dtype == TL_FP16 ? widen_fp16(narrow_fp16(value)) : widen_bf16(narrow_bf16(value));
 }
 
+TL_INLINE vu8 greater_keys(vu8 a, vu8 b, rule how)
+{
+    size_t size = lane_bytes(how);
+    if (size == 2 || size == 4)
+        return size == 2 ? (vu8)max_i16((vi16)a, (vi16)b) : (vu8)max_i32((vi32)a, (vi32)b);
+    return blend(mask_greater(a, b, key_dtype(how)), a, b, size);
+}
+
 TL_INLINE vu8 combine(vu8 a, vu8 b, rule how)
 {
     size_t size = lane_bytes(how);
     if (uses_keys(how))
-        return blend(mask_greater(a, b, key_dtype(how)), a, b, size);
+        return greater_keys(a, b, how);
     if (is_float(how))
         return (vu8)rounded(how.method == SUM ? (vf32)a + (vf32)b : (vf32)a * (vf32)b, how.dtype);
     return how.method == SUM ? add_lanes(a, b, size) : multiply_lanes(a, b, size);
@@ -283,15 +291,24 @@ TL_INLINE uint64_t equal_lanes(vu8 a, vu8 b, rule how)
     return mask_to_bits(mask_equal(a, b, key_dtype(how)), lane_bytes(how));
 }
 
-/* The first column whose key is in the first lane of `best`; there is one. */
-TL_INLINE uint32_t find_column(const uint8_t *row, size_t cols, vu8 best, rule how)
+/* The first column that has the key of the element `bits`; there is one. */
+TL_INLINE uint32_t find_column(const uint8_t *row, size_t cols, uint64_t bits, rule how)
 {
-    vu8 wanted = splat(((vu32)best)[0], lane_bytes(how));
+    vu8 wanted = keys_of(splat(bits, lane_bytes(how)), how);
     for (size_t col = 0;; col += lane_count(how)) {
         uint64_t found = equal_lanes(fetch_clipped(row, col, cols, how), wanted, how);
         if (found != 0)
             return (uint32_t)col + (uint32_t)__builtin_ctzll(found);
     }
+}
+
+/* Unless the extreme is a zero or a NaN, a search for its bits will do, and takes half the time. */
+TL_INLINE uint32_t find_extreme(const uint8_t *row, size_t cols, uint64_t bits, rule how)
+{
+    uint64_t magnitude = bits & (top_bit(how) - 1);
+    if (is_float(how) && (magnitude == 0 || magnitude > infinity_of(how)))
+        return find_column(row, cols, bits, how);
+    return find_column(row, cols, bits, (rule){POSITION, key_dtype(how), 0});
 }
 
 TL_INLINE void reduce_rows(tl_plane out, tl_plane src, tl_extent extent, rule how)
@@ -300,15 +317,16 @@ TL_INLINE void reduce_rows(tl_plane out, tl_plane src, tl_extent extent, rule ho
         add_float_rows(out, src, extent, how);
         return;
     }
+    rule fold = {uses_keys(how) ? EXTREME : how.method, how.dtype, how.flip};
     for (size_t r = 0; r < extent.rows; r++) {
         const uint8_t *row = tl_plane_row(src, r);
-        vu8 folded = computes_in_fp32(how) ? multiply_row(row, extent.cols, how)
-                                           : fold_row(row, extent.cols, how);
+        vu8 folded = computes_in_fp32(how) ? multiply_row(row, extent.cols, fold)
+                                           : fold_row(row, extent.cols, fold);
+        uint64_t bits = ((vu64)results_of(folded, fold))[0];
         if (how.method == POSITION)
-            store_word(tl_plane_row(out, r), find_column(row, extent.cols, folded, how), 4);
+            store_word(tl_plane_row(out, r), find_extreme(row, extent.cols, bits, how), 4);
         else
-            store_word(tl_plane_row(out, r), ((vu64)results_of(folded, how))[0],
-                       element_bytes(how));
+            store_word(tl_plane_row(out, r), bits, element_bytes(how));
     }
 }
 

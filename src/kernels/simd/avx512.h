@@ -102,6 +102,8 @@ TL_INLINE vu8 blend(vmask mask, vu8 if_set, vu8 if_clear, size_t size)
 
 TL_INLINE vi16 max_i16(vi16 a, vi16 b) { return (vi16)_mm512_max_epi16((__m512i)a, (__m512i)b); }
 
+TL_INLINE vi32 max_i32(vi32 a, vi32 b) { return (vi32)_mm512_max_epi32((__m512i)a, (__m512i)b); }
+
 TL_INLINE vi16 with_sign_i16(vi16 magnitude, vi16 sign)
 {
     return (vi16)_mm512_mask_sub_epi16((__m512i)magnitude, _mm512_movepi16_mask((__m512i)sign),

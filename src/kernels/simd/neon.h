@@ -60,6 +60,8 @@ TL_INLINE vu8 blend(vmask mask, vu8 if_set, vu8 if_clear, size_t size)
 
 TL_INLINE vi16 max_i16(vi16 a, vi16 b) { return (vi16)vmaxq_s16((int16x8_t)a, (int16x8_t)b); }
 
+TL_INLINE vi32 max_i32(vi32 a, vi32 b) { return (vi32)vmaxq_s32((int32x4_t)a, (int32x4_t)b); }
+
 TL_INLINE vi16 with_sign_i16(vi16 magnitude, vi16 sign)
 {
     return (vi16)blend((vmask)(sign < 0), (vu8)-magnitude, (vu8)magnitude, 2);

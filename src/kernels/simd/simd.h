@@ -22,7 +22,7 @@
  *   mask_from_bits(bits, size)      the reverse; the other bits are ignored
  *   blend(mask, if_set, if_clear, size)
  *
- *   max_i16(a, b)
+ *   max_i16(a, b), max_i32(a, b)
  *   with_sign_i16(magnitude, sign)  negated where sign < 0; must be 0 where sign is 0
  *   widen_u16, narrow_u32           vhalf to vu32 and back, dropping the high bits
  *   widen_fp16, narrow_fp16         vhalf to vf32 and back, as in numeric/half.h

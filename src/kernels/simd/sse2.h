@@ -69,6 +69,8 @@ TL_INLINE vu8 blend(vmask mask, vu8 if_set, vu8 if_clear, size_t size)
 
 TL_INLINE vi16 max_i16(vi16 a, vi16 b) { return (vi16)_mm_max_epi16((__m128i)a, (__m128i)b); }
 
+TL_INLINE vi32 max_i32(vi32 a, vi32 b) { return b ^ ((a ^ b) & (a > b)); }
+
 TL_INLINE vi16 with_sign_i16(vi16 magnitude, vi16 sign)
 {
     return (magnitude ^ (sign >> 15)) - (sign >> 15);
