@@ -80,12 +80,12 @@ def test_file_runs(tmp_path, form):
 @pytest.mark.parametrize("form", ["crlf", "bom", "gbk", "nested with tabs"])
 def test_error_shows_the_line_and_names_as_written(tmp_path, form):
     path = tmp_path / "算子.py"
-    source = FORMS[form].replace(b"DT_FP32]", b"DT_INT32]")
+    source = FORMS[form].replace(b"DT_FP32]", b"DT_INT16]")
     path.write_bytes(source)
     line = 1 + source[: source.index(b"pl.load")].count(b"\n")
 
     with pytest.raises(errors.InvalidType, match="`值` is DT_FP32") as caught:
-        runpy.run_path(str(path))["kernel"](np.zeros((1, 8), np.int32))
+        runpy.run_path(str(path))["kernel"](np.zeros((1, 8), np.int16))
 
     assert str(caught.value).startswith(f"{path}:{line}: ")
     assert "# 搬入" in caught.value.span.text

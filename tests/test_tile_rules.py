@@ -114,7 +114,7 @@ def launch(setup, line, *, early_store=True, options="", n=0):
         ("", "pl.set_validshape(a, [9, 64])", "OutOfRange", "must be in 1..8"),
         ("", "pl.load(a, out, [0])", "InvalidShape", "2 dimensions"),
         ("", "pl.load(a, out, [0, 0.5])", "InvalidType", "an integer"),
-        ("", "pl.load(m, out, [0, 0])", "InvalidType", "one dtype"),
+        ("", "pl.load(m, out, [0, 0])", "InvalidType", "one width"),
         ("", "pl.load(out, a, [0, 0])", "InvalidType", "`dst_tile` must be a tile"),
         (
             "",

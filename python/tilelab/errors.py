@@ -157,7 +157,7 @@ class DynamicShapeUnsupported(PyptoProError, NotImplementedError):
 
 
 class RuntimeFailure(PyptoProError, RuntimeError):
-    """A launch failed on the way, as by a division by zero or a deadlock."""
+    """A launch failed on the way, as by a division by zero."""
 
 
 class CommonInner(PyptoProError, RuntimeError):
@@ -190,6 +190,10 @@ class CallMismatch(InvalidArgument, TypeError):
 
 class OutOfMemory(RuntimeFailure, MemoryError):
     """The host has run out of memory."""
+
+
+class Deadlock(RuntimeFailure):
+    """Pipes wait for signals that nothing will send: the device would hang."""
 
 
 class Interrupted(RuntimeFailure):

@@ -40,7 +40,7 @@ typedef enum tl_pad { TL_PAD_NULL, TL_PAD_ZERO, TL_PAD_MAX, TL_PAD_MIN } tl_pad;
 #define TL_ANY_LAYOUT (TL_BIT(TL_LAYOUTS) - 1)
 #define TL_STRIDED (TL_BIT(TL_ND) | TL_BIT(TL_DN))
 
-enum { TL_BLOCK_BYTES = 32, TL_MUTEX_IDS = 32, TL_FLAG_IDS = 8 };
+enum { TL_BLOCK_BYTES = 32, TL_MUTEX_IDS = 32, TL_FLAG_IDS = 8, TL_EVENT_IDS = 16 };
 
 /* Each ends with NULL. */
 extern const char *const tl_core_kind_names[];

@@ -18,6 +18,7 @@
 #define TL_NOT_SUPPORTED "not-supported"
 #define TL_OUT_OF_RANGE "out-of-range"
 #define TL_RUNTIME_FAILURE "runtime-failure"
+#define TL_DEADLOCK "deadlock"
 #define TL_OUT_OF_MEMORY "out-of-memory"
 #define TL_INTERRUPTED "interrupted"
 

@@ -74,6 +74,7 @@ typedef struct tl_instr {
     tl_value *arg; /* In the order of the family's operands. */
     tl_dtype dtype;
     tl_pipe pipe;
+    bool is_atomic; /* It updates its tensor indivisibly, so two such may overlap. */
     unsigned cores; /* The core kinds that can run it. 0: judged by its pipe and tiles. */
     uint32_t storage_size;
     const tl_place *place;
@@ -118,7 +119,9 @@ struct tl_program {
     tl_parameter *params;
     uint32_t param_count;
     tl_body body[TL_CORE_KINDS];
-    bool serial; /* Its blocks have effects whose order shows, so they run in order. */
+    bool synchronises;   /* It has flags, events or explicit locks. */
+    bool gathers_blocks; /* Its blocks wait for each other, so all must be alive together. */
+    bool serial;         /* Its blocks have effects whose order shows, so they run in order. */
 };
 
 static inline const tl_operand *tl_operand_of(const tl_instr *instr, int operand)

@@ -44,11 +44,11 @@ enum {
     TL_KEYWORD = 1 << 23,    /* Keyword-only. */
     TL_TYPED = 1 << 24,      /* Has the op's dtype; a scalar is converted to it. */
     TL_SAME_SHAPE = 1 << 25, /* Tiles so marked are declared with one shape. */
-    TL_EXACT = 1 << 26,      /* A TL_TYPED scalar that does not fit fails at run time too. */
-    TL_ANY_VALID = 1 << 27,  /* The op ignores this tile's valid shape; `shape` sets its view. */
-    TL_STEERS = 1 << 28,     /* Its values choose which elements are read or written. */
-    TL_SCRATCH = 1 << 29,    /* The device may overwrite this tile; tilelab gives it no view. */
-    TL_IMPLICIT = 1 << 30,   /* No argument: memory that the op uses, which `locate` opens. */
+    TL_EXACT = 1 << 26, /* A TL_TYPED scalar is never truncated, and must fit at run time too. */
+    TL_ANY_VALID = 1 << 27, /* The op ignores this tile's valid shape; `shape` sets its view. */
+    TL_STEERS = 1 << 28,    /* Its values choose which elements are read or written. */
+    TL_SCRATCH = 1 << 29,   /* The device may overwrite this tile; tilelab gives it no view. */
+    TL_IMPLICIT = 1 << 30,  /* No argument: memory that the op uses, which `locate` opens. */
 };
 
 #define TL_INDEX (TL_SCALAR | TL_WHOLE)

@@ -38,6 +38,7 @@ void tl_core_release(tl_core *core)
 {
     free(core->frame.data);
     free(core->chip.data);
+    free(core->signal_queue.data);
     for (int i = 0; i < TL_SCRATCH_SLOTS; i++)
         free(core->scratch[i].data);
 }

@@ -4,6 +4,7 @@
 
 #include "base/report.h"
 #include "machine/handles.h"
+#include "machine/sync.h"
 
 /* Host memory that is kept for the next launch. */
 typedef struct tl_scratch {
@@ -12,6 +13,9 @@ typedef struct tl_scratch {
 } tl_scratch;
 
 enum { TL_SCRATCH_SLOTS = 16 };
+
+/* A block has room for a cube core and, after it, two vector cores. */
+enum { TL_CUBE_SIBLING = 0, TL_CORES_PER_BLOCK = 3 };
 
 /* Special registers. All zero is their state at the start of a kernel. */
 typedef struct tl_control {
@@ -35,6 +39,11 @@ typedef struct tl_core {
     int subblock_count;
     tl_memory buffer[TL_DDR]; /* The cube's buffers are shared by all cores of its block. */
 
+    struct tl_core *siblings; /* The cores of its block, whether or not they run. */
+    tl_team *team;
+    tl_sync sync;
+
+    tl_scratch signal_queue;
     tl_scratch frame; /* Holds `slot` and `storage`. */
     tl_scratch chip;  /* Holds the buffers of its own. */
     tl_scratch scratch[TL_SCRATCH_SLOTS];

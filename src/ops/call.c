@@ -1,5 +1,6 @@
 #include "ops/call.h"
 
+#include <math.h>
 #include <string.h>
 
 _Static_assert((int)TL_SCRATCH_SLOTS > (int)TL_MAX_OPERANDS, "one for each operand and the op");
@@ -240,7 +241,11 @@ static bool plan_scalar(const tl_verifier *v, tl_call_plan *plan, int i)
 {
     const tl_register *scalar = v->instr->arg[i].reg;
     tl_dtype dtype = v->instr->dtype;
-    if (!tl_require_fit(v, scalar, dtype))
+    tl_register whole = *scalar;
+    bool truncates = tl_dtype_in(dtype, TL_INTS) && !(tl_operand_of(v->instr, i)->is & TL_EXACT);
+    if (truncates && !tl_dtype_in(scalar->exact_dtype, TL_INTS | TL_DT(BOOL)))
+        whole.exact.f = trunc(scalar->exact.f);
+    if (!tl_require_fit(v, &whole, dtype))
         return false;
     add(&plan->scalars, i);
     plan->view[i] =

@@ -14,6 +14,7 @@
     GROUP(tensor, "Tensors and pointers")                                                          \
     GROUP(element, "Single elements")                                                              \
     GROUP(sync, "Order within a core")                                                             \
+    GROUP(cross_core, "Order between cores")                                                       \
     GROUP(init_output, "Filling a tensor")                                                         \
     GROUP(transfer, "Loads and stores")                                                            \
     GROUP(elementwise, "Elementwise arithmetic")                                                   \

@@ -27,7 +27,7 @@ static void connect(tl_program *program, tl_body *body, tl_instr *instr, const u
             instr->src[i] = value->reg->index;
         if (value->form == TL_TARGET)
             instr->target = &body->code[moved_to[value->constant]];
-        note_access(program, value, tl_operand_of(instr, i)->is);
+        note_access(program, value, tl_operand_of(instr, i)->is | (instr->is_atomic ? TL_READ : 0));
     }
     instr->storage = (uint32_t)body->storage_size;
     body->storage_size +=

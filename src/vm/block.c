@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { JUMPS_PER_TURN = 256, CUBE = 0 };
+enum { CUBE = TL_CUBE_SIBLING };
 
 static pthread_key_t kept_block;
 static bool can_keep;
@@ -99,56 +99,34 @@ static bool build_cores(tl_block *block)
     return true;
 }
 
-static void interpret(tl_core *core)
-{
-    core->jumps_left = JUMPS_PER_TURN;
-    const tl_instr *instr = core->pc;
-    while (instr != NULL)
-        instr = instr->exec(core, instr);
-}
-
-static bool run_core(tl_core *core, tl_run *run, bool on_caller)
-{
-    for (interpret(core); core->pc != NULL && !core->report->failed; interpret(core)) {
-        if (on_caller)
-            tl_poll_host(run);
-        if (core->block >= atomic_load_explicit(&run->end_block, memory_order_relaxed)) {
-            if (on_caller && run->interrupted)
-                tl_fail(core->report, (tl_origin){.place = core->pc->place, .block = -1},
-                        TL_INTERRUPTED, "the launch was interrupted");
-            return false;
-        }
-    }
-    return !core->report->failed;
-}
-
-void tl_block_run(tl_block *block, tl_run *run, int64_t index, tl_report *report, bool on_caller)
+bool tl_block_start(tl_block *block, const tl_run *run, int64_t index, tl_team *team,
+                    tl_report *report)
 {
     const tl_program *program = run->program;
     bool has_cube = program->body[TL_CUBE_CORE].present;
     int vector_cores = program->body[TL_VECTOR_CORE].present ? 1 + has_cube : 0;
     int first = has_cube ? CUBE : CUBE + 1, end = CUBE + 1 + vector_cores;
-    if (block->cores[CUBE].buffer[TL_VEC].base == NULL && !build_cores(block)) {
-        tl_fail_out_of_memory(report);
-        return;
-    }
+    if (block->cores[CUBE].buffer[TL_VEC].base == NULL && !build_cores(block))
+        return tl_fail_out_of_memory(report);
+    for (int i = 0; program->synchronises && i < TL_CORES_PER_BLOCK; i++)
+        memset(block->cores[i].sync.channels, 0, sizeof block->cores[i].sync.channels);
 
     for (int i = first; i < end; i++) {
-        tl_core *core = &block->cores[i];
+        tl_core *core = team->cores[team->count++] = &block->cores[i];
+        core->team = team;
+        core->siblings = block->cores;
         core->options = &run->options;
         core->report = report;
         core->block = index;
         core->block_count = run->block_count;
         core->subblock = i == CUBE ? 0 : i - 1;
         core->subblock_count = i == CUBE ? 1 : vector_cores;
-        if (!load_frame(core, run)) {
-            tl_fail_out_of_memory(report);
-            return;
-        }
+        core->sync.queued = core->sync.stalled_pipes = 0;
+        core->sync.runs_ahead = false;
+        if (!load_frame(core, run))
+            return tl_fail_out_of_memory(report);
         if (run->options.check != TL_CHECK_OFF)
             poison_buffers(core, program);
     }
-    for (int i = first; i < end; i++)
-        if (!run_core(&block->cores[i], run, on_caller))
-            return;
+    return true;
 }

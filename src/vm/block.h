@@ -1,21 +1,20 @@
-/* The cores of one block, and the interpreter that runs them. */
+/* The cores of one block. */
 #ifndef TL_VM_BLOCK_H
 #define TL_VM_BLOCK_H
 
 #include "vm/launch.h"
 
-enum { TL_CORES_PER_BLOCK = 3 };
-
 /* A thread keeps its block between launches: allocating the buffers costs more than a kernel. */
 typedef struct tl_block {
-    tl_core cores[TL_CORES_PER_BLOCK]; /* The cube core, then the vector cores. */
+    tl_core cores[TL_CORES_PER_BLOCK];
 } tl_block;
 
 /* NULL without memory. */
 tl_block *tl_block_acquire(void);
 void tl_block_release(tl_block *block);
 
-/* Runs block `index` until it ends, fails or is abandoned. */
-void tl_block_run(tl_block *block, tl_run *run, int64_t index, tl_report *report, bool on_caller);
+/* Readies the cores that the program uses as block `index`, and adds them to the team. */
+bool tl_block_start(tl_block *block, const tl_run *run, int64_t index, tl_team *team,
+                    tl_report *report);
 
 #endif

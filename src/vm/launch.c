@@ -1,13 +1,15 @@
 #include "vm/launch.h"
 
+#include <inttypes.h>
 #include <pthread.h>
 #include <time.h>
 
 #include "base/float_mode.h"
 #include "base/pool.h"
 #include "vm/block.h"
+#include "vm/team.h"
 
-enum { POLL_MILLISECONDS = 50 };
+enum { POLL_MILLISECONDS = 50, MOST_VECTOR_CORES = 64 };
 
 typedef struct shared_run {
     tl_run *run;
@@ -37,6 +39,44 @@ void tl_poll_host(tl_run *run)
         abandon_from(run, 0);
 }
 
+static void run_block(tl_block *block, tl_run *run, int64_t index, tl_report *report,
+                      bool on_caller)
+{
+    tl_core *cores[TL_CORES_PER_BLOCK];
+    tl_team team = {.cores = cores};
+    if (tl_block_start(block, run, index, &team, report))
+        tl_team_run(&team, run, on_caller);
+}
+
+static void run_blocks_together(tl_run *run, tl_report *report)
+{
+    int most = MOST_VECTOR_CORES / (run->program->body[TL_CUBE_CORE].present ? 2 : 1);
+    if (run->block_count > most) {
+        tl_fail(report, (tl_origin){.place = run->program->place}, TL_DEADLOCK,
+                "the kernel would hang: its %" PRId64 " blocks wait for each other, but no device "
+                "runs more than %d of them at once" TL_HINT "lower block_dim",
+                run->block_count, most);
+        return;
+    }
+    tl_block *blocks[MOST_VECTOR_CORES];
+    tl_core *cores[MOST_VECTOR_CORES * TL_CORES_PER_BLOCK];
+    tl_team team = {.cores = cores};
+    int acquired = 0;
+    while (acquired < run->block_count && !report->failed) {
+        tl_block *block = tl_block_acquire();
+        if (block == NULL) {
+            tl_fail_out_of_memory(report);
+            break;
+        }
+        blocks[acquired] = block;
+        tl_block_start(block, run, acquired++, &team, report);
+    }
+    if (!report->failed)
+        tl_team_run(&team, run, true);
+    for (int i = 0; i < acquired; i++)
+        tl_block_release(blocks[i]);
+}
+
 static void run_queued_blocks(tl_run *run, tl_report *report, bool on_caller)
 {
     tl_block *block = tl_block_acquire();
@@ -48,10 +88,10 @@ static void run_queued_blocks(tl_run *run, tl_report *report, bool on_caller)
     tl_float_mode callers_mode = tl_float_mode_enter();
     int64_t index = 0;
     if (run->block_count == 1)
-        tl_block_run(block, run, index, report, on_caller);
+        run_block(block, run, index, report, on_caller);
     while (run->block_count > 1 &&
            (index = atomic_fetch_add(&run->next_block, 1)) < atomic_load(&run->end_block)) {
-        tl_block_run(block, run, index, report, on_caller);
+        run_block(block, run, index, report, on_caller);
         if (report->failed)
             abandon_from(run, index);
         else if (on_caller)
@@ -82,7 +122,9 @@ void tl_run_blocks(tl_run *run, tl_report *report)
     if (run->block_count > 1 && !run->program->serial)
         threads = run->options.threads > 0 ? run->options.threads : tl_cpu_count();
 
-    if (threads == 1) {
+    if (run->program->gathers_blocks) {
+        run_blocks_together(run, report);
+    } else if (threads == 1) {
         run_queued_blocks(run, report, true);
     } else {
         shared_run shared = {run, report, PTHREAD_MUTEX_INITIALIZER};

@@ -33,6 +33,17 @@ bool tl_read_id(tl_core *core, const tl_instr *instr, int operand, uint32_t coun
     return given.u < count;
 }
 
+const tl_instr *tl_signal_and_go_on(tl_core *core, const tl_signal *signal)
+{
+    tl_outcome outcome = tl_send(core, signal);
+    if (outcome == TL_GO_ON && core->sync.stalled_pipes == 0)
+        return signal->instr + 1;
+    if (outcome == TL_NO_MEMORY)
+        tl_fail_out_of_memory(core->report);
+    core->pc = signal->instr + (outcome == TL_GO_ON);
+    return NULL;
+}
+
 enum { SET_PIPE, WAIT_PIPE, EVENT_ID };
 enum { SET, WAIT };
 
@@ -47,6 +58,7 @@ static bool verify_flag(tl_verifier *v)
         return tl_refuse(v, TL_INVALID_ARGUMENT,
                          "a flag joins two different pipes of one core, not %s and %s",
                          tl_pipe_names[from], tl_pipe_names[to]);
+    v->program->synchronises = true;
     instr->pipe = (tl_pipe)(instr->op->kernel == SET ? from : to);
     return tl_require_range(v, "event_id", &instr->arg[EVENT_ID], 0, TL_FLAG_IDS - 1);
 }
@@ -54,7 +66,12 @@ static bool verify_flag(tl_verifier *v)
 static const tl_instr *exec_flag(tl_core *core, const tl_instr *instr)
 {
     uint32_t id = 0;
-    return tl_read_id(core, instr, EVENT_ID, TL_FLAG_IDS, &id) ? instr + 1 : NULL;
+    if (!tl_read_id(core, instr, EVENT_ID, TL_FLAG_IDS, &id))
+        return NULL;
+    int64_t pair = (instr->arg[SET_PIPE].constant * TL_PIPE_ALL) + instr->arg[WAIT_PIPE].constant;
+    int channel = TL_FLAG_CHANNELS + (int)((pair * TL_FLAG_IDS) + id);
+    return tl_signal_and_go_on(
+        core, &(tl_signal){instr, instr->pipe, instr->op->kernel == WAIT, channel, {core}});
 }
 
 static bool verify_barrier(tl_verifier *v)
@@ -63,10 +80,13 @@ static bool verify_barrier(tl_verifier *v)
     return true;
 }
 
-static const tl_instr *exec_next(tl_core *core, const tl_instr *instr)
+static const tl_instr *exec_barrier(tl_core *core, const tl_instr *instr)
 {
-    (void)core;
-    return instr + 1;
+    if (instr->pipe != TL_PIPE_ALL || core->sync.stalled_pipes == 0)
+        return instr + 1;
+    core->sync.blocker = (tl_signal){.instr = instr};
+    core->pc = instr;
+    return NULL;
 }
 
 enum { PIPE, MUTEX_ID };
@@ -109,7 +129,7 @@ static const tl_family flag = {
     .exec = exec_flag,
 };
 
-static const tl_family barrier = {.verify = verify_barrier, .exec = exec_next};
+static const tl_family barrier = {.verify = verify_barrier, .exec = exec_barrier};
 
 /* The last three operands only guide the device's code generator. */
 static const tl_family mutex = {

@@ -13,5 +13,7 @@ unsigned tl_cores_with_pipe(int64_t pipe);
 bool tl_require_one_pipe(const tl_verifier *v, int operand);
 /* Reads an id, and faults unless it is below `count`. */
 bool tl_read_id(tl_core *core, const tl_instr *instr, int operand, uint32_t count, uint32_t *id);
+/* Ends an instruction with a signal. If that blocks the core, the instruction will run again. */
+const tl_instr *tl_signal_and_go_on(tl_core *core, const tl_signal *signal);
 
 #endif

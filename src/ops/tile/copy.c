@@ -4,8 +4,12 @@
 
 #include "kernels/copy.h"
 #include "kernels/rearrange.h"
+== == ==
+    =
+#include "kernels/elementwise.h"
+        >>>>>>> 61c2761(Add cross - core events, a scheduler that explains stalls, and atomic adds)
 
-static void copy_rows(tl_isa isa, const tl_view *to, const tl_view *from)
+                    static void copy_rows(tl_isa isa, const tl_view *to, const tl_view *from)
 {
     const tl_copy_table *kernels = tl_copy_kernels(isa);
     tl_copy_fn *copy = kernels->copy;
@@ -62,4 +66,17 @@ void tl_copy_view(tl_isa isa, const tl_view *to, const tl_view *from)
         copy_elements(to, from, 4);
     else
         copy_elements(to, from, 8);
+}
+
+void tl_add_view(tl_isa isa, const tl_view *to, const tl_view *from)
+{
+    tl_binary_fn *add = tl_binary_kernels(isa)->binary[TL_BINARY_ADD][to->dtype];
+    /* The rows of a tensor may overlap, so each is finished before the next is read. */
+    uint32_t run = tl_rows_are_contiguous(to) && tl_rows_are_contiguous(from) ? to->cols : 1;
+    for (uint32_t row = 0; row < to->rows; row++) {
+        for (uint32_t col = 0; col < to->cols; col += run) {
+            tl_plane sum = {tl_element(to, row, col)};
+            add(sum, sum, (tl_plane){tl_element(from, row, col)}, false, (tl_extent){1, run});
+        }
+    }
 }

@@ -4,7 +4,7 @@
 
 #include "ops/tile/tile.h"
 
-enum { MAX_DEPTH = 1024, CROSS_CORE_IDS = 16 };
+enum { MAX_DEPTH = 1024 };
 enum { TYPE, ADDRESSES, MUTEX_IDS, DEPTH, FORWARD_IDS, BACKWARD_IDS };
 
 typedef struct group_plan {
@@ -89,7 +89,7 @@ static bool check_event_ids(const tl_verifier *v, int operand)
 {
     const tl_value *ids = &v->instr->arg[operand];
     for (uint32_t i = 0; i < ids->count; i++)
-        if (!tl_require_range(v, "an event id", &ids->items[i], 0, CROSS_CORE_IDS - 1))
+        if (!tl_require_range(v, "an event id", &ids->items[i], 0, TL_EVENT_IDS - 1))
             return false;
     return true;
 }

@@ -5,17 +5,33 @@
 enum { DST, SRC, OFFSETS, ORDER };
 enum { IN_ELEMENTS, IN_TILES };
 
-/* The bits pass unchanged, which is harmless only between integers of one width. */
+enum { ATOMIC = ORDER + 1 };
+
+static const tl_enum atomic_enum = {"AtomicType",
+                                    (const char *const[]){"AtomicNone", "AtomicAdd", NULL},
+                                    "Whether a store overwrites the tensor or adds to it."};
+static const tl_enum load_hint_enum = {
+    "TLoadL2Hint",
+    (const char *const[]){"NormalFirstVictim", "NormalLastVictim", "NormalPersistent",
+                          "NotAllocKeep", "NotAllocClean", "NotAllocDrop", NULL},
+    "Tunes the device's cache for a load; it has no effect here."};
+static const tl_enum store_hint_enum = {
+    "TStoreL2Hint",
+    (const char *const[]){"NormalFirstVictim", "NormalLastVictim", "NormalPersistent",
+                          "NotAllocClean", NULL},
+    "Tunes the device's cache for a store; it has no effect here."};
+
 static bool check_dtypes(const tl_verifier *v)
 {
     const tl_instr *instr = v->instr;
     tl_dtype to = tl_type_of(instr, DST)->dtype, from = tl_type_of(instr, SRC)->dtype;
-    tl_dtype_set integers = TL_INTS | TL_DT(BOOL);
-    if (to == from || (tl_dtype_in(to, integers) && tl_dtype_in(from, integers) &&
-                       tl_dtype_size(to) == tl_dtype_size(from)))
+    if (instr->is_atomic && (to != from || !tl_dtype_in(to, TL_NUMBERS)))
+        return tl_refuse(v, TL_INVALID_TYPE, "an atomic add needs one dtype of %s on both sides",
+                         tl_dtypes_phrase(TL_NUMBERS).text);
+    if (tl_dtype_bits(to) == tl_dtype_bits(from))
         return true;
     return tl_refuse(v, TL_INVALID_TYPE,
-                     "`%s` is %s and `%s` is %s, but they must have one dtype" TL_HINT
+                     "`%s` is %s and `%s` is %s, but their dtypes must have one width" TL_HINT
                      "a transfer copies bits and converts nothing",
                      tl_name_of(instr, DST), tl_dtype_name(to), tl_name_of(instr, SRC),
                      tl_dtype_name(from));
@@ -23,8 +39,10 @@ static bool check_dtypes(const tl_verifier *v)
 
 static bool verify_transfer(tl_verifier *v)
 {
-    const tl_instr *instr = v->instr;
+    tl_instr *instr = v->instr;
     bool stores = instr->pipe == TL_PIPE_MTE3;
+    instr->is_atomic = stores && instr->arg[ATOMIC].constant != 0;
+    v->program->serial |= instr->is_atomic; /* Sums of floats depend on their order. */
     tl_addressing *addressing = tl_plan(v, sizeof *addressing);
     *addressing = (tl_addressing){.tile = stores ? SRC : DST,
                                   .tensor = stores ? DST : SRC,
@@ -50,7 +68,10 @@ static bool locate_transfer(tl_call *call) { return tl_locate_transfer(call, cal
 
 static void run_transfer(tl_call *call)
 {
-    tl_copy_view(call->isa, &call->arg[DST], &call->arg[SRC]);
+    if (call->instr->is_atomic)
+        tl_add_view(call->isa, &call->arg[DST], &call->arg[SRC]);
+    else
+        tl_copy_view(call->isa, &call->arg[DST], &call->arg[SRC]);
 }
 
 #define ORDER_OPERAND {"order", TL_FIXED | TL_LIST | TL_KEYWORD, "None"}
@@ -62,7 +83,8 @@ static void run_transfer(tl_call *call)
                    .layouts = TL_ANY_LAYOUT},                                                      \
                   {"src_tensor", TL_TENSOR | TL_READ},                                             \
                   {offsets, TL_INDEX | TL_LIST},                                                   \
-                  ORDER_OPERAND},                                                                  \
+                  ORDER_OPERAND,                                                                   \
+                  {"l2_cache_mode", TL_CHOICE | TL_KEYWORD, "None", &load_hint_enum}},             \
      .verify = verify_transfer,                                                                    \
      .locate = locate_transfer,                                                                    \
      .run = run_transfer}
@@ -74,7 +96,9 @@ static void run_transfer(tl_call *call)
                   {"src_tile", TL_IN, .spaces = TL_BIT(TL_VEC) | TL_BIT(TL_ACC),                   \
                    .layouts = TL_ANY_LAYOUT},                                                      \
                   {offsets, TL_INDEX | TL_LIST},                                                   \
-                  ORDER_OPERAND},                                                                  \
+                  ORDER_OPERAND,                                                                   \
+                  {"atomic", TL_CHOICE | TL_KEYWORD, "AtomicType.AtomicNone", &atomic_enum},       \
+                  {"l2_cache_mode", TL_CHOICE | TL_KEYWORD, "None", &store_hint_enum}},            \
      .verify = verify_transfer,                                                                    \
      .locate = locate_transfer,                                                                    \
      .run = run_transfer}

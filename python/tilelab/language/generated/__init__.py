@@ -4,6 +4,7 @@ from tilelab.language.generated import system as system
 from tilelab.language.generated.broadcast_ops import *
 from tilelab.language.generated.compare_ops import *
 from tilelab.language.generated.core_ops import *
+from tilelab.language.generated.cross_core_ops import *
 from tilelab.language.generated.debug_ops import *
 from tilelab.language.generated.derive_ops import *
 from tilelab.language.generated.element_ops import *

@@ -28,6 +28,7 @@ __all__ = [
     "DT_UINT64",
     "AccToVecMode",
     "CacheLine",
+    "CrossCoreSyncMode",
     "DcciDst",
     "FillPadMode",
     "Layout",
@@ -36,6 +37,8 @@ __all__ = [
     "PipeType",
     "ReluPreMode",
     "STPhase",
+    "SyncAllMode",
+    "SyncCoreType",
     "TilePad",
 ]
 DT_BOOL = DataType("DT_BOOL", 8)
@@ -76,6 +79,15 @@ class CacheLine(Choice):
 
     SINGLE_CACHE_LINE = 0
     ENTIRE_DATA_CACHE = 1
+
+
+class CrossCoreSyncMode(Choice):
+    """Which cores an event joins."""
+
+    INTER_BLOCK = 0
+    INTER_SUBBLOCK = 1
+    INTRA_BLOCK = 2
+    UNICAST_BLOCK = 3
 
 
 class DcciDst(Choice):
@@ -155,6 +167,21 @@ class STPhase(Choice):
     Unspecified = 0
     Partial = 1
     Final = 2
+
+
+class SyncAllMode(Choice):
+    """How the device carries out sync_all."""
+
+    HARD = 0
+    SOFT = 1
+
+
+class SyncCoreType(Choice):
+    """Which cores sync_all gathers."""
+
+    AIV_ONLY = 0
+    AIC_ONLY = 1
+    MIX = 2
 
 
 class TilePad(Choice):

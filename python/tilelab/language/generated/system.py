@@ -1,5 +1,8 @@
 """pl.system. Written by `make generate` from the op tables in src/ops."""
 
+from tilelab.language.generated.cross_core_ops import set_cross_core as set_cross_core
+from tilelab.language.generated.cross_core_ops import sync_all as sync_all
+from tilelab.language.generated.cross_core_ops import wait_cross_core as wait_cross_core
 from tilelab.language.generated.sync_ops import bar_all as bar_all
 from tilelab.language.generated.sync_ops import bar_fix as bar_fix
 from tilelab.language.generated.sync_ops import bar_m as bar_m

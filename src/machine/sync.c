@@ -1,0 +1,109 @@
+#include "machine/sync.h"
+
+#include <stdlib.h>
+
+#include "machine/core.h"
+
+bool tl_meets_at(const tl_core *core, const tl_core *other, int channel)
+{
+    if (channel == TL_MIXED_SYNC_ALL)
+        return true;
+    return other->kind == core->kind &&
+           (channel >= TL_SAME_KIND_CHANNELS || other->block == core->block);
+}
+
+const tl_core *tl_awaited_core(const tl_core *core, const tl_signal *take)
+{
+    int channel = take->channel;
+    if (tl_is_barrier(channel)) {
+        for (int i = 0; i < core->team->count; i++) {
+            const tl_core *other = core->team->cores[i];
+            if (tl_meets_at(core, other, channel) &&
+                other->sync.channels[channel].posts <= core->sync.channels[channel].takes)
+                return other;
+        }
+        return NULL;
+    }
+    for (int i = 0; i < 2 && take->owners[i] != NULL; i++) {
+        const tl_channel *counts = &take->owners[i]->sync.channels[channel];
+        if (counts->posts + tl_is_mutex(channel) == counts->takes) /* A mutex starts free. */
+            return channel >= TL_FROM_CUBE_CHANNELS ? &core->siblings[TL_CUBE_SIBLING]
+                                                    : take->owners[i];
+    }
+    return NULL;
+}
+
+static bool must_wait(const tl_core *core, const tl_signal *signal)
+{
+    return signal->takes && tl_awaited_core(core, signal) != NULL;
+}
+
+static void carry_out(tl_core *core, const tl_signal *signal)
+{
+    for (int i = 0; i < 2 && signal->owners[i] != NULL; i++) {
+        tl_channel *counts = &signal->owners[i]->sync.channels[signal->channel];
+        counts->takes += signal->takes;
+        counts->posts += !signal->takes;
+    }
+    core->team->signals++;
+}
+
+const tl_signal *tl_queued_signals(const tl_core *core)
+{
+    return (const tl_signal *)core->signal_queue.data;
+}
+
+static bool enqueue(tl_core *core, const tl_signal *signal)
+{
+    tl_scratch *queue = &core->signal_queue;
+    size_t size = (core->sync.queued + 1) * sizeof *signal;
+    if (size > queue->size) {
+        uint8_t *larger = realloc(queue->data, 2 * size);
+        if (larger == NULL)
+            return false;
+        *queue = (tl_scratch){larger, 2 * size};
+    }
+    ((tl_signal *)queue->data)[core->sync.queued++] = *signal;
+    core->sync.stalled_pipes |= TL_BIT(signal->pipe);
+    return true;
+}
+
+void tl_drain(tl_core *core)
+{
+    tl_sync *sync = &core->sync;
+    tl_signal *queue = (tl_signal *)core->signal_queue.data;
+    for (size_t before = 0; sync->queued != before;) {
+        before = sync->queued;
+        sync->queued = 0;
+        sync->stalled_pipes = 0;
+        for (size_t i = 0; i < before; i++) {
+            if ((sync->stalled_pipes & TL_BIT(queue[i].pipe)) || must_wait(core, &queue[i])) {
+                sync->stalled_pipes |= TL_BIT(queue[i].pipe);
+                queue[sync->queued++] = queue[i];
+            } else {
+                carry_out(core, &queue[i]);
+            }
+        }
+    }
+}
+
+tl_outcome tl_send(tl_core *core, const tl_signal *signal)
+{
+    tl_sync *sync = &core->sync;
+    if (!(sync->stalled_pipes & TL_BIT(signal->pipe))) {
+        if (!must_wait(core, signal)) {
+            carry_out(core, signal);
+            if (sync->queued > 0)
+                tl_drain(core);
+            return TL_GO_ON;
+        }
+        bool is_local = signal->channel < TL_TO_CUBE_CHANNELS;
+        if (signal->pipe == TL_PIPE_S || !(is_local || sync->runs_ahead)) {
+            sync->blocker = *signal;
+            return TL_BLOCKED;
+        }
+        sync->runs_ahead = false;
+        core->team->signals++;
+    }
+    return enqueue(core, signal) ? TL_GO_ON : TL_NO_MEMORY;
+}

@@ -1,0 +1,116 @@
+/* Order between cores. */
+#include "ops/sync/sync.h"
+
+enum { INTER_BLOCK, INTER_SUBBLOCK, INTRA_BLOCK, UNICAST_BLOCK };
+enum { AIV_ONLY, AIC_ONLY, MIX };
+
+static const tl_enum mode_enum = {
+    "CrossCoreSyncMode",
+    (const char *const[]){"INTER_BLOCK", "INTER_SUBBLOCK", "INTRA_BLOCK", "UNICAST_BLOCK", NULL},
+    "Which cores an event joins."};
+static const tl_enum core_type_enum = {"SyncCoreType",
+                                       (const char *const[]){"AIV_ONLY", "AIC_ONLY", "MIX", NULL},
+                                       "Which cores sync_all gathers."};
+static const tl_enum all_mode_enum = {"SyncAllMode", (const char *const[]){"HARD", "SOFT", NULL},
+                                      "How the device carries out sync_all."};
+
+enum { PIPE, EVENT_ID, MODE };
+enum { SET, WAIT };
+
+static bool verify_event(tl_verifier *v)
+{
+    tl_instr *instr = v->instr;
+    int64_t mode = instr->arg[MODE].constant;
+    instr->pipe = (tl_pipe)instr->arg[PIPE].constant;
+    instr->cores = tl_cores_with_pipe(instr->pipe);
+    if (mode == INTER_SUBBLOCK)
+        instr->cores &= TL_BIT(TL_VECTOR_CORE);
+    if (instr->cores == 0)
+        return tl_refuse(v, TL_INVALID_ARGUMENT,
+                         "INTER_SUBBLOCK joins vector cores, which have no pipe %s",
+                         tl_pipe_names[instr->pipe]);
+    if (instr->op->kernel == SET && instr->pipe == TL_PIPE_S && mode < INTRA_BLOCK)
+        return tl_refuse(v, TL_INVALID_ARGUMENT,
+                         "pipe S can set only INTRA_BLOCK and UNICAST_BLOCK events");
+    v->program->synchronises = true;
+    v->program->gathers_blocks |= mode == INTER_BLOCK;
+    return tl_require_one_pipe(v, PIPE) &&
+           tl_require_range(v, "event_id", &instr->arg[EVENT_ID], 0, TL_EVENT_IDS - 1);
+}
+
+static const tl_instr *exec_event(tl_core *core, const tl_instr *instr)
+{
+    int64_t mode = instr->arg[MODE].constant;
+    bool on_cube = core->kind == TL_CUBE_CORE, takes = instr->op->kernel == WAIT;
+    bool picks_core = on_cube && mode == UNICAST_BLOCK;
+    uint32_t id = 0;
+    if (!tl_read_id(core, instr, EVENT_ID, picks_core ? 2 * TL_EVENT_IDS : TL_EVENT_IDS, &id))
+        return NULL;
+
+    tl_signal signal = {instr, instr->pipe, takes, (int)(id % TL_EVENT_IDS), {core}};
+    if (mode == INTER_BLOCK || mode == INTER_SUBBLOCK) {
+        signal.channel += mode == INTER_BLOCK ? TL_SAME_KIND_CHANNELS : TL_SUBBLOCK_CHANNELS;
+        return tl_signal_and_go_on(core, &signal);
+    }
+    signal.channel += on_cube == takes ? TL_TO_CUBE_CHANNELS : TL_FROM_CUBE_CHANNELS;
+    if (on_cube) {
+        tl_core *vectors = &core->siblings[TL_CUBE_SIBLING + 1];
+        signal.owners[0] = &vectors[id / TL_EVENT_IDS];
+        signal.owners[1] = picks_core ? NULL : &vectors[1];
+    }
+    return tl_signal_and_go_on(core, &signal);
+}
+
+enum { WORKSPACES, CORE_TYPE };
+
+static bool verify_sync_all(tl_verifier *v)
+{
+    int64_t type = v->instr->arg[CORE_TYPE].constant;
+    if (type != MIX)
+        v->instr->cores = TL_BIT(type == AIV_ONLY ? TL_VECTOR_CORE : TL_CUBE_CORE);
+    v->program->synchronises = v->program->gathers_blocks = true;
+    return true;
+}
+
+static const tl_instr *exec_sync_all(tl_core *core, const tl_instr *instr)
+{
+    bool mixed = instr->arg[CORE_TYPE].constant == MIX;
+    tl_signal signal = {
+        instr, TL_PIPE_S, false, mixed ? TL_MIXED_SYNC_ALL : TL_SAME_KIND_SYNC_ALL, {core}};
+    const tl_channel *counts = &core->sync.channels[signal.channel];
+    bool has_arrived = counts->posts > counts->takes; /* A blocked core runs this again. */
+    if (!has_arrived)
+        tl_send(core, &signal);
+    signal.takes = true;
+    return tl_signal_and_go_on(core, &signal);
+}
+
+static const tl_family event = {
+    .operands = {TL_PIPE_OPERAND("pipe"),
+                 {"event_id", TL_INDEX | TL_KEYWORD},
+                 {"sync_mode", TL_CHOICE | TL_KEYWORD, "CrossCoreSyncMode.INTRA_BLOCK",
+                  &mode_enum}},
+    .verify = verify_event,
+    .exec = exec_event,
+};
+
+static const tl_family sync_all = {
+    .operands = {{"workspaces", TL_TENSOR | TL_TILE | TL_INDEX | TL_LIST, "None"},
+                 {"core_type", TL_CHOICE | TL_KEYWORD, "SyncCoreType.MIX", &core_type_enum},
+                 {"mode", TL_CHOICE | TL_KEYWORD, "SyncAllMode.HARD", &all_mode_enum}},
+    .verify = verify_sync_all,
+    .exec = exec_sync_all,
+};
+
+const tl_op tl_cross_core_ops[] = {
+    {"system.set_cross_core", &event, SET,
+     .doc = "Signal an event once the pipe has finished its earlier work. By default the cube "
+            "signals both vector cores, and each of them the cube."},
+    {"system.wait_cross_core", &event, WAIT,
+     .doc = "Hold the pipe until the event is signalled. By default the cube needs both vector "
+            "cores."},
+    {"system.sync_all", &sync_all,
+     .doc =
+         "Wait until every core of that type has come here. workspaces and mode have no effect."},
+    {0},
+};
