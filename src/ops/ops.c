@@ -30,6 +30,8 @@
     GROUP(rearrange, "Transposes and column patterns")                                             \
     GROUP(gather, "Gather and scatter")                                                            \
     GROUP(debug, "Messages and traps")                                                             \
+    GROUP(cast, "Conversions")                                                                     \
+    GROUP(quant, "Quantisation")                                                                   \
     /* The reference keeps this order. */
 
 #define DECLARE(name, title) extern const tl_op tl_##name##_ops[];

@@ -2,6 +2,7 @@
 
 from tilelab.language.generated import system as system
 from tilelab.language.generated.broadcast_ops import *
+from tilelab.language.generated.cast_ops import *
 from tilelab.language.generated.compare_ops import *
 from tilelab.language.generated.core_ops import *
 from tilelab.language.generated.cross_core_ops import *
@@ -16,6 +17,7 @@ from tilelab.language.generated.group_ops import *
 from tilelab.language.generated.histogram_ops import *
 from tilelab.language.generated.init_output_ops import *
 from tilelab.language.generated.move_ops import *
+from tilelab.language.generated.quant_ops import *
 from tilelab.language.generated.rearrange_ops import *
 from tilelab.language.generated.reduce_ops import *
 from tilelab.language.generated.scalar_ops import *

@@ -35,7 +35,9 @@ __all__ = [
     "MemDsb",
     "MemorySpace",
     "PipeType",
+    "QuantMode",
     "ReluPreMode",
+    "RoundMode",
     "STPhase",
     "SyncAllMode",
     "SyncCoreType",
@@ -155,10 +157,29 @@ class PipeType(Choice):
     ALL = 7
 
 
+class QuantMode(Choice):
+    """Quantisation to int8, or with an offset to uint8."""
+
+    SYM = 0
+    ASYM = 1
+
+
 class ReluPreMode(Choice):
     """The activation applied to what leaves the accumulator."""
 
     NormalRelu = 0
+
+
+class RoundMode(Choice):
+    """How a cast rounds. CAST_RINT takes ties to even, and CAST_ROUND away from zero."""
+
+    CAST_NONE = 0
+    CAST_RINT = 1
+    CAST_ROUND = 2
+    CAST_FLOOR = 3
+    CAST_CEIL = 4
+    CAST_TRUNC = 5
+    CAST_ODD = 6
 
 
 class STPhase(Choice):

@@ -1,0 +1,199 @@
+/* Casts of tiles. docs/conversions.md has the pairs, the modes and the edges. */
+#include "ir/names.h"
+#include "ir/releases.h"
+#include "kernels/convert.h"
+#include "ops/call.h"
+
+enum { CAST_NONE, CAST_RINT, CAST_ROUND, CAST_FLOOR, CAST_CEIL, CAST_TRUNC, CAST_ODD };
+
+static const tl_enum round_mode = {
+    "RoundMode",
+    (const char *const[]){"CAST_NONE", "CAST_RINT", "CAST_ROUND", "CAST_FLOOR", "CAST_CEIL",
+                          "CAST_TRUNC", "CAST_ODD", 0},
+    "How a cast rounds. CAST_RINT takes ties to even, and CAST_ROUND away from zero."};
+
+#define FP8 (TL_DT(FP8E4M3FN) | TL_DT(FP8E5M2))
+
+static const tl_dtype_set targets[TL_DTYPE_COUNT] = {
+    [TL_FP32] = TL_FLOATS | TL_DT(INT16) | TL_DT(INT32) | TL_DT(INT64) | FP8 | TL_DT(HF8),
+    [TL_FP16] = TL_DT(FP32) | TL_DT(INT8) | TL_DT(UINT8) | TL_DT(INT16) | TL_DT(INT32) | TL_DT(HF8),
+    [TL_BF16] = TL_DT(FP32) | TL_DT(FP16) | TL_DT(INT32) | TL_DT(FP4E2M1) | TL_DT(FP4E1M2),
+    [TL_INT8] = TL_DT(FP16) | TL_DT(INT16) | TL_DT(INT32),
+    [TL_UINT8] = TL_DT(FP16) | TL_DT(UINT16),
+    [TL_INT16] = TL_DT(FP16) | TL_DT(FP32) | TL_DT(UINT8) | TL_DT(INT32) | TL_DT(UINT32),
+    [TL_INT32] = TL_DT(FP32) | TL_DT(UINT8) | TL_DT(INT16) | TL_DT(UINT16) | TL_DT(INT64),
+    [TL_UINT32] = TL_DT(UINT8) | TL_DT(INT16) | TL_DT(UINT16),
+    [TL_INT64] = TL_DT(FP32) | TL_DT(INT32),
+    [TL_FP8E4M3FN] = TL_DT(FP32),
+    [TL_FP8E5M2] = TL_DT(FP32),
+    [TL_HF8] = TL_DT(FP32),
+    [TL_FP4E2M1] = TL_DT(BF16),
+    [TL_FP4E1M2] = TL_DT(BF16),
+};
+
+enum { OUT, SRC, MODE };
+
+static bool refuse_pair(const tl_verifier *v, tl_dtype from, tl_dtype to)
+{
+    tl_dtype_set between = 0;
+    for (tl_dtype step = 0; step < TL_DTYPE_COUNT; step++)
+        if (tl_dtype_in(step, targets[from] & TL_NUMBERS) && tl_dtype_in(to, targets[step]))
+            between |= TL_BIT(step);
+    const char *hint = TL_HINT "it can be cast to ";
+    tl_dtype_set listed = targets[from];
+    if (from == to) {
+        hint = TL_HINT "pl.move copies a tile";
+        listed = 0;
+    } else if (between != 0) {
+        hint = TL_HINT "cast twice, by way of ";
+        listed = between & TL_FLOATS ? between & TL_FLOATS : between;
+    } else if (listed == 0) {
+        hint = "";
+    }
+    return tl_refuse(v, TL_INVALID_TYPE,
+                     "`%s` is %s and `%s` is %s, but the device has no such cast%s%s",
+                     tl_name_of(v->instr, SRC), tl_dtype_name(from), tl_name_of(v->instr, OUT),
+                     tl_dtype_name(to), hint, listed != 0 ? tl_dtypes_phrase(listed).text : "");
+}
+
+static tl_rounding rounding_of(int64_t mode, tl_dtype from, tl_dtype to)
+{
+    static const tl_rounding plain[] = {[CAST_RINT] = TL_TIES_EVEN,
+                                        [CAST_ROUND] = TL_TIES_AWAY,
+                                        [CAST_FLOOR] = TL_DOWNWARD,
+                                        [CAST_CEIL] = TL_UPWARD,
+                                        [CAST_TRUNC] = TL_TOWARD_ZERO};
+    if (to == TL_HF8)
+        return TL_TIES_AWAY;
+    if (mode == CAST_ODD && from == TL_FP32 && to == TL_FP16)
+        return TL_TO_ODD;
+    if (mode == CAST_NONE || mode == CAST_ODD)
+        return tl_dtype_in(to, TL_INTS) ? TL_TOWARD_ZERO : TL_TIES_EVEN;
+    return plain[mode];
+}
+
+/* Makes the conversion from SRC to OUT the instruction's plan. */
+static bool plan_conversion(tl_verifier *v, int mode_operand)
+{
+    const tl_instr *instr = v->instr;
+    tl_dtype from = tl_type_of(instr, SRC)->dtype, to = tl_type_of(instr, OUT)->dtype;
+    if (!tl_dtype_in(to, targets[from]))
+        return refuse_pair(v, from, to);
+
+    bool only_even = tl_dtype_in(to, FP8) && tl_release_defaults(v->program->api).fp8_ties_even;
+    int64_t mode = only_even ? CAST_RINT : CAST_ROUND;
+    if (tl_given(instr, mode_operand))
+        mode = instr->arg[mode_operand].constant;
+    if (only_even && mode != CAST_RINT && mode != CAST_NONE)
+        return tl_refuse(v, TL_INVALID_ARGUMENT,
+                         "mode is %s, but a cast to %s takes only CAST_RINT or CAST_NONE",
+                         round_mode.members[mode], tl_dtype_name(to));
+
+    tl_conversion *how = tl_plan(v, sizeof *how);
+    *how = (tl_conversion){.from = from,
+                           .to = to,
+                           .rounding = rounding_of(mode, from, to),
+                           .saturation = tl_dtype_in(to, TL_INTS) ? TL_SATURATED : TL_UNSATURATED,
+                           .to_whole = from == to};
+    return true;
+}
+
+static bool is_packed(const tl_conversion *how)
+{
+    return tl_dtype_in(how->from, TL_NIBBLES) || tl_dtype_in(how->to, TL_NIBBLES);
+}
+
+static bool verify_cast(tl_verifier *v)
+{
+    const tl_instr *instr = v->instr;
+    const tl_tile_type *out = tl_tile_type_of(instr, OUT), *src = tl_tile_type_of(instr, SRC);
+    if (!plan_conversion(v, MODE))
+        return false;
+    if (is_packed(instr->plan) && (out->layout != TL_ND || src->layout != TL_ND))
+        return tl_refuse(v, TL_INVALID_FORMAT,
+                         "a cast of 4-bit elements needs row-major (ND) tiles");
+    return out->layout == src->layout ||
+           tl_refuse(v, TL_INVALID_FORMAT,
+                     "`%s` has layout %s and `%s` has %s, but they must have one layout",
+                     tl_name_of(instr, OUT), tl_layout_names[out->layout], tl_name_of(instr, SRC),
+                     tl_layout_names[src->layout]);
+}
+
+/* A view cannot address half a byte, so with 4-bit elements a lane is a pair of elements. */
+static bool pair_lanes(tl_call *call, int operands)
+{
+    const tl_conversion *how = call->instr->plan;
+    uint32_t cols = call->arg[OUT].cols;
+    if (!is_packed(how))
+        return true;
+    if (cols % 2 != 0 && tl_dtype_in(how->to, TL_NIBBLES))
+        return tl_call_fail(
+            call, TL_INVALID_SHAPE,
+            "`%s` has %u valid columns, but 4-bit elements are written in pairs" TL_HINT
+            "make the number even",
+            tl_name_of(call->instr, OUT), cols);
+    for (int i = 0; i < operands; i++) {
+        tl_view *view = &call->arg[i];
+        if (tl_dtype_in(view->dtype, TL_NIBBLES)) {
+            tl_view_as_bytes(view, view->rows, (cols + 1) / 2);
+        } else if (cols % 2 == 0) {
+            view->cols /= 2;
+            view->dtype = TL_UINT32;
+            view->step = view->size = 4;
+        }
+    }
+    return true;
+}
+
+static bool shape_cast(tl_call *call)
+{
+    tl_view *out = &call->arg[OUT], *src = &call->arg[SRC];
+    if (src->rows < out->rows || src->cols < out->cols)
+        return tl_call_fail(
+            call, TL_INVALID_SHAPE,
+            "the valid shape of `%s` is [%u, %u], which does not cover the [%u, %u] of `%s`" TL_HINT
+            "call pl.set_validshape on both",
+            tl_name_of(call->instr, SRC), src->rows, src->cols, out->rows, out->cols,
+            tl_name_of(call->instr, OUT));
+    src->rows = out->rows;
+    src->cols = out->cols;
+    if (call->tile[OUT]->type->layout == TL_DN) {
+        *out = tl_transposed(*out);
+        *src = tl_transposed(*src);
+    }
+    return pair_lanes(call, SRC + 1);
+}
+
+/* In elements, even where the lanes are pairs. */
+static tl_extent converted_extent(const tl_call *call)
+{
+    return tl_extent_of(is_packed(call->instr->plan) ? &call->tile[OUT]->view : &call->arg[OUT]);
+}
+
+static void run_cast(tl_call *call)
+{
+    tl_convert_plane(call->isa, call->instr->plan, tl_plane_of(&call->arg[OUT]),
+                     tl_plane_of(&call->arg[SRC]), converted_extent(call));
+}
+
+#define MODE_OPERAND {"mode", TL_CHOICE | TL_KEYWORD, "None", &round_mode}
+
+static const tl_family cast = {
+    .pipe = TL_PIPE_V,
+    .flow = TL_FLOW_LANEWISE,
+    .operands = {{"out", TL_OUT, .layouts = TL_STRIDED},
+                 {"src", TL_IN, .layouts = TL_STRIDED},
+                 MODE_OPERAND},
+    .verify = verify_cast,
+    .shape = shape_cast,
+    .run = run_cast,
+};
+
+const tl_op tl_cast_ops[] = {
+    {"cast", &cast,
+     .doc =
+         "Convert src to out's dtype, over out's valid shape. mode is CAST_ROUND (ties away from "
+         "zero) by default, but CAST_RINT for E4M3 and E5M2. From fp32 to fp32 it rounds to "
+         "whole numbers."},
+    {0},
+};
