@@ -3,13 +3,10 @@
 #include <string.h>
 
 #include "kernels/copy.h"
-#include "kernels/rearrange.h"
-== == ==
-    =
 #include "kernels/elementwise.h"
-        >>>>>>> 61c2761(Add cross - core events, a scheduler that explains stalls, and atomic adds)
+#include "kernels/rearrange.h"
 
-                    static void copy_rows(tl_isa isa, const tl_view *to, const tl_view *from)
+static void copy_rows(tl_isa isa, const tl_view *to, const tl_view *from)
 {
     const tl_copy_table *kernels = tl_copy_kernels(isa);
     tl_copy_fn *copy = kernels->copy;

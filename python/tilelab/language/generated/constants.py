@@ -27,6 +27,7 @@ __all__ = [
     "DT_UINT32",
     "DT_UINT64",
     "AccToVecMode",
+    "AtomicType",
     "CacheLine",
     "CrossCoreSyncMode",
     "DcciDst",
@@ -41,6 +42,8 @@ __all__ = [
     "STPhase",
     "SyncAllMode",
     "SyncCoreType",
+    "TLoadL2Hint",
+    "TStoreL2Hint",
     "TilePad",
 ]
 DT_BOOL = DataType("DT_BOOL", 8)
@@ -74,6 +77,13 @@ class AccToVecMode(Choice):
     SingleModeVec1 = 1
     DualModeSplitM = 2
     DualModeSplitN = 3
+
+
+class AtomicType(Choice):
+    """Whether a store overwrites the tensor or adds to it."""
+
+    AtomicNone = 0
+    AtomicAdd = 1
 
 
 class CacheLine(Choice):
@@ -203,6 +213,26 @@ class SyncCoreType(Choice):
     AIV_ONLY = 0
     AIC_ONLY = 1
     MIX = 2
+
+
+class TLoadL2Hint(Choice):
+    """Tunes the device's cache for a load; it has no effect here."""
+
+    NormalFirstVictim = 0
+    NormalLastVictim = 1
+    NormalPersistent = 2
+    NotAllocKeep = 3
+    NotAllocClean = 4
+    NotAllocDrop = 5
+
+
+class TStoreL2Hint(Choice):
+    """Tunes the device's cache for a store; it has no effect here."""
+
+    NormalFirstVictim = 0
+    NormalLastVictim = 1
+    NormalPersistent = 2
+    NotAllocClean = 3
 
 
 class TilePad(Choice):

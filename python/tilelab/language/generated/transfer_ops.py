@@ -4,6 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from tilelab.language.generated.constants import (
+    AtomicType,
+    TLoadL2Hint,
+    TStoreL2Hint,
+)
 from tilelab.language.marks import op, outside_kernel
 from tilelab.language.types import Tensor, Tile
 
@@ -17,6 +22,7 @@ def load(
     offsets: Sequence[int],
     *,
     order: Sequence[int] | None = None,
+    l2_cache_mode: TLoadL2Hint | None = None,
 ) -> None:
     """Fill the tile's valid region from the tensor. `order` names the tensor's axes along the
     tile's rows and columns: by default the last two.
@@ -25,6 +31,7 @@ def load(
     src_tensor: a tensor; read
     offsets: a list, each item an integer
     order: a list, each item a constant integer
+    l2_cache_mode: a member of pl.TLoadL2Hint
     """
     raise outside_kernel("load")
 
@@ -36,6 +43,7 @@ def load_tile(
     tile_offsets: Sequence[int],
     *,
     order: Sequence[int] | None = None,
+    l2_cache_mode: TLoadL2Hint | None = None,
 ) -> None:
     """As load, with the offsets on the tile's two axes counted in tiles.
 
@@ -43,6 +51,7 @@ def load_tile(
     src_tensor: a tensor; read
     tile_offsets: a list, each item an integer
     order: a list, each item a constant integer
+    l2_cache_mode: a member of pl.TLoadL2Hint
     """
     raise outside_kernel("load_tile")
 
@@ -54,6 +63,8 @@ def store(
     offsets: Sequence[int],
     *,
     order: Sequence[int] | None = None,
+    atomic: AtomicType = AtomicType.AtomicNone,
+    l2_cache_mode: TStoreL2Hint | None = None,
 ) -> None:
     """Write the tile's valid region to the tensor. `order` is as for load, but ascending.
 
@@ -61,6 +72,8 @@ def store(
     src_tile: a tile; read; in Vec or Acc, ND, DN, NZ, ZN, ZZ or NN
     offsets: a list, each item an integer
     order: a list, each item a constant integer
+    atomic: a member of pl.AtomicType
+    l2_cache_mode: a member of pl.TStoreL2Hint
     """
     raise outside_kernel("store")
 
@@ -72,6 +85,8 @@ def store_tile(
     tile_offsets: Sequence[int],
     *,
     order: Sequence[int] | None = None,
+    atomic: AtomicType = AtomicType.AtomicNone,
+    l2_cache_mode: TStoreL2Hint | None = None,
 ) -> None:
     """As store, with the offsets on the tile's two axes counted in tiles.
 
@@ -79,5 +94,7 @@ def store_tile(
     src_tile: a tile; read; in Vec or Acc, ND, DN, NZ, ZN, ZZ or NN
     tile_offsets: a list, each item an integer
     order: a list, each item a constant integer
+    atomic: a member of pl.AtomicType
+    l2_cache_mode: a member of pl.TStoreL2Hint
     """
     raise outside_kernel("store_tile")
