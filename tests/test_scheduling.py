@@ -91,6 +91,7 @@ WAIT = SET.replace("sync_src", "sync_dst")
             ["pipe FIX of cube core 0", "pipe V of vector core 0", "pipe V of vector core 1"],
         ),
         ("pl.system.sync_all()", "pass", ["sync_all by cube core 0"]),
+        ("pl.system.sync_all()", None, ["sync_all by a cube core, which this kernel does not"]),
     ],
 )
 def test_wait_that_nothing_satisfies_is_a_deadlock(vector, cube, words):

@@ -15,6 +15,8 @@ bool tl_meets_at(const tl_core *core, const tl_core *other, int channel)
 const tl_core *tl_awaited_core(const tl_core *core, const tl_signal *take)
 {
     int channel = take->channel;
+    if (channel == TL_MIXED_SYNC_ALL && core->team->count == core->block_count) /* One kind only. */
+        return &core->siblings[TL_CUBE_SIBLING + (core->kind == TL_CUBE_CORE)];
     if (tl_is_barrier(channel)) {
         for (int i = 0; i < core->team->count; i++) {
             const tl_core *other = core->team->cores[i];
