@@ -126,6 +126,13 @@ def random_bits(rng, dtype, shape):
     )
 
 
+def noise(dtype, *shape, seed=0):
+    """A matrix of random bytes."""
+    size = np.dtype(dtype).itemsize
+    rng = np.random.default_rng(seed)
+    return rng.integers(0, 256, (shape[0], shape[1] * size), np.uint8).view(dtype)
+
+
 def assert_same_bits(actual, expected):
     assert (actual.dtype, actual.shape) == (expected.dtype, expected.shape)
     unsigned = f"u{actual.itemsize}"

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import tilelab
-from harness import FLOATS, INTS, NUMBERS, Tile, assert_same_bits, random_bits, run
+from harness import FLOATS, INTS, NUMBERS, Tile, assert_same_bits, noise, random_bits, run
 from tilelab.errors import (
     InvalidArgument,
     InvalidShape,
@@ -16,12 +16,6 @@ from tilelab.errors import (
 
 WIDTHS = [np.uint8, np.float16, np.float32, np.int64]
 FP8 = [ml_dtypes.float8_e4m3fn, ml_dtypes.float8_e5m2]
-
-
-def noise(dtype, *shape, seed=0):
-    size = np.dtype(dtype).itemsize
-    rng = np.random.default_rng(seed)
-    return rng.integers(0, 256, (shape[0], shape[1] * size), np.uint8).view(dtype)
 
 
 def ramp(*shape):
@@ -178,6 +172,15 @@ def test_a_move_past_the_larger_tile_is_a_finding(row, kept):
         assert_same_bits(run("pl.move(small, large, [row, 28])", **tiles).small, extracted)
     with pytest.warns(Warning, match="out of bounds of `large`.*dropped"):
         assert_same_bits(run("pl.move(large, small, [row, 28])", **tiles).large, inserted)
+
+
+def test_move_between_slices_of_unlike_tiles():
+    expected = ramp(8, 16)
+    expected[5:7, 8:] = -ramp(2, 32)[:, 16:24]
+
+    result = run("pl.move(tall[5:7, 8:], wide[:, 16:24])", tall=ramp(8, 16), wide=-ramp(2, 32))
+
+    assert_same_bits(result.tall, expected)
 
 
 def test_move_takes_4_bit_elements_in_pairs():

@@ -32,6 +32,7 @@
     GROUP(debug, "Messages and traps")                                                             \
     GROUP(cast, "Conversions")                                                                     \
     GROUP(quant, "Quantisation")                                                                   \
+    GROUP(dump, "Dumps")                                                                           \
     /* The reference keeps this order. */
 
 #define DECLARE(name, title) extern const tl_op tl_##name##_ops[];

@@ -57,10 +57,6 @@ static bool verify_move(tl_verifier *v)
     if (dst->layout != src->layout && tl_dtype_in(dst->dtype, TL_NIBBLES))
         return tl_refuse(v, TL_INVALID_FORMAT, "the 4-bit tiles `%s` and `%s` must have one layout",
                          dst_name, src_name);
-    if (!holds(dst, src) && !holds(src, dst))
-        return tl_refuse(v, TL_INVALID_SHAPE,
-                         "`%s` is [%u, %u] and `%s` is [%u, %u], but one must fit in the other",
-                         dst_name, dst->rows, dst->cols, src_name, src->rows, src->cols);
     return !tl_given(instr, OFFSET) || check_offset(v);
 }
 
@@ -70,10 +66,27 @@ static void pack_nibbles(tl_call *call)
         tl_pack_nibbles(&call->arg[i], call->tile[i]->type->layout);
 }
 
+/* A slice has its parent's type, so without an offset it is enough that the valid shapes fit. */
+static bool check_nesting(const tl_call *call)
+{
+    const tl_tile_type *dst = call->tile[DST]->type, *src = call->tile[SRC]->type;
+    const tl_view *to = &call->arg[DST], *from = &call->arg[SRC];
+    bool valid_shapes_nest = (to->rows >= from->rows && to->cols >= from->cols) ||
+                             (to->rows <= from->rows && to->cols <= from->cols);
+    return holds(dst, src) || holds(src, dst) ||
+           (valid_shapes_nest && !tl_given(call->instr, OFFSET)) ||
+           tl_call_fail(call, TL_INVALID_SHAPE,
+                        "`%s` is [%u, %u] and `%s` is [%u, %u], but one must fit in the other",
+                        tl_name_of(call->instr, DST), dst->rows, dst->cols,
+                        tl_name_of(call->instr, SRC), src->rows, src->cols);
+}
+
 /* Without an offset, what is valid in both tiles is moved. */
 static bool shape_move(tl_call *call)
 {
     tl_view *dst = &call->arg[DST], *src = &call->arg[SRC];
+    if (!check_nesting(call))
+        return false;
     if (tl_given(call->instr, OFFSET))
         return true;
     dst->rows = src->rows = dst->rows < src->rows ? dst->rows : src->rows;

@@ -8,6 +8,7 @@ from tilelab.language.generated.core_ops import *
 from tilelab.language.generated.cross_core_ops import *
 from tilelab.language.generated.debug_ops import *
 from tilelab.language.generated.derive_ops import *
+from tilelab.language.generated.dump_ops import *
 from tilelab.language.generated.element_ops import *
 from tilelab.language.generated.elementwise_ops import *
 from tilelab.language.generated.fill_ops import *

@@ -1,0 +1,330 @@
+/* dump_data: tensors and tiles as text. docs/debugging.md shows the layout. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "numeric/convert.h"
+#include "ops/debug/format.h"
+#include "ops/debug/output.h"
+#include "ops/tile/strided.h"
+#include "ops/tile/tile.h"
+
+enum { DATA, OFFSETS, SHAPES, WORKSPACE, LOC, FLAG, LOGICAL_ORDER };
+enum { FLUSH_BYTES = 4096, HEADER_RANK = 5 };
+
+static bool check_window(const tl_verifier *v, uint32_t rank)
+{
+    const tl_instr *instr = v->instr;
+    if (tl_given(instr, OFFSETS) != tl_given(instr, SHAPES))
+        return tl_refuse(v, TL_INVALID_ARGUMENT, "`offsets` and `shapes` must be given together");
+    if (!tl_given(instr, OFFSETS))
+        return true;
+    if (!tl_require_items(v, OFFSETS, rank) || !tl_require_items(v, SHAPES, rank))
+        return false;
+    for (uint32_t axis = 0; axis < rank; axis++)
+        if (!tl_require_range(v, "an offset", &instr->arg[OFFSETS].items[axis], 0, INT64_MAX) ||
+            !tl_require_range(v, "an extent", &instr->arg[SHAPES].items[axis], 1, INT64_MAX))
+            return false;
+    return true;
+}
+
+static bool verify_dump(tl_verifier *v)
+{
+    const tl_instr *instr = v->instr;
+    const tl_type *type = tl_type_of(instr, DATA);
+    v->program->serial = true;
+    if (type->kind == TL_TILE && !tl_require_strided(v, DATA))
+        return false;
+    if (type->kind == TL_TENSOR && type->layout != TL_ND)
+        return tl_refuse(v, TL_NOT_SUPPORTED, "a tensor with layout %s is not supported yet",
+                         tl_layout_names[type->layout]);
+    if (tl_given(instr, WORKSPACE))
+        return tl_refuse(v, TL_INVALID_ARGUMENT,
+                         "`workspace` is only for a tile in MemorySpace.Acc");
+    return check_window(v, type->kind == TL_TILE ? 2 : (uint32_t)type->rank);
+}
+
+/* As NumPy and torch name the common ones. */
+static tl_phrase dtype_word(tl_dtype dtype)
+{
+    static const char *const words[TL_DTYPE_COUNT] = {
+        [TL_FP16] = "float16", [TL_BF16] = "bfloat16", [TL_FP32] = "float32"};
+    tl_phrase word = {""};
+    tl_phrase_add(&word, "%s",
+                  words[dtype] != NULL ? words[dtype] : tl_dtype_name(dtype) + strlen("DT_"));
+    for (char *letter = word.text; *letter != 0; letter++)
+        if (*letter >= 'A' && *letter <= 'Z')
+            *letter += 'a' - 'A';
+    return word;
+}
+
+static void begin_header(tl_text *text, const tl_instr *instr, const char *kind)
+{
+    if (tl_given(instr, FLAG))
+        tl_text_add(text, "=== [flag] %s ===\n", instr->arg[FLAG].text);
+    tl_add_location(text, instr, LOC);
+    tl_text_add(text, "=== [dump_%s] dtype: %s", kind,
+                dtype_word(tl_type_of(instr, DATA)->dtype).text);
+}
+
+/* After `ones` leading 1s. */
+static void add_list(tl_text *text, const char *name, int ones, const int64_t *values, int count)
+{
+    tl_text_add(text, ", %s=[", name);
+    for (int i = -ones; i < count; i++)
+        tl_text_add(text, "%s%" PRId64, i > -ones ? "," : "", i < 0 ? 1 : values[i]);
+    tl_text_add(text, "]");
+}
+
+/* `high` picks the half of the byte that holds a 4-bit element. */
+static void add_element(tl_text *text, const uint8_t *element, tl_dtype dtype, bool high)
+{
+    unsigned code = tl_dtype_in(dtype, TL_NIBBLES) ? (*element >> (4 * high)) & 0xFU : *element;
+    if (tl_dtype_in(dtype, TL_FLOATS)) {
+        tl_add_float(text, tl_number_load(element, dtype).f);
+    } else if (tl_dtype_in(dtype, TL_SCALAR_DTYPES)) {
+        tl_number value = tl_number_load(element, dtype);
+        bool negative = dtype != TL_UINT64 && value.i < 0;
+        tl_text_add(text, "%s%" PRIu64, negative ? "-" : "", negative ? -value.u : value.u);
+    } else if (dtype == TL_INT4 || dtype == TL_UINT4) {
+        tl_text_add(text, "%d", (int)code - (dtype == TL_INT4 && code > 7 ? 16 : 0));
+    } else if (tl_dtype_in(dtype, TL_CONVERTIBLE)) {
+        tl_number value = {.u = tl_convert(&(tl_conversion){.from = dtype, .to = TL_FP64}, code)};
+        tl_add_float(text, value.f);
+    } else {
+        tl_text_add(text, "0x%x", code);
+    }
+}
+
+/* The part of the data that is printed. */
+typedef struct region {
+    int64_t start[TL_MAX_RANK];
+    int64_t extent[TL_MAX_RANK];
+    bool strays;
+} region;
+
+/* The window that the call asks for, or else all of `shape`, clipped to `shape`. */
+static region clip_window(const tl_core *core, const tl_instr *instr, const int64_t *shape,
+                          int rank)
+{
+    region r = {0};
+    for (int axis = 0; axis < rank; axis++) {
+        r.extent[axis] = shape[axis];
+        if (!tl_given(instr, OFFSETS))
+            continue;
+        int64_t start = tl_item_at(core, instr, OFFSETS, axis);
+        int64_t extent = tl_item_at(core, instr, SHAPES, axis);
+        r.start[axis] = start;
+        r.extent[axis] =
+            start < 0 ? 0 : tl_clamp(extent, shape[axis] - tl_clamp(start, shape[axis]));
+        r.strays |= r.extent[axis] != extent;
+    }
+    return r;
+}
+
+static void report_window(tl_core *core, const tl_instr *instr, const int64_t *shape, int rank)
+{
+    region r = clip_window(core, instr, shape, rank);
+    if (!r.strays)
+        return;
+    for (int axis = 0; axis < rank; axis++)
+        r.extent[axis] = tl_item_at(core, instr, SHAPES, axis);
+    tl_find(core, instr, TL_OUT_OF_BOUNDS,
+            "the %s window at %s is out of bounds of `%s`, whose shape is %s, and was clipped",
+            tl_list_phrase(r.extent, rank).text, tl_list_phrase(r.start, rank).text,
+            tl_name_of(instr, DATA), tl_list_phrase(shape, rank).text);
+}
+
+/* A window shows only valid elements. */
+static region tile_region(const tl_call *call)
+{
+    const tl_view *valid = &call->tile[DATA]->view;
+    return clip_window(call->core, call->instr, (int64_t[]){valid->rows, valid->cols}, 2);
+}
+
+/* Whether the first element of each line is the second of its byte. */
+static bool starts_high(const tl_tile_type *type, const region *r)
+{
+    return tl_dtype_in(type->dtype, TL_NIBBLES) && r->start[type->layout != TL_DN] % 2 == 1;
+}
+
+static bool locate_tile(tl_call *call)
+{
+    const tl_tile *tile = call->tile[DATA];
+    tl_view *view = &call->arg[DATA];
+    region r = tile_region(call);
+    int along = tile->type->layout != TL_DN;
+    report_window(call->core, call->instr, (int64_t[]){tile->room_rows, tile->room_cols}, 2);
+    bool is_empty = r.extent[0] == 0 || r.extent[1] == 0;
+    if (!is_empty && tl_dtype_in(view->dtype, TL_NIBBLES)) {
+        r.extent[along] += starts_high(tile->type, &r);
+        r.start[along] /= 2;
+    }
+    view->rows = (uint32_t)r.extent[0];
+    view->cols = (uint32_t)r.extent[1];
+    tl_pack_nibbles(view, tile->type->layout);
+    if (!is_empty)
+        view->data = tl_element(view, (size_t)r.start[0], (size_t)r.start[1]);
+    return true;
+}
+
+static void add_tile_header(tl_text *text, const tl_call *call, const region *r)
+{
+    const tl_tile_type *type = call->tile[DATA]->type;
+    begin_header(text, call->instr, "tile");
+    add_list(text, "shape", 0, (int64_t[]){type->rows, type->cols}, 2);
+    if (tl_given(call->instr, OFFSETS))
+        add_list(text, "offsets", 0, r->start, 2);
+    add_list(text, "valid", 0, r->extent, 2);
+    tl_text_add(text, ", Layout: %s ===\n", tl_layout_names[type->layout]);
+}
+
+static void run_tile(tl_call *call)
+{
+    const tl_tile_type *type = call->tile[DATA]->type;
+    region r = tile_region(call);
+    bool by_columns = type->layout == TL_DN, packed = tl_dtype_in(type->dtype, TL_NIBBLES);
+    int inner = !by_columns || call->instr->arg[LOGICAL_ORDER].constant != 0, outer = 1 - inner;
+    tl_text text = {0};
+    add_tile_header(&text, call, &r);
+    for (int64_t line = 0; line < r.extent[outer]; line++) {
+        for (int64_t item = 0; item < r.extent[inner]; item++) {
+            size_t at[2];
+            at[outer] = (size_t)line;
+            at[inner] = (size_t)item;
+            size_t half = at[!by_columns] + starts_high(type, &r);
+            if (packed)
+                at[!by_columns] = half / 2;
+            add_element(&text, tl_element(&call->arg[DATA], at[0], at[1]), type->dtype, half % 2);
+            tl_text_add(&text, item + 1 < r.extent[inner] ? " " : "\n");
+        }
+    }
+    tl_print(call->core, &text);
+}
+
+/* Returns false if the element lies outside the argument. */
+static bool add_tensor_element(tl_text *text, const tl_tensor *tensor, const region *r,
+                               const int64_t *at)
+{
+    tl_window distance = {.lost = tensor->lost}; /* In elements. */
+    for (int axis = 0; axis < tensor->rank; axis++)
+        tl_window_advance(&distance, r->start[axis] + at[axis], tensor->stride[axis]);
+    uint32_t size = (uint32_t)tl_dtype_size(tensor->dtype);
+    tl_window window = {.view = {.memory = tensor->memory, .rows = 1, .cols = 1, .size = size},
+                        .offset = tensor->offset,
+                        .lost = distance.lost};
+    bool high = tl_dtype_in(tensor->dtype, TL_NIBBLES) && distance.offset % 2 != 0;
+    int64_t per_unit = tl_dtype_in(tensor->dtype, TL_NIBBLES) ? 2 : 1;
+    tl_window_advance(&window, (distance.offset - high) / per_unit, size);
+    if (!tl_window_is_inside(&window))
+        return false;
+    uint8_t element[sizeof(uint64_t)];
+    tl_window_read(&window, element);
+    add_element(text, element, tensor->dtype, high);
+    return true;
+}
+
+/* Names the axes before the last two, as three at least. */
+static void add_batch(tl_text *text, const region *r, const int64_t *at, int rank)
+{
+    int64_t batch[TL_MAX_RANK] = {0};
+    int zeros = rank < HEADER_RANK ? HEADER_RANK - rank : 0;
+    for (int axis = 0; axis < rank - 2; axis++)
+        batch[zeros + axis] = r->start[axis] + at[axis];
+    tl_text_add(text, "  Batch %s:\n", tl_list_phrase(batch, zeros + rank - 2).text);
+}
+
+/* Moves on to the next element, and returns how many axes started over. */
+static int advance(int64_t *at, const region *r, int rank)
+{
+    int axis = rank - 1;
+    for (; axis >= 0 && ++at[axis] == r->extent[axis]; axis--)
+        at[axis] = 0;
+    return rank - 1 - axis;
+}
+
+/* A tensor may be of any size, so the host gets its text in pieces and can stop it. */
+static bool flush(tl_core *core, const tl_instr *instr, tl_text *text)
+{
+    const tl_options *options = core->options;
+    if (tl_print(core, text) && options->interrupted != NULL &&
+        options->interrupted(options->context))
+        tl_fault(core, instr, TL_INTERRUPTED, "the launch was interrupted");
+    return !core->report->failed;
+}
+
+static void add_tensor_elements(tl_text *text, tl_core *core, const tl_instr *instr,
+                                const region *r)
+{
+    const tl_tensor *tensor = tl_handle_at(core, instr, DATA);
+    int64_t at[TL_MAX_RANK] = {0};
+    int restarted = 2;
+    do {
+        if (restarted >= 2)
+            add_batch(text, r, at, tensor->rank);
+        if (!add_tensor_element(text, tensor, r, at)) {
+            tl_text_add(text, "...\n");
+            tl_find(core, instr, TL_OUT_OF_BOUNDS,
+                    "`%s` reaches out of bounds of the %zu bytes of `%s`; the dump ends there",
+                    tl_name_of(instr, DATA), tensor->memory->size, tensor->memory->name);
+            return;
+        }
+        restarted = advance(at, r, tensor->rank);
+        tl_text_add(text, restarted > 0 ? "\n" : " ");
+        if ((text->size >= FLUSH_BYTES || text->failed) && !flush(core, instr, text))
+            return;
+    } while (restarted < tensor->rank);
+}
+
+static const tl_instr *exec_tensor(tl_core *core, const tl_instr *instr)
+{
+    const tl_tensor *tensor = tl_handle_at(core, instr, DATA);
+    int rank = tensor->rank;
+    region r = clip_window(core, instr, tensor->shape, rank);
+    tl_text text = {0};
+    report_window(core, instr, tensor->shape, rank);
+    begin_header(&text, instr, "tensor");
+    tl_text_add(&text, ", Layout: ND");
+    if (tl_given(instr, OFFSETS))
+        add_list(&text, "offsets", 0, r.start, rank);
+    add_list(&text, "shape", rank < HEADER_RANK ? HEADER_RANK - rank : 0, r.extent, rank);
+    tl_text_add(&text, " ===\n");
+
+    bool has_elements = true;
+    for (int axis = 0; axis < rank; axis++)
+        has_elements &= r.extent[axis] > 0;
+    if (has_elements)
+        add_tensor_elements(&text, core, instr, &r);
+    return tl_print(core, &text) ? instr + 1 : NULL;
+}
+
+#define OPTIONS                                                                                    \
+    {"offsets", TL_INDEX | TL_LIST, "None"}, {"shapes", TL_INDEX | TL_LIST, "None"},               \
+        {"workspace", TL_TENSOR | TL_KEYWORD, "None"}, TL_LOC_OPERAND,                             \
+        {"flag", TL_STRING | TL_KEYWORD, "None"},                                                  \
+        {"logical_order", TL_FIXED | TL_KEYWORD, "False"}
+
+static const tl_family dump_tile = {
+    .pipe = TL_PIPE_V,
+    .operands = {{"data", TL_IN, .spaces = TL_BIT(TL_VEC) | TL_BIT(TL_ACC),
+                  .layouts = TL_ANY_LAYOUT},
+                 OPTIONS},
+    .verify = verify_dump,
+    .locate = locate_tile,
+    .run = run_tile,
+    .runs_when_empty = true,
+};
+
+/* A window of a tensor may have more axes than a view, so it is read element by element. */
+static const tl_family dump_tensor = {
+    .operands = {{"data", TL_TENSOR}, OPTIONS},
+    .verify = verify_dump,
+    .exec = exec_tensor,
+};
+
+const tl_op tl_dump_ops[] = {
+    {"dump_data", &dump_tile,
+     .doc = "Print a tile's valid elements, or those in the window of `shapes` at `offsets`, under "
+            "the label `flag`. A DN tile is printed column by column unless `logical_order`."},
+    {"dump_data", &dump_tensor, .doc = "Print a tensor, or a window of it."},
+    {0},
+};
