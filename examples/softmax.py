@@ -3,7 +3,7 @@
 import numpy as np
 import pypto_pro.language as pl
 
-TILE_ROWS, MAX_COLS = 8, 1024
+TILE_ROWS, MAX_COLS = 16, 1024
 TILE_BYTES = TILE_ROWS * MAX_COLS * 4
 
 

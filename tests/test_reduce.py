@@ -59,7 +59,7 @@ def device_columns(combine, x):
 
 
 def samples(dtype):
-    """Any bits, and for floats the same without NaNs, which would hide all else."""
+    """Any bits, but ordinary floats in every other row and column, since a NaN hides all else."""
     rng = np.random.default_rng(0)
     for shape in SHAPES:
         x = random_bits(rng, dtype, shape)
@@ -111,6 +111,17 @@ def test_extremes_match_numpy(dim, dtype):
     for x in samples(dtype):
         check("max", x, dim, x.max(1 - dim))
         check("min", x, dim, x.min(1 - dim))
+
+
+@pytest.mark.parametrize("dim", [0, 1])
+@pytest.mark.parametrize("name", ["maximum", "minimum"])
+def test_dim_turns_maximum_and_minimum_into_reductions(name, dim):
+    x = np.random.default_rng(0).standard_normal((8, 24), np.float32)
+    expected = getattr(np, name).reduce(x, 1 - dim, keepdims=True)
+
+    got = run(f"pl.{name}(out, x, tmp, dim={dim})", out=np.zeros_like(expected), x=x, tmp=x * 2)
+
+    assert_same_bits(got.out, expected)
 
 
 @cases(ROW_FLOATS, [dtype for dtype in NUMBERS if np.dtype(dtype).itemsize < 8])
