@@ -40,6 +40,12 @@ PROGRAMS = {
     "equality": "result = (n == 3) + 2 * (n != 3)",
     "min and max": "result = pl.min(n, 4) * 100 + pl.max(n, 2) * 10 + min(n, 1) + max(3, n)",
     "membership": "result = (n in (1, 7)) + 2 * (n not in [0, 3])",
+    "in a range": """
+        result = 0
+        for i in pl.range(-4, 9):
+            result = 2 * result + (i in pl.range(-2, n, 3))
+            result = 2 * result + (i not in pl.range(n, -3, -2))
+    """,
     "logic": "result = 10 if n > 0 and 12 // n > 2 or not n else 20",
     "table": "result = (5, 6, 7)[n % 3] + [(1, 2), (3, n)][n % 2][1]",
     "elif": """

@@ -174,12 +174,12 @@ def test_tensor_made_in_the_kernel(source, expected):
     np.testing.assert_array_equal(got.t, expected(x))
 
 
-def test_set_stride_is_seen_through_aliases():
+def test_set_stride_changes_the_walk_but_not_the_start():
     x = ramp(8, 8)
 
-    got = run("y = x\npl.set_stride(y, [16, 1])\npl.load(t, x, [0, 0])", t=ramp(4, 8), x=Tensor(x))
+    got = run("y = x\npl.set_stride(y, [16, 1])\npl.load(t, x, [1, 0])", t=ramp(4, 8), x=Tensor(x))
 
-    np.testing.assert_array_equal(got.t, x[::2])
+    np.testing.assert_array_equal(got.t, x[1::2])
 
 
 POINTER_KERNEL = """

@@ -32,6 +32,9 @@ typedef struct tl_tensor {
     int rank;
     int64_t shape[TL_MAX_RANK];
     int64_t stride[TL_MAX_RANK]; /* In elements. */
+    /* set_stride changes how a transfer walks, but not where its offsets make it start. */
+    bool restrided;
+    int64_t walk[TL_MAX_RANK];
 } tl_tensor;
 
 typedef struct tl_scalars {

@@ -22,6 +22,7 @@ from tilelab.frontend.merging import merge_paths, same_constant
 from tilelab.frontend.source import Source, closure_of
 from tilelab.frontend.values import Register, ScalarValue, as_number, describe, is_constant
 from tilelab.language.marks import OPS, Op
+from tilelab.language.vector_function import VectorFunction
 
 MAX_INLINE_DEPTH = 48
 
@@ -86,7 +87,7 @@ def inline(ctx: Context, function: FunctionType, args: list[Any]) -> Any:
     """Compile a helper's body in place of its call."""
     name = function.__name__
     if any(frame.function.__code__ is function.__code__ for frame in ctx.frames):
-        raise NotSupported(f"`{name}` calls itself, but helpers are inlined and cannot recurse")
+        raise InvalidOperation(f"`{name}` calls itself, but helpers are inlined and cannot recurse")
     if len(ctx.frames) > MAX_INLINE_DEPTH:
         raise NotSupported(f"helpers nest more than {MAX_INLINE_DEPTH} deep")
     try:
@@ -154,7 +155,7 @@ def _call_helper(
 def _call_python(name: str, function: Any, args: list[Any], keywords: dict[str, Any]) -> Any:
     owner = getattr(function, "__self__", None)
     if isinstance(owner, list | dict | set) and function.__name__ in _MUTATORS:
-        raise NotSupported(f"a kernel cannot change a {type(owner).__name__}")
+        raise InvalidOperation(f"a kernel cannot change a {type(owner).__name__}")
     if function is builtins.len and len(args) == 1 and isinstance(args[0], tuple | list):
         return len(args[0])
     for arg in (*args, *keywords.values()):
@@ -166,7 +167,7 @@ def _call_python(name: str, function: Any, args: list[Any], keywords: dict[str, 
     return function(*args, **keywords)
 
 
-def evaluate_arguments(ctx: Context, node: ast.Call) -> tuple[list[Any], dict[str, Any]]:
+def _evaluate_arguments(ctx: Context, node: ast.Call) -> tuple[list[Any], dict[str, Any]]:
     args = evaluate_items(ctx, node.args)
     keywords: dict[str, Any] = {}
     for keyword in node.keywords:
@@ -179,9 +180,11 @@ def evaluate_arguments(ctx: Context, node: ast.Call) -> tuple[list[Any], dict[st
 @EXPRESSIONS.on(ast.Call)
 def _call(ctx: Context, node: ast.Call) -> Any:
     function = ctx.evaluate(node.func)
-    args, keywords = evaluate_arguments(ctx, node)
+    args, keywords = _evaluate_arguments(ctx, node)
     if isinstance(function, Method):
         return function.call(*args, **keywords)
+    if isinstance(function, VectorFunction):
+        raise function.refusal()
     if not callable(function):
         raise InvalidOperation(
             f"`{ast.unparse(node.func)}` is {describe(function)}, not a function"

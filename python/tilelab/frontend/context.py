@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from types import FunctionType
 from typing import Any, Generic, TypeVar
 
-from tilelab.errors import NameNotFound, NotSupported, Place
+from tilelab.errors import InvalidOperation, NameNotFound, Place
 from tilelab.frontend import merging
 from tilelab.frontend.emitter import Emitter, Gap, Label
 from tilelab.frontend.merging import Edge, Merge
@@ -94,7 +94,7 @@ class Context:
             rule = STATEMENTS.get(type(statement))
             if rule is None:
                 keyword = self.emitter.place.text.split(maxsplit=1)[0].rstrip(":")
-                raise NotSupported(f"a kernel cannot contain `{keyword}` statements")
+                raise InvalidOperation(f"a kernel cannot contain `{keyword}` statements")
             rule(self, statement)
 
     def look_up(self, name: str) -> Any:

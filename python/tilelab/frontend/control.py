@@ -7,13 +7,13 @@ from collections.abc import Iterator
 from typing import Any
 
 import tilelab.language as pl
-from tilelab.errors import InvalidArgument, InvalidOperation, NotSupported
-from tilelab.frontend.calls import evaluate_arguments
+from tilelab.errors import InvalidArgument, InvalidOperation
+from tilelab.frontend.calls import INTRINSICS
 from tilelab.frontend.context import STATEMENTS, Context, Loop
 from tilelab.frontend.emitter import Label
 from tilelab.frontend.merging import Merge, join, merge_paths
 from tilelab.frontend.operators import condition
-from tilelab.frontend.values import ScalarValue
+from tilelab.frontend.values import Range, ScalarValue
 
 _SECTIONS = ((pl.section_vector, "vector"), (pl.section_cube, "cube"))
 
@@ -57,7 +57,7 @@ def _carry(ctx: Context, loop: Loop) -> None:
 def _open_loop(ctx: Context, node: ast.For | ast.While) -> tuple[Loop, dict[str, Any]]:
     """The loop, and the variables before it."""
     if node.orelse:
-        raise NotSupported("a loop in a kernel cannot have an `else`")
+        raise InvalidOperation("a loop in a kernel cannot have an `else`")
     emitter, before = ctx.emitter, ctx.variables
     carried = {name: Merge(emitter, name) for name in _assigned_names(node)}
     loop = Loop(emitter.label("next"), emitter.label("done"), carried)
@@ -92,20 +92,25 @@ def _close_loop(ctx: Context, loop: Loop, before: dict[str, Any]) -> None:
     ctx.frame.variables = before | loop.carried
 
 
-def _range_bounds(ctx: Context, node: ast.expr) -> tuple[Any, Any, Any]:
-    if not isinstance(node, ast.Call) or ctx.evaluate(node.func) is not pl.range:
-        raise NotSupported(
-            f"a kernel cannot loop over `{ast.unparse(node)}`", hint="loop over pl.range(...)"
-        )
-    args, keywords = evaluate_arguments(ctx, node)
+@INTRINSICS.on(pl.range)
+def _range(_: Context, *args: Any, **keywords: Any) -> Range:
     match args:
         case [stop] if not keywords:
-            return 0, stop, 1
+            return Range(0, stop, 1)
         case [start, stop] if not keywords:
-            return start, stop, 1
+            return Range(start, stop, 1)
         case [start, stop, step] if not keywords:
-            return start, stop, step
+            return Range(start, stop, step)
     raise InvalidArgument("pl.range takes one to three positional arguments")
+
+
+def _range_bounds(ctx: Context, node: ast.expr) -> tuple[Any, Any, Any]:
+    if not isinstance(node, ast.Call) or ctx.evaluate(node.func) is not pl.range:
+        raise InvalidOperation(
+            f"a kernel cannot loop over `{ast.unparse(node)}`", hint="loop over pl.range(...)"
+        )
+    bounds = ctx.evaluate(node)
+    return bounds.start, bounds.stop, bounds.step
 
 
 @STATEMENTS.on(ast.For)
@@ -168,7 +173,7 @@ def _section_kind(ctx: Context, node: ast.With) -> str:
         for section, kind in _SECTIONS:
             if function is section and not call.args and not call.keywords:
                 return kind
-    raise NotSupported("`with` takes just pl.section_vector() or pl.section_cube()")
+    raise InvalidOperation("`with` takes just pl.section_vector() or pl.section_cube()")
 
 
 @STATEMENTS.on(ast.With)

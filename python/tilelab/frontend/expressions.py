@@ -110,12 +110,12 @@ def _plain_python(ctx: Context, node: ast.expr) -> Any:
     own = {part.id for part in parts if isinstance(part, ast.Name) and type(part.ctx) is ast.Store}
     for part in parts:
         if isinstance(part, ast.NamedExpr | ast.Yield | ast.YieldFrom | ast.Await):
-            raise NotSupported(f"a kernel cannot contain `{ast.unparse(part)}`")
+            raise InvalidOperation(f"a kernel cannot contain `{ast.unparse(part)}`")
         if isinstance(part, ast.Name):
             with contextlib.suppress(NameNotFound):  # Perhaps a lambda's parameter.
                 value = names[part.id] = ctx.look_up(part.id)
                 if not is_constant(value) and part.id not in own:
-                    raise NotSupported(
+                    raise InvalidOperation(
                         f"`{ast.unparse(node)}` works on constants only, "
                         f"but `{part.id}` is {describe(value)}"
                     )

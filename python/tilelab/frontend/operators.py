@@ -7,11 +7,12 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
-from tilelab.errors import InvalidType, NotSupported
+from tilelab.errors import InvalidOperation, InvalidType
 from tilelab.frontend.context import EXPRESSIONS, Context
 from tilelab.frontend.merging import merge_paths
 from tilelab.frontend.values import (
     PointerValue,
+    Range,
     RunTime,
     ScalarValue,
     TileValue,
@@ -66,7 +67,7 @@ def apply(ctx: Context, op: ast.AST, *operands: Any) -> Any:
     if isinstance(op, ast.UAdd):
         return operands[0]
     if instruction is None:
-        raise NotSupported(f"`{symbol}` works on constants only")
+        raise InvalidOperation(f"`{symbol}` works on constants only")
     return ScalarValue(ctx.emitter.compute(f"scalar.{instruction}", *operands))
 
 
@@ -133,9 +134,25 @@ def _logic(ctx: Context, node: ast.BoolOp) -> Any:
     return from_position(0)
 
 
+def _in_range(ctx: Context, items: Range, value: Any) -> Any:
+    def of(op: type[ast.AST], *operands: Any) -> Any:
+        return apply(ctx, op(), *operands)
+
+    start, stop, step = items.start, items.stop, items.step
+    rising = of(ast.BitAnd, of(ast.GtE, value, start), of(ast.Lt, value, stop))
+    falling = of(ast.BitAnd, of(ast.LtE, value, start), of(ast.Gt, value, stop))
+    direction = of(ast.Sub, of(ast.Gt, step, 0), of(ast.Lt, step, 0))
+    between = of(ast.Eq, of(ast.Sub, rising, falling), direction)
+    # Outside the range the distance becomes 0, so that no negative number is divided.
+    distance = of(ast.Mult, of(ast.Sub, value, start), between)
+    return _truth(ctx, of(ast.BitAnd, between, of(ast.Eq, of(ast.Mod, distance, step), 0)))
+
+
 def _contains(ctx: Context, items: Any, value: Any) -> Any:
     if is_constant((items, value)):
         return value in items
+    if isinstance(items, Range):
+        return _in_range(ctx, items, value)
     if not isinstance(items, tuple | list | set | frozenset | range):
         raise InvalidType(f"`in` looks through a tuple or a list, not {describe(items)}")
     found: Any = False
@@ -147,7 +164,7 @@ def _contains(ctx: Context, items: Any, value: Any) -> Any:
 def _compare(ctx: Context, op: ast.cmpop, left: Any, right: Any) -> Any:
     if isinstance(op, ast.Is | ast.IsNot):
         if isinstance(left, RunTime) and type(left) is type(right) and left is not right:
-            raise NotSupported("`is` cannot compare two run-time values")
+            raise InvalidOperation("`is` cannot compare two run-time values")
         return (left is right) == isinstance(op, ast.Is)
     if isinstance(op, ast.In | ast.NotIn):
         found = _contains(ctx, right, left)
@@ -161,7 +178,7 @@ def _comparison(ctx: Context, node: ast.Compare) -> Any:
     if len(node.ops) == 1:
         return _compare(ctx, node.ops[0], *sides)
     if not is_constant(sides):
-        raise NotSupported(
+        raise InvalidOperation(
             "a chained comparison works on constants only", hint="write `a < b and b < c`"
         )
     return all(_compare(ctx, op, *sides[i : i + 2]) for i, op in enumerate(node.ops))

@@ -80,6 +80,14 @@ class TensorValue(Value):
         return TensorValue(register, self.dtype, (None,) * len(self.shape))
 
 
+@dataclass(eq=False)
+class Range(RunTime):
+    what = "a pl.range"
+    start: Any
+    stop: Any
+    step: Any
+
+
 class Composite(RunTime, abc.ABC):
     """Several values under one name. A run-time choice between two is made member by member."""
 

@@ -18,6 +18,8 @@ from tilelab.language.types import Scalar as Scalar
 from tilelab.language.types import Tensor as Tensor
 from tilelab.language.types import Tile as Tile
 from tilelab.language.types import TileType as TileType
+from tilelab.language.vector_function import Vf as Vf
+from tilelab.language.vector_function import vector_function as vector_function
 
 DYNAMIC, STATIC = ShapePolicy.DYNAMIC, ShapePolicy.STATIC
 Input, Output = Direction.Input, Direction.Output

@@ -12,6 +12,7 @@ static tl_tensor *derive(tl_core *core, const tl_instr *instr)
     tl_tensor *tensor = tl_storage(core, instr);
     *tensor = *(const tl_tensor *)tl_handle_at(core, instr, SOURCE);
     tensor->derived = true;
+    tensor->restrided = false;
     tensor->dtype = instr->result[0]->type.dtype;
     tensor->rank = instr->result[0]->type.rank;
     return tensor;
@@ -185,7 +186,8 @@ static const tl_instr *exec_set_stride(tl_core *core, const tl_instr *instr)
 {
     tl_tensor *tensor = tl_handle_at(core, instr, SOURCE);
     for (int axis = 0; axis < tensor->rank; axis++)
-        tensor->stride[axis] = tl_item_at(core, instr, NEW_STRIDE, axis);
+        tensor->walk[axis] = tl_item_at(core, instr, NEW_STRIDE, axis);
+    tensor->restrided = true;
     return instr + 1;
 }
 
@@ -248,6 +250,7 @@ const tl_op tl_tensor_ops[] = {
      .doc = "Return a part of a tensor, with its strides. `offset` is one coordinate per axis, or "
             "a row-major element number."},
     {"set_stride", &set_stride,
-     .doc = "Change the tensor's strides, in elements, for this core's later accesses."},
+     .doc = "Set the strides, in elements, by which this core's later transfers walk the tensor. "
+            "Their offsets keep the old ones."},
     {0},
 };

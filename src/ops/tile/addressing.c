@@ -108,18 +108,23 @@ bool tl_locate_transfer(tl_call *call, const tl_addressing *addressing)
     for (int axis = 0; axis < tensor->rank; axis++) {
         int64_t stride = 0;
         window.lost |= __builtin_mul_overflow(tensor->stride[axis], tile->size, &stride);
+        int64_t walk = stride;
+        if (tensor->restrided)
+            window.lost |= __builtin_mul_overflow(tensor->walk[axis], tile->size, &walk);
         r.start[axis] = tl_item_at(call->core, call->instr, addressing->offsets, axis);
         r.extent[axis] = 1;
         int64_t unit = 1;
         if (axis == addressing->axis[0]) {
             r.extent[axis] = tile->rows;
-            window.view.pitch = stride;
+            window.view.pitch = walk;
             unit = type->rows;
         } else if (axis == addressing->axis[1]) {
             r.extent[axis] = tile->cols;
-            window.view.step = stride;
+            window.view.step = walk;
             unit = type->cols;
         }
+        if (walk != stride) /* It no longer follows the axis. */
+            r.extent[axis] = 1;
         int64_t start = r.start[axis];
         if (addressing->in_tiles && __builtin_mul_overflow(r.start[axis], unit, &start))
             window.lost = true;

@@ -69,7 +69,8 @@ def tensor_view(tensor: Tensor, offset: Any, shape: Sequence[int]) -> Tensor:
 
 @op("set_stride")
 def set_stride(tensor: Tensor, stride: Sequence[int]) -> None:
-    """Change the tensor's strides, in elements, for this core's later accesses.
+    """Set the strides, in elements, by which this core's later transfers walk the tensor. Their
+    offsets keep the old ones.
 
     tensor: a tensor
     stride: a list, each item an integer
