@@ -9,52 +9,46 @@ enum { REGISTER_BYTES = 256 };
 
 typedef enum method { SUM, PRODUCT, EXTREME, POSITION } method;
 
-/* All but `flip` is constant in each kernel. */
+/* All but `flip` is constant in each kernel. Working it out once keeps the file quick to compile.
+ */
 typedef struct rule {
     method method;
     tl_dtype dtype; /* The signed twin of an unsigned dtype. */
-    uint64_t flip;  /* The bits to invert in a key. */
+    tl_dtype key_dtype;
+    bool is_float;
+    bool uses_keys;
+    bool in_fp32; /* The lanes hold widened floats. */
+    size_t size;  /* Of an element. */
+    size_t lane_bytes;
+    size_t lanes;
+    uint64_t top_bit;
+    uint64_t infinity;
+    uint64_t nans; /* How many there are of each sign. */
+    uint64_t flip; /* The bits to invert in a key. */
 } rule;
 
-TL_INLINE bool is_float(rule how) { return tl_dtype_in(how.dtype, TL_FLOATS); }
-
-TL_INLINE bool uses_keys(rule how) { return how.method == EXTREME || how.method == POSITION; }
-
-TL_INLINE bool computes_in_fp32(rule how) { return is_float(how) && !uses_keys(how); }
-
-TL_INLINE size_t element_bytes(rule how) { return lane_size(how.dtype); }
-
-TL_INLINE size_t lane_bytes(rule how) { return computes_in_fp32(how) ? 4 : element_bytes(how); }
-
-TL_INLINE size_t lane_count(rule how) { return VECTOR_BYTES / lane_bytes(how); }
-
-TL_INLINE uint64_t top_bit(rule how) { return UINT64_C(1) << ((8 * element_bytes(how)) - 1); }
-
-TL_INLINE tl_dtype key_dtype(rule how)
+TL_INLINE rule rule_for(method way, tl_dtype twin)
 {
-    if (!is_float(how))
-        return how.dtype;
-    return how.dtype == TL_FP32 ? TL_INT32 : TL_INT16;
-}
-
-TL_INLINE uint64_t infinity_of(rule how)
-{
-    if (how.dtype == TL_FP32)
-        return TL_FP32_INFINITY;
-    return how.dtype == TL_FP16 ? TL_FP16_INFINITY : TL_BF16_INFINITY;
-}
-
-/* The number of NaNs of each sign, which is also the mask of the fraction. */
-TL_INLINE uint64_t nan_count(rule how) { return top_bit(how) - 1 - infinity_of(how); }
-
-TL_INLINE rule rule_for(method way, tl_dtype twin, tl_reduction reduction, tl_dtype dtype)
-{
-    rule how = {way, twin, 0};
-    if (reduction == TL_REDUCE_MIN || reduction == TL_REDUCE_ARGMIN)
-        how.flip = UINT64_MAX;
-    if (tl_dtype_in(dtype, TL_UNSIGNED_INTS))
-        how.flip ^= top_bit(how);
+    rule how = {.method = way, .dtype = twin, .key_dtype = twin, .size = lane_size(twin)};
+    how.is_float = tl_dtype_in(twin, TL_FLOATS);
+    how.uses_keys = way == EXTREME || way == POSITION;
+    how.in_fp32 = how.is_float && !how.uses_keys;
+    how.lane_bytes = how.in_fp32 ? 4 : how.size;
+    how.lanes = VECTOR_BYTES / how.lane_bytes;
+    how.top_bit = UINT64_C(1) << ((8 * how.size) - 1);
+    if (how.is_float) {
+        uint32_t narrow_infinity = twin == TL_FP16 ? TL_FP16_INFINITY : TL_BF16_INFINITY;
+        how.key_dtype = twin == TL_FP32 ? TL_INT32 : TL_INT16;
+        how.infinity = twin == TL_FP32 ? TL_FP32_INFINITY : narrow_infinity;
+        how.nans = how.top_bit - 1 - how.infinity;
+    }
     return how;
+}
+
+static uint64_t flip_for(tl_reduction reduction, tl_dtype dtype, uint64_t top_bit)
+{
+    uint64_t flip = reduction == TL_REDUCE_MIN || reduction == TL_REDUCE_ARGMIN ? UINT64_MAX : 0;
+    return tl_dtype_in(dtype, TL_UNSIGNED_INTS) ? flip ^ top_bit : flip;
 }
 
 TL_INLINE vu8 add_lanes(vu8 a, vu8 b, size_t size)
@@ -80,55 +74,55 @@ TL_INLINE vu8 signs_of(vu8 value, size_t size)
 /* Turns floats into integers of the same order, and back. */
 TL_INLINE vu8 reorder_negatives(vu8 value, rule how)
 {
-    size_t size = element_bytes(how);
-    return value ^ (signs_of(value, size) & splat(top_bit(how) - 1, size));
+    size_t size = how.size;
+    return value ^ (signs_of(value, size) & splat(how.top_bit - 1, size));
 }
 
 /* For positions all NaNs share a key, and so do both zeros. */
 TL_INLINE vu8 position_keys(vu8 value, rule how)
 {
-    size_t size = element_bytes(how);
-    vu8 greatest = splat(top_bit(how) - 1, size), magnitude = value & greatest;
+    size_t size = how.size;
+    vu8 greatest = splat(how.top_bit - 1, size), magnitude = value & greatest;
     vu8 negate = signs_of(value, size) ^ splat(how.flip, size);
     vu8 key = add_lanes(magnitude, negate, size) ^ negate;
-    vmask nan = mask_greater(magnitude, splat(infinity_of(how), size), key_dtype(how));
+    vmask nan = mask_greater(magnitude, splat(how.infinity, size), how.key_dtype);
     return blend(nan, greatest, key, size);
 }
 
 TL_INLINE vu8 keys_of(vu8 value, rule how)
 {
-    size_t size = element_bytes(how);
-    if (!is_float(how))
+    size_t size = how.size;
+    if (!how.is_float)
         return value ^ splat(how.flip, size);
     if (how.method == POSITION)
         return position_keys(value, how);
     /* NaNs lie at both ends. The subtraction wraps the low ones round to the top. */
-    return add_lanes(reorder_negatives(value, how) ^ splat(how.flip, size),
-                     splat(-nan_count(how), size), size);
+    return add_lanes(reorder_negatives(value, how) ^ splat(how.flip, size), splat(-how.nans, size),
+                     size);
 }
 
 TL_INLINE vu8 elements_of(vu8 keys, rule how)
 {
-    size_t size = element_bytes(how);
-    if (!is_float(how))
+    size_t size = how.size;
+    if (!how.is_float)
         return keys ^ splat(how.flip, size);
-    vu8 flipped = add_lanes(keys, splat(nan_count(how), size), size);
+    vu8 flipped = add_lanes(keys, splat(how.nans, size), size);
     return reorder_negatives(flipped ^ splat(how.flip, size), how);
 }
 
 TL_INLINE vu8 with_canonical_nans(vu8 floats, rule how)
 {
-    size_t size = element_bytes(how);
-    vu8 magnitude = floats & splat(top_bit(how) - 1, size);
-    return blend(mask_greater(magnitude, splat(infinity_of(how), size), key_dtype(how)),
-                 splat(infinity_of(how) + ((nan_count(how) + 1) / 2), size), floats, size);
+    size_t size = how.size;
+    vu8 magnitude = floats & splat(how.top_bit - 1, size);
+    return blend(mask_greater(magnitude, splat(how.infinity, size), how.key_dtype),
+                 splat(how.infinity + ((how.nans + 1) / 2), size), floats, size);
 }
 
 TL_INLINE vu8 identity(rule how)
 {
     if (how.method == PRODUCT)
-        return is_float(how) ? (vu8)splat_f32(1) : splat(1, lane_bytes(how));
-    return splat(how.method == SUM ? 0 : top_bit(how), lane_bytes(how));
+        return how.is_float ? (vu8)splat_f32(1) : splat(1, how.lane_bytes);
+    return splat(how.method == SUM ? 0 : how.top_bit, how.lane_bytes);
 }
 
 TL_INLINE vf32 rounded(vf32 value, tl_dtype dtype)
@@ -140,75 +134,86 @@ TL_INLINE vf32 rounded(vf32 value, tl_dtype dtype)
 
 TL_INLINE vu8 greater_keys(vu8 a, vu8 b, rule how)
 {
-    size_t size = lane_bytes(how);
+    size_t size = how.lane_bytes;
     if (size == 2 || size == 4)
         return size == 2 ? (vu8)max_i16((vi16)a, (vi16)b) : (vu8)max_i32((vi32)a, (vi32)b);
-    return blend(mask_greater(a, b, key_dtype(how)), a, b, size);
+    return blend(mask_greater(a, b, how.key_dtype), a, b, size);
 }
 
 TL_INLINE vu8 combine(vu8 a, vu8 b, rule how)
 {
-    size_t size = lane_bytes(how);
-    if (uses_keys(how))
+    size_t size = how.lane_bytes;
+    if (how.uses_keys)
         return greater_keys(a, b, how);
-    if (is_float(how))
+    if (how.is_float)
         return (vu8)rounded(how.method == SUM ? (vf32)a + (vf32)b : (vf32)a * (vf32)b, how.dtype);
     return how.method == SUM ? add_lanes(a, b, size) : multiply_lanes(a, b, size);
 }
 
-/* `count` elements from column `col`, at most a vector's, and then the identity. */
-TL_INLINE vu8 fetch(const uint8_t *row, size_t col, size_t count, rule how)
+/* Not inlined, since it is long on some sets and every kernel has several tails. */
+static __attribute__((noinline)) vu8 load_tail(const uint8_t *from, size_t bytes)
 {
-    const uint8_t *from = row + (col * element_bytes(how));
-    vu8 value = computes_in_fp32(how) ? (vu8)load_floats(from, count, how.dtype)
-                                      : load(from, count * element_bytes(how));
-    if (uses_keys(how))
-        value = keys_of(value, how);
-    if (count >= lane_count(how) || how.method == SUM)
-        return value;
-    vmask present = mask_from_bits((UINT64_C(1) << count) - 1, lane_bytes(how));
-    return blend(present, value, identity(how), lane_bytes(how));
+    return load_partial(from, bytes);
 }
 
 TL_INLINE vu8 fetch_whole(const uint8_t *row, size_t col, rule how)
 {
-    return fetch(row, col, lane_count(how), how);
+    const uint8_t *from = row + (col * how.size);
+    if (how.in_fp32)
+        return (vu8)load_floats(from, LANES, how.dtype);
+    vu8 elements = load(from, VECTOR_BYTES);
+    return how.uses_keys ? keys_of(elements, how) : elements;
 }
 
-/* The vector at `col` of a row that has `cols` elements, however few of them it covers. */
+/* `count` elements from column `col`, or a vector's if that is fewer. Other lanes mean nothing. */
+TL_INLINE vu8 fetch(const uint8_t *row, size_t col, size_t count, rule how)
+{
+    const uint8_t *from = row + (col * how.size);
+    vu8 tail;
+    if (count < how.lanes) {
+        tail = load_tail(from, count * how.size);
+        from = (const uint8_t *)&tail;
+    }
+    return fetch_whole(from, 0, how);
+}
+
+/* The vector at `col` of a row that has `cols` elements, with the identity past their end. */
 TL_INLINE vu8 fetch_clipped(const uint8_t *row, size_t col, size_t cols, rule how)
 {
-    if (col + lane_count(how) <= cols)
-        return fetch_whole(row, col, how);
-    return col < cols ? fetch(row, col, cols - col, how) : identity(how);
+    if (col >= cols)
+        return identity(how);
+    size_t count = cols - col;
+    vu8 lanes = fetch(row, col, count, how);
+    if (count >= how.lanes)
+        return lanes;
+    vmask present = mask_from_bits((UINT64_C(1) << count) - 1, how.lane_bytes);
+    return blend(present, lanes, identity(how), how.lane_bytes);
 }
 
 /* The lanes as elements of the dtype, side by side. */
 TL_INLINE vu8 results_of(vu8 lanes, rule how)
 {
-    vu8 results = uses_keys(how) ? elements_of(lanes, how) : lanes;
-    if (computes_in_fp32(how))
+    vu8 results = how.uses_keys ? elements_of(lanes, how) : lanes;
+    if (how.in_fp32)
         store_floats(&results, (vf32)lanes, LANES, how.dtype);
-    return is_float(how) ? with_canonical_nans(results, how) : results;
+    return how.is_float ? with_canonical_nans(results, how) : results;
 }
 
-TL_INLINE vu8 fold_at(vu8 lanes, size_t bytes, rule how)
-{
-    bool exists = bytes < VECTOR_BYTES && bytes >= lane_bytes(how);
-    return exists ? combine(lanes, second_part(lanes, bytes), how) : lanes;
-}
+TL_INLINE uint64_t first_result(vu8 lanes, rule how) { return ((vu64)results_of(lanes, how))[0]; }
 
 /* Combines the first half with the second until only the first lane is left. */
 TL_INLINE vu8 fold_halves(vu8 lanes, rule how)
 {
-    lanes = fold_at(fold_at(fold_at(lanes, 32, how), 16, how), 8, how);
-    return fold_at(fold_at(fold_at(lanes, 4, how), 2, how), 1, how);
+#pragma GCC unroll 6
+    for (size_t bytes = VECTOR_BYTES / 2; bytes >= how.lane_bytes; bytes /= 2)
+        lanes = combine(lanes, second_part(lanes, bytes), how);
+    return lanes;
 }
 
 /* For the methods whose order does not show. */
 TL_INLINE vu8 fold_row(const uint8_t *row, size_t cols, rule how)
 {
-    size_t step = lane_count(how), col = 0;
+    size_t step = how.lanes, col = 0;
     vu8 even = identity(how), odd = even;
     for (; col + (2 * step) <= cols; col += 2 * step) {
         even = combine(even, fetch_whole(row, col, how), how);
@@ -219,10 +224,18 @@ TL_INLINE vu8 fold_row(const uint8_t *row, size_t cols, rule how)
     return fold_halves(combine(even, odd, how), how);
 }
 
+TL_INLINE void fold_rows(tl_plane out, tl_plane src, tl_extent extent, rule how)
+{
+    for (size_t r = 0; r < extent.rows; r++) {
+        vu8 folded = fold_row(tl_plane_row(src, r), extent.cols, how);
+        store_word(tl_plane_row(out, r), first_result(folded, how), how.size);
+    }
+}
+
 /* Registers are multiplied lane by lane, and then the halves of the result. */
 TL_INLINE vu8 multiply_row(const uint8_t *row, size_t cols, rule how)
 {
-    size_t width = REGISTER_BYTES / element_bytes(how);
+    size_t width = REGISTER_BYTES / how.size;
     vu8 parts[REGISTER_BYTES / 2 / LANES];
     for (size_t i = 0; i < width / LANES; i++) {
         vu8 part = identity(how);
@@ -234,6 +247,14 @@ TL_INLINE vu8 multiply_row(const uint8_t *row, size_t cols, rule how)
         for (size_t i = 0; i < half; i++)
             parts[i] = combine(parts[i], parts[half + i], how);
     return fold_halves(parts[0], how);
+}
+
+TL_INLINE void multiply_float_rows(tl_plane out, tl_plane src, tl_extent extent, rule how)
+{
+    for (size_t r = 0; r < extent.rows; r++) {
+        vu8 product = multiply_row(tl_plane_row(src, r), extent.cols, how);
+        store_word(tl_plane_row(out, r), first_result(product, how), how.size);
+    }
 }
 
 /* Adds neighbours until `count` vectors, a power of two, have become one. */
@@ -251,7 +272,7 @@ TL_INLINE vf32 add_neighbours(vf32 *parts, size_t count)
 /* The first levels of the tree over the register at `col`. */
 TL_INLINE vf32 add_register(const uint8_t *row, size_t col, size_t cols, rule how)
 {
-    size_t width = REGISTER_BYTES / element_bytes(how);
+    size_t width = REGISTER_BYTES / how.size;
     vf32 parts[REGISTER_BYTES / 2 / LANES];
     if (col + width <= cols) {
 #pragma GCC unroll 8
@@ -268,7 +289,7 @@ TL_INLINE vf32 add_register(const uint8_t *row, size_t col, size_t cols, rule ho
  * top of the tree, so that no lane idles. */
 TL_INLINE void add_float_rows(tl_plane out, tl_plane src, tl_extent extent, rule how)
 {
-    size_t size = element_bytes(how);
+    size_t size = how.size;
     for (size_t first = 0; first < extent.rows; first += LANES) {
         size_t rows = extent.rows - first < LANES ? extent.rows - first : LANES;
         vu8 sums = identity(how);
@@ -288,15 +309,15 @@ TL_INLINE void add_float_rows(tl_plane out, tl_plane src, tl_extent extent, rule
 
 TL_INLINE uint64_t equal_lanes(vu8 a, vu8 b, rule how)
 {
-    return mask_to_bits(mask_equal(a, b, key_dtype(how)), lane_bytes(how));
+    return mask_to_bits(mask_equal(a, b, how.key_dtype), how.lane_bytes);
 }
 
 /* The first column that has the key of the element `bits`; there is one. */
 TL_INLINE uint32_t find_column(const uint8_t *row, size_t cols, uint64_t bits, rule how)
 {
-    vu8 wanted = keys_of(splat(bits, lane_bytes(how)), how);
-    for (size_t col = 0;; col += lane_count(how)) {
-        uint64_t found = equal_lanes(fetch_clipped(row, col, cols, how), wanted, how);
+    vu8 wanted = keys_of(splat(bits, how.lane_bytes), how);
+    for (size_t col = 0;; col += how.lanes) {
+        uint64_t found = equal_lanes(fetch(row, col, cols - col, how), wanted, how);
         if (found != 0)
             return (uint32_t)col + (uint32_t)__builtin_ctzll(found);
     }
@@ -305,28 +326,20 @@ TL_INLINE uint32_t find_column(const uint8_t *row, size_t cols, uint64_t bits, r
 /* Unless the extreme is a zero or a NaN, a search for its bits will do, and takes half the time. */
 TL_INLINE uint32_t find_extreme(const uint8_t *row, size_t cols, uint64_t bits, rule how)
 {
-    uint64_t magnitude = bits & (top_bit(how) - 1);
-    if (is_float(how) && (magnitude == 0 || magnitude > infinity_of(how)))
+    uint64_t magnitude = bits & (how.top_bit - 1);
+    if (how.is_float && (magnitude == 0 || magnitude > how.infinity))
         return find_column(row, cols, bits, how);
-    return find_column(row, cols, bits, (rule){POSITION, key_dtype(how), 0});
+    return find_column(row, cols, bits, rule_for(POSITION, how.key_dtype));
 }
 
-TL_INLINE void reduce_rows(tl_plane out, tl_plane src, tl_extent extent, rule how)
+TL_INLINE void search_rows(tl_plane out, tl_plane src, tl_extent extent, rule how)
 {
-    if (is_float(how) && how.method == SUM) {
-        add_float_rows(out, src, extent, how);
-        return;
-    }
-    rule fold = {uses_keys(how) ? EXTREME : how.method, how.dtype, how.flip};
+    rule extreme = how;
+    extreme.method = EXTREME;
     for (size_t r = 0; r < extent.rows; r++) {
         const uint8_t *row = tl_plane_row(src, r);
-        vu8 folded = computes_in_fp32(how) ? multiply_row(row, extent.cols, fold)
-                                           : fold_row(row, extent.cols, fold);
-        uint64_t bits = ((vu64)results_of(folded, fold))[0];
-        if (how.method == POSITION)
-            store_word(tl_plane_row(out, r), find_extreme(row, extent.cols, bits, how), 4);
-        else
-            store_word(tl_plane_row(out, r), bits, element_bytes(how));
+        uint64_t bits = first_result(fold_row(row, extent.cols, extreme), extreme);
+        store_word(tl_plane_row(out, r), find_extreme(row, extent.cols, bits, how), 4);
     }
 }
 
@@ -356,33 +369,38 @@ TL_INLINE void reduce_strip(uint8_t *out, tl_plane src, size_t rows, size_t col,
     if (how.method == POSITION)
         find_rows(out, src, col, count, total, how);
     else
-        store(out + (col * element_bytes(how)), results_of(total, how), count * element_bytes(how));
+        store(out + (col * how.size), results_of(total, how), count * how.size);
 }
 
 TL_INLINE void reduce_columns(tl_plane out, tl_plane src, tl_extent extent, rule how)
 {
-    size_t step = lane_count(how), tail = extent.cols % step, end = extent.cols - tail;
-    for (size_t col = 0; col < end; col += step)
-        reduce_strip(out.data, src, extent.rows, col, step, how);
-    if (tail > 0)
-        reduce_strip(out.data, src, extent.rows, end, tail, how);
+    for (size_t col = 0; col < extent.cols; col += how.lanes) {
+        size_t count = extent.cols - col < how.lanes ? extent.cols - col : how.lanes;
+        reduce_strip(out.data, src, extent.rows, col, count, how);
+    }
 }
 
-#define KERNEL(loop, method, twin)                                                                 \
-    static void loop##_##method##_##twin(tl_plane out, tl_plane src, tl_extent extent,             \
+#define KERNEL(name, loop, method, twin)                                                           \
+    static void name##_##method##_##twin(tl_plane out, tl_plane src, tl_extent extent,             \
                                          tl_reduction reduction, tl_dtype dtype)                   \
     {                                                                                              \
-        loop(out, src, extent, rule_for(method, TL_##twin, reduction, dtype));                     \
+        rule how = rule_for(method, TL_##twin);                                                    \
+        how.flip = flip_for(reduction, dtype, how.top_bit);                                        \
+        loop(out, src, extent, how);                                                               \
     }
 
-#define BOTH_WAYS(method, twin)                                                                    \
-    KERNEL(reduce_rows, method, twin) KERNEL(reduce_columns, method, twin)
-#define VALUE_KERNELS(twin) BOTH_WAYS(SUM, twin) BOTH_WAYS(PRODUCT, twin) BOTH_WAYS(EXTREME, twin)
-#define ALL_KERNELS(twin) VALUE_KERNELS(twin) BOTH_WAYS(POSITION, twin)
+#define BOTH_WAYS(method, twin, row_loop)                                                          \
+    KERNEL(rows, row_loop, method, twin) KERNEL(columns, reduce_columns, method, twin)
+#define VALUE_KERNELS(twin, add, multiply)                                                         \
+    BOTH_WAYS(SUM, twin, add) BOTH_WAYS(PRODUCT, twin, multiply) BOTH_WAYS(EXTREME, twin, fold_rows)
+#define INT_KERNELS(twin)                                                                          \
+    VALUE_KERNELS(twin, fold_rows, fold_rows) BOTH_WAYS(POSITION, twin, search_rows)
+#define FLOAT_KERNELS(type)                                                                        \
+    VALUE_KERNELS(type, add_float_rows, multiply_float_rows) BOTH_WAYS(POSITION, type, search_rows)
 
 #define ENTRY(reduction, method, type, twin)                                                       \
-    .each_row[TL_REDUCE_##reduction][TL_##type] = reduce_rows_##method##_##twin,                   \
-    .each_column[TL_REDUCE_##reduction][TL_##type] = reduce_columns_##method##_##twin
+    .each_row[TL_REDUCE_##reduction][TL_##type] = rows_##method##_##twin,                          \
+    .each_column[TL_REDUCE_##reduction][TL_##type] = columns_##method##_##twin
 #define VALUE_ENTRIES(type, twin)                                                                  \
     ENTRY(SUM, SUM, type, twin), ENTRY(PROD, PRODUCT, type, twin),                                 \
         ENTRY(MAX, EXTREME, type, twin), ENTRY(MIN, EXTREME, type, twin)
@@ -391,8 +409,8 @@ TL_INLINE void reduce_columns(tl_plane out, tl_plane src, tl_extent extent, rule
         ENTRY(ARGMIN, POSITION, type, twin)
 
 // clang-format off
-ALL_KERNELS(INT8) ALL_KERNELS(INT16) ALL_KERNELS(INT32) VALUE_KERNELS(INT64)
-ALL_KERNELS(FP16) ALL_KERNELS(BF16) ALL_KERNELS(FP32)
+INT_KERNELS(INT8) INT_KERNELS(INT16) INT_KERNELS(INT32) VALUE_KERNELS(INT64, fold_rows, fold_rows)
+FLOAT_KERNELS(FP16) FLOAT_KERNELS(BF16) FLOAT_KERNELS(FP32)
 
 const tl_reduce_table TL_KERNELS(tl_reduce_kernels) = {
     ALL_ENTRIES(INT8, INT8),     ALL_ENTRIES(UINT8, INT8),
