@@ -150,5 +150,24 @@ def test_heavy_cases_run_on_request(checkout):
     assert (done.returncode, counts(done.stdout)) == (0, {"fa": [1, 0, 0, 0, 0]})
 
 
+def test_stopped_run_reports_what_it_has(tmp_path):
+    cases = """
+        import os, signal
+
+        def test_first():
+            pass
+
+        def test_stops_the_runner():
+            os.kill(os.getppid(), signal.SIGTERM)
+            signal.pause()
+    """
+    write(tmp_path, {f"{TESTS}/stop/test_stop.py": cases})
+
+    done = conformance(tmp_path)
+
+    assert (done.returncode, counts(done.stdout)) == (1, {"stop": [1, 0, 0, 0, 0]})
+    assert "incomplete" in done.stdout
+
+
 def test_missing_path_is_named(checkout):
     assert "absent.py does not exist" in conformance(checkout, "absent.py").stderr

@@ -10,6 +10,7 @@ import argparse
 import contextlib
 import importlib
 import os
+import signal
 import sys
 import tempfile
 from collections.abc import Sequence
@@ -19,6 +20,7 @@ from tilelab.compat import host
 from tools.conformance import pages, summary
 from tools.conformance.checkout import HEAVY, OUT_OF_SCOPE, Checkout
 from tools.conformance.jobs import Job, Plan, run_all
+from tools.conformance.journal import Result
 
 _TAKE_A_VALUE = (
     "-k",
@@ -50,6 +52,22 @@ def _every_file(checkout: Checkout) -> list[str]:
     tests = sorted(checkout.tests.rglob("test_*.py"))
     with_examples = filter(pages.examples, sorted(checkout.pages.rglob("*.md")))
     return [checkout.name_of(path) for path in (*tests, *with_examples)]
+
+
+def _run(plan: Plan, batches: Sequence[Sequence[str]], workers: int) -> tuple[list[Result], bool]:
+    """The results, and whether the run finished. Stopping it loses none that it has."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with tempfile.TemporaryDirectory(prefix="tilelab-conformance-") as scratch:
+        jobs = [Job(plan, batch, Path(scratch, str(i))) for i, batch in enumerate(batches)]
+        done = 0
+        try:
+            with contextlib.closing(run_all(jobs, workers)) as ended:
+                for done, _ in enumerate(ended, 1):
+                    if plan.quiet and sys.stderr.isatty():
+                        print(f"{done} of {len(jobs)} files", end="\r", file=sys.stderr)
+        except KeyboardInterrupt:
+            print(f"\nStopped after {done} of {len(jobs)} files: the counts are incomplete.")
+        return [result for job in jobs for result in job.results()], done == len(jobs)
 
 
 def main() -> int:
@@ -88,16 +106,10 @@ def main() -> int:
             importlib.import_module("torch")
     sys.dont_write_bytecode = True  # The checkout stays as it is.
 
-    results = []
-    with tempfile.TemporaryDirectory(prefix="tilelab-conformance-") as scratch:
-        jobs = [Job(plan, batch, Path(scratch, str(i))) for i, batch in enumerate(batches)]
-        for done, batch_results in enumerate(run_all(jobs, parsed.jobs), 1):
-            results += batch_results
-            if quiet and sys.stderr.isatty():
-                print(f"{done} of {len(jobs)} files", end="\r", file=sys.stderr)
+    results, finished = _run(plan, batches, parsed.jobs)
     print("\n" + (summary.render(results) or "No case was selected."))
     outcomes = {result.outcome for result in results}
-    return 0 if "passed" in outcomes and "failed" not in outcomes else 1
+    return 0 if finished and "passed" in outcomes and "failed" not in outcomes else 1
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ import multiprocessing
 import os
 import signal
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Generator, Mapping, Sequence
 from dataclasses import dataclass
 from multiprocessing.connection import wait
 from pathlib import Path
@@ -52,6 +52,7 @@ class Job:
         plan = self.plan
         self.folder.mkdir(exist_ok=True)
         os.chdir(self.folder)
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
         if plan.quiet:
             os.setpgid(0, 0)
             log = os.open(os.devnull, os.O_WRONLY)
@@ -68,6 +69,10 @@ class Job:
         ]
         recorder = Recorder(plan.checkout, self.journal, plan.left_out, plan.timeout)
         sys.exit(pytest.main(arguments, plugins=[recorder]))
+
+    def results(self) -> list[Result]:
+        recorded = journal.read(self.journal).values()
+        return [result for result in recorded if result.outcome not in ("collected", "running")]
 
     def conclude(self, status: int) -> bool:
         """Record why the process ended early, if it did. False if cases remain to be run."""
@@ -91,8 +96,8 @@ def _stop_group(process: Any) -> None:
         os.killpg(process.pid, signal.SIGKILL)
 
 
-def run_all(jobs: Sequence[Job], workers: int) -> Iterator[list[Result]]:
-    """Each job's results as it ends. Forking spares each one the import of torch."""
+def run_all(jobs: Sequence[Job], workers: int) -> Generator[Job, None, None]:
+    """Each job as it ends. Forking spares each one the import of torch."""
     context = multiprocessing.get_context("fork")
     pending = list(reversed(jobs))
     running: dict[Any, Job] = {}
@@ -109,12 +114,11 @@ def run_all(jobs: Sequence[Job], workers: int) -> Iterator[list[Result]]:
                 job = running.pop(ended)
                 _stop_group(ended)
                 if job.conclude(ended.exitcode):
-                    yield [
-                        r for r in journal.read(job.journal).values() if r.outcome != "collected"
-                    ]
+                    yield job
                 else:
                     pending.append(job)
     finally:
         for unfinished in running:
             _stop_group(unfinished)
             unfinished.kill()
+            unfinished.join()

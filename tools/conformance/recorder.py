@@ -28,7 +28,10 @@ _LACKING = re.compile(r"not supported|'pypto_pro[\w.]*'")
 def _first_line(error: BaseException) -> str:
     if isinstance(error, PyptoProError):
         return f"error[{error.code}]: {error.message}".splitlines()[0]
-    return f"{type(error).__name__}: {error}".strip().splitlines()[0]
+    line = f"{type(error).__name__}: {error}".strip().splitlines()[0]
+    # When `pytest.raises` rejects a message, that message is what tells why.
+    behind = error.__context__
+    return f"{line} After {_first_line(behind)}" if isinstance(behind, PyptoProError) else line
 
 
 def _is_unsupported(error: BaseException) -> bool:
