@@ -174,6 +174,10 @@ def test_a_move_past_the_larger_tile_is_a_finding(row, kept):
         assert_same_bits(run("pl.move(large, small, [row, 28])", **tiles).large, inserted)
 
 
+def test_move_of_a_large_tile():
+    assert_same_bits(run("pl.move(a, b)", a=-ramp(65, 128), b=ramp(65, 128)).a, ramp(65, 128))
+
+
 def test_move_between_slices_of_unlike_tiles():
     expected = ramp(8, 16)
     expected[5:7, 8:] = -ramp(2, 32)[:, 16:24]

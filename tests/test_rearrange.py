@@ -140,7 +140,7 @@ def test_scatter_zeroes_what_it_does_not_write(dtype):
 
 
 @pytest.mark.parametrize("dtype", SHORT_NUMBERS)
-def test_gatherb_reads_blocks_at_byte_offsets(dtype):
+def test_gatherb_reads_blocks_at_byte_offsets(isa, dtype):
     src, before = noise(dtype, 4, 64), noise(dtype, 4, 64, seed=1)
     offsets = np.random.default_rng(0).integers(0, src.nbytes - 31, (4, 8), np.uint32)
     blocks = src.view(np.uint8).ravel()[offsets[..., None] + np.arange(32)]

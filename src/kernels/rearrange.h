@@ -2,6 +2,7 @@
 #ifndef TL_KERNELS_REARRANGE_H
 #define TL_KERNELS_REARRANGE_H
 
+#include "base/device.h"
 #include "kernels/kernels.h"
 
 typedef struct tl_rearrange_table {
@@ -14,6 +15,11 @@ typedef struct tl_rearrange_table {
     /* Column c of `to` gets column c * period of `from`, for a period of 2 or 4. It may read any
      * byte between the first element that it takes and the last. */
     void (*pick)(tl_plane to, tl_plane from, tl_extent extent, size_t size, size_t period);
+    /* Each TL_BLOCK_BYTES of `to` come from the byte of `from` that a 32-bit offset names; the
+     * extent counts blocks. One whose offset is `limit` or more is filled with `stray`, and the
+     * result is then false. */
+    bool (*gather_blocks)(tl_plane to, const uint8_t *from, tl_plane offsets, tl_extent extent,
+                          uint32_t limit, uint8_t stray);
 } tl_rearrange_table;
 
 TL_DECLARE_KERNELS(tl_rearrange_table, tl_rearrange_kernels)

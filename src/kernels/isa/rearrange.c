@@ -1,4 +1,4 @@
-/* Fills, transposes and strided picks. The planes of one call do not overlap. */
+/* Fills, transposes and picks. The planes of one call do not overlap. */
 #include "kernels/rearrange.h"
 
 #include "kernels/simd/zip.h"
@@ -193,9 +193,33 @@ static void pick(tl_plane to, tl_plane from, tl_extent extent, size_t size, size
         pick_every(to, from, extent, size, 4);
 }
 
+static bool gather_blocks(tl_plane to, const uint8_t *from, tl_plane offsets, tl_extent extent,
+                          uint32_t limit, uint8_t stray)
+{
+    typedef uint8_t block __attribute__((vector_size(TL_BLOCK_BYTES)));
+    const block stray_block = (block){0} + stray;
+    bool inside = true;
+
+    for (size_t row = 0; row < extent.rows; row++) {
+        uint8_t *target = tl_plane_row(to, row);
+        const uint8_t *at = tl_plane_row(offsets, row), *end = at + (4 * (size_t)extent.cols);
+        for (; at < end; at += 4, target += sizeof(block)) {
+            uint64_t offset = load_word(at, 4);
+            block value = stray_block;
+            if (__builtin_expect(offset < limit, 1))
+                memcpy(&value, from + offset, sizeof value);
+            else
+                inside = false;
+            memcpy(target, &value, sizeof value);
+        }
+    }
+    return inside;
+}
+
 const tl_rearrange_table TL_KERNELS(tl_rearrange_kernels) = {
     .fill = fill,
     .count = count,
     .transpose = transpose,
     .pick = pick,
+    .gather_blocks = gather_blocks,
 };

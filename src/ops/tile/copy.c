@@ -6,8 +6,21 @@
 #include "kernels/elementwise.h"
 #include "kernels/rearrange.h"
 
+/* Two such tiles overflow the first cache, and there the C library's string moves beat vectors. */
+enum { LARGE_TILE_BYTES = 32768 };
+
+static bool is_large_dense_tile(const tl_view *view)
+{
+    return view->memory != NULL && view->memory->space != TL_DDR &&
+           view->pitch * view->rows >= LARGE_TILE_BYTES && view->pitch == view->step * view->cols;
+}
+
 static void copy_rows(tl_isa isa, const tl_view *to, const tl_view *from)
 {
+    if (is_large_dense_tile(to) && is_large_dense_tile(from)) {
+        memcpy(to->data, from->data, tl_view_span(to));
+        return;
+    }
     const tl_copy_table *kernels = tl_copy_kernels(isa);
     tl_copy_fn *copy = kernels->copy;
     if (to->memory != NULL && to->memory->size >= TL_COLD_BYTES)

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "kernels/rearrange.h"
 #include "ops/tile/strided.h"
 
 #define INDICES_16 (TL_DT(INT16) | TL_DT(UINT16))
@@ -186,23 +187,18 @@ static void run_gatherb(tl_call *call)
     const tl_view out = call->arg[OUT], src = call->arg[SRC], offsets = call->arg[INDICES];
     uint32_t src_bytes = src.cols * src.size;
     uint32_t limit = src_bytes < TL_BLOCK_BYTES ? 0 : src_bytes - TL_BLOCK_BYTES + 1;
-    bool inside = true;
-    for (size_t row = 0; row < out.rows; row++) {
-        uint8_t *to = tl_row(&out, row);
-        size_t left = (size_t)out.cols * out.size;
-        for (size_t col = 0; col < offsets.cols; col++) {
-            uint32_t offset = unsigned_at(tl_row(&offsets, row), col, 4);
-            size_t bytes = left < TL_BLOCK_BYTES ? left : TL_BLOCK_BYTES;
-            inside &= offset < limit;
-            if (offset >= limit)
-                memset(to, TL_POISON, bytes);
-            else if (left >= TL_BLOCK_BYTES)
-                memcpy(to, src.data + offset, TL_BLOCK_BYTES);
-            else
-                memcpy(to, src.data + offset, left);
-            to += bytes;
-            left -= bytes;
-        }
+    uint32_t whole = out.cols * out.size / TL_BLOCK_BYTES,
+             rest = out.cols * out.size % TL_BLOCK_BYTES;
+    const tl_rearrange_table *kernels = tl_rearrange_kernels(call->isa);
+    bool inside =
+        whole == 0 || kernels->gather_blocks(tl_plane_of(&out), src.data, tl_plane_of(&offsets),
+                                             (tl_extent){out.rows, whole}, limit, TL_POISON);
+    for (size_t row = 0; rest > 0 && row < out.rows; row++) {
+        uint8_t last[TL_BLOCK_BYTES];
+        inside &= kernels->gather_blocks((tl_plane){last, 0}, src.data,
+                                         (tl_plane){tl_element(&offsets, row, whole), 0},
+                                         (tl_extent){1, 1}, limit, TL_POISON);
+        memcpy(tl_row(&out, row) + ((size_t)whole * TL_BLOCK_BYTES), last, rest);
     }
     if (!inside)
         report_stray(call, SRC, limit);
