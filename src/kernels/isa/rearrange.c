@@ -57,19 +57,31 @@ static void count(uint8_t *to, uint32_t start, size_t count, size_t size)
         count_sized(to, start, 4 * count, 4);
 }
 
+/* Unrolling keeps the vectors in registers. Sanitizers would be slow to compile it. */
+#if defined(__SANITIZE_ADDRESS__)
+#define UNROLLED
+#elif defined(__has_feature)
+#if __has_feature(address_sanitizer)
+#define UNROLLED
+#endif
+#endif
+#ifndef UNROLLED
+#define UNROLLED _Pragma("GCC unroll 16")
+#endif
+
 /* Takes the lanes of one part of v[0], v[1] ... as a deck, and deals it out to those vectors in
  * turn. Each round is a perfect shuffle, which rotates the bits of a lane's position by one. */
 TL_INLINE void deal(vu8 *v, size_t hands, size_t size)
 {
     const int rounds = __builtin_ctzl(PART_BYTES / size);
 
-#pragma GCC unroll 4
+    UNROLLED
     for (int round = 0; round < rounds; round++) {
         zipped pairs[PART_BYTES / 2];
-#pragma GCC unroll 8
+        UNROLLED
         for (size_t i = 0; i < hands / 2; i++)
             pairs[i] = zip(v[i], v[i + (hands / 2)], size);
-#pragma GCC unroll 8
+        UNROLLED
         for (size_t i = 0; i < hands / 2; i++) {
             v[2 * i] = pairs[i].low;
             v[(2 * i) + 1] = pairs[i].high;
@@ -84,10 +96,10 @@ TL_INLINE void transpose_block(tl_plane to, const uint8_t *const *rows, size_t a
     const size_t side = PART_BYTES / size;
     vu8 v[PART_BYTES];
 
-#pragma GCC unroll 16
+    UNROLLED
     for (size_t i = 0; i < side; i++) {
         const uint8_t *parts[PARTS];
-#pragma GCC unroll 4
+        UNROLLED
         for (size_t part = 0; part < PARTS; part++)
             parts[part] = rows[(part * side) + i] + at;
         v[i] = load_parts(parts);
@@ -95,14 +107,14 @@ TL_INLINE void transpose_block(tl_plane to, const uint8_t *const *rows, size_t a
     deal(v, side, size);
     if (bytes < VECTOR_BYTES) {
         vu8 spilled[PART_BYTES]; /* Indexing `v` by a variable would keep it out of registers. */
-#pragma GCC unroll 16
+        UNROLLED
         for (size_t i = 0; i < side; i++)
             spilled[i] = v[i];
         for (size_t i = 0; i < side; i++)
             store(tl_plane_row(to, i), spilled[i], bytes);
         return;
     }
-#pragma GCC unroll 16
+    UNROLLED
     for (size_t i = 0; i < side; i++)
         store(tl_plane_row(to, i), v[i], VECTOR_BYTES);
 }
@@ -144,10 +156,10 @@ TL_INLINE vu8 pick_vector(const uint8_t *from, size_t size, size_t period)
 {
     vu8 v[4];
 
-#pragma GCC unroll 4
+    UNROLLED
     for (size_t i = 0; i < period; i++) {
         const uint8_t *parts[PARTS];
-#pragma GCC unroll 4
+        UNROLLED
         for (size_t part = 0; part < PARTS; part++)
             parts[part] = from + (((part * period) + i) * PART_BYTES);
         v[i] = load_parts(parts);
@@ -193,24 +205,35 @@ static void pick(tl_plane to, tl_plane from, tl_extent extent, size_t size, size
         pick_every(to, from, extent, size, 4);
 }
 
+/* A plain memcpy of a block would move 16 bytes at a time. */
+TL_INLINE void copy_block(uint8_t *to, const uint8_t *from)
+{
+    typedef uint8_t piece __attribute__((vector_size(PARTS > 1 ? TL_BLOCK_BYTES : PART_BYTES)));
+
+    UNROLLED
+    for (size_t at = 0; at < TL_BLOCK_BYTES; at += sizeof(piece)) {
+        piece value;
+        memcpy(&value, from + at, sizeof value);
+        memcpy(to + at, &value, sizeof value);
+    }
+}
+
 static bool gather_blocks(tl_plane to, const uint8_t *from, tl_plane offsets, tl_extent extent,
                           uint32_t limit, uint8_t stray)
 {
-    typedef uint8_t block __attribute__((vector_size(TL_BLOCK_BYTES)));
-    const block stray_block = (block){0} + stray;
     bool inside = true;
 
     for (size_t row = 0; row < extent.rows; row++) {
         uint8_t *target = tl_plane_row(to, row);
         const uint8_t *at = tl_plane_row(offsets, row), *end = at + (4 * (size_t)extent.cols);
-        for (; at < end; at += 4, target += sizeof(block)) {
+        for (; at < end; at += 4, target += TL_BLOCK_BYTES) {
             uint64_t offset = load_word(at, 4);
-            block value = stray_block;
-            if (__builtin_expect(offset < limit, 1))
-                memcpy(&value, from + offset, sizeof value);
-            else
+            if (__builtin_expect(offset < limit, 1)) {
+                copy_block(target, from + offset);
+            } else {
+                memset(target, stray, TL_BLOCK_BYTES);
                 inside = false;
-            memcpy(target, &value, sizeof value);
+            }
         }
     }
     return inside;
