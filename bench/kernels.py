@@ -109,3 +109,41 @@ def make_repeated_gt(dtype_name: str) -> Kernel:
             pl.store(out, mask, [0, 0])
 
     return repeated_gt
+
+
+def make_repeated_op(name: str, form: str, dtype_name: str) -> Kernel:
+    """`pl.<name>` on 64x128 tiles. `form` says what follows out and the first input."""
+    op, dtype = getattr(pl, name), getattr(pl, dtype_name)
+    data = vec(64, 128, dtype)
+    rows, cols = {"column": (64, 1), "row": (1, 128)}.get(form, (64, 128))
+    other = vec(rows, cols, dtype)
+    size = 64 * 128 * dtype.bits() // 8
+
+    @pl.jit
+    def repeated_op(
+        x: pl.Tensor[[64, 128], dtype],
+        y: pl.Tensor[[rows, cols], dtype],
+        out: pl.Tensor[[64, 128], dtype],
+        repeats: pl.DT_INT64,
+    ):
+        a = pl.make_tile_group(type=data, addrs=0, mutex_ids=[0]).current()
+        b = pl.make_tile_group(type=other, addrs=size, mutex_ids=[1]).current()
+        result = pl.make_tile_group(type=data, addrs=2 * size, mutex_ids=[2]).current()
+        with pl.section_vector():
+            pl.load(a, x, [0, 0])
+            pl.load(b, y, [0, 0])
+            pl.load(result, out, [0, 0])
+            for _ in pl.range(repeats):
+                if form == "unary":
+                    op(result, a)
+                elif name == "xor":
+                    op(result, a, 3 if form == "scalar" else b, b)
+                elif name == "addc":
+                    op(result, a, b, b)
+                elif form == "row":
+                    op(result, a, b, dim=1)
+                else:
+                    op(result, a, 3 if form == "scalar" else b)
+            pl.store(out, result, [0, 0])
+
+    return repeated_op

@@ -8,7 +8,8 @@
     TL_INLINE vu8 name(vu8 a, vu8 b, vu8 addend, tl_dtype dtype)                                   \
     {                                                                                              \
         (void)addend;                                                                              \
-        return tl_dtype_in(dtype, TL_FLOATS) ? (vu8)(of_floats) : (of_ints);                       \
+        return tl_dtype_in(dtype, TL_FLOATS) ? (vu8)floats_canonical((vf32)(of_floats))            \
+                                             : (of_ints);                                          \
     }
 
 LANEWISE(lanes_ADD, (vf32)a + (vf32)b, ints_add(a, b, lane_size(dtype)))
@@ -24,12 +25,49 @@ LANEWISE(lanes_XOR, a, a ^ b)
 LANEWISE(lanes_SHL, a, ints_shift(a, b, true, dtype))
 LANEWISE(lanes_SHR, a, ints_shift(a, b, false, dtype))
 
+/* `shift` also has the divisor's sign, in its top bit. */
+TL_INLINE vu8 lanes_times_inverse(vu8 a, vu8 inverse, vu8 shift, tl_dtype dtype)
+{
+    size_t size = lane_size(dtype);
+    vu8 magnitude = ints_abs(a, dtype), high = ints_mul_high(magnitude, inverse, size);
+    vu8 rest = ints_sub(magnitude, high, size);
+    vu8 mean = ints_add(ints_shift_all_right(rest, 1, size), high, size);
+    vu8 quotient = ints_shift_all_right(mean, shift[0], size);
+
+    return ints_negated_where(ints_sign(a ^ shift, dtype), quotient, size);
+}
+
+/* Divides integers by a scalar through a multiplication, after Granlund and Montgomery.
+ * Returns false if that does not apply. */
+TL_INLINE bool divide_by_scalar(mapping m, tl_extent extent)
+{
+    size_t size = lane_size(m.dtype), bits = 8 * size;
+    if (size == 1 || tl_dtype_in(m.dtype, TL_FLOATS) || !m.one_per_row || m.rhs.pitch != 0)
+        return false;
+
+    uint64_t divisor = load_word(m.rhs.data, size), top = UINT64_C(1) << (bits - 1);
+    uint64_t sign = tl_dtype_in(m.dtype, TL_SIGNED_INTS) ? divisor & top : 0;
+    if (sign != 0)
+        divisor = (2 * top) - divisor;
+    if (divisor < 2)
+        return false;
+
+    int shift = 63 - __builtin_clzll(divisor - 1);
+    __uint128_t excess = ((__uint128_t)2 << shift) - divisor;
+    uint64_t inverse = (uint64_t)((excess << bits) / divisor) + 1;
+    m.rhs.data = (uint8_t *)&inverse;
+    m.constant = splat(sign | shift, size);
+    map_planes(m, lanes_times_inverse, extent);
+    return true;
+}
+
 #define KERNEL(op, type)                                                                           \
     static void op##_##type(tl_plane out, tl_plane lhs, tl_plane rhs, bool one_per_row,            \
                             tl_extent extent)                                                      \
     {                                                                                              \
-        map_planes((mapping){out, lhs, rhs, {0}, one_per_row, 2, TL_##type, TL_##type},            \
-                   lanes_##op, extent);                                                            \
+        mapping m = {out, lhs, rhs, {0}, one_per_row, 2, TL_##type, TL_##type};                    \
+        if (TL_BINARY_##op != TL_BINARY_DIV || !divide_by_scalar(m, extent))                       \
+            map_planes(m, lanes_##op, extent);                                                     \
     }
 #define SHARED(op, type, twin) .binary[TL_BINARY_##op][TL_##type] = op##_##twin,
 #define ENTRY(op, type) SHARED(op, type, type)

@@ -6,7 +6,7 @@
 TL_INLINE vu8 mul_add(vu8 a, vu8 b, vu8 addend, tl_dtype dtype)
 {
     if (tl_dtype_in(dtype, TL_FLOATS))
-        return (vu8)floats_mul_add((vf32)a, (vf32)b, (vf32)addend, dtype);
+        return (vu8)floats_canonical(floats_mul_add((vf32)a, (vf32)b, (vf32)addend, dtype));
     return ints_add(ints_mul(a, b, lane_size(dtype)), addend, lane_size(dtype));
 }
 

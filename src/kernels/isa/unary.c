@@ -19,7 +19,7 @@ TL_INLINE vu8 sign_bits(tl_dtype dtype)
 TL_INLINE vu8 relu(vu8 a, tl_dtype dtype)
 {
     if (tl_dtype_in(dtype, TL_FLOATS))
-        return (vu8)floats_magnitude(floats_larger(splat_f32(0), (vf32)a));
+        return (vu8)floats_canonical(floats_magnitude(floats_larger(splat_f32(0), (vf32)a)));
     return a & ~ints_sign(a, dtype);
 }
 
@@ -29,11 +29,12 @@ LANEWISE(lanes_FLIP_SIGN, a ^ sign_bits(dtype))
 LANEWISE(lanes_CLEAR_SIGN, a & ~sign_bits(dtype))
 LANEWISE(lanes_NOT, ~a)
 LANEWISE(lanes_RELU, relu(a, dtype))
-LANEWISE(lanes_SQRT, floats_sqrt((vf32)a))
-LANEWISE(lanes_RSQRT, 1 / floats_sqrt((vf32)a))
-LANEWISE(lanes_RECIP, 1 / (vf32)a)
-LANEWISE(lanes_EXP, floats_exp((vf32)a))
-LANEWISE(lanes_LOG, floats_log((vf32)a))
+LANEWISE(lanes_SQRT, floats_canonical(floats_sqrt((vf32)a)))
+LANEWISE(lanes_RSQRT, floats_canonical(1 / floats_sqrt((vf32)a)))
+LANEWISE(lanes_RECIP, floats_canonical(1 / (vf32)a))
+LANEWISE(lanes_EXP,
+         floats_canonical(dtype == TL_FP16 ? floats_exp_fp16((vf32)a) : floats_exp((vf32)a)))
+LANEWISE(lanes_LOG, floats_log((vf32)a, dtype))
 
 #define KERNEL(op, type)                                                                           \
     static void op##_##type(tl_plane out, tl_plane src, tl_extent extent)                          \

@@ -93,6 +93,14 @@ TL_INLINE vu8 ints_shift(vu8 a, vu8 count, bool left, tl_dtype dtype)
     return blend(ints_are_zero(count ^ within, size), a, splat(0, 1), size) ^ sign;
 }
 
+/* A logical shift of lanes wider than a byte, by less than their width. */
+TL_INLINE vu8 ints_shift_all_right(vu8 a, int count, size_t size)
+{
+    if (size == 2)
+        return (vu8)((vu16)a >> count);
+    return size == 4 ? (vu8)((vu32)a >> count) : (vu8)((vu64)a >> count);
+}
+
 /* The quotients below are unsigned, and no divisor is 0. Each divides floats that are wide enough
  * to be exact, one part of every lane at a time. */
 
@@ -153,6 +161,37 @@ TL_INLINE vu8 ints_div(vu8 a, vu8 b, tl_dtype dtype)
     vu8 quotient = quotient_of(ints_abs(a, dtype), ints_abs(b, dtype) | by_zero, size);
 
     return ints_negated_where(ints_sign(a ^ b, dtype), quotient, size) | by_zero;
+}
+
+/* The products of the lanes' low 32 bits. */
+TL_INLINE vu64 low_products(vu64 a, vu64 b)
+{
+    return (vu64)TL_PER_SET(_mm_mul_epu32((__m128i)a, (__m128i)b),
+                            _mm256_mul_epu32((__m256i)a, (__m256i)b),
+                            _mm512_mul_epu32((__m512i)a, (__m512i)b),
+                            vmull_u32(vmovn_u64((uint64x2_t)a), vmovn_u64((uint64x2_t)b)));
+}
+
+/* The upper half of each unsigned product, for lanes wider than a byte. */
+TL_INLINE vu8 ints_mul_high(vu8 lhs, vu8 rhs, size_t size)
+{
+    if (size == 2)
+        return (vu8)TL_PER_SET(
+            _mm_mulhi_epu16((__m128i)lhs, (__m128i)rhs),
+            _mm256_mulhi_epu16((__m256i)lhs, (__m256i)rhs),
+            _mm512_mulhi_epu16((__m512i)lhs, (__m512i)rhs),
+            vuzp2q_u16(
+                (uint16x8_t)vmull_u16(vget_low_u16((uint16x8_t)lhs), vget_low_u16((uint16x8_t)rhs)),
+                (uint16x8_t)vmull_high_u16((uint16x8_t)lhs, (uint16x8_t)rhs)));
+
+    vu64 a = (vu64)lhs, b = (vu64)rhs;
+    vu64 low = low_products(a, b) >> 32, high = low_products(a >> 32, b >> 32);
+
+    if (size == 4)
+        return (vu8)(low | (high & ~(uint64_t)UINT32_MAX));
+    vu64 middle = low_products(a >> 32, b) + low;
+    return (vu8)(high + (middle >> 32) +
+                 ((low_products(a, b >> 32) + (middle & UINT32_MAX)) >> 32));
 }
 
 TL_INLINE vu8 ints_rem(vu8 a, vu8 b, tl_dtype dtype)

@@ -5,7 +5,7 @@
 #include "kernels/kernels.h"
 #include "kernels/math/floats.h"
 
-/* Computes one vector. Floats of any dtype come and go as fp32. */
+/* Computes one vector. Floats of any dtype come and go as fp32, and a NaN goes canonical. */
 typedef vu8 lanewise_fn(vu8 lhs, vu8 rhs, vu8 addend, tl_dtype dtype);
 
 /* All but the planes and one_per_row should be constants. */
@@ -15,6 +15,7 @@ typedef struct mapping {
     int inputs;
     tl_dtype dtype;     /* Of lhs and rhs. */
     tl_dtype out_dtype; /* Of out and addend. */
+    vu8 constant;       /* Stands for the addend of an op that has none. */
 } mapping;
 
 TL_INLINE vu8 map_load(const uint8_t *row, size_t col, size_t count, tl_dtype dtype)
@@ -35,7 +36,7 @@ TL_INLINE vu8 map_repeat(const uint8_t *element, tl_dtype dtype)
 
 TL_INLINE void map_vector(mapping m, lanewise_fn *compute, vu8 rhs, size_t col, size_t count)
 {
-    vu8 lhs = map_load(m.lhs.data, col, count, m.dtype), addend = lhs;
+    vu8 lhs = map_load(m.lhs.data, col, count, m.dtype), addend = m.constant;
     uint8_t *to = m.out.data + (col * lane_size(m.out_dtype));
 
     if (m.inputs > 1 && !m.one_per_row)
@@ -44,7 +45,7 @@ TL_INLINE void map_vector(mapping m, lanewise_fn *compute, vu8 rhs, size_t col, 
         addend = map_load(m.addend.data, col, count, m.out_dtype);
     vu8 result = compute(lhs, rhs, addend, m.out_dtype);
     if (tl_dtype_in(m.dtype, TL_FLOATS))
-        store_floats(to, floats_canonical((vf32)result), count, m.out_dtype);
+        store_floats(to, (vf32)result, count, m.out_dtype);
     else
         store(to, result, count * lane_size(m.dtype));
 }

@@ -34,11 +34,13 @@ static bool shape_broadcast(tl_call *call)
                             tl_name_of(call->instr, VALUES), values->rows, values->cols,
                             per_row ? "row" : "column", tl_name_of(call->instr, OUT),
                             per_row ? out->rows : 1, per_row ? 1 : out->cols);
-    if (!per_row && !tl_rows_are_contiguous(values))
+    /* The device takes a 32-byte block from each row of a row-major tile, not one value. */
+    if (per_row ? tile->type->layout == TL_ND && tile->type->cols > 1
+                : !tl_rows_are_contiguous(values))
         return tl_call_fail(
-            call, TL_INVALID_FORMAT,
-            "`%s` has layout DN, but a value for each column must be row-major (ND)",
-            tl_name_of(call->instr, VALUES));
+            call, TL_INVALID_FORMAT, "`%s` has layout %s, but one value for each %s",
+            tl_name_of(call->instr, VALUES), tl_layout_names[tile->type->layout],
+            per_row ? "row needs layout=pl.DN" : "column needs a row-major (ND) tile");
     values->rows = out->rows;
     values->cols = out->cols;
     if (per_row)
