@@ -147,3 +147,23 @@ def make_repeated_op(name: str, form: str, dtype_name: str) -> Kernel:
             pl.store(out, result, [0, 0])
 
     return repeated_op
+
+
+def make_repeated_cast(source: object, target: object) -> Kernel:
+    source_type, target_type = vec(64, 128, source), vec(64, 128, target)
+
+    @pl.jit
+    def repeated_cast(
+        x: pl.Tensor[[64, 128], source], out: pl.Tensor[[64, 128], target], repeats: pl.DT_INT64
+    ):
+        sources = pl.make_tile_group(type=source_type, addrs=0, mutex_ids=[0])
+        targets = pl.make_tile_group(type=target_type, addrs=0x10000, mutex_ids=[1])
+        with pl.section_vector():
+            before = sources.current()
+            after = targets.current()
+            pl.load(before, x, [0, 0])
+            for _ in pl.range(repeats):
+                pl.cast(after, before)
+            pl.store(out, after, [0, 0])
+
+    return repeated_cast

@@ -90,7 +90,10 @@ static bool create_output(const tl_param *param, const char *path, shape given, 
         return fail("%s does not exist, and the shape of `%s` is not fixed: give it after the "
                     "path, as in %s:64x128",
                     path, param->name, path);
-    return npy_zeros(path, param->dtype, param->rank, param->shape, array);
+    memcpy(given.dims, param->shape, sizeof given.dims);
+    if (param->in_nibbles)
+        given.dims[param->rank - 1] /= 2;
+    return npy_zeros(path, param->dtype, param->rank, given.dims, array);
 }
 
 static array_file *open_file(arguments *loaded, const tl_param *param, const char *path,

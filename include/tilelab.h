@@ -184,6 +184,7 @@ typedef struct tl_param {
     int64_t shape[TL_MAX_RANK]; /* TL_DYNAMIC where the argument decides. */
     bool written;               /* The kernel may write to it. */
     bool read;                  /* The kernel may read from it. */
+    bool in_nibbles; /* The last extent counts 4-bit elements, so the array's is half of it. */
 } tl_param;
 
 TL_API size_t tl_program_param_count(const tl_program *program);

@@ -216,3 +216,44 @@ def test_fp32_narrows_onto_its_own_bytes(isa):
     after = run(code, src=src).src
 
     assert_same_bits(after[:2].view(np.float16).reshape(4, 64), src.astype(np.float16))
+
+
+FUSED = {
+    "add_relu_cast": lambda a, b: np.maximum(a + b, 0),
+    "sub_relu_cast": lambda a, b: np.maximum(a - b, 0),
+    "mul_cast": lambda a, b: a * b,
+}
+
+
+@pytest.mark.parametrize("op", FUSED)
+@pytest.mark.parametrize("source, target", [("FP16", "FP32"), ("FP32", "FP16"), ("INT32", "INT64")])
+def test_a_fused_cast_leaves_its_intermediate_result_in_lhs(isa, op, source, target):
+    lhs, rhs = np.random.default_rng(0).normal(0, 30, (2, 5, 37)).astype(formats.HOST[source])
+    code = f"pl.{op}(out, lhs, rhs, target_type=pl.DT_{target}, mode=pl.RoundMode.CAST_RINT)"
+
+    after = run(code, out=np.zeros(lhs.shape, formats.HOST[target]), lhs=lhs, rhs=rhs)
+
+    assert_same_bits(after.lhs, FUSED[op](lhs, rhs))
+    assert_same_bits(after.out, FUSED[op](lhs, rhs).astype(formats.HOST[target]))
+
+
+def test_a_fused_cast_may_widen_onto_lhs(isa):
+    data = np.arange(4 * 64, dtype=np.float16).reshape(4, 64)
+    code = """
+        wide_type = pl.TileType(shape=[2, 64], dtype=pl.DT_FP32)
+        wide = pl.make_tile_group(type=wide_type, addrs=0, mutex_ids=[1]).next()
+        pl.set_validshape(lhs, [2, 64])
+        pl.add_relu_cast(wide, lhs, lhs, target_type=pl.DT_FP32)
+        pl.set_validshape(lhs, [4, 64])
+    """
+
+    after = run(code, lhs=data).lhs
+
+    assert_same_bits(after.view(np.float32).reshape(2, 64), 2 * data[:2].astype(np.float32))
+
+
+def test_target_type_must_be_that_of_out():
+    out, src = np.zeros((2, 16), np.float16), np.zeros((2, 16), np.float32)
+
+    with pytest.raises(TypeError, match="target_type is DT_BF16, but `out` is DT_FP16"):
+        run("pl.mul_cast(out, src, src, target_type=pl.DT_BF16)", out=out, src=src)

@@ -111,6 +111,24 @@ def with_fields(descr="'<f4'", order="False", shape="(4, 32)"):
     return with_header(header, X.tobytes())
 
 
+def test_missing_output_of_4_bit_elements_is_created_as_bytes():
+    @pl.jit()
+    def copy(x: pl.Tensor[[4, 64], pl.DT_FP4E2M1], out: pl.Tensor[[4, 64], pl.DT_FP4E2M1]):
+        tile_type = pl.TileType(shape=[4, 64], dtype=pl.DT_FP4E2M1)
+        tile = pl.make_tile_group(type=tile_type, addrs=0, mutex_ids=[0]).next()
+        with pl.section_vector():
+            pl.load(tile, x, [0, 0])
+            pl.store(out, tile, [0, 0])
+
+    pairs = np.arange(128, dtype=np.uint8).reshape(4, 32)
+    np.save("pairs.npy", pairs)
+    copy.write_ir("pairs.tlir")
+
+    run("pairs.tlir pairs.npy out.npy")
+
+    assert_holds("out.npy", pairs)
+
+
 def test_missing_output_is_created_and_inputs_are_left_alone():
     before = os.stat("x.npy")
 

@@ -58,12 +58,32 @@ static tl_dtype_set carriers_of(tl_dtype dtype)
     return dtype == TL_UINT32 ? TL_DT(INT32) : 0;
 }
 
+/* An extent as the kernel counts it. One that no array can have stays as it is. */
+static int64_t extent_of(const tl_param *param, const tl_array *array, int axis)
+{
+    int64_t extent = array->shape[axis];
+    bool doubles = param->in_nibbles && axis == param->rank - 1;
+    return doubles && extent > 0 && extent <= INT64_MAX / 2 ? 2 * extent : extent;
+}
+
+static const char *packing_hint(const tl_param *param)
+{
+    if (!tl_dtype_in(param->dtype, TL_NIBBLES))
+        return "";
+    if (param->in_nibbles)
+        return TL_HINT
+            "the declared shape counts 4-bit elements, and the array has two in each byte, "
+            "so its last extent is half of that; with TILELAB_API=2026-08 both count bytes";
+    return TL_HINT "with TILELAB_API=2026-08 the declared shape counts bytes of two 4-bit elements";
+}
+
 static bool check_shape(binder b, const tl_array *array)
 {
     const tl_param *param = &b.param->public;
     bool matches = array->rank == param->rank;
     for (int axis = 0; matches && axis < param->rank; axis++)
-        matches = param->shape[axis] == TL_DYNAMIC || param->shape[axis] == array->shape[axis];
+        matches =
+            param->shape[axis] == TL_DYNAMIC || param->shape[axis] == extent_of(param, array, axis);
     if (matches)
         return true;
     tl_phrase declared = {""};
@@ -74,8 +94,9 @@ static bool check_shape(binder b, const tl_array *array)
         else
             tl_phrase_add(&declared, "%" PRId64, param->shape[axis]);
     }
-    return refuse(b, TL_INVALID_SHAPE, "has shape %s, but the kernel declares [%s]",
-                  tl_list_phrase(array->shape, array->rank).text, declared.text);
+    return refuse(b, TL_INVALID_SHAPE, "has shape %s, but the kernel declares [%s]%s",
+                  tl_list_phrase(array->shape, array->rank).text, declared.text,
+                  packing_hint(param));
 }
 
 /* Checks that the array is one run of bytes, and measures that. */
@@ -120,12 +141,14 @@ static bool bind_array(binder b, const tl_array *array, tl_binding *binding)
 
     binding->memory.base = array->data;
     tl_tensor *tensor = &binding->tensor;
+    bool nibbles = tl_dtype_in(param->dtype, TL_NIBBLES);
     uint64_t stride = 1;
     for (int axis = param->rank - 1; axis >= 0; axis--) {
-        tensor->shape[axis] = array->shape[axis];
+        tensor->shape[axis] = extent_of(param, array, axis);
         tensor->stride[axis] = (int64_t)stride;
-        stride *= (uint64_t)array->shape[axis];
+        stride *= (uint64_t)array->shape[axis] * (nibbles && axis == param->rank - 1 ? 2 : 1);
     }
+    tensor->in_bytes = nibbles && !param->in_nibbles;
     return true;
 }
 

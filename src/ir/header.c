@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "ir/bind.h"
+#include "ir/releases.h"
 
 enum { MAX_PARAMETERS = 1024, MAX_CALLERS = 256 };
 
@@ -84,7 +85,14 @@ static bool read_shape(const declaration *d, const tl_value *shape, tl_parameter
                            "tensor `%s` has an extent of %" PRId64, param->public.name, extent);
         param->type.shape[axis] = param->public.shape[axis] = extent;
     }
-    return true;
+    int64_t last = param->public.shape[shape->count - 1];
+    param->public.in_nibbles = tl_dtype_in(param->public.dtype, TL_NIBBLES) &&
+                               tl_release_defaults(d->program->api).counts_nibbles;
+    return !param->public.in_nibbles || last == TL_DYNAMIC || last % 2 == 0 ||
+           tl_fail(d->reader->report, origin, TL_INVALID_SHAPE,
+                   "tensor `%s` has two elements in each byte, so its last extent must be even, "
+                   "not %" PRId64,
+                   param->public.name, last);
 }
 
 static bool declare_parameter(const declaration *d)

@@ -28,6 +28,7 @@ typedef struct tl_tensor {
     int64_t offset; /* In bytes. */
     bool lost;      /* Its address overflowed, so it lies outside all memory. */
     bool derived;   /* As for a tile. */
+    bool in_bytes;  /* Of 4-bit elements, but the last axis's extent and offsets count bytes. */
     tl_dtype dtype;
     int rank;
     int64_t shape[TL_MAX_RANK];

@@ -103,7 +103,12 @@ class Variant:
     def fixed_extents(self, shapes: Sequence[Shape | None]) -> tuple[tuple[int, Shape], ...]:
         """By argument index, what the program for these shapes fixes; -1 for other extents."""
         chosen = self._specialised_shapes(shapes)
-        return tuple((i, tensor.resolve(chosen[name])) for i, name, tensor in self._specialised)
+        fixed = []
+        for index, name, tensor in self._specialised:
+            # The array's own extents, which for 4-bit elements differ from the declared ones.
+            extents = zip(chosen[name], tensor.resolve(chosen[name]), strict=True)
+            fixed.append((index, tuple(-1 if declared < 0 else own for own, declared in extents)))
+        return tuple(fixed)
 
     def _specialised_shapes(self, shapes: Sequence[Shape | None]) -> dict[str, Shape]:
         chosen = {}
@@ -124,6 +129,9 @@ class Variant:
 
     def lower(self, api: str, shapes: Sequence[Shape | None]) -> str:
         chosen = self._specialised_shapes(shapes)
+        for _, name, tensor in self._specialised:
+            if tensor.dtype.bits() == 4 and api != "2026-08" and (shape := chosen[name]):
+                chosen[name] = (*shape[:-1], 2 * shape[-1])  # Elements, where the array has bytes.
         with compiling(self._definition):
             return lower(
                 self._definition,

@@ -115,6 +115,12 @@ TL_INLINE vf32 int32_to_fp32(vi32 value, tl_rounding rounding)
 {
     if (rounding == TL_TIES_EVEN)
         return __builtin_convertvector(value, vf32);
+    if (rounding == TL_TIES_AWAY) {
+        /* Both parts are exact. The nudge is below 1 and far below the last place, so it only
+         * breaks ties, and the outer sum rounds once. */
+        vf32 high = __builtin_convertvector(value & ~0xff, vf32);
+        return high + (__builtin_convertvector(value & 0xff, vf32) + (high * 0x1p-33F));
+    }
     vu32 negative = (vu32)(value >> 31), magnitude = ((vu32)value ^ negative) - negative;
     vu32 dropped = magnitude >> (FRACTION_BITS + 1);
     dropped |= dropped >> 1;
@@ -126,31 +132,44 @@ TL_INLINE vf32 int32_to_fp32(vi32 value, tl_rounding rounding)
     return (vf32)(magnitude_of(rounded) | (value & INT32_MIN));
 }
 
-TL_INLINE vhalf int64_to_fp32(vi64 value, tl_rounding rounding)
+TL_INLINE vmask above_64(vu64 a, int64_t b)
 {
-    if (rounding == TL_TIES_EVEN)
-        return (vhalf) __builtin_convertvector(value, vf32_half);
-    vu64 negative = -((vu64)value >> 63), magnitude = ((vu64)value ^ negative) - negative;
+    return mask_greater((vu8)a, splat((uint64_t)b, 8), TL_INT64);
+}
+
+/* Moves a magnitude so that ties to even then rounds it as asked. */
+TL_INLINE vu64 prepare_64(vu64 magnitude, vu64 negative, tl_rounding rounding)
+{
     vu64 dropped = magnitude >> (FRACTION_BITS + 1);
+    if (rounding == TL_TIES_AWAY) {
+        /* A set last bit breaks a tie, unless that bit is the only one to go. */
+        vu8 even =
+            blend(above_64(dropped, 0), (vu8)(magnitude + (magnitude & 1U)), (vu8)magnitude, 8);
+        return (vu64)blend(above_64(dropped, 1), (vu8)(magnitude | 1U), even, 8);
+    }
 #pragma GCC unroll 6
     for (int shift = 1; shift < 64; shift *= 2)
         dropped |= dropped >> shift;
     magnitude +=
         (vu64)increment(rounding, (vu32)dropped, (vu32)(dropped >> 1), (vu32){0}, (vu32)negative);
+    return magnitude & ~dropped;
+}
+
+TL_INLINE vhalf int64_to_fp32(vi64 value, tl_rounding rounding)
+{
     typedef uint32_t vu32_half __attribute__((vector_size(VECTOR_BYTES / 2)));
-    vu32_half rounded =
-        (vu32_half) __builtin_convertvector((vi64)(magnitude & ~dropped), vf32_half);
-    return (vhalf)((rounded & TL_FP32_MAGNITUDE) | ((vu32_half)narrow_i64((vi64)negative) << 31));
+    if (rounding == TL_TIES_EVEN)
+        return (vhalf) __builtin_convertvector(value, vf32_half);
+    vu64 negative = (vu64)(value >> 63);
+    vu64 magnitude = prepare_64(((vu64)value ^ negative) - negative, negative, rounding);
+    vu32_half rounded = (vu32_half) __builtin_convertvector((vi64)magnitude, vf32_half);
+    return (vhalf)((rounded & TL_FP32_MAGNITUDE) |
+                   ((vu32_half)narrow_i64((vi64)negative) & ~TL_FP32_MAGNITUDE));
 }
 
 TL_INLINE vhalf int64_to_int32(vi64 value, tl_saturation saturation)
 {
-    typedef int32_t vi32_half __attribute__((vector_size(VECTOR_BYTES / 2)));
-    vi32_half low = (vi32_half)narrow_i64(value);
-    if (saturation == TL_UNSATURATED)
-        return (vhalf)low;
-    vi32_half high = (vi32_half)narrow_i64((vi64)((vu64)value >> 32)), fits = high == low >> 31;
-    return (vhalf)((low & fits) | (((high >> 31) ^ INT32_MAX) & ~fits));
+    return saturation == TL_UNSATURATED ? narrow_i64(value) : narrow_i64_saturating(value);
 }
 
 /* Of the first half of the lanes, saturating. */

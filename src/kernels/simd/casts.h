@@ -181,6 +181,18 @@ TL_INLINE vf32 round_natively(vf32 value, tl_rounding rounding)
 
 #endif
 
+TL_INLINE vhalf narrow_i64_saturating(vi64 value)
+{
+#if defined(__AVX512BW__) && defined(__AVX512DQ__) && defined(__AVX512VL__)
+    return (vhalf)_mm512_cvtsepi64_epi32((__m512i)value);
+#else
+    typedef int32_t vi32_half __attribute__((vector_size(VECTOR_BYTES / 2)));
+    vi32_half low = (vi32_half)narrow_i64(value);
+    vi32_half high = (vi32_half)narrow_i64((vi64)((vu64)value >> 32)), fits = high == low >> 31;
+    return (vhalf)((low & fits) | (((high >> 31) ^ INT32_MAX) & ~fits));
+#endif
+}
+
 /* Truncating this rounds `value` with ties away. A full half would carry 0.49999997 up to 1. */
 TL_INLINE vf32 plus_almost_half(vf32 value)
 {

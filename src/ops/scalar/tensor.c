@@ -13,6 +13,7 @@ static tl_tensor *derive(tl_core *core, const tl_instr *instr)
     *tensor = *(const tl_tensor *)tl_handle_at(core, instr, SOURCE);
     tensor->derived = true;
     tensor->restrided = false;
+    tensor->in_bytes = false;
     tensor->dtype = instr->result[0]->type.dtype;
     tensor->rank = instr->result[0]->type.rank;
     return tensor;

@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "ops/tile/strided.h"
+
 bool tl_verify_addressing(const tl_verifier *v, tl_addressing *addressing, int order)
 {
     const tl_instr *instr = v->instr;
@@ -56,6 +58,7 @@ static void report_overrun(const tl_call *call, const tl_addressing *addressing,
 {
     const tl_instr *instr = call->instr;
     const tl_tensor *tensor = tl_handle_at(call->core, instr, addressing->tensor);
+    const tl_view *valid = &call->tile[addressing->tile]->view;
     bool writes = tl_operand_of(instr, addressing->tensor)->is & TL_WRITE;
     int axis = 0;
     while (axis < tensor->rank && fits_axis(tensor, r, axis))
@@ -87,9 +90,38 @@ static void report_overrun(const tl_call *call, const tl_addressing *addressing,
     tl_find(call->core, instr, TL_OUT_OF_BOUNDS,
             "the [%u, %u] window at %s is out of bounds of `%s`, whose shape is %s: %s" TL_HINT
             "%s",
-            window->view.rows, window->view.cols, tl_list_phrase(r->start, tensor->rank).text,
+            valid->rows, valid->cols, tl_list_phrase(r->start, tensor->rank).text,
             tl_name_of(instr, addressing->tensor), tl_list_phrase(tensor->shape, tensor->rank).text,
             cause.text, hint.text);
+}
+
+/* Turns the window and the tile's view from 4-bit elements into bytes. So far the window's strides,
+ * and its offset from the tensor's, have counted elements. */
+static bool pack_window(tl_call *call, const tl_addressing *addressing, int64_t origin,
+                        tl_window *window)
+{
+    tl_view *tile = &call->arg[addressing->tile];
+    tl_layout layout = call->tile[addressing->tile]->type->layout;
+    tl_view lines = layout == TL_DN ? tl_transposed(window->view) : window->view;
+    bool stores = tl_operand_of(call->instr, addressing->tensor)->is & TL_WRITE;
+    int64_t start = 0;
+    window->lost |= __builtin_sub_overflow(window->offset, origin, &start);
+    const char *fault = NULL;
+    if (lines.step != 1)
+        fault = "the tile's contiguous axis must have a stride of 1 in the tensor";
+    else if (start % 2 != 0 || (lines.rows > 1 && lines.pitch % 2 != 0))
+        fault = "offsets and strides must be even";
+    else if (stores && lines.cols % 2 != 0)
+        fault = "a store's valid extent must be even";
+    if (fault != NULL && !window->lost && !tl_view_is_empty(tile))
+        return tl_call_fail(call, TL_INVALID_ARGUMENT, "`%s` has two elements in each byte, so %s",
+                            tl_name_of(call->instr, addressing->tensor), fault);
+    window->offset = origin + (window->lost ? 0 : start / 2);
+    lines.pitch /= 2;
+    window->view = layout == TL_DN ? tl_transposed(lines) : lines;
+    tl_pack_nibbles(&window->view, layout);
+    tl_pack_nibbles(tile, layout);
+    return true;
 }
 
 bool tl_locate_transfer(tl_call *call, const tl_addressing *addressing)
@@ -131,9 +163,16 @@ bool tl_locate_transfer(tl_call *call, const tl_addressing *addressing)
         else
             r.start[axis] = start;
         tl_window_advance(&window, r.start[axis], stride);
+        if (tensor->in_bytes && axis == tensor->rank - 1) {
+            tl_window_advance(&window, r.start[axis], stride);
+            r.extent[axis] = (r.extent[axis] + 1) / 2;
+        }
         fits &= fits_axis(tensor, &r, axis);
     }
 
+    if (tl_dtype_in(tile->dtype, TL_NIBBLES) &&
+        !pack_window(call, addressing, tensor->offset, &window))
+        return false;
     if (!tl_call_open_window(call, addressing->tensor, &window))
         return false;
     if ((!fits || call->strayed != 0) && !tl_view_is_empty(tile))

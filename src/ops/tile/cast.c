@@ -1,8 +1,10 @@
 /* Casts of tiles. docs/conversions.md has the pairs, the modes and the edges. */
+#include <string.h>
+
 #include "ir/names.h"
 #include "ir/releases.h"
 #include "kernels/convert.h"
-#include "ops/call.h"
+#include "ops/tile/lanewise.h"
 
 enum { CAST_NONE, CAST_RINT, CAST_ROUND, CAST_FLOOR, CAST_CEIL, CAST_TRUNC, CAST_ODD };
 
@@ -176,6 +178,55 @@ static void run_cast(tl_call *call)
                      tl_plane_of(&call->arg[SRC]), converted_extent(call));
 }
 
+/* The fused ops leave their intermediate result in lhs, which is then the cast's source. */
+enum { LHS = SRC, RHS, TARGET_TYPE, FUSED_MODE };
+
+static bool verify_fused(tl_verifier *v)
+{
+    const tl_instr *instr = v->instr;
+    tl_dtype target = (tl_dtype)instr->arg[TARGET_TYPE].constant,
+             out = tl_type_of(instr, OUT)->dtype;
+    if (target != out)
+        return tl_refuse(v, TL_INVALID_TYPE, "target_type is %s, but `%s` is %s",
+                         tl_dtype_name(target), tl_name_of(instr, OUT), tl_dtype_name(out));
+    return plan_conversion(v, FUSED_MODE);
+}
+
+static bool shape_fused(tl_call *call)
+{
+    return tl_shape_lanewise(call) && pair_lanes(call, RHS + 1);
+}
+
+static tl_view in_elements(const tl_call *call, int operand)
+{
+    tl_view view = call->arg[operand];
+    view.dtype = call->instr->dtype;
+    view.step = view.size = (uint32_t)tl_dtype_size(view.dtype);
+    view.cols = converted_extent(call).cols;
+    return view;
+}
+
+static void run_fused(tl_call *call)
+{
+    const tl_view *out = &call->arg[OUT];
+    tl_view lhs = in_elements(call, LHS), rhs = in_elements(call, RHS);
+    tl_binary op = call->instr->op->kernel;
+    tl_apply_binary(call, op, &lhs, &lhs, &rhs);
+    if (op != TL_BINARY_MUL)
+        tl_apply_unary(call, TL_UNARY_RELU, &lhs, &lhs);
+
+    /* lhs is an output too, so nobody else keeps it apart from out. */
+    size_t span = tl_view_span(&lhs);
+    if (out->data < lhs.data + span && lhs.data < out->data + tl_view_span(out)) {
+        uint8_t *copy = tl_call_scratch(call, span);
+        if (copy == NULL)
+            return;
+        lhs.data = memcpy(copy, lhs.data, span);
+    }
+    tl_convert_plane(call->isa, call->instr->plan, tl_plane_of(out), tl_plane_of(&lhs),
+                     tl_extent_of(&lhs));
+}
+
 #define MODE_OPERAND {"mode", TL_CHOICE | TL_KEYWORD, "None", &round_mode}
 
 static const tl_family cast = {
@@ -189,11 +240,30 @@ static const tl_family cast = {
     .run = run_cast,
 };
 
+static const tl_family fused = {
+    .pipe = TL_PIPE_V,
+    .flow = TL_FLOW_LANEWISE,
+    .operands = {{"out", TL_OUT},
+                 {"lhs", TL_TYPED_IN | TL_WRITE},
+                 {"rhs", TL_TYPED_IN},
+                 {"target_type", TL_DTYPE | TL_KEYWORD},
+                 MODE_OPERAND},
+    .verify = verify_fused,
+    .shape = shape_fused,
+    .run = run_fused,
+};
+
 const tl_op tl_cast_ops[] = {
     {"cast", &cast,
      .doc =
          "Convert src to out's dtype, over out's valid shape. mode is CAST_ROUND (ties away from "
          "zero) by default, but CAST_RINT for E4M3 and E5M2. From fp32 to fp32 it rounds to "
          "whole numbers."},
+    {"add_relu_cast", &fused, TL_BINARY_ADD, TL_DT(INT32) | TL_IEEE_FLOATS,
+     "Store relu(lhs + rhs) in lhs, and then cast that into out, whose dtype is target_type."},
+    {"sub_relu_cast", &fused, TL_BINARY_SUB, TL_DT(INT32) | TL_IEEE_FLOATS,
+     "Store relu(lhs - rhs) in lhs, and then cast that into out, whose dtype is target_type."},
+    {"mul_cast", &fused, TL_BINARY_MUL, TL_FACTORS & ~(TL_DT(UINT16) | TL_DT(UINT64)),
+     "Store lhs * rhs in lhs, and then cast that into out, whose dtype is target_type."},
     {0},
 };

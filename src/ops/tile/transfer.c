@@ -50,12 +50,11 @@ static bool verify_transfer(tl_verifier *v)
                                   .in_tiles = instr->op->kernel == IN_TILES};
     const tl_tile_type *tile = tl_tile_type_of(instr, addressing->tile);
     if (tile->space != TL_VEC || !(TL_BIT(tile->layout) & TL_STRIDED) ||
-        tl_type_of(instr, addressing->tensor)->layout != TL_ND ||
-        tl_dtype_in(tile->dtype, TL_NIBBLES))
+        tl_type_of(instr, addressing->tensor)->layout != TL_ND)
         return tl_refuse(
             v, TL_NOT_SUPPORTED,
             "`%s` is %s with layout %s in memory space %s; transfers are not supported "
-            "yet for the cube's buffers, fractal layouts and 4-bit dtypes",
+            "yet for the cube's buffers and fractal layouts",
             tl_name_of(instr, addressing->tile), tl_dtype_name(tile->dtype),
             tl_layout_names[tile->layout], tl_space_names[tile->space]);
     if (!check_dtypes(v) || !tl_verify_addressing(v, addressing, ORDER))
