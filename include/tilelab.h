@@ -73,7 +73,15 @@ typedef struct tl_diagnostic {
     const tl_place *place; /* NULL when no line is at fault. */
     const char *core;      /* The first core that met it, such as "vector core 3", or NULL. */
     uint64_t count;        /* How often it was met at this place. */
-    const char *text;      /* All of the above, laid out for a person. */
+    const char *text;      /* All of it, laid out for a person. */
+
+    /* Of a finding that has two sides, the earlier one; otherwise NULL. */
+    const tl_place *other_place;
+    const char *other_core;
+    /* The bytes concerned, [first_byte, end_byte) of a buffer or an argument, if it is not NULL. */
+    const char *memory;
+    int64_t first_byte;
+    int64_t end_byte;
 } tl_diagnostic;
 
 /* Every call that takes a report empties it first. NULL is a report that nobody reads. */

@@ -156,10 +156,11 @@ bool tl_bind_argument(const tl_parameter *param, const tl_arg *arg, tl_binding *
                       tl_report *report)
 {
     binder b = {param, report};
+    binding->memory = (tl_memory){
+        .space = TL_DDR, .name = param->public.name, .may_be_written = param->public.written};
     if (param->public.kind == TL_PARAM_SCALAR)
         return bind_scalar(b, arg, binding);
 
-    binding->memory = (tl_memory){.space = TL_DDR, .name = param->public.name};
     binding->tensor = (tl_tensor){
         .memory = &binding->memory, .dtype = param->public.dtype, .rank = param->public.rank};
     if (arg->kind == TL_ARG_ARRAY)
@@ -167,4 +168,35 @@ bool tl_bind_argument(const tl_parameter *param, const tl_arg *arg, tl_binding *
     /* None is a null pointer, for an input that this launch does not use. */
     return arg->kind == TL_ARG_NONE ||
            refuse(b, TL_INVALID_TYPE, "must be an array, but is %s", kind_name(arg->kind));
+}
+
+static bool share_bytes(const tl_memory *a, const tl_memory *b)
+{
+    uintptr_t first = (uintptr_t)a->base, second = (uintptr_t)b->base;
+    return a->size > 0 && b->size > 0 && first < second + b->size && second < first + a->size;
+}
+
+static void merge_classes(tl_binding *bindings, uint32_t count, uint32_t a, uint32_t b)
+{
+    const tl_memory *first = &bindings[a < b ? a : b].memory;
+    bool written = bindings[a].memory.may_be_written || bindings[b].memory.may_be_written;
+    for (uint32_t i = 0; i < count; i++) {
+        tl_memory *memory = &bindings[i].memory;
+        if (memory->alias_class == a || memory->alias_class == b) {
+            memory->alias_class = a < b ? a : b;
+            memory->alias_offset = (int64_t)((uintptr_t)memory->base - (uintptr_t)first->base);
+            memory->may_be_written = written;
+        }
+    }
+}
+
+void tl_find_aliases(const tl_program *program, tl_binding *bindings)
+{
+    for (uint32_t i = 0; i < program->param_count; i++) {
+        tl_memory *memory = &bindings[i].memory;
+        memory->alias_class = i;
+        for (uint32_t k = 0; k < i; k++)
+            if (share_bytes(memory, &bindings[k].memory))
+                merge_classes(bindings, i + 1, memory->alias_class, bindings[k].memory.alias_class);
+    }
 }

@@ -37,6 +37,8 @@ static void bind_and_run(tl_run *run, const tl_arg *args, tl_report *report)
     bool bound = true;
     for (uint32_t i = 0; bound && i < program->param_count; i++)
         bound = tl_bind_argument(&program->params[i], &args[i], &bindings[i], report);
+    if (bound && run->options.check != TL_CHECK_OFF)
+        tl_find_aliases(program, bindings);
     run->bindings = bindings;
     if (bound)
         tl_run_blocks(run, report);

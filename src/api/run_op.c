@@ -154,7 +154,7 @@ static bool write_kernel(request *r, tl_api api, tl_text *ir, tl_report *report)
     tl_text_add(ir,
                 "tilelab-ir 1\nplace 0, \"tl_run_op\", 1, \"%s\"\n"
                 "kernel \"%s\", api=\"%s\", padded_rows=True @0\n%score vector\n"
-                "%s%s %s @0\n%s",
+                "%ssystem.bar_all @0\n%s %s @0\nsystem.bar_all @0\n%s",
                 name, name, api == TL_API_2026_08 ? "2026-08" : "2026-12", text_of(&r->header),
                 text_of(&r->before), name, text_of(&r->call), text_of(&r->after));
     return !(ir->failed || r->header.failed || r->before.failed || r->call.failed ||

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/layout.h"
+
 tl_report *tl_report_new(void) { return calloc(1, sizeof(tl_report)); }
 
 void tl_report_clear(tl_report *report)
@@ -75,11 +77,37 @@ static bool own_places(tl_report *report, const tl_place **link)
 static bool own_entry(tl_report *report, tl_entry *to, tl_entry from)
 {
     tl_diagnostic *diagnostic = &from.diagnostic;
-    if (!own_text(report, &diagnostic->message) || !own_text(report, &diagnostic->hint) ||
-        !own_text(report, &diagnostic->core) || !own_places(report, &diagnostic->place))
+    const char **texts[] = {
+        &diagnostic->message, &diagnostic->hint, &diagnostic->core, &diagnostic->other_core,
+        &diagnostic->memory,  &from.note,        &from.other_note,  &from.why};
+    bool owned =
+        own_places(report, &diagnostic->place) && own_places(report, &diagnostic->other_place);
+    for (size_t i = 0; owned && i < sizeof texts / sizeof *texts; i++)
+        owned = own_text(report, texts[i]);
+    if (!owned)
         return tl_fail_out_of_memory(report);
     *to = from;
     return true;
+}
+
+static const char *name_core(tl_phrase *name, tl_origin origin)
+{
+    if (origin.core_kind == NULL)
+        return NULL;
+    tl_phrase_add(name, "%s core %" PRId64, origin.core_kind, origin.core_index);
+    return name->text;
+}
+
+static void add_evidence(tl_entry *entry, const tl_evidence *evidence, tl_phrase *other_core)
+{
+    entry->note = evidence->note;
+    entry->other_note = evidence->other_note;
+    entry->why = evidence->why;
+    entry->diagnostic.other_place = evidence->other.place;
+    entry->diagnostic.other_core = name_core(other_core, evidence->other);
+    entry->diagnostic.memory = evidence->memory;
+    entry->diagnostic.first_byte = evidence->first_byte;
+    entry->diagnostic.end_byte = evidence->end_byte;
 }
 
 static bool compose(tl_report *report, tl_entry *entry, tl_origin origin, const char *code,
@@ -96,10 +124,7 @@ static bool compose(tl_report *report, tl_entry *entry, tl_origin origin, const 
     char *hint = strrchr(message.data, TL_HINT[0]);
     if (hint != NULL)
         *hint++ = 0;
-    tl_phrase core = {""};
-    if (origin.core_kind != NULL)
-        tl_phrase_add(&core, "%s core %" PRId64, origin.core_kind, origin.core_index);
-
+    tl_phrase core = {""}, other_core = {""};
     tl_entry borrowed = {.site = origin.place,
                          .order = origin.order,
                          .block = origin.block,
@@ -107,8 +132,10 @@ static bool compose(tl_report *report, tl_entry *entry, tl_origin origin, const 
                                         .message = message.data,
                                         .hint = hint,
                                         .place = origin.place,
-                                        .core = origin.core_kind != NULL ? core.text : NULL,
+                                        .core = name_core(&core, origin),
                                         .count = 1}};
+    if (origin.evidence != NULL)
+        add_evidence(&borrowed, origin.evidence, &other_core);
     bool owned = own_entry(report, entry, borrowed);
     free(message.data);
     return owned;
@@ -154,15 +181,29 @@ static void append(tl_report *report, tl_entry finding)
     findings[report->finding_count++] = finding;
 }
 
+bool tl_count_again(tl_report *report, tl_origin origin, const char *code)
+{
+    tl_entry *known = finding_at(report, code, origin.place);
+    if (known != NULL)
+        known->diagnostic.count++;
+    return known != NULL;
+}
+
 void tl_vfind(tl_report *report, tl_origin origin, const char *code, const char *format,
               va_list args)
 {
-    tl_entry *known = finding_at(report, code, origin.place);
     tl_entry fresh;
-    if (known != NULL)
-        known->diagnostic.count++;
-    else if (compose(report, &fresh, origin, code, format, args))
+    if (!tl_count_again(report, origin, code) &&
+        compose(report, &fresh, origin, code, format, args))
         append(report, fresh);
+}
+
+void tl_note_finding(tl_report *report, tl_origin origin, const char *code, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    tl_vfind(report, origin, code, format, args);
+    va_end(args);
 }
 
 void tl_report_merge(tl_report *report, const tl_report *other)
@@ -186,29 +227,11 @@ void tl_report_merge(tl_report *report, const tl_report *other)
     }
 }
 
-static void lay_out(tl_text *text, const tl_diagnostic *diagnostic, const char *severity)
+static void render(tl_report *report, tl_entry *entry, const char *severity)
 {
-    const tl_place *place = diagnostic->place;
-    if (place != NULL)
-        tl_text_add(text, "%s:%d: ", place->file, place->line);
-    tl_text_add(text, "%s[%s]: %s", severity, diagnostic->code, diagnostic->message);
-    if (place != NULL) {
-        tl_text_add(text, "\n%5d | %s", place->line, place->text);
-        for (place = place->caller; place != NULL; place = place->caller)
-            tl_text_add(text, "\n  called from %s:%d: %s", place->file, place->line, place->text);
-    }
-    if (diagnostic->core != NULL)
-        tl_text_add(text, "\n  on %s", diagnostic->core);
-    if (diagnostic->count > 1)
-        tl_text_add(text, " first; %" PRIu64 " times in all", diagnostic->count);
-    if (diagnostic->hint != NULL)
-        tl_text_add(text, "\n  hint: %s", diagnostic->hint);
-}
-
-static void render(tl_report *report, tl_diagnostic *diagnostic, const char *severity)
-{
+    tl_diagnostic *diagnostic = &entry->diagnostic;
     tl_text text = {0};
-    lay_out(&text, diagnostic, severity);
+    tl_lay_out_entry(&text, entry, severity);
     const char *laid_out = text.data;
     diagnostic->text = !text.failed && own_text(report, &laid_out) ? laid_out : diagnostic->message;
     free(text.data);
@@ -227,13 +250,13 @@ bool tl_report_finish(tl_report *report, bool strict)
     if (report->finding_count > 0) {
         qsort(report->findings, report->finding_count, sizeof(tl_entry), by_program_order);
         for (size_t i = 0; i < report->finding_count; i++)
-            render(report, &report->findings[i].diagnostic, strict ? "error" : "warning");
+            render(report, &report->findings[i], strict ? "error" : "warning");
         if (strict && !report->failed) {
             report->failed = true;
             report->error = report->findings[0];
         }
     }
     if (report->failed)
-        render(report, &report->error.diagnostic, "error");
+        render(report, &report->error, "error");
     return !report->failed;
 }

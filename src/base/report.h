@@ -22,6 +22,17 @@
 #define TL_OUT_OF_MEMORY "out-of-memory"
 #define TL_INTERRUPTED "interrupted"
 
+/* Finding codes. */
+#define TL_OUT_OF_BOUNDS "out-of-bounds"
+#define TL_VALID_SHAPE "valid-shape"
+#define TL_NEGATIVE_DIVISION "negative-division"
+#define TL_UNASSIGNED_SCALAR "unassigned-scalar"
+#define TL_ZERO_DIVISOR "zero-divisor"
+#define TL_PIPE_RACE "pipe-race"
+#define TL_CORE_RACE "core-race"
+#define TL_CACHE_LINE_RACE "cache-line-race"
+#define TL_UNPAIRED_LOCK "unpaired-lock"
+
 /* In a format, separates the message from its hint. */
 #define TL_HINT "\x1f"
 
@@ -33,10 +44,25 @@ typedef struct tl_origin {
     const char *core_kind; /* "vector" or "cube". */
     int64_t core_index;
     int64_t block; /* Of several reports of one place, the lowest block's is kept. */
+    const struct tl_evidence *evidence;
 } tl_origin;
+
+/* The two sides of a finding, and the bytes between them. Any field may be left out. */
+typedef struct tl_evidence {
+    tl_origin other;
+    const char *note; /* Shown beside the source lines. */
+    const char *other_note;
+    const char *why; /* Shown after the core. */
+    const char *memory;
+    int64_t first_byte;
+    int64_t end_byte;
+} tl_evidence;
 
 typedef struct tl_entry {
     tl_diagnostic diagnostic;
+    const char *note;
+    const char *other_note;
+    const char *why;
     const tl_place *site; /* The program's own place: an identity, never followed. */
     uint32_t order;
     int64_t block;
@@ -63,6 +89,11 @@ bool tl_fail_out_of_memory(tl_report *report);
 /* Records a finding, or counts it if the place has one with this code. */
 void tl_vfind(tl_report *report, tl_origin origin, const char *code, const char *format,
               va_list args);
+
+void tl_note_finding(tl_report *report, tl_origin origin, const char *code, const char *format, ...)
+    TL_PRINTF(4);
+/* Counts the finding if it is known, which saves putting it into words. */
+bool tl_count_again(tl_report *report, tl_origin origin, const char *code);
 
 /* Adds what another thread collected, with the outcome of running the blocks in order. */
 void tl_report_merge(tl_report *report, const tl_report *other);

@@ -74,8 +74,12 @@ typedef struct tl_instr {
     tl_value *arg; /* In the order of the family's operands. */
     tl_dtype dtype;
     tl_pipe pipe;
-    bool is_atomic; /* It updates its tensor indivisibly, so two such may overlap. */
-    unsigned cores; /* The core kinds that can run it. 0: judged by its pipe and tiles. */
+    bool is_atomic;       /* It updates its tensor indivisibly, so two such may overlap. */
+    unsigned touches;     /* Sets of operands: those whose memory it uses, */
+    unsigned writes;      /* those that it may change, */
+    unsigned locks;       /* those whose mutex ids it holds meanwhile, */
+    unsigned never_locks; /* and those that its verifier keeps from auto_mutex. */
+    unsigned cores;       /* The core kinds that can run it. 0: judged by its pipe and tiles. */
     uint32_t storage_size;
     const tl_place *place;
     uint32_t order;
@@ -100,6 +104,8 @@ typedef struct tl_body {
     size_t storage_size;
     uint32_t used_bytes[TL_DDR]; /* Where the last tile of each buffer ends. */
     bool reshapes_any;           /* A set_validshape cannot be traced to one maker. */
+    uint32_t named_mutex_ids;    /* Those that the kernel chose, which "auto" avoids. */
+    uint8_t flags_used[TL_PIPE_ALL][TL_PIPE_ALL]; /* The ids that a suggested fix must avoid. */
 } tl_body;
 
 typedef struct tl_parameter {
@@ -119,9 +125,10 @@ struct tl_program {
     tl_parameter *params;
     uint32_t param_count;
     tl_body body[TL_CORE_KINDS];
-    bool synchronises;   /* It has flags, events or explicit locks. */
-    bool gathers_blocks; /* Its blocks wait for each other, so all must be alive together. */
-    bool serial;         /* Its blocks have effects whose order shows, so they run in order. */
+    uint32_t events_used; /* As flags_used, for cross-core events. */
+    bool synchronises;    /* It has flags, events or explicit locks. */
+    bool gathers_blocks;  /* Its blocks wait for each other, so all must be alive together. */
+    bool serial;          /* Its blocks have effects whose order shows, so they run in order. */
 };
 
 static inline const tl_operand *tl_operand_of(const tl_instr *instr, int operand)

@@ -41,6 +41,8 @@ typedef struct tl_core {
 
     struct tl_core *siblings; /* The cores of its block, whether or not they run. */
     tl_team *team;
+    struct tl_watch *watch; /* The checker; NULL with checks off. */
+    bool (*on_signal)(struct tl_core *core, const tl_signal *signal); /* False without memory. */
     tl_sync sync;
 
     tl_scratch signal_queue;

@@ -38,6 +38,13 @@ typedef struct tl_tensor {
     int64_t walk[TL_MAX_RANK];
 } tl_tensor;
 
+/* An argument as the cores see it. */
+typedef struct tl_binding {
+    tl_number number;
+    tl_memory memory;
+    tl_tensor tensor;
+} tl_binding;
+
 typedef struct tl_scalars {
     uint32_t shape[2];
     tl_number items[];

@@ -42,6 +42,9 @@ static bool must_wait(const tl_core *core, const tl_signal *signal)
 
 static void carry_out(tl_core *core, const tl_signal *signal)
 {
+    /* After an error the watch may have missed a post. */
+    if (core->watch != NULL && !core->report->failed && !core->on_signal(core, signal))
+        tl_fail_out_of_memory(core->report);
     for (int i = 0; i < 2 && signal->owners[i] != NULL; i++) {
         tl_channel *counts = &signal->owners[i]->sync.channels[signal->channel];
         counts->takes += signal->takes;

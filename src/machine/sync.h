@@ -41,6 +41,8 @@ typedef struct tl_sync {
     /* The signals of pipes that wait while the core has gone on, in program order. */
     size_t queued;
     unsigned stalled_pipes;
+    uint32_t held[TL_PIPE_ALL]; /* Mutex ids that explicit locks hold, */
+    const struct tl_instr *holders[TL_PIPE_ALL][TL_MUTEX_IDS]; /* and the latest lock of each. */
     tl_signal blocker; /* What holds up the whole core, if its instr is set. */
     bool runs_ahead;   /* Let the next wait for another core stall only its pipe. */
 } tl_sync;

@@ -14,6 +14,11 @@ typedef struct tl_memory {
     size_t size;
     tl_space space;
     const char *name;
+
+    /* Arguments that share bytes form a class, named by its first. */
+    uint32_t alias_class;
+    int64_t alias_offset; /* From the start of that first one. */
+    bool may_be_written;  /* Through any argument of the class. */
 } tl_memory;
 
 /* Element (r, c) is at data + r * pitch + c * step. A scalar has both strides 0 and no memory. */

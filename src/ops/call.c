@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "check/watch.h"
+
 _Static_assert((int)TL_SCRATCH_SLOTS > (int)TL_MAX_OPERANDS, "one for each operand and the op");
 
 typedef struct operand_list {
@@ -213,18 +215,23 @@ static const tl_instr *exec_call(tl_core *core, const tl_instr *instr)
 
     placement placed = {.may_overlap = plan->may_overlap};
     if ((!plan->settled && !place_views(&call, plan, &placed)) ||
+        (core->watch != NULL && !tl_watch_call(&call)) ||
         (placed.may_overlap && !separate_inputs(&call, plan)))
         return NULL;
     if (!placed.empty || plan->family->runs_when_empty)
         plan->family->run(&call);
     if (call.strayed != 0)
         close_windows(&call);
+    if (core->watch != NULL)
+        tl_watch_call_ended(&call);
     return call.report->failed ? NULL : instr + 1;
 }
 
 /* The commonest op has three tiles, and nothing left to check. That takes half the time. */
 static const tl_instr *exec_three_settled_tiles(tl_core *core, const tl_instr *instr)
 {
+    if (core->watch != NULL)
+        return exec_call(core, instr);
     const tl_call_plan *plan = instr->call_plan;
     tl_call call;
     begin_call(&call, core, instr);
@@ -319,6 +326,11 @@ bool tl_prepare_call(tl_verifier *v)
         uint32_t is = tl_operand_of(instr, i)->is;
         bool touched = (is & (TL_READ | TL_WRITE)) != 0;
         tl_kind kind = tl_kind_of(&instr->arg[i]);
+        if (((kind & (TL_TILE | TL_TENSOR | TL_POINTER)) || (is & TL_IMPLICIT)) &&
+            (touched || (is & TL_SCRATCH))) {
+            instr->touches |= TL_BIT(i);
+            instr->writes |= is & (TL_WRITE | TL_SCRATCH) ? TL_BIT(i) : 0;
+        }
         if (kind == TL_TILE && touched) {
             add(&plan->tiles, i);
             add(is & TL_WRITE ? &plan->outputs : &plan->inputs, i);

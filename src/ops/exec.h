@@ -5,13 +5,6 @@
 #include "ir/verify.h"
 #include "machine/core.h"
 
-/* Finding codes. */
-#define TL_OUT_OF_BOUNDS "out-of-bounds"
-#define TL_UNASSIGNED_SCALAR "unassigned-scalar"
-#define TL_VALID_SHAPE "valid-shape"
-#define TL_ZERO_DIVISOR "zero-divisor"
-#define TL_NEGATIVE_DIVISION "negative-division"
-
 static inline tl_number tl_number_at(const tl_core *core, const tl_instr *instr, int operand)
 {
     return core->slot[instr->src[operand]].number;

@@ -8,6 +8,9 @@
  * both kinds, and there the op is dropped from the kind that cannot run it. */
 bool tl_assign_cores(tl_program *program, tl_report *report);
 
+/* Makes each op hold the mutex ids of the tiles that it is given by position. */
+void tl_add_mutexes(tl_program *program);
+
 /* A register that an instruction may find unassigned, as after a loop that ran zero times. */
 typedef struct tl_doubt {
     uint32_t position;

@@ -13,6 +13,7 @@ static void free_block(void *block)
 {
     for (int i = 0; i < TL_CORES_PER_BLOCK; i++)
         tl_core_release(&((tl_block *)block)->cores[i]);
+    tl_watch_free(((tl_block *)block)->watch);
     free(block);
 }
 
@@ -114,6 +115,8 @@ bool tl_block_start(tl_block *block, const tl_run *run, int64_t index, tl_team *
     for (int i = first; i < end; i++) {
         tl_core *core = team->cores[team->count++] = &block->cores[i];
         core->team = team;
+        core->watch = NULL;
+        memset(core->sync.held, 0, sizeof core->sync.held);
         core->siblings = block->cores;
         core->options = &run->options;
         core->report = report;
@@ -128,5 +131,8 @@ bool tl_block_start(tl_block *block, const tl_run *run, int64_t index, tl_team *
         if (run->options.check != TL_CHECK_OFF)
             poison_buffers(core, program);
     }
-    return true;
+    return run->watch == NULL ||
+           tl_watch_block(&block->watch, run->watch, team->cores + team->count - (end - first),
+                          end - first) ||
+           tl_fail_out_of_memory(report);
 }

@@ -7,6 +7,7 @@
 /* A thread keeps its block between launches: allocating the buffers costs more than a kernel. */
 typedef struct tl_block {
     tl_core cores[TL_CORES_PER_BLOCK];
+    tl_watch *watch;
 } tl_block;
 
 /* NULL without memory. */

@@ -44,8 +44,11 @@ static void run_block(tl_block *block, tl_run *run, int64_t index, tl_report *re
 {
     tl_core *cores[TL_CORES_PER_BLOCK];
     tl_team team = {.cores = cores};
-    if (tl_block_start(block, run, index, &team, report))
-        tl_team_run(&team, run, on_caller);
+    if (!tl_block_start(block, run, index, &team, report))
+        return;
+    tl_team_run(&team, run, on_caller);
+    if (run->watch != NULL)
+        tl_watch_block_ended(block->watch);
 }
 
 static void run_blocks_together(tl_run *run, tl_report *report)
@@ -114,7 +117,7 @@ static void work(void *context, bool on_caller)
 
 static void waiting(void *context) { tl_poll_host(((shared_run *)context)->run); }
 
-void tl_run_blocks(tl_run *run, tl_report *report)
+static void run_all_blocks(tl_run *run, tl_report *report)
 {
     atomic_init(&run->next_block, 0);
     atomic_init(&run->end_block, run->block_count);
@@ -134,4 +137,18 @@ void tl_run_blocks(tl_run *run, tl_report *report)
     if (run->interrupted)
         tl_fail(report, (tl_origin){.place = run->program->place}, TL_INTERRUPTED,
                 "the launch was interrupted");
+}
+
+void tl_run_blocks(tl_run *run, tl_report *report)
+{
+    if (run->options.check == TL_CHECK_OFF) {
+        run_all_blocks(run, report);
+        return;
+    }
+    tl_launch_watch watch = {run->program, run->bindings, run->block_count,
+                             .lock = PTHREAD_MUTEX_INITIALIZER};
+    run->watch = &watch;
+    run_all_blocks(run, report);
+    tl_watch_launch_ended(&watch, report);
+    run->watch = NULL;
 }

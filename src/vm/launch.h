@@ -4,21 +4,14 @@
 
 #include <stdatomic.h>
 
-#include "ir/program.h"
-#include "machine/core.h"
-
-/* An argument as the cores see it. */
-typedef struct tl_binding {
-    tl_number number;
-    tl_memory memory;
-    tl_tensor tensor;
-} tl_binding;
+#include "check/watch.h"
 
 typedef struct tl_run {
     const tl_program *program;
     const tl_binding *bindings;
     tl_options options; /* Its check and isa are not the defaults. */
     int64_t block_count;
+    tl_launch_watch *watch; /* NULL with checks off. */
 
     _Atomic int64_t next_block;
     /* Blocks from here on are abandoned. Those before a failed one still run, so that the error

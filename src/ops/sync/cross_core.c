@@ -33,6 +33,7 @@ static bool verify_event(tl_verifier *v)
         return tl_refuse(v, TL_INVALID_ARGUMENT,
                          "pipe S can set only INTRA_BLOCK and UNICAST_BLOCK events");
     v->program->synchronises = true;
+    v->program->events_used |= tl_ids_of(instr, EVENT_ID);
     v->program->gathers_blocks |= mode == INTER_BLOCK;
     return tl_require_one_pipe(v, PIPE) &&
            tl_require_range(v, "event_id", &instr->arg[EVENT_ID], 0, TL_EVENT_IDS - 1);

@@ -2,6 +2,8 @@
  * orders that these allow. */
 #include <inttypes.h>
 
+#include "check/locks.h"
+#include "check/order.h"
 #include "ops/sync/sync.h"
 
 const tl_enum tl_pipe_enum = {"PipeType", tl_pipe_names, "A queue of a core's work."};
@@ -59,6 +61,7 @@ static bool verify_flag(tl_verifier *v)
                          "a flag joins two different pipes of one core, not %s and %s",
                          tl_pipe_names[from], tl_pipe_names[to]);
     v->program->synchronises = true;
+    v->body->flags_used[from][to] |= (uint8_t)tl_ids_of(instr, EVENT_ID);
     instr->pipe = (tl_pipe)(instr->op->kernel == SET ? from : to);
     return tl_require_range(v, "event_id", &instr->arg[EVENT_ID], 0, TL_FLAG_IDS - 1);
 }
@@ -82,11 +85,14 @@ static bool verify_barrier(tl_verifier *v)
 
 static const tl_instr *exec_barrier(tl_core *core, const tl_instr *instr)
 {
-    if (instr->pipe != TL_PIPE_ALL || core->sync.stalled_pipes == 0)
-        return instr + 1;
-    core->sync.blocker = (tl_signal){.instr = instr};
-    core->pc = instr;
-    return NULL;
+    if (instr->pipe == TL_PIPE_ALL && core->sync.stalled_pipes != 0) {
+        core->sync.blocker = (tl_signal){.instr = instr};
+        core->pc = instr;
+        return NULL;
+    }
+    if (core->watch != NULL)
+        tl_order_barrier(core, instr->pipe);
+    return instr + 1;
 }
 
 enum { PIPE, MUTEX_ID };
@@ -95,14 +101,34 @@ enum { LOCK, UNLOCK };
 static bool verify_mutex(tl_verifier *v)
 {
     v->instr->pipe = (tl_pipe)v->instr->arg[PIPE].constant;
+    v->program->synchronises = true;
+    v->body->named_mutex_ids |=
+        v->instr->arg[MUTEX_ID].reg->constant ? tl_ids_of(v->instr, MUTEX_ID) : 0;
     return tl_require_one_pipe(v, PIPE) &&
            tl_require_range(v, "mutex_id", &v->instr->arg[MUTEX_ID], 0, TL_MUTEX_IDS - 1);
 }
 
+/* Each pipe locks and unlocks an id in turn. Different pipes may wait for each other. */
 static const tl_instr *exec_mutex(tl_core *core, const tl_instr *instr)
 {
     uint32_t id = 0;
-    return tl_read_id(core, instr, MUTEX_ID, TL_MUTEX_IDS, &id) ? instr + 1 : NULL;
+    if (!tl_read_id(core, instr, MUTEX_ID, TL_MUTEX_IDS, &id))
+        return NULL;
+    const tl_instr **holder = &core->sync.holders[instr->pipe][id];
+    uint32_t *held = &core->sync.held[instr->pipe];
+    bool locks = instr->op->kernel == LOCK;
+    if (locks == ((*held & TL_BIT(id)) != 0)) {
+        if (core->watch != NULL)
+            tl_report_unpaired_lock(core, instr, id, locks ? *holder : NULL);
+        return instr + 1;
+    }
+    const tl_instr *next = tl_signal_and_go_on(
+        core, &(tl_signal){instr, instr->pipe, locks, TL_MUTEX_CHANNELS + (int)id, {core}});
+    if (core->sync.blocker.instr == NULL) {
+        *held ^= TL_BIT(id);
+        *holder = instr;
+    }
+    return next;
 }
 
 static bool verify_nop(tl_verifier *v)

@@ -11,6 +11,13 @@ extern const tl_enum tl_pipe_enum;
 /* The set of the core kinds that have the pipe. */
 unsigned tl_cores_with_pipe(int64_t pipe);
 bool tl_require_one_pipe(const tl_verifier *v, int operand);
+/* The set of the ids that the operand may be. */
+static inline uint32_t tl_ids_of(const tl_instr *instr, int operand)
+{
+    return instr->arg[operand].reg->constant ? TL_BIT(instr->arg[operand].constant & 31)
+                                             : UINT32_MAX;
+}
+
 /* Reads an id, and faults unless it is below `count`. */
 bool tl_read_id(tl_core *core, const tl_instr *instr, int operand, uint32_t count, uint32_t *id);
 /* Ends an instruction with a signal. If that blocks the core, the instruction will run again. */

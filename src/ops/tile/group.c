@@ -54,12 +54,24 @@ static bool read_slot_ids(const tl_verifier *v, const tl_value *ids, uint32_t *s
     return true;
 }
 
-static bool read_mutex_ids(const tl_verifier *v, group_plan *plan)
+/* The ids that the kernel does not name, in turn. Sharing one only adds order. */
+static uint32_t next_automatic_id(tl_verifier *v)
+{
+    uint32_t id = 0;
+    for (int tries = 0; tries < TL_MUTEX_IDS && (id & ~v->body->named_mutex_ids) == 0; tries++)
+        id = TL_BIT(v->automatic_ids++ % TL_MUTEX_IDS);
+    return id;
+}
+
+static bool read_mutex_ids(tl_verifier *v, group_plan *plan)
 {
     const tl_value *ids = &v->instr->arg[MUTEX_IDS];
+    for (uint32_t i = 0; ids->form == TL_QUOTED && i < plan->depth; i++)
+        plan->slots[i].mutex_ids = next_automatic_id(v);
     for (uint32_t i = 0; i < ids->count; i++) {
         if (!read_slot_ids(v, &ids->items[i], &plan->slots[i].mutex_ids))
             return false;
+        v->body->named_mutex_ids |= plan->slots[i].mutex_ids;
         if (__builtin_popcount(plan->slots[i].mutex_ids) !=
             __builtin_popcount(plan->slots[0].mutex_ids))
             return tl_refuse(v, TL_INVALID_ARGUMENT, "every tile needs as many mutex ids");

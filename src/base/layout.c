@@ -1,0 +1,51 @@
+#include "base/layout.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum { NOTE_GAP = 4, WIDEST_ALIGNED = 72 };
+
+static int width_of(const tl_place *place)
+{
+    size_t width = place != NULL ? strlen(place->text) : 0;
+    return width < WIDEST_ALIGNED ? (int)width : 0;
+}
+
+static void add_line(tl_text *text, const tl_place *place, const char *note, int width)
+{
+    tl_text_add(text, "\n%5d | %-*s", place->line, note != NULL ? width : 0, place->text);
+    if (note != NULL)
+        tl_text_add(text, "%*s%s", NOTE_GAP, "", note);
+    for (place = place->caller; place != NULL; place = place->caller)
+        tl_text_add(text, "\n  called from %s:%d: %s", place->file, place->line, place->text);
+}
+
+static void add_lines(tl_text *text, const tl_entry *entry)
+{
+    const tl_place *place = entry->diagnostic.place, *other = entry->diagnostic.other_place;
+    int width = width_of(place) > width_of(other) ? width_of(place) : width_of(other);
+    if (other != NULL) {
+        add_line(text, other, entry->other_note, width);
+        if (strcmp(other->file, place->file) != 0)
+            tl_text_add(text, "\n  in %s", other->file);
+    }
+    add_line(text, place, entry->note, width);
+}
+
+void tl_lay_out_entry(tl_text *text, const tl_entry *entry, const char *severity)
+{
+    const tl_diagnostic *diagnostic = &entry->diagnostic;
+    if (diagnostic->place != NULL)
+        tl_text_add(text, "%s:%d: ", diagnostic->place->file, diagnostic->place->line);
+    tl_text_add(text, "%s[%s]: %s", severity, diagnostic->code, diagnostic->message);
+    if (diagnostic->place != NULL)
+        add_lines(text, entry);
+    if (diagnostic->core != NULL)
+        tl_text_add(text, "\n  on %s", diagnostic->core);
+    if (diagnostic->count > 1)
+        tl_text_add(text, " first, %" PRIu64 " times in all", diagnostic->count);
+    if (entry->why != NULL)
+        tl_text_add(text, "; %s", entry->why);
+    if (diagnostic->hint != NULL)
+        tl_text_add(text, "\n  hint: %s", diagnostic->hint);
+}

@@ -1,0 +1,9 @@
+/* Lays an error or a finding out for a person. */
+#ifndef TL_BASE_LAYOUT_H
+#define TL_BASE_LAYOUT_H
+
+#include "base/report.h"
+
+void tl_lay_out_entry(tl_text *text, const tl_entry *entry, const char *severity);
+
+#endif

@@ -1,0 +1,273 @@
+#include "check/order.h"
+
+#include <string.h>
+
+#include "check/watch.h"
+
+typedef struct tl_token {
+    tl_clock clock;
+    uint32_t next; /* Tokens are numbered from 1. */
+} tl_token;
+
+typedef struct meeting {
+    int channel;
+    tl_core_kind kind;
+    uint32_t turn;
+} meeting;
+
+static tl_block_order *block_of(const tl_core *core) { return &core->watch->order; }
+
+static tl_core_order *order_of(const tl_core *core)
+{
+    return &block_of(core)->cores[core - core->siblings];
+}
+
+static size_t clock_size(const tl_block_order *block)
+{
+    return offsetof(tl_clock, of) + ((size_t)block->agents * sizeof(uint64_t));
+}
+
+static void learn(const tl_block_order *block, tl_clock *clock, const tl_clock *from)
+{
+    if (from->meetings > clock->meetings)
+        clock->meetings = from->meetings;
+    for (int agent = 0; agent < block->agents; agent++)
+        clock->of[agent] = from->of[agent] > clock->of[agent] ? from->of[agent] : clock->of[agent];
+}
+
+void tl_order_start(tl_block_order *block, tl_core *const *cores, int count, bool synchronises)
+{
+    block->agents = count * TL_AGENTS_PER_CORE;
+    block->tokens.count = block->published.count = block->free_token = 0;
+    for (int i = 0; synchronises && i < TL_CORES_PER_BLOCK; i++)
+        memset(block->cores[i].tokens, 0, sizeof block->cores[i].tokens);
+    for (int i = 0; i < count; i++) {
+        tl_core_order *order = order_of(cores[i]);
+        order->first_agent = i * TL_AGENTS_PER_CORE;
+        order->behind_scalar = order->released = 0;
+        for (int agent = 0; agent < TL_AGENTS_PER_CORE; agent++)
+            order->epoch[agent] = 1;
+        for (int pipe = 0; pipe < TL_PIPE_ALL; pipe++)
+            memset(&order->pipe[pipe], 0, clock_size(block));
+    }
+}
+
+void tl_order_release(tl_block_order *block)
+{
+    free(block->tokens.items);
+    free(block->published.items);
+}
+
+/* The pipe's clock. The scalar unit issues all work, so every pipe knows what it knows. */
+static tl_clock *clock_of(const tl_core *core, tl_pipe pipe)
+{
+    tl_core_order *order = order_of(core);
+    if (pipe != TL_PIPE_S && (order->behind_scalar & TL_BIT(pipe))) {
+        order->pipe[TL_PIPE_S].of[order->first_agent + TL_PIPE_S] = order->epoch[TL_PIPE_S]++;
+        learn(block_of(core), &order->pipe[pipe], &order->pipe[TL_PIPE_S]);
+        order->behind_scalar &= ~TL_BIT(pipe);
+    }
+    return &order->pipe[pipe];
+}
+
+static void acquire(const tl_core *core, tl_pipe pipe, const tl_clock *from)
+{
+    learn(block_of(core), clock_of(core, pipe), from);
+    if (pipe == TL_PIPE_S)
+        order_of(core)->behind_scalar = ~0U;
+}
+
+/* What is known once the pipe has finished its work so far. Its own clock does not learn that:
+ * its later work may still overtake. */
+static void publish(const tl_core *core, tl_pipe pipe, tl_clock *to)
+{
+    tl_core_order *order = order_of(core);
+    memcpy(to, clock_of(core, pipe), clock_size(block_of(core)));
+    to->of[order->first_agent + pipe] = order->epoch[pipe]++;
+    if (pipe == TL_PIPE_S)
+        to->of[order->first_agent + TL_SCALAR_WRITES] = order->epoch[TL_SCALAR_WRITES]++;
+}
+
+void tl_order_lock(const tl_core *core, tl_pipe pipe, uint32_t mutex_ids)
+{
+    const tl_core_order *order = order_of(core);
+    clock_of(core, pipe);
+    for (mutex_ids &= order->released; mutex_ids != 0; mutex_ids &= mutex_ids - 1) {
+        int id = __builtin_ctz(mutex_ids);
+        if (order->released_by[id] != pipe) /* A mutex orders nothing within one pipe. */
+            acquire(core, pipe, &order->mutex[id]);
+    }
+}
+
+void tl_order_unlock(const tl_core *core, tl_pipe pipe, uint32_t mutex_ids)
+{
+    tl_core_order *order = order_of(core);
+    order->released |= mutex_ids;
+    for (; mutex_ids != 0; mutex_ids &= mutex_ids - 1) {
+        int id = __builtin_ctz(mutex_ids);
+        publish(core, pipe, &order->mutex[id]);
+        order->released_by[id] = (uint8_t)pipe;
+    }
+}
+
+void tl_order_barrier(const tl_core *core, tl_pipe pipe)
+{
+    tl_clock finished;
+    for (tl_pipe each = 0; each < TL_PIPE_ALL; each++) {
+        if (pipe == each || pipe == TL_PIPE_ALL) {
+            publish(core, each, &finished);
+            acquire(core, pipe == TL_PIPE_ALL ? TL_PIPE_S : pipe, &finished);
+        }
+    }
+}
+
+static tl_token *token_at(const tl_block_order *block, uint32_t number)
+{
+    return (tl_token *)block->tokens.items + number - 1;
+}
+
+static bool leave_token(const tl_core *core, tl_pipe pipe, const tl_core *owner, int queue_index)
+{
+    tl_block_order *block = block_of(core);
+    uint32_t number = block->free_token;
+    if (number != 0)
+        block->free_token = token_at(block, number)->next;
+    else if (tl_list_append(&block->tokens, sizeof(tl_token)) != NULL)
+        number = (uint32_t)block->tokens.count;
+    else
+        return false;
+    publish(core, pipe, &token_at(block, number)->clock);
+    token_at(block, number)->next = 0;
+    struct tl_token_queue *queue = &block->cores[owner - core->siblings].tokens[queue_index];
+    *(queue->first == 0 ? &queue->first : &token_at(block, queue->last)->next) = number;
+    queue->last = number;
+    return true;
+}
+
+/* Valid until the block's next token is left. The machine has checked that there is one. */
+static const tl_clock *take_token(const tl_core *core, const tl_core *owner, int queue_index)
+{
+    tl_block_order *block = block_of(core);
+    struct tl_token_queue *queue = &block->cores[owner - core->siblings].tokens[queue_index];
+    tl_token *token = token_at(block, queue->first);
+    uint32_t next = token->next;
+    token->next = block->free_token;
+    block->free_token = queue->first;
+    queue->first = next;
+    return &token->clock;
+}
+
+/* What blocks know of `block` once they have been to that many meetings; NULL for nothing. */
+static const tl_clock *published_by(const tl_block_order *block, uint64_t meetings)
+{
+    const tl_clock *clocks = block->published.items;
+    size_t low = 0, high = block->published.count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (clocks[middle].meetings <= meetings)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low > 0 ? &clocks[low - 1] : NULL;
+}
+
+static bool bring_to_meeting(tl_block_order *block, const tl_clock *clock, uint64_t number)
+{
+    tl_clock *added = tl_list_append(&block->published, sizeof *added);
+    if (added == NULL)
+        return false;
+    *added = block->published.count > 1 ? added[-1] : (tl_clock){0};
+    learn(block, added, clock);
+    added->meetings = number;
+    return true;
+}
+
+/* Meetings are numbered as they are held, and one is taken to follow all before it. That is exact
+ * unless they gather different cores, and then errs towards order. */
+static bool meet(const tl_core *core, const tl_signal *take, tl_list *meetings)
+{
+    meeting wanted = {take->channel,
+                      take->channel == TL_MIXED_SYNC_ALL ? TL_CORE_KINDS : core->kind,
+                      core->sync.channels[take->channel].takes};
+    size_t number = meetings->count;
+    for (const meeting *held = meetings->items; number > 0; number--) {
+        const meeting *m = &held[number - 1];
+        if (m->channel == wanted.channel && m->kind == wanted.kind && m->turn <= wanted.turn) {
+            number = m->turn == wanted.turn ? number : 0;
+            break;
+        }
+    }
+    if (number == 0) {
+        meeting *added = tl_list_append(meetings, sizeof *added);
+        if (added == NULL)
+            return false;
+        *added = wanted;
+        number = meetings->count;
+        for (int i = 0; i < core->team->count; i++) {
+            const tl_core *other = core->team->cores[i];
+            if (tl_meets_at(core, other, take->channel) &&
+                !bring_to_meeting(block_of(other), take_token(other, other, take->channel), number))
+                return false;
+        }
+    }
+    acquire(core, take->pipe, published_by(block_of(core), number));
+    return true;
+}
+
+/* Each vector core leaves a token with both, and takes one from both. */
+static bool meet_in_block(const tl_core *core, const tl_signal *signal)
+{
+    const int queues[] = {signal->channel, signal->channel - TL_SUBBLOCK_CHANNELS + TL_CHANNELS};
+    for (int i = 0; i < core->subblock_count; i++) {
+        const tl_core *other = &core->siblings[TL_CUBE_SIBLING + 1 + i];
+        if (signal->takes)
+            acquire(core, signal->pipe, take_token(core, core, queues[i]));
+        else if (!leave_token(core, signal->pipe, other, queues[core->subblock]))
+            return false;
+    }
+    return true;
+}
+
+bool tl_order_signal(const tl_core *core, const tl_signal *signal, tl_list *meetings)
+{
+    int channel = signal->channel;
+    if (tl_is_mutex(channel)) {
+        (signal->takes ? tl_order_lock : tl_order_unlock)(core, signal->pipe,
+                                                          TL_BIT(channel - TL_MUTEX_CHANNELS));
+        return true;
+    }
+    if (channel >= TL_SAME_KIND_CHANNELS && signal->takes)
+        return meet(core, signal, meetings);
+    if (tl_is_barrier(channel) && channel < TL_SAME_KIND_CHANNELS)
+        return meet_in_block(core, signal);
+    for (int i = 0; i < 2 && signal->owners[i] != NULL; i++) {
+        if (signal->takes)
+            acquire(core, signal->pipe, take_token(core, signal->owners[i], channel));
+        else if (!leave_token(core, signal->pipe, signal->owners[i], channel))
+            return false;
+    }
+    return true;
+}
+
+void tl_order_stamp(const tl_core *core, tl_pipe pipe, tl_access *access)
+{
+    tl_core_order *order = order_of(core);
+    int own = pipe == TL_PIPE_S && access->writes ? TL_SCALAR_WRITES : (int)pipe;
+    if (own == TL_PIPE_S)
+        order->behind_scalar = ~0U;
+    access->agent = (uint8_t)(order->first_agent + own);
+    access->epoch = order->epoch[own];
+    access->block = (int32_t)core->block;
+}
+
+bool tl_is_finished(const tl_core *core, tl_pipe pipe, const tl_access *earlier)
+{
+    const tl_clock *clock = &order_of(core)->pipe[pipe];
+    if (earlier->block != core->block) {
+        int cores_per_block = block_of(core)->agents / TL_AGENTS_PER_CORE;
+        const tl_core *other = core->team->cores[earlier->block * cores_per_block];
+        clock = published_by(block_of(other), clock->meetings);
+    }
+    return clock != NULL && clock->of[earlier->agent] >= earlier->epoch;
+}

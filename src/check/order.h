@@ -1,0 +1,66 @@
+/* Happens-before, as vector clocks. An agent is one pipe of one core of a block; a clock says how
+ * much of each agent's work is known to be finished. */
+#ifndef TL_CHECK_ORDER_H
+#define TL_CHECK_ORDER_H
+
+#include "base/list.h"
+#include "check/history.h"
+#include "machine/core.h"
+
+/* Scalar reads finish before anything later is issued. Scalar writes are buffered, and so count
+ * as an agent of their own. */
+enum { TL_SCALAR_WRITES = TL_PIPE_ALL, TL_AGENTS_PER_CORE };
+
+typedef struct tl_clock {
+    uint64_t meetings; /* How many of the launch's meetings between blocks lie before it. */
+    uint64_t of[TL_CORES_PER_BLOCK * TL_AGENTS_PER_CORE];
+} tl_clock;
+
+typedef struct tl_core_order {
+    int first_agent;
+    uint64_t epoch[TL_AGENTS_PER_CORE]; /* Of the work issued since the agent last published. */
+    tl_clock pipe[TL_PIPE_ALL];
+    unsigned behind_scalar; /* Pipes that have yet to learn what S knows. */
+
+    uint32_t released; /* The mutex ids that have a clock. */
+    uint8_t released_by[TL_MUTEX_IDS];
+    tl_clock mutex[TL_MUTEX_IDS];
+
+    /* The clocks that posts have left, oldest first. The last few are the subblock barriers' from
+     * the second vector core. */
+    struct tl_token_queue {
+        uint32_t first;
+        uint32_t last;
+    } tokens[TL_CHANNELS + TL_EVENT_IDS];
+} tl_core_order;
+
+typedef struct tl_block_order {
+    int agents;
+    tl_core_order cores[TL_CORES_PER_BLOCK];
+    tl_list tokens;
+    uint32_t free_token;
+    tl_list published; /* What other blocks learn of it at each meeting: rising tl_clocks. */
+} tl_block_order;
+
+void tl_order_start(tl_block_order *block, tl_core *const *cores, int count, bool synchronises);
+void tl_order_release(tl_block_order *block);
+
+/* Work on a pipe starts with the first and, if it has locked anything, ends with the second. */
+void tl_order_lock(const tl_core *core, tl_pipe pipe, uint32_t mutex_ids);
+void tl_order_unlock(const tl_core *core, tl_pipe pipe, uint32_t mutex_ids);
+void tl_order_barrier(const tl_core *core, tl_pipe pipe);
+/* `meetings` lists the launch's barriers between blocks so far. False without memory. */
+bool tl_order_signal(const tl_core *core, const tl_signal *signal, tl_list *meetings);
+
+/* Stamps an access of the pipe with its agent and epoch. */
+void tl_order_stamp(const tl_core *core, tl_pipe pipe, tl_access *access);
+/* Whether an earlier access is sure to be finished before the pipe's current work. */
+bool tl_is_finished(const tl_core *core, tl_pipe pipe, const tl_access *earlier);
+
+static inline tl_pipe tl_pipe_of_agent(int agent)
+{
+    int own = agent % TL_AGENTS_PER_CORE;
+    return own == TL_SCALAR_WRITES ? TL_PIPE_S : (tl_pipe)own;
+}
+
+#endif

@@ -1,0 +1,190 @@
+#include "check/race_report.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "check/order.h"
+
+static tl_origin origin_of(const tl_program *program, const tl_access *access)
+{
+    bool has_cube = program->body[TL_CUBE_CORE].present;
+    int position = access->agent / TL_AGENTS_PER_CORE;
+    bool on_cube = has_cube && position == 0;
+    int64_t index =
+        has_cube && !on_cube ? (2 * (int64_t)access->block) + position - 1 : access->block;
+    return (tl_origin){.place = access->instr->place,
+                       .order = access->instr->order,
+                       .core_kind = tl_core_kind_names[on_cube ? TL_CUBE_CORE : TL_VECTOR_CORE],
+                       .core_index = index,
+                       .block = access->block};
+}
+
+static const char *pipe_name(const tl_access *access)
+{
+    return tl_pipe_names[tl_pipe_of_agent(access->agent)];
+}
+
+static tl_phrase note_on(const tl_race *race, const tl_access *access)
+{
+    const tl_footprint *f = &access->footprint;
+    int64_t start = f->start - race->memory->alias_offset;
+    tl_phrase note = {""};
+    tl_phrase_add(&note, "%s %s %s[0x%" PRIx64 ", 0x%" PRIx64 ")", pipe_name(access),
+                  access->writes ? "writes" : "reads", race->memory->name, start < 0 ? 0 : start,
+                  start + f->bytes < 0 ? 0 : start + f->bytes);
+    if (f->rows > 1)
+        tl_phrase_add(&note, ", %" PRId64 " rows 0x%" PRIx64 " apart", f->rows, f->pitch);
+    return note;
+}
+
+static tl_phrase subject_of(const tl_access *access)
+{
+    tl_phrase name = {""};
+    if (tl_given(access->instr, access->operand))
+        tl_phrase_add(&name, "`%s`", tl_name_of(access->instr, access->operand));
+    else
+        tl_phrase_add(&name, "%s", tl_operand_of(access->instr, access->operand)->name);
+    return name;
+}
+
+static tl_phrase summary_of(const tl_race *race)
+{
+    const tl_access *earlier = &race->earlier, *later = &race->later;
+    tl_phrase summary = {""}, ours = subject_of(later), theirs = subject_of(earlier);
+    const char *first = earlier->instr->name, *second = later->instr->name;
+    if (race->by_cache_line) {
+        tl_phrase_add(&summary,
+                      "two cores write scalars into one 64-byte line of %s, and one's may be lost",
+                      ours.text);
+        return summary;
+    }
+    if (strcmp(ours.text, theirs.text) == 0)
+        strcpy(theirs.text, "it");
+    if (!later->writes)
+        tl_phrase_add(&summary, "pl.%s may read %s before pl.%s has filled %s", second, ours.text,
+                      first, theirs.text);
+    else
+        tl_phrase_add(&summary, "pl.%s may %s %s before pl.%s has %s %s", second,
+                      earlier->writes ? "write" : "overwrite", ours.text, first,
+                      earlier->writes ? "written" : "read", theirs.text);
+    return summary;
+}
+
+/* Just before the later op is right on every path, also when the earlier one is of a past turn. */
+static void add_position(tl_text *hint, const tl_race *race)
+{
+    const tl_place *first = race->earlier.instr->place, *second = race->later.instr->place;
+    bool adjacent = first->line + 1 == second->line && first->caller == second->caller &&
+                    strcmp(first->file, second->file) == 0 && !race->later.instr->is_target;
+    tl_text_add(hint, "insert %s line %d", adjacent ? "after" : "before",
+                (adjacent ? first : second)->line);
+}
+
+/* Not every pair of the cube's pipes has flags. */
+static bool has_flags(tl_pipe from, tl_pipe to, bool on_cube)
+{
+    static const unsigned lacking[TL_PIPE_ALL] = {
+        [TL_PIPE_MTE1] = TL_BIT(TL_PIPE_S),
+        [TL_PIPE_MTE3] = TL_BIT(TL_PIPE_M) | TL_BIT(TL_PIPE_FIX),
+        [TL_PIPE_M] = TL_BIT(TL_PIPE_MTE3),
+        [TL_PIPE_S] = TL_BIT(TL_PIPE_MTE1) | TL_BIT(TL_PIPE_M) | TL_BIT(TL_PIPE_FIX),
+    };
+    return !on_cube || !(lacking[from] & TL_BIT(to));
+}
+
+static void advise_on_pipes(const tl_program *program, const tl_race *race, tl_phrase *why,
+                            tl_text *hint)
+{
+    tl_pipe from = tl_pipe_of_agent(race->earlier.agent), to = tl_pipe_of_agent(race->later.agent);
+    bool on_cube = program->body[TL_CUBE_CORE].present && race->later.agent < TL_AGENTS_PER_CORE;
+    unsigned free_ids =
+        ~program->body[on_cube ? TL_CUBE_CORE : TL_VECTOR_CORE].flags_used[from][to] &
+        (TL_BIT(TL_FLAG_IDS) - 1);
+    add_position(hint, race);
+    if (from == to) {
+        tl_phrase_add(why, "two transfers on %s may land in either order", tl_pipe_names[to]);
+        tl_text_add(hint, "\n    pl.system.bar_%s()", to == TL_PIPE_MTE2 ? "mte2" : "mte3");
+        return;
+    }
+    tl_phrase_add(why, "nothing orders %s before %s", tl_pipe_names[from], tl_pipe_names[to]);
+    if (race->earlier.mutex_ids != 0 && race->later.mutex_ids != 0)
+        tl_phrase_add(why, race->memory->space == TL_DDR
+                               ? ", and global memory has no lock"
+                               : ": the tiles overlap, but share no mutex id");
+    if (free_ids == 0 || !has_flags(from, to, on_cube)) {
+        tl_text_add(hint, "\n    pl.system.bar_all()");
+        return;
+    }
+    for (int half = 0; half < 2; half++)
+        tl_text_add(hint,
+                    "\n    pl.system.sync_%s(set_pipe=pl.PipeType.%s, wait_pipe=pl.PipeType.%s, "
+                    "event_id=%d)",
+                    half == 0 ? "src" : "dst", tl_pipe_names[from], tl_pipe_names[to],
+                    __builtin_ctz(free_ids));
+}
+
+static void advise_on_cores(const tl_program *program, const tl_race *race, tl_text *hint)
+{
+    const tl_access *earlier = &race->earlier, *later = &race->later;
+    bool with_cube = earlier->agent < TL_AGENTS_PER_CORE || later->agent < TL_AGENTS_PER_CORE;
+    unsigned free_ids = ~program->events_used & (TL_BIT(TL_EVENT_IDS) - 1);
+    if (race->by_cache_line) {
+        tl_text_add(hint, "keep the cores' elements 64 bytes apart, or write them with pl.store");
+    } else if (earlier->block != later->block) {
+        tl_text_add(
+            hint,
+            "give each block bytes of its own, by pl.get_block_idx()%s; or put between the two "
+            "accesses"
+            "\n    pl.system.bar_all()\n    pl.system.sync_all(core_type=pl.SyncCoreType.%s)",
+            earlier->writes && later->writes ? ", or add with atomic=pl.AtomicType.AtomicAdd" : "",
+            !program->body[TL_CUBE_CORE].present    ? "AIV_ONLY"
+            : program->body[TL_VECTOR_CORE].present ? "MIX"
+                                                    : "AIC_ONLY");
+    } else {
+        const char *mode = with_cube ? "" : ", sync_mode=pl.CrossCoreSyncMode.INTER_SUBBLOCK";
+        int id = free_ids != 0 ? __builtin_ctz(free_ids) : 0;
+        tl_text_add(hint,
+                    "signal after the access that should be first, and wait before the other, on "
+                    "both vector cores. If line %d is first:"
+                    "\n    pl.system.set_cross_core(pipe=pl.PipeType.%s, event_id=%d%s)"
+                    "\n    pl.system.wait_cross_core(pipe=pl.PipeType.%s, event_id=%d%s)",
+                    earlier->instr->place->line, pipe_name(earlier), id, mode, pipe_name(later), id,
+                    mode);
+    }
+}
+
+void tl_report_race(tl_report *report, const tl_program *program, const tl_race *race)
+{
+    const tl_access *earlier = &race->earlier, *later = &race->later;
+    bool one_core = earlier->block == later->block &&
+                    earlier->agent / TL_AGENTS_PER_CORE == later->agent / TL_AGENTS_PER_CORE;
+    const char *code = one_core ? TL_PIPE_RACE : TL_CORE_RACE;
+    if (race->by_cache_line)
+        code = TL_CACHE_LINE_RACE;
+    tl_origin origin = origin_of(program, later), other = origin_of(program, earlier);
+    if (tl_count_again(report, origin, code))
+        return;
+
+    tl_phrase why = {""}, note = note_on(race, later), other_note = note_on(race, earlier);
+    tl_text hint = {0};
+    if (one_core) {
+        advise_on_pipes(program, race, &why, &hint);
+    } else {
+        tl_phrase_add(&why, "nothing orders it with %s core %" PRId64, other.core_kind,
+                      other.core_index);
+        advise_on_cores(program, race, &hint);
+    }
+    int64_t shift = race->memory->alias_offset;
+    origin.evidence = &(tl_evidence){.other = other,
+                                     .note = note.text,
+                                     .other_note = other_note.text,
+                                     .why = why.text,
+                                     .memory = race->memory->name,
+                                     .first_byte = race->shared.first - shift,
+                                     .end_byte = race->shared.end - shift};
+    if (hint.failed)
+        tl_fail_out_of_memory(report);
+    else
+        tl_note_finding(report, origin, code, "%s" TL_HINT "%s", summary_of(race).text, hint.data);
+    free(hint.data);
+}

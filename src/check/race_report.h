@@ -1,0 +1,18 @@
+/* Puts a race into words, with a fix. */
+#ifndef TL_CHECK_RACE_REPORT_H
+#define TL_CHECK_RACE_REPORT_H
+
+#include "check/history.h"
+#include "ir/program.h"
+
+typedef struct tl_race {
+    tl_access earlier;
+    tl_access later;
+    tl_range shared;
+    const tl_memory *memory;
+    bool by_cache_line;
+} tl_race;
+
+void tl_report_race(tl_report *report, const tl_program *program, const tl_race *race);
+
+#endif

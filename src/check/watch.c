@@ -1,0 +1,113 @@
+#include "check/watch.h"
+
+#include <string.h>
+
+#include "check/races.h"
+#include "ops/call.h"
+
+static bool on_signal(tl_core *core, const tl_signal *signal)
+{
+    return tl_order_signal(core, signal, &core->watch->launch->meetings);
+}
+
+bool tl_watch_block(tl_watch **kept, tl_launch_watch *launch, tl_core *const *cores, int count)
+{
+    if (*kept == NULL)
+        *kept = calloc(1, sizeof **kept);
+    tl_watch *watch = *kept;
+    if (watch == NULL)
+        return false;
+    const tl_program *program = launch->program;
+    for (int i = 0; i < count; i++) {
+        cores[i]->watch = watch;
+        cores[i]->on_signal = on_signal;
+    }
+    watch->launch = launch;
+    watch->is_in_doubt = false;
+    tl_order_start(&watch->order, cores, count, program->synchronises);
+    tl_records_reset(&watch->on_chip_records);
+    memset(watch->on_chip, 0, sizeof watch->on_chip);
+    watch->global = program->gathers_blocks ? &launch->together : &watch->own_global;
+    return tl_global_history_start(watch->global, program);
+}
+
+void tl_watch_block_ended(const tl_watch *watch)
+{
+    if (watch->launch->block_count > 1 && watch->global->records.count > 0)
+        tl_hand_in_accesses(watch);
+}
+
+void tl_watch_free(tl_watch *watch)
+{
+    if (watch == NULL)
+        return;
+    tl_order_release(&watch->order);
+    free(watch->on_chip_records.at);
+    tl_global_history_free(&watch->own_global);
+    free(watch);
+}
+
+void tl_watch_launch_ended(tl_launch_watch *launch, tl_report *report)
+{
+    if (!report->failed && (launch->handed_in.count > 0 || launch->out_of_memory))
+        tl_check_between_blocks(launch, report);
+    tl_global_history_free(&launch->together);
+    free(launch->meetings.items);
+    free(launch->handed_in.items);
+}
+
+static uint32_t mutex_ids_of(const tl_call *call)
+{
+    uint32_t ids = 0;
+    for (unsigned rest = call->instr->locks; rest != 0; rest &= rest - 1) {
+        const tl_tile *tile = tl_handle_at(call->core, call->instr, __builtin_ctz(rest));
+        ids |= tile->mutex_ids;
+    }
+    return ids;
+}
+
+static bool check_operand(tl_call *call, int i, uint32_t mutex_ids)
+{
+    uint32_t is = tl_operand_of(call->instr, i)->is;
+    tl_use use = {.instr = call->instr,
+                  .view = &call->arg[i],
+                  .mutex_ids = mutex_ids,
+                  .operand = i,
+                  .writes = (is & (TL_WRITE | TL_SCRATCH)) != 0,
+                  .has_bytes = true};
+    if (!(is & (TL_READ | TL_WRITE))) {
+        use.view = &((const tl_tile *)tl_handle_at(call->core, call->instr, i))->view;
+        use.has_bytes = false;
+    }
+    if (tl_view_is_empty(use.view))
+        return true;
+    if (call->strayed & TL_BIT(i)) {
+        use.view = &call->window[i].view;
+        use.offset = call->window[i].offset;
+        use.has_bytes = false;
+        return call->window[i].lost || tl_check_use(call->core, &use);
+    }
+    use.offset = use.view->data - use.view->memory->base;
+    return tl_check_use(call->core, &use);
+}
+
+bool tl_watch_call(tl_call *call)
+{
+    const tl_instr *instr = call->instr;
+    uint32_t mutex_ids = mutex_ids_of(call);
+    tl_order_lock(call->core, instr->pipe, mutex_ids);
+    /* Reads first, so that an op in place is blamed for what it reads. */
+    unsigned turns[] = {instr->touches & ~instr->writes, instr->writes};
+    for (int turn = 0; turn < 2; turn++)
+        for (unsigned rest = turns[turn]; rest != 0; rest &= rest - 1)
+            if (!check_operand(call, __builtin_ctz(rest), mutex_ids))
+                return tl_fail_out_of_memory(call->report);
+    tl_order_unlock(call->core, instr->pipe, mutex_ids);
+    return true;
+}
+
+void tl_watch_call_ended(tl_call *call)
+{
+    if (call->core->watch->is_in_doubt)
+        tl_settle_doubtful_race(call->core, call->arg);
+}

@@ -1,0 +1,62 @@
+/* The checker. It is fed by views, flow classes and signals, and knows no op by name. A core's
+ * `watch` is NULL when checks are off. */
+#ifndef TL_CHECK_WATCH_H
+#define TL_CHECK_WATCH_H
+
+#include <pthread.h>
+
+#include "check/order.h"
+#include "check/race_report.h"
+
+struct tl_call;
+
+/* The histories of the arguments. */
+typedef struct tl_global_history {
+    tl_records records;
+    tl_scratch histories;
+} tl_global_history;
+
+/* What a launch's blocks share. */
+typedef struct tl_launch_watch {
+    const tl_program *program;
+    const tl_binding *bindings;
+    int64_t block_count;
+
+    /* Blocks that run together keep one history. */
+    tl_global_history together;
+    tl_list meetings;
+
+    /* Others keep their own and hand it in, to be compared in block order once all have ended.
+     * That way no finding depends on the threads. */
+    pthread_mutex_t lock;
+    tl_list handed_in;
+    bool out_of_memory;
+} tl_launch_watch;
+
+/* A block's. A thread keeps it between launches. */
+typedef struct tl_watch {
+    tl_launch_watch *launch;
+    tl_block_order order;
+    tl_records on_chip_records;
+    tl_history on_chip[TL_CORES_PER_BLOCK][TL_DDR]; /* By the core that owns the buffer. */
+    tl_global_history own_global;
+    tl_global_history *global;
+
+    /* A race of the current op that is harmless if it writes the bytes that are there already. */
+    bool is_in_doubt;
+    tl_race doubtful;
+    uint64_t bytes_before;
+} tl_watch;
+
+/* Starts to watch the running cores of one block. *watch is NULL at first. False without memory. */
+bool tl_watch_block(tl_watch **watch, tl_launch_watch *launch, tl_core *const *cores, int count);
+void tl_watch_block_ended(const tl_watch *watch);
+void tl_watch_free(tl_watch *watch);
+/* Reports the races between blocks, unless the launch has failed, and frees the rest. */
+void tl_watch_launch_ended(tl_launch_watch *launch, tl_report *report);
+
+/* Around an op's `run`, once its views are placed. The first returns false after an error. */
+bool tl_watch_call(struct tl_call *call);
+void tl_watch_call_ended(struct tl_call *call);
+
+#endif
