@@ -34,6 +34,8 @@ INTS = [np.int8, np.uint8, np.int16, np.uint16, np.int32, np.uint32, np.int64, n
 FLOATS = [np.float16, BF16, np.float32]
 NUMBERS = INTS + FLOATS
 
+BARRIER = "pl.system.bar_all()"  # Keeps the loads and stores around the code from racing with it.
+
 _file_numbers = itertools.count()
 
 
@@ -98,7 +100,7 @@ def run(code, **operands):
         after += [f"pl.store({name}_gm, {name}, [0, 0])"]
         address += declared[0] * declared[1] * array.itemsize
 
-    body = "\n".join([*before, textwrap.dedent(code).strip(), *after])
+    body = "\n".join([*before, BARRIER, textwrap.dedent(code).strip(), BARRIER, *after])
     header = f"@pl.jit()\ndef kernel({', '.join(parameters)}):\n    with pl.section_vector():\n"
     define(header + textwrap.indent(body, " " * 8), **constants)(*arguments.values())
     return SimpleNamespace(**arguments)

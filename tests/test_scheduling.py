@@ -68,7 +68,7 @@ def test_unicast_reaches_the_vector_core_that_the_id_names():
     ],
 )
 def test_barrier_lets_each_core_see_its_neighbour(barrier, cube, blocks, expected):
-    vector = f"x[me + 4, 0] = me + 1\n{barrier}\nx[me, 0] = x[(me ^ 1) + 4, 0]"
+    vector = f"x[me + 4, 0] = me + 1\npl.system.bar_all()\n{barrier}\nx[me, 0] = x[(me ^ 1) + 4, 0]"
 
     assert launch(vector, cube, blocks)[:4] == expected
 

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "check/order.h"
 #include "numeric/convert.h"
 #include "ops/debug/format.h"
 #include "ops/debug/output.h"
@@ -149,6 +150,8 @@ static bool starts_high(const tl_tile_type *type, const region *r)
 
 static bool locate_tile(tl_call *call)
 {
+    if (call->core->watch != NULL && tl_given(call->instr, OFFSETS))
+        tl_order_barrier(call->core, TL_PIPE_ALL); /* As the device does for a window. */
     const tl_tile *tile = call->tile[DATA];
     tl_view *view = &call->arg[DATA];
     region r = tile_region(call);
