@@ -49,6 +49,11 @@ static PyObject *new_place(const tl_place *place)
                                  place->line, readable(place->text ? place->text : ""), caller);
 }
 
+static PyObject *byte_or_none(const tl_diagnostic *diagnostic, int64_t offset)
+{
+    return diagnostic->memory ? PyLong_FromLongLong(offset) : Py_NewRef(Py_None);
+}
+
 static PyObject *new_finding(const tl_diagnostic *diagnostic)
 {
     static PyObject *finding_class;
@@ -59,12 +64,17 @@ static PyObject *new_finding(const tl_diagnostic *diagnostic)
         return NULL;
 
     PyObject *place = new_place(diagnostic->place);
-    if (!place)
+    PyObject *other_place = place ? new_place(diagnostic->other_place) : NULL;
+    if (!other_place) {
+        Py_XDECREF(place);
         return NULL;
-    return PyObject_CallFunction(finding_class, "sNNNzKN", diagnostic->code,
-                                 readable(diagnostic->message), readable(diagnostic->hint), place,
-                                 diagnostic->core, (unsigned long long)diagnostic->count,
-                                 readable(diagnostic->text));
+    }
+    return PyObject_CallFunction(
+        finding_class, "sNNNzKNNzNNN", diagnostic->code, readable(diagnostic->message),
+        readable(diagnostic->hint), place, diagnostic->core, (unsigned long long)diagnostic->count,
+        readable(diagnostic->text), other_place, diagnostic->other_core,
+        readable(diagnostic->memory), byte_or_none(diagnostic, diagnostic->first_byte),
+        byte_or_none(diagnostic, diagnostic->end_byte));
 }
 
 void tlpy_raise(const tl_report *report, bool compile_time)

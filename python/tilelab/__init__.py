@@ -5,6 +5,7 @@ PYTEST_DONT_REWRITE: pytest would warn when this package, a plugin's, is importe
 
 from tilelab import _engine
 from tilelab.errors import Finding, FindingError, FindingWarning, Place, PyptoProError
+from tilelab.runtime.report import Report, check
 from tilelab.runtime.settings import Settings, available_isas, options, settings
 
 __version__ = _engine.version()
@@ -15,8 +16,10 @@ __all__ = [
     "FindingWarning",
     "Place",
     "PyptoProError",
+    "Report",
     "Settings",
     "available_isas",
+    "check",
     "options",
     "settings",
 ]

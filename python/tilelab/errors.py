@@ -20,7 +20,11 @@ class Place:
 
 @dataclass(frozen=True)
 class Finding:
-    """A fault that the device would let pass, such as a store out of bounds."""
+    """A fault that the device would let pass, such as a store out of bounds.
+
+    Where it has two sides, `other_place` and `other_core` tell of the earlier one. If `memory`
+    names a buffer or an argument, the bytes concerned are [first_byte, end_byte) of it.
+    """
 
     code: str
     message: str
@@ -29,6 +33,11 @@ class Finding:
     core: str | None
     count: int
     text: str
+    other_place: Place | None = None
+    other_core: str | None = None
+    memory: str | None = None
+    first_byte: int | None = None
+    end_byte: int | None = None
 
     def __str__(self) -> str:
         return self.text
@@ -43,6 +52,7 @@ class PyptoProError(Exception):
     """The base of every error. `code` is stable: the class name in kebab case, as a rule."""
 
     code: str = "error"
+    findings: tuple[Finding, ...] = ()  # What the launch had found before it failed.
     _declared_class: ClassVar[type[PyptoProError] | None] = None
 
     def __init_subclass__(cls) -> None:

@@ -5,16 +5,23 @@ from __future__ import annotations
 import contextlib
 import warnings
 from collections.abc import Sequence
+from contextvars import ContextVar
 from typing import Any
 
 from tilelab.errors import Finding, FindingError, FindingWarning, Place, engine_error
 
 _registries: dict[tuple[str, Place | None], dict[Any, Any]] = {}
 
+# Takes the findings of the launches inside `tilelab.check`.
+collector: ContextVar[list[Finding] | None] = ContextVar("tilelab.check", default=None)
+
 
 def conclude_launch(error: Finding | None, findings: Sequence[Finding], strict: bool) -> None:
     """Called by the binding after a launch that failed or had findings."""
     if error is None:
+        if (collected := collector.get()) is not None:
+            collected.extend(findings)
+            return
         for finding in findings:
             _warn(finding)
         return
@@ -24,7 +31,9 @@ def conclude_launch(error: Finding | None, findings: Sequence[Finding], strict: 
         # They may explain the error, but a filter that raises them must not hide it.
         with contextlib.suppress(FindingWarning):
             _warn(finding)
-    raise engine_error(error, compile_time=False)
+    failure = engine_error(error, compile_time=False)
+    failure.findings = tuple(findings)
+    raise failure
 
 
 def _warn(finding: Finding) -> None:
