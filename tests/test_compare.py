@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from harness import BF16, NUMBERS, Tile, assert_same_bits, edge_values, random_bits, run
-from tilelab.errors import OutOfRange
+from tilelab.errors import InvalidShape, OutOfRange
 
 RELATIONS = ["eq", "ne", "lt", "le", "gt", "ge"]
 FILLER = 0xA5
@@ -217,3 +217,9 @@ def test_two_ramps_cross_after_nineteen_elements():
 
     assert got.m[0].tobytes().hex(" ") == "00 00 f8 ff ff ff ff ff"
     assert_same_bits(got.a, np.maximum(a, b))
+
+
+def test_a_compare_does_not_write_past_the_rows_of_a_sliced_mask():
+    mask, a = np.zeros((2, 32), np.uint8), np.ones((2, 8), np.int8)
+    with pytest.raises(InvalidShape, match="29 bytes to the end of its rows"):
+        run("pl.gt(mask[:, 3:], a, 0)", mask=mask, a=a)

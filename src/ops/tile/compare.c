@@ -18,6 +18,13 @@ static bool fit_mask(tl_call *call, int mask, int data, uint32_t bytes)
             tl_name_of(call->instr, mask), tile->room_rows, room, valid->rows, valid->cols,
             tl_name_of(call->instr, data), valid->rows, needed, valid->rows,
             (needed + TL_BLOCK_BYTES - 1) / TL_BLOCK_BYTES * TL_BLOCK_BYTES);
+    size_t skipped = tl_dtype_bytes(tile->type->dtype, tile->type->cols - tile->room_cols);
+    if (skipped + bytes > tile->type->pitch)
+        return tl_call_fail(call, TL_INVALID_SHAPE,
+                            "the slice `%s` has %u bytes to the end of its rows, but the compare "
+                            "writes whole groups, %u bytes in all" TL_HINT
+                            "start the slice at a multiple of 32 bytes",
+                            tl_name_of(call->instr, mask), room, bytes);
     tl_view_as_bytes(&call->arg[mask], valid->rows, bytes);
     return true;
 }
