@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from harness import FLOATS, INTS, NUMBERS, Tensor, Tile, assert_same_bits, noise, run
-from tilelab.errors import InvalidArgument, InvalidShape, InvalidType, OutOfRange
+from tilelab.errors import InvalidArgument, InvalidShape, InvalidType, NotSupported, OutOfRange
 
 SHORT_NUMBERS = INTS[:6] + FLOATS
 WIDTHS = [np.uint8, np.float16, np.float32, np.int64]
@@ -226,3 +226,9 @@ def test_what_is_forbidden_is_refused(code, error, message):
     others = {"row": a[:1], "short": np.zeros((4, 16), np.uint16), "long": a.astype(np.int64)}
     with pytest.raises(error, match=message):
         run(code, a=a, b=a, **others)
+
+
+def test_counts_are_not_written_between_the_rows_of_a_slice():
+    src, words = np.zeros((4, 8), np.int32), np.zeros((4, 8), np.uint32)
+    with pytest.raises(NotSupported, match="gaps between its rows"):
+        run("pl.gather(out, src, k, n[:, 6:], src)", out=words, src=src, k=words, n=words)

@@ -23,6 +23,20 @@ static void flatten(tl_call *call, int operand)
     view->rows = 1;
 }
 
+/* Whether a flattened view takes in elements that lie between the rows of a slice. */
+static bool has_gaps(const tl_call *call, int operand)
+{
+    const tl_tile *tile = call->tile[operand];
+    return call->arg[operand].cols > tile->room_rows * tile->room_cols;
+}
+
+static bool fail_gaps(const tl_call *call, int operand)
+{
+    return tl_call_fail(call, TL_NOT_SUPPORTED,
+                        "`%s` has gaps between its rows; such a slice is not supported",
+                        tl_name_of(call->instr, operand));
+}
+
 static bool narrow_indices(tl_call *call, uint32_t rows, uint32_t cols)
 {
     tl_view *indices = &call->arg[INDICES];
@@ -159,12 +173,9 @@ static bool verify_scatter(tl_verifier *v)
 
 static bool shape_scatter(tl_call *call)
 {
-    const tl_tile *out = call->tile[OUT];
     flatten(call, OUT);
-    if (call->arg[OUT].cols > out->room_rows * out->room_cols)
-        return tl_call_fail(call, TL_NOT_SUPPORTED,
-                            "`%s` has gaps between its rows; such a slice is not supported",
-                            tl_name_of(call->instr, OUT));
+    if (has_gaps(call, OUT))
+        return fail_gaps(call, OUT);
     return tl_require_same_valid_shape(call, SRC, INDICES);
 }
 
@@ -226,8 +237,15 @@ static bool verify_search(tl_verifier *v)
 static bool one_per_row(tl_call *call, int operand)
 {
     tl_view *view = &call->arg[operand];
+    const tl_tile *tile = call->tile[operand];
     uint32_t rows = call->arg[SRC].rows;
     flatten(call, operand);
+    if (tile->room_cols == 1) {
+        view->cols = tile->room_rows;
+        view->step = view->pitch;
+    } else if (has_gaps(call, operand) && rows > tile->room_cols) {
+        return fail_gaps(call, operand);
+    }
     if (view->rows * view->cols < rows)
         return tl_call_fail(call, TL_INVALID_SHAPE,
                             "`%s` has %u elements, but needs one for each of the %u rows of `%s`",
@@ -269,7 +287,8 @@ static uint32_t search_row(const tl_call *call, uint32_t row)
     bool greater = call->instr->arg[CMP_MODE].constant == GREATER;
     int64_t threshold = tl_number_load(tl_element(k, 0, row), k->dtype).i;
     double bound = (double)(src->dtype == TL_FP16 ? (int16_t)threshold : threshold);
-    uint32_t index = (uint32_t)(call->instr->arg[OFFSET].constant + (row * src->pitch / src->size));
+    uint32_t index =
+        (uint32_t)call->instr->arg[OFFSET].constant + (row * call->tile[SRC]->type->cols);
     uint32_t found = 0;
     for (uint32_t col = 0; col < src->cols; col++, index++) {
         double key = search_key(tl_element(src, row, col), src->dtype, src->size);
