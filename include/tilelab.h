@@ -206,7 +206,8 @@ TL_API bool tl_launch(const tl_program *program, int64_t block_dim, const tl_arg
 /* ---- Single ops ---- */
 
 /* Runs one vector tile op, such as "gt", with the operands that it takes in a kernel. Each array
- * (rank 1 or 2) stands for a tile of its shape; together they must fit the vector buffer. */
+ * (rank 1 or 2) stands for a tile of its shape; together they must fit the vector buffer.
+ * For fillpad, a last word with the keyword "pad", such as "TilePad.min", gives the value. */
 TL_API bool tl_run_op(const char *name, const tl_arg *operands, size_t operand_count,
                       const tl_options *options, tl_report *report);
 

@@ -17,6 +17,7 @@ typedef struct request {
     int64_t shapes[TL_MAX_OPERANDS][2];
     int64_t strides[TL_MAX_OPERANDS][2];
     size_t array_count;
+    const char *pad; /* Of every tile. */
     tl_text header, before, call, after;
 } request;
 
@@ -37,7 +38,8 @@ static bool match(request *r, const tl_op *op)
         const tl_operand *operand = keyword != NULL ? operands : next;
         while (keyword != NULL && operand->name != NULL && strcmp(operand->name, keyword) != 0)
             operand++;
-        if (operand->name == NULL)
+        bool is_array = r->operands[k].kind == TL_ARG_ARRAY;
+        if (operand->name == NULL || (is_array && !(operand->is & TL_TILE)))
             return false;
         next += keyword == NULL;
         r->taken_by[k] = operand;
@@ -50,9 +52,21 @@ static bool match(request *r, const tl_op *op)
     return true;
 }
 
+/* In a kernel the pad value belongs to the tile's type. Here it is a last operand. */
+static void take_pad(request *r)
+{
+    const tl_arg *last = r->count > 0 ? &r->operands[r->count - 1] : NULL;
+    if (last != NULL && last->keyword != NULL && strcmp(last->keyword, "pad") == 0 &&
+        last->kind == TL_ARG_WORD && is_word(last->word)) {
+        r->pad = last->word;
+        r->count--;
+    }
+}
+
 static bool find_op(request *r, const char *name, tl_report *report)
 {
     const tl_op *known = NULL;
+    take_pad(r);
     for (const tl_op_group *group = tl_kernel_language.groups; group->name != NULL; group++) {
         for (const tl_op *op = group->ops; op->name != NULL; op++) {
             if (strcmp(op->name, name) != 0 || op->family->pipe != TL_PIPE_V ||
@@ -70,6 +84,18 @@ static bool find_op(request *r, const char *name, tl_report *report)
         tl_phrase_add(&names, "%s%s", names.text[0] != 0 ? ", " : "", operand->name);
     return tl_fail(report, (tl_origin){.op = name}, TL_INVALID_ARGUMENT,
                    "the %zu operands do not match (%s)", r->count, names.text);
+}
+
+/* Indices count over the caller's array, so no padding may come between its rows. */
+static void join_rows(int64_t *shape, const int64_t *strides)
+{
+    int64_t count = 0, pitch = 0;
+    bool has_gaps = strides != NULL &&
+                    (__builtin_mul_overflow(shape[1], strides[1], &pitch) || strides[0] != pitch);
+    if (!has_gaps && shape[0] > 0 && !__builtin_mul_overflow(shape[0], shape[1], &count)) {
+        shape[0] = 1;
+        shape[1] = count;
+    }
 }
 
 /* An output is loaded too, so that what the op leaves alone stays as it was. */
@@ -92,10 +118,12 @@ static bool add_tile(request *r, size_t k, int64_t *address, tl_report *report)
         strides[1] = array->strides[array->rank - 1];
         argument->array.strides = strides;
     }
+    if (r->op->family->flow == TL_FLOW_GATHER && (r->taken_by[k]->is & TL_ANY_VALID))
+        join_rows(shape, argument->array.strides);
 
     tl_text_add(&r->header, "%%%s = tensor %s, [-1, -1] @0\n", name, dtype);
-    tl_text_add(&r->before, "%%%zu = tile.type [%" PRId64 ", %" PRId64 "], %s @0\n", k, shape[0],
-                shape[1], dtype);
+    tl_text_add(&r->before, "%%%zu = tile.type [%" PRId64 ", %" PRId64 "], %s, pad=%s @0\n", k,
+                shape[0], shape[1], dtype, r->pad);
     tl_text_add(&r->before, "%%%s.1 = make_tile %%%zu, addr=%" PRId64 " @0\n", name, k, *address);
     tl_text_add(&r->before, "load %%%s.1, %%%s, [0, 0] @0\n", name, name);
     tl_text_add(&r->call, "%%%s.1", name);
@@ -167,7 +195,7 @@ bool tl_run_op(const char *name, const tl_arg *operands, size_t operand_count,
 {
     tl_report own;
     tl_report *early = tl_begin_call(report, &own);
-    request r = {.operands = operands, .count = operand_count};
+    request r = {.operands = operands, .count = operand_count, .pad = "TilePad.null"};
     tl_options resolved;
     tl_text ir = {0};
     if (name == NULL || (operands == NULL && operand_count > 0))

@@ -14,7 +14,7 @@ static bool verify_histogram(tl_verifier *v)
     bool wide = v->instr->dtype == TL_UINT32;
     const tl_tile_type *idx = tl_tile_type_of(v->instr, IDX);
     if (wide ? counts_top_byte(v->instr) || (idx->layout == TL_ND && idx->rows == WIDE_PREFIX_BYTES)
-             : idx->layout == TL_DN && idx->cols == 1)
+             : idx->cols == 1)
         return true;
     return tl_refuse(v, TL_INVALID_FORMAT, "`%s` must be %s for a %s source",
                      tl_name_of(v->instr, IDX),
