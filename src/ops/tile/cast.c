@@ -1,6 +1,4 @@
 /* Casts of tiles. docs/conversions.md has the pairs, the modes and the edges. */
-#include <string.h>
-
 #include "ir/names.h"
 #include "ir/releases.h"
 #include "kernels/convert.h"
@@ -214,15 +212,8 @@ static void run_fused(tl_call *call)
     tl_apply_binary(call, op, &lhs, &lhs, &rhs);
     if (op != TL_BINARY_MUL)
         tl_apply_unary(call, TL_UNARY_RELU, &lhs, &lhs);
-
-    /* lhs is an output too, so nobody else keeps it apart from out. */
-    size_t span = tl_view_span(&lhs);
-    if (out->data < lhs.data + span && lhs.data < out->data + tl_view_span(out)) {
-        uint8_t *copy = tl_call_scratch(call, span);
-        if (copy == NULL)
-            return;
-        lhs.data = memcpy(copy, lhs.data, span);
-    }
+    if (!tl_keep_apart_from_out(call, &lhs))
+        return;
     tl_convert_plane(call->isa, call->instr->plan, tl_plane_of(out), tl_plane_of(&lhs),
                      tl_extent_of(&lhs));
 }

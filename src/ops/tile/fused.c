@@ -43,16 +43,9 @@ static void run_then_relu(tl_call *call)
     const tl_view *out = &call->arg[OUT], *lhs = &call->arg[FIRST];
     tl_view sum = *lhs;
     tl_apply_binary(call, call->instr->op->kernel, lhs, lhs, &call->arg[SECOND]);
-    /* lhs is an output too, so nobody else keeps it apart from out. */
     bool in_place = out->data == lhs->data && out->pitch == lhs->pitch;
-    if (!in_place && out->data < lhs->data + tl_view_span(lhs) &&
-        lhs->data < out->data + tl_view_span(out)) {
-        sum = scratch_like(call, sum);
-        if (sum.data == NULL)
-            return;
-        copy_from(&sum, lhs, 0, 0);
-    }
-    tl_apply_unary(call, TL_UNARY_RELU, out, &sum);
+    if (in_place || tl_keep_apart_from_out(call, &sum))
+        tl_apply_unary(call, TL_UNARY_RELU, out, &sum);
 }
 
 static void run_mul_add(tl_call *call)

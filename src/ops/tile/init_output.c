@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "ops/call.h"
+#include "ops/tile/strided.h"
 
 enum { TENSOR, OFFSET, SIZE, VALUE, STAGING };
 
@@ -52,18 +52,12 @@ static bool locate_init(tl_call *call)
            open_run(call, STAGING, &call->core->buffer[TL_VEC], 0, staged / (uint32_t)size);
 }
 
-static void fill(const tl_view *run, const tl_view *value)
-{
-    size_t total = (size_t)run->cols * run->size;
-    memcpy(run->data, value->data, value->size);
-    for (size_t done = value->size; done < total; done *= 2)
-        memcpy(run->data + done, run->data, done < total - done ? done : total - done);
-}
-
 static void run_init(tl_call *call)
 {
-    fill(&call->arg[STAGING], &call->arg[VALUE]);
-    fill(&call->arg[TENSOR], &call->arg[VALUE]);
+    uint64_t bits = 0;
+    memcpy(&bits, call->arg[VALUE].data, call->arg[VALUE].size);
+    tl_fill_view(call->isa, &call->arg[STAGING], bits);
+    tl_fill_view(call->isa, &call->arg[TENSOR], bits);
 }
 
 static const tl_family init_output = {

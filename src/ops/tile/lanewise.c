@@ -1,5 +1,7 @@
 #include "ops/tile/lanewise.h"
 
+#include <string.h>
+
 /* The device does not look at an input's valid shape, so tiles of one shape always go together. */
 bool tl_fit_to_out(tl_call *call, int input)
 {
@@ -29,6 +31,18 @@ bool tl_shape_lanewise(tl_call *call)
         if (!tl_view_is_scalar(&call->arg[i]) && !tl_fit_to_out(call, i))
             return false;
     return true;
+}
+
+bool tl_keep_apart_from_out(const tl_call *call, tl_view *view)
+{
+    const tl_view *out = &call->arg[0];
+    size_t span = tl_view_span(view);
+    if (out->data >= view->data + span || view->data >= out->data + tl_view_span(out))
+        return true;
+    uint8_t *copy = tl_call_scratch(call, span);
+    if (copy != NULL)
+        view->data = memcpy(copy, view->data, span);
+    return copy != NULL;
 }
 
 /* Whether each row goes on where the last ended, as those of a scalar do. */

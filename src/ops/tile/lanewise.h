@@ -25,6 +25,10 @@ bool tl_shape_lanewise(tl_call *call);
      .shape = tl_shape_lanewise,                                                                   \
      .run = (executor)}
 
+/* Moves `view` to the call's scratch memory if it shares bytes with out. That is needed only for
+ * an input that is written too. Returns false after an error. */
+bool tl_keep_apart_from_out(const tl_call *call, tl_view *view);
+
 /* These run a kernel over the shape of `out`. */
 void tl_apply_unary(const tl_call *call, tl_unary op, const tl_view *out, const tl_view *src);
 void tl_apply_binary(const tl_call *call, tl_binary op, const tl_view *out, const tl_view *lhs,
