@@ -32,6 +32,7 @@
     GROUP(debug, "Messages and traps")                                                             \
     GROUP(cast, "Conversions")                                                                     \
     GROUP(quant, "Quantisation")                                                                   \
+    GROUP(timing, "Timing")                                                                        \
     GROUP(dump, "Dumps")                                                                           \
     /* The reference keeps this order. */
 

@@ -26,5 +26,6 @@ from tilelab.language.generated.sort_ops import *
 from tilelab.language.generated.sync_ops import *
 from tilelab.language.generated.tensor_ops import *
 from tilelab.language.generated.tile_ops import *
+from tilelab.language.generated.timing_ops import *
 from tilelab.language.generated.transfer_ops import *
 from tilelab.language.generated.vector_mask_ops import *

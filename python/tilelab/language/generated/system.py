@@ -16,3 +16,5 @@ from tilelab.language.generated.sync_ops import mutex_unlock as mutex_unlock
 from tilelab.language.generated.sync_ops import nop as nop
 from tilelab.language.generated.sync_ops import sync_dst as sync_dst
 from tilelab.language.generated.sync_ops import sync_src as sync_src
+from tilelab.language.generated.timing_ops import set_next_task_start as set_next_task_start
+from tilelab.language.generated.timing_ops import wait_pre_task_end as wait_pre_task_end

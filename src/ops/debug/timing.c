@@ -1,0 +1,42 @@
+/* The clock, and marks for the device's profiler and task scheduler. */
+#include <time.h>
+
+#include "ops/sync/sync.h"
+
+enum { PIPE, ID };
+enum { MAX_STAMP_ID = 4095 };
+
+static bool verify_cycle(tl_verifier *v) { return tl_yield_scalar(v, TL_INT64); }
+
+/* The device's counter runs at 1 GHz. */
+static const tl_instr *exec_cycle(tl_core *core, const tl_instr *instr)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return tl_give_int(core, instr, (now.tv_sec * INT64_C(1000000000)) + now.tv_nsec);
+}
+
+static bool verify_stamp(tl_verifier *v)
+{
+    return tl_require_range(v, "id", &v->instr->arg[ID], 0, MAX_STAMP_ID);
+}
+
+static const tl_family cycle = {.result = TL_SCALAR, .verify = verify_cycle, .exec = exec_cycle};
+static const tl_family stamp = {
+    .operands = {{"pipe", TL_CHOICE, NULL, &tl_pipe_enum}, {"id", TL_FIXED}},
+    .verify = verify_stamp,
+};
+static const tl_family task_mark = {.operands = {{"force", TL_FIXED | TL_KEYWORD, "True"}}};
+
+const tl_op tl_timing_ops[] = {
+    {"get_cycle", &cycle,
+     .doc = "Return a count of nanoseconds. It times the host, so it differs from run to run."},
+    {"mark_stamp", &stamp,
+     .doc = "Mark this place for the device's profiler, with an id in 0..4095. Here it has no "
+            "effect."},
+    {"system.wait_pre_task_end", &task_mark,
+     .doc = "Wait for the previous kernel to end. Here it always has."},
+    {"system.set_next_task_start", &task_mark,
+     .doc = "Let the next kernel start early. Here launches never overlap."},
+    {0},
+};
