@@ -9,10 +9,20 @@ typedef struct tl_token {
     uint32_t next; /* Tokens are numbered from 1. */
 } tl_token;
 
+/* Meetings further back than `missed` has bits count as attended, which errs towards order. */
+enum { RECENT_MEETINGS = 64 };
+
+/* What one core has brought to a meeting. `meetings` is that one's number, in both clocks. */
+typedef struct contribution {
+    tl_clock brought;
+    tl_clock so_far; /* With all that its block has brought before. */
+} contribution;
+
 typedef struct meeting {
     int channel;
     tl_core_kind kind;
     uint32_t turn;
+    uint64_t missed; /* The earlier ones that none of its cores had followed. */
 } meeting;
 
 static tl_block_order *block_of(const tl_core *core) { return &core->watch->order; }
@@ -27,10 +37,20 @@ static size_t clock_size(const tl_block_order *block)
     return offsetof(tl_clock, of) + ((size_t)block->agents * sizeof(uint64_t));
 }
 
+/* The clock's `missed`, were it counted back from a meeting that is no earlier. */
+static uint64_t missed_until(const tl_clock *clock, uint64_t number)
+{
+    uint64_t since = number - clock->meetings;
+    return since >= RECENT_MEETINGS ? UINT64_MAX : ~(~clock->missed << since);
+}
+
 static void learn(const tl_block_order *block, tl_clock *clock, const tl_clock *from)
 {
-    if (from->meetings > clock->meetings)
-        clock->meetings = from->meetings;
+    if (from->meetings != 0) {
+        uint64_t latest = from->meetings > clock->meetings ? from->meetings : clock->meetings;
+        clock->missed = missed_until(clock, latest) & missed_until(from, latest);
+        clock->meetings = latest;
+    }
     for (int agent = 0; agent < block->agents; agent++)
         clock->of[agent] = from->of[agent] > clock->of[agent] ? from->of[agent] : clock->of[agent];
 }
@@ -157,34 +177,58 @@ static const tl_clock *take_token(const tl_core *core, const tl_core *owner, int
     return &token->clock;
 }
 
-/* What blocks know of `block` once they have been to that many meetings; NULL for nothing. */
-static const tl_clock *published_by(const tl_block_order *block, uint64_t meetings)
+/* Whether the clock follows a meeting to which `block` brought word that the access had ended. */
+static bool heard_at_meeting(const tl_block_order *block, const tl_clock *clock,
+                             const tl_access *earlier)
 {
-    const tl_clock *clocks = block->published.items;
+    const contribution *all = block->published.items;
     size_t low = 0, high = block->published.count;
     while (low < high) {
         size_t middle = (low + high) / 2;
-        if (clocks[middle].meetings <= meetings)
+        if (all[middle].brought.meetings <= clock->meetings)
             low = middle + 1;
         else
             high = middle;
     }
-    return low > 0 ? &clocks[low - 1] : NULL;
+    for (; low > 0 && all[low - 1].so_far.of[earlier->agent] >= earlier->epoch; low--) {
+        const tl_clock *brought = &all[low - 1].brought;
+        uint64_t since = clock->meetings - brought->meetings;
+        if (since >= RECENT_MEETINGS || clock->missed >> since == 0)
+            return true;
+        if (!(clock->missed >> since & 1) && brought->of[earlier->agent] >= earlier->epoch)
+            return true;
+    }
+    return false;
 }
 
 static bool bring_to_meeting(tl_block_order *block, const tl_clock *clock, uint64_t number)
 {
-    tl_clock *added = tl_list_append(&block->published, sizeof *added);
+    contribution *added = tl_list_append(&block->published, sizeof *added);
     if (added == NULL)
         return false;
-    *added = block->published.count > 1 ? added[-1] : (tl_clock){0};
-    learn(block, added, clock);
-    added->meetings = number;
+    *added = block->published.count > 1 ? added[-1] : (contribution){0};
+    memcpy(&added->brought, clock, clock_size(block));
+    learn(block, &added->so_far, clock);
+    added->brought.meetings = added->so_far.meetings = number;
     return true;
 }
 
-/* Meetings are numbered as they are held, and one is taken to follow all before it. That is exact
- * unless they gather different cores, and then errs towards order. */
+static bool hold_meeting(const tl_core *core, meeting *held, uint64_t number)
+{
+    held->missed = UINT64_MAX - 1;
+    for (int i = 0; i < core->team->count; i++) {
+        const tl_core *other = core->team->cores[i];
+        if (!tl_meets_at(core, other, held->channel))
+            continue;
+        const tl_clock *clock = take_token(other, other, held->channel);
+        held->missed &= missed_until(clock, number);
+        if (!bring_to_meeting(block_of(other), clock, number))
+            return false;
+    }
+    return true;
+}
+
+/* The first core to leave a meeting holds it. */
 static bool meet(const tl_core *core, const tl_signal *take, tl_list *meetings)
 {
     meeting wanted = {take->channel,
@@ -204,14 +248,11 @@ static bool meet(const tl_core *core, const tl_signal *take, tl_list *meetings)
             return false;
         *added = wanted;
         number = meetings->count;
-        for (int i = 0; i < core->team->count; i++) {
-            const tl_core *other = core->team->cores[i];
-            if (tl_meets_at(core, other, take->channel) &&
-                !bring_to_meeting(block_of(other), take_token(other, other, take->channel), number))
-                return false;
-        }
+        if (!hold_meeting(core, added, number))
+            return false;
     }
-    acquire(core, take->pipe, published_by(block_of(core), number));
+    acquire(core, take->pipe,
+            &(tl_clock){number, ((const meeting *)meetings->items)[number - 1].missed});
     return true;
 }
 
@@ -264,10 +305,11 @@ void tl_order_stamp(const tl_core *core, tl_pipe pipe, tl_access *access)
 bool tl_is_finished(const tl_core *core, tl_pipe pipe, const tl_access *earlier)
 {
     const tl_clock *clock = &order_of(core)->pipe[pipe];
-    if (earlier->block != core->block) {
-        int cores_per_block = block_of(core)->agents / TL_AGENTS_PER_CORE;
-        const tl_core *other = core->team->cores[earlier->block * cores_per_block];
-        clock = published_by(block_of(other), clock->meetings);
-    }
-    return clock != NULL && clock->of[earlier->agent] >= earlier->epoch;
+    if (earlier->block == core->block && clock->of[earlier->agent] >= earlier->epoch)
+        return true;
+    if (clock->meetings == 0)
+        return false;
+    int cores_per_block = block_of(core)->agents / TL_AGENTS_PER_CORE;
+    const tl_core *other = core->team->cores[earlier->block * cores_per_block];
+    return heard_at_meeting(block_of(other), clock, earlier);
 }

@@ -12,7 +12,10 @@
 enum { TL_SCALAR_WRITES = TL_PIPE_ALL, TL_AGENTS_PER_CORE };
 
 typedef struct tl_clock {
-    uint64_t meetings; /* How many of the launch's meetings between blocks lie before it. */
+    /* The launch's meetings between blocks are numbered as they are held. The clock follows those
+     * up to `meetings`, except number meetings - i for each bit i of `missed`. */
+    uint64_t meetings;
+    uint64_t missed;
     uint64_t of[TL_CORES_PER_BLOCK * TL_AGENTS_PER_CORE];
 } tl_clock;
 
@@ -39,7 +42,7 @@ typedef struct tl_block_order {
     tl_core_order cores[TL_CORES_PER_BLOCK];
     tl_list tokens;
     uint32_t free_token;
-    tl_list published; /* What other blocks learn of it at each meeting: rising tl_clocks. */
+    tl_list published; /* What its cores have brought to meetings, oldest first. */
 } tl_block_order;
 
 void tl_order_start(tl_block_order *block, tl_core *const *cores, int count, bool synchronises);

@@ -5,11 +5,16 @@
 
 #include "check/order.h"
 
+static bool is_on_cube(const tl_program *program, const tl_access *access)
+{
+    return program->body[TL_CUBE_CORE].present && access->agent < TL_AGENTS_PER_CORE;
+}
+
 static tl_origin origin_of(const tl_program *program, const tl_access *access)
 {
     bool has_cube = program->body[TL_CUBE_CORE].present;
     int position = access->agent / TL_AGENTS_PER_CORE;
-    bool on_cube = has_cube && position == 0;
+    bool on_cube = is_on_cube(program, access);
     int64_t index =
         has_cube && !on_cube ? (2 * (int64_t)access->block) + position - 1 : access->block;
     return (tl_origin){.place = access->instr->place,
@@ -70,14 +75,26 @@ static tl_phrase summary_of(const tl_race *race)
     return summary;
 }
 
-/* Just before the later op is right on every path, also when the earlier one is of a past turn. */
+static bool is_in_condition(const tl_place *place)
+{
+    const char *text = place->text != NULL ? place->text + strspn(place->text, " \t") : "";
+    return strncmp(text, "while ", strlen("while ")) == 0 ||
+           strncmp(text, "elif ", strlen("elif ")) == 0;
+}
+
+/* Just before the later op is right on every path, also when the earlier one is of a past turn.
+ * But no line comes just before the condition of a `while` or an `elif`. */
 static void add_position(tl_text *hint, const tl_race *race)
 {
     const tl_place *first = race->earlier.instr->place, *second = race->later.instr->place;
+    bool same_file = strcmp(first->file, second->file) == 0;
     bool adjacent = first->line + 1 == second->line && first->caller == second->caller &&
-                    strcmp(first->file, second->file) == 0 && !race->later.instr->is_target;
-    tl_text_add(hint, "insert %s line %d", adjacent ? "after" : "before",
-                (adjacent ? first : second)->line);
+                    same_file && !race->later.instr->is_target;
+    bool after = adjacent || is_in_condition(second);
+    tl_text_add(hint, "insert %s line %d", after ? "after" : "before",
+                (after ? first : second)->line);
+    if (after && !same_file)
+        tl_text_add(hint, " of %s", first->file);
 }
 
 /* Not every pair of the cube's pipes has flags. */
@@ -96,7 +113,7 @@ static void advise_on_pipes(const tl_program *program, const tl_race *race, tl_p
                             tl_text *hint)
 {
     tl_pipe from = tl_pipe_of_agent(race->earlier.agent), to = tl_pipe_of_agent(race->later.agent);
-    bool on_cube = program->body[TL_CUBE_CORE].present && race->later.agent < TL_AGENTS_PER_CORE;
+    bool on_cube = is_on_cube(program, &race->later);
     unsigned free_ids =
         ~program->body[on_cube ? TL_CUBE_CORE : TL_VECTOR_CORE].flags_used[from][to] &
         (TL_BIT(TL_FLAG_IDS) - 1);
@@ -126,22 +143,21 @@ static void advise_on_pipes(const tl_program *program, const tl_race *race, tl_p
 static void advise_on_cores(const tl_program *program, const tl_race *race, tl_text *hint)
 {
     const tl_access *earlier = &race->earlier, *later = &race->later;
-    bool with_cube = earlier->agent < TL_AGENTS_PER_CORE || later->agent < TL_AGENTS_PER_CORE;
+    int cubes = is_on_cube(program, earlier) + is_on_cube(program, later);
     unsigned free_ids = ~program->events_used & (TL_BIT(TL_EVENT_IDS) - 1);
     if (race->by_cache_line) {
         tl_text_add(hint, "keep the cores' elements 64 bytes apart, or write them with pl.store");
     } else if (earlier->block != later->block) {
+        static const char *const gathered[] = {"AIV_ONLY", "MIX", "AIC_ONLY"};
         tl_text_add(
             hint,
             "give each block bytes of its own, by pl.get_block_idx()%s; or put between the two "
-            "accesses"
+            "accesses%s"
             "\n    pl.system.bar_all()\n    pl.system.sync_all(core_type=pl.SyncCoreType.%s)",
             earlier->writes && later->writes ? ", or add with atomic=pl.AtomicType.AtomicAdd" : "",
-            !program->body[TL_CUBE_CORE].present    ? "AIV_ONLY"
-            : program->body[TL_VECTOR_CORE].present ? "MIX"
-                                                    : "AIC_ONLY");
+            cubes == 1 ? ", in both sections" : "", gathered[cubes]);
     } else {
-        const char *mode = with_cube ? "" : ", sync_mode=pl.CrossCoreSyncMode.INTER_SUBBLOCK";
+        const char *mode = cubes > 0 ? "" : ", sync_mode=pl.CrossCoreSyncMode.INTER_SUBBLOCK";
         int id = free_ids != 0 ? __builtin_ctz(free_ids) : 0;
         tl_text_add(hint,
                     "signal after the access that should be first, and wait before the other, on "

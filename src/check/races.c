@@ -49,7 +49,7 @@ static bool is_in_order(const tl_access *earlier, const tl_access *later, tl_spa
 static bool may_be_harmless(const tl_access *earlier, const tl_access *later)
 {
     return earlier->writes && later->writes && earlier->block == later->block &&
-           !is_same_core(earlier, later);
+           !is_same_core(earlier, later) && !earlier->instr->is_atomic && !later->instr->is_atomic;
 }
 
 static tl_verdict convict(trial *t, const tl_access *earlier, tl_range shared)
@@ -75,6 +75,10 @@ static tl_verdict judge_in_launch(void *context, const tl_access *earlier, tl_ra
                                          : is_in_order(earlier, later, t->race.memory->space);
     if (!ordered && !tl_is_finished(t->core, tl_pipe_of_agent(later->agent), earlier))
         return convict(t, earlier, shared);
+    /* A write does not stand for a read where another core could harmlessly repeat the write. */
+    if (!earlier->writes && t->race.memory->space == TL_DDR &&
+        t->core->watch->order.agents > TL_AGENTS_PER_CORE)
+        return TL_KEEP;
     /* An atomic add does not stand for an earlier write: other adds may overlap it. */
     return later->writes && !later->instr->is_atomic ? TL_SUPERSEDE : TL_KEEP;
 }
@@ -90,11 +94,21 @@ static uint64_t digest_of(const tl_view *view)
     return digest;
 }
 
+/* An op counts once for each kind of race, however many of its operands are in it. */
+static void report_once(const tl_core *core, const tl_race *race)
+{
+    tl_watch *watch = core->watch;
+    bool *reported = &watch->has_raced[is_same_core(&race->earlier, &race->later)];
+    if (!*reported)
+        tl_report_race(core->report, watch->launch->program, race);
+    *reported = true;
+}
+
 static void sentence(tl_core *core, const tl_use *use, const tl_race *race)
 {
     tl_watch *watch = core->watch;
     if (!use->has_bytes || !may_be_harmless(&race->earlier, &race->later) || watch->is_in_doubt) {
-        tl_report_race(core->report, watch->launch->program, race);
+        report_once(core, race);
         return;
     }
     watch->bytes_before = digest_of(use->view);
@@ -106,7 +120,7 @@ void tl_settle_doubtful_race(const tl_core *core, const tl_view *views)
 {
     tl_watch *watch = core->watch;
     if (digest_of(&views[watch->doubtful.later.operand]) != watch->bytes_before)
-        tl_report_race(core->report, watch->launch->program, &watch->doubtful);
+        report_once(core, &watch->doubtful);
     watch->is_in_doubt = false;
 }
 

@@ -95,6 +95,7 @@ bool tl_watch_call(tl_call *call)
 {
     const tl_instr *instr = call->instr;
     uint32_t mutex_ids = mutex_ids_of(call);
+    memset(call->core->watch->has_raced, 0, sizeof call->core->watch->has_raced);
     tl_order_lock(call->core, instr->pipe, mutex_ids);
     /* Reads first, so that an op in place is blamed for what it reads. */
     unsigned turns[] = {instr->touches & ~instr->writes, instr->writes};

@@ -42,6 +42,7 @@ typedef struct tl_watch {
     tl_global_history own_global;
     tl_global_history *global;
 
+    bool has_raced[2]; /* The current op: with another core, and within its own. */
     /* A race of the current op that is harmless if it writes the bytes that are there already. */
     bool is_in_doubt;
     tl_race doubtful;
