@@ -1,15 +1,18 @@
 """Builds a kernel from a few lines for each kind of core, and collects what the checker finds."""
 
 import textwrap
-import warnings
 
 import numpy as np
 import pypto_pro.language as pl
+import pytest
 
 import tilelab
 from harness import define
+from tilelab import errors
 
 ORDER_CODES = {"pipe-race", "core-race", "cache-line-race", "unpaired-lock"}
+# For a test in which findings may come before a deadlock, and are then warned.
+may_hang = pytest.mark.filterwarnings("ignore::tilelab.FindingWarning")
 
 
 def src(set_pipe, wait_pipe, event=0):
@@ -78,11 +81,8 @@ def ramp():
 
 def launch(source, *arguments, blocks=1):
     """The findings of a kernel. By default `x` counts up from 0, and `y` is all zeros."""
-    kernel = define(source, **NAMES)
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
-        kernel[blocks](*(arguments or (ramp(), np.zeros((64, 64), np.float32))))
-    return [each.message.finding for each in caught if each.category is tilelab.FindingWarning]
+    arguments = arguments or (ramp(), np.zeros((64, 64), np.float32))
+    return tilelab.check(define(source, **NAMES)[blocks], *arguments)
 
 
 def findings(vector, cube=None, blocks=1, arguments=()):
@@ -93,5 +93,11 @@ def codes(vector, cube=None, blocks=1, arguments=()):
     """The distinct codes of a launch, sorted; a hang counts as one."""
     try:
         return sorted({finding.code for finding in findings(vector, cube, blocks, arguments)})
-    except tilelab.errors.Deadlock:
+    except errors.Deadlock:
         return ["deadlock"]
+
+
+def race_codes(vector, cube=None, blocks=1, arguments=()):
+    """For code that moves bytes that it has not filled."""
+    found = codes(vector, cube, blocks, arguments)
+    return [code for code in found if code in ORDER_CODES or code == "deadlock"]

@@ -9,7 +9,7 @@ from collections import Counter
 
 import pytest
 
-from checking import ORDER_CODES, launch, source_of
+from checking import ORDER_CODES, launch, may_hang, source_of
 from order_model import CUBE, Core, Op, races, runs_in_program_order
 from tilelab import errors
 
@@ -210,6 +210,7 @@ def verdict_on(program):
     return "racy" if blamed else "clean"
 
 
+@may_hang
 @pytest.mark.parametrize("machine", MACHINES)
 def test_verdicts_equal_the_models(machine):
     count = PROGRAMS // len(MACHINES)
