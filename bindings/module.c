@@ -70,6 +70,22 @@ static PyObject *available_isas(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED
     return names;
 }
 
+static PyObject *finding_codes(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(none))
+{
+    Py_ssize_t count = 0;
+
+    while (tl_finding_code((size_t)count))
+        count++;
+
+    PyObject *codes = PyTuple_New(count);
+    for (Py_ssize_t i = 0; codes && i < count; i++) {
+        PyObject *code = PyUnicode_FromString(tl_finding_code((size_t)i));
+        if (!code || PyTuple_SetItem(codes, i, code) < 0)
+            Py_CLEAR(codes);
+    }
+    return codes;
+}
+
 static PyObject *dtype_codes(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(none))
 {
     PyObject *codes = PyDict_New();
@@ -87,6 +103,7 @@ static PyMethodDef functions[] = {
     {"version", version, METH_NOARGS, NULL},
     {"describe_language", describe_language, METH_NOARGS, NULL},
     {"available_isas", available_isas, METH_NOARGS, NULL},
+    {"finding_codes", finding_codes, METH_NOARGS, NULL},
     {"dtype_codes", dtype_codes, METH_NOARGS, NULL},
     {0},
 };

@@ -9,6 +9,7 @@
 
 #include "arguments.h"
 #include "fail.h"
+#include "findings.h"
 
 typedef enum status { SUCCESS, KERNEL_FAILED, BAD_COMMAND_OR_FILE } status;
 
@@ -25,45 +26,26 @@ static const char help[] =
     "Options:\n"
     "  --block-dim N    how many blocks to run (default 1)\n"
     "  --check MODE     warn (default), error or off\n"
+    "  --ignore CODES   findings to drop, such as pipe-race,unwritten\n"
+    "  --json FILE      also write the findings and the error to FILE\n"
     "  --threads N      how many threads to use (default: one per CPU)\n"
     "  --isa SET        baseline, avx2 or avx512 (default: the CPU's best)\n"
     "  --api RELEASE    2026-12 (default) or 2026-08\n"
     "  --help, --version\n"
     "TILELAB_CHECK, TILELAB_THREADS, TILELAB_ISA and TILELAB_API set the defaults.\n"
+    "TILELAB_IGNORE adds to --ignore.\n"
     "\n"
     "Exit status: 0 if the kernel ran, 1 if it or its arguments were refused or it failed,\n"
-    "2 for a bad command line or file. Files are saved only with status 0.\n";
+    "2 for a bad command line or file. Arrays are saved only with status 0.\n";
 
 typedef struct command {
     bool wants_help, wants_version;
     int64_t block_dim;
     tl_options options;
-    char **words; /* The kernel's path, then its arguments. */
+    const char *json_path; /* Or NULL. */
+    char **words;          /* The kernel's path, then its arguments. */
     size_t word_count;
 } command;
-
-static void print_diagnostic(const tl_diagnostic *diagnostic)
-{
-    size_t size = strlen(diagnostic->text);
-
-    fprintf(stderr, "%s%s", diagnostic->text,
-            size > 0 && diagnostic->text[size - 1] == '\n' ? "" : "\n");
-}
-
-static void print_report(const tl_report *report)
-{
-    const tl_diagnostic *error = tl_report_error(report);
-
-    fflush(stdout);
-    for (size_t i = 0; i < tl_report_finding_count(report); i++) {
-        const tl_diagnostic *finding = tl_report_finding(report, i);
-        /* Under --check error, a finding is also the error. */
-        if (!error || strcmp(finding->text, error->text) != 0)
-            print_diagnostic(finding);
-    }
-    if (error)
-        print_diagnostic(error);
-}
 
 static bool parse_block_dim(const char *value, int64_t *block_dim)
 {
@@ -78,7 +60,8 @@ static bool parse_block_dim(const char *value, int64_t *block_dim)
 
 static bool set_option(command *parsed, const char *name, const char *value, tl_report *report)
 {
-    static const char *const names[] = {"block-dim", "check", "threads", "isa", "api"};
+    static const char *const names[] = {"block-dim", "check",  "threads", "isa",
+                                        "api",       "ignore", "json"};
     bool known = false;
 
     for (size_t i = 0; i < sizeof names / sizeof *names; i++)
@@ -89,6 +72,10 @@ static bool set_option(command *parsed, const char *name, const char *value, tl_
         return fail("--%s needs a value", name);
     if (strcmp(name, "block-dim") == 0)
         return parse_block_dim(value, &parsed->block_dim);
+    if (strcmp(name, "json") == 0) {
+        parsed->json_path = value;
+        return true;
+    }
     return tl_options_set(&parsed->options, name, value, report) ||
            fail("--%s: %s", name, tl_report_error(report)->message);
 }
@@ -171,9 +158,11 @@ static status run_program(const tl_program *program, const command *parsed, tl_r
         arguments_load(&loaded, program, parsed->words + 1)) {
         bool ran =
             tl_launch(program, parsed->block_dim, loaded.args, count, &parsed->options, report);
-        print_report(report);
+        findings_print(report);
         ignore_signals();
-        if (!ran)
+        if (!findings_save(report, parsed->json_path))
+            result = BAD_COMMAND_OR_FILE;
+        else if (!ran)
             result = KERNEL_FAILED;
         else if (arguments_save(&loaded))
             result = SUCCESS;
@@ -190,10 +179,12 @@ static status run_file(const command *parsed, tl_report *report)
         return BAD_COMMAND_OR_FILE;
     tl_program *program = tl_program_load(text.data, text.size, report);
     free(text.data);
-    if (!program)
+    if (!program) {
         fail("cannot load %s", parsed->words[0]);
-    print_report(report);
-    status result = program ? run_program(program, parsed, report) : KERNEL_FAILED;
+        findings_print(report);
+        return findings_save(report, parsed->json_path) ? KERNEL_FAILED : BAD_COMMAND_OR_FILE;
+    }
+    status result = run_program(program, parsed, report);
     tl_program_free(program);
     return result;
 }
@@ -217,10 +208,16 @@ static status run_command(char **argv, tl_report *report)
         return BAD_COMMAND_OR_FILE;
     }
     if (!tl_options_from_env(&parsed.options, report)) {
-        print_report(report);
+        findings_print(report);
         return BAD_COMMAND_OR_FILE;
     }
-    return run_file(&parsed, report);
+    char *destination = parsed.json_path ? findings_destination(parsed.json_path) : NULL;
+    if (parsed.json_path && !destination)
+        return BAD_COMMAND_OR_FILE;
+    parsed.json_path = destination;
+    status result = run_file(&parsed, report);
+    free(destination);
+    return result;
 }
 
 int main(int argc, char **argv)

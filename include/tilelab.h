@@ -63,6 +63,7 @@ typedef struct tl_place {
     int line;
     const char *text;
     const struct tl_place *caller; /* Where this line's function was inlined, or NULL. */
+    uint64_t ignored; /* The codes that its comments and its callers' silence, as in tl_options. */
 } tl_place;
 
 /* Owned by its report, and valid until that is used again or freed. */
@@ -82,6 +83,7 @@ typedef struct tl_diagnostic {
     const char *memory;
     int64_t first_byte;
     int64_t end_byte;
+    const char *kernel; /* The kernel that was launched, or NULL. */
 } tl_diagnostic;
 
 /* Every call that takes a report empties it first. NULL is a report that nobody reads. */
@@ -94,6 +96,11 @@ TL_API const tl_diagnostic *tl_report_error(const tl_report *report);
 /* Faults that the device would let pass: one per code and place, in program order. */
 TL_API size_t tl_report_finding_count(const tl_report *report);
 TL_API const tl_diagnostic *tl_report_finding(const tl_report *report, size_t index);
+/* The findings and the error as JSON (docs/checker.md). Release it with free(); NULL without
+ * memory. */
+TL_API char *tl_report_to_json(const tl_report *report);
+/* Each code that a finding can have; NULL past the last. */
+TL_API const char *tl_finding_code(size_t index);
 
 /* ---- Settings ---- */
 
@@ -124,14 +131,18 @@ typedef struct tl_options {
     /* Asked now and then on the launching thread; true ends the launch as "interrupted". */
     bool (*interrupted)(void *context);
     void *context;
-    void *reserved[8];
+    /* Findings to drop: bit i stands for tl_finding_code(i). tl_options_set takes their names. */
+    uint64_t ignored;
+    void *reserved[7];
 } tl_options;
 
-/* Sets "check", "isa", "api" or "threads" from text, as the environment spells it. */
+/* Sets "check", "isa", "api" or "threads" from text, as the environment spells it. "ignore"
+ * adds a list of codes, such as "pipe-race,unwritten", to those ignored. */
 TL_API bool tl_options_set(tl_options *options, const char *name, const char *value,
                            tl_report *report);
 /* Fills the fields still at their default from TILELAB_CHECK, TILELAB_ISA, TILELAB_API and
- * TILELAB_THREADS. Passing NULL for options to the calls below does the same. */
+ * TILELAB_THREADS, and adds the codes of TILELAB_IGNORE. Passing NULL for options to the calls
+ * below does the same. */
 TL_API bool tl_options_from_env(tl_options *options, tl_report *report);
 /* "baseline", "avx2" or "avx512"; for TL_ISA_DEFAULT, the one that it picks. */
 TL_API const char *tl_isa_name(tl_isa isa);

@@ -5,12 +5,15 @@ PYTEST_DONT_REWRITE: pytest would warn when this package, a plugin's, is importe
 
 from tilelab import _engine
 from tilelab.errors import Finding, FindingError, FindingWarning, Place, PyptoProError
-from tilelab.runtime.report import Report, check
+from tilelab.runtime.findings import check
+from tilelab.runtime.report import Report, load_findings
 from tilelab.runtime.settings import Settings, available_isas, options, settings
 
 __version__ = _engine.version()
+FINDING_CODES = _engine.finding_codes()
 
 __all__ = [
+    "FINDING_CODES",
     "Finding",
     "FindingError",
     "FindingWarning",
@@ -20,6 +23,7 @@ __all__ = [
     "Settings",
     "available_isas",
     "check",
+    "load_findings",
     "options",
     "settings",
 ]

@@ -12,6 +12,9 @@ def describe_language() -> str:
 def available_isas() -> list[str]:
     """The instruction sets that this CPU runs, the best one last."""
 
+def finding_codes() -> tuple[str, ...]:
+    """Each code that a finding can have."""
+
 def dtype_codes() -> dict[str, int]:
     """The engine's number for each dtype name, such as "DT_FP32"."""
 

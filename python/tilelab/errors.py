@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 
@@ -16,6 +16,8 @@ class Place:
     line: int
     text: str
     caller: Place | None = None
+    # Those of the whole statement, if they address tilelab. They pass only towards the engine.
+    comments: str = field(default="", compare=False, repr=False)
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,7 @@ class Finding:
     memory: str | None = None
     first_byte: int | None = None
     end_byte: int | None = None
+    kernel: str | None = None
 
     def __str__(self) -> str:
         return self.text
@@ -75,6 +78,7 @@ class PyptoProError(Exception):
         self.note = note
         self.core: str | None = None
         self._engine_text: str | None = None
+        self._diagnostic: Finding | None = None
 
     @property
     def place(self) -> Place | None:
@@ -219,6 +223,7 @@ class FindingError(RuntimeFailure):
         self.code = first.code
         self.core = first.core
         self.findings = tuple(findings)
+        self._diagnostic = first
         self._engine_text = "\n".join(finding.text.rstrip("\n") for finding in findings)
 
 
@@ -293,5 +298,12 @@ def engine_error(diagnostic: Finding, compile_time: bool) -> PyptoProError:
     """The error for a diagnostic of the engine, which has laid out the text already."""
     error = _error_for_code(diagnostic.code, diagnostic.message, compile_time)
     error.span, error.hint, error.core = diagnostic.place, diagnostic.hint, diagnostic.core
-    error._engine_text = diagnostic.text
+    error._engine_text, error._diagnostic = diagnostic.text, diagnostic
     return error
+
+
+def diagnostic_of(error: PyptoProError) -> Finding:
+    """The error as a record, such as a report holds."""
+    return error._diagnostic or Finding(
+        error.code, error.message, error.hint, error.span, error.core, 1, error.render()
+    )

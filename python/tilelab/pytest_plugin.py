@@ -7,6 +7,10 @@ import pytest
 import tilelab
 from tilelab.cli import flags
 from tilelab.compat import host, tracebacks
+from tilelab.runtime.journal import Journal, Summary
+from tilelab.runtime.report import destination
+
+_TESTS_LISTED = 5
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -15,6 +19,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         "--tilelab", action="store_true", help="run tests written for an NPU on the CPU"
     )
     flags.declare(group.addoption, prefix="tilelab-")
+    group.addoption("--tilelab-json", metavar="FILE", help="write all findings to FILE")
 
 
 def _activate(parsed: object) -> None:
@@ -38,6 +43,10 @@ def pytest_configure(config: pytest.Config) -> None:
         _activate(config.option)
         config.addinivalue_line("markers", "soc(*names): the devices that a test is written for")
         config.pluginmanager.register(_Reporting())
+        if not hasattr(config, "workerinput"):  # xdist's workers write to their parent's journal.
+            config.pluginmanager.register(_Findings(config))
+    elif config.option.tilelab_json is not None:
+        raise pytest.UsageError("--tilelab-json needs --tilelab")
     elif given := flags.given(config.option):
         raise pytest.UsageError(f"--tilelab-{next(iter(given))} needs --tilelab")
 
@@ -57,3 +66,56 @@ class _Reporting:
         if tracebacks.is_kernel_error(failure.value):
             tracebacks.trim(failure.value)
             call.excinfo = pytest.ExceptionInfo.from_exception(failure.value)
+
+
+class _Findings:
+    """Gathers the findings of the session, with its workers and their children."""
+
+    def __init__(self, config: pytest.Config) -> None:
+        path = config.option.tilelab_json
+        try:
+            self._json = None if path is None else destination(path)
+        except tilelab.PyptoProError as error:
+            raise pytest.UsageError(error.message) from None
+        self._strict = tilelab.settings().check == "error"
+        self._summary = Summary()
+        self._journal = Journal()
+        config.add_cleanup(self._journal.close)
+
+    @pytest.hookimpl(trylast=True)  # After the last fixtures and workers have ended.
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        self._summary = self._journal.read()
+        if self._strict and self._summary.refused and session.exitstatus == pytest.ExitCode.OK:
+            session.exitstatus = pytest.ExitCode.TESTS_FAILED
+        if reporter := session.config.pluginmanager.get_plugin("terminalreporter"):
+            shown = reporter.stats.pop("warnings", [])
+            if others := [w for w in shown if not self._is_listed(w.message)]:
+                reporter.stats["warnings"] = others
+        if self._json:
+            self._summary.report.save(self._json)
+
+    def _is_listed(self, warning: str) -> bool:
+        return "FindingWarning: " in warning and any(
+            f"{f.place.file}:{f.place.line}: " in warning and f"[{f.code}]" in warning
+            for f in self._summary.report
+            if f.place
+        )
+
+    def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
+        summary, write = self._summary, terminalreporter.write_line
+        if not summary.report:
+            return
+        failing = self._strict and summary.refused
+        terminalreporter.section("tilelab findings", red=failing, yellow=not failing)
+        for finding, tests in zip(summary.report, summary.tests, strict=True):
+            write(finding.text)
+            times = "once" if finding.count == 1 else f"{finding.count} times"
+            where = f"in {len(tests)} test{'s' * (len(tests) > 1)}:" if tests else "outside tests"
+            write(f"  met {times}, {where}")
+            for test in tests[:_TESTS_LISTED]:
+                write(f"    {test}")
+            if len(tests) > _TESTS_LISTED:
+                write(f"    and {len(tests) - _TESTS_LISTED} more")
+            write("")
+        if failing:
+            write("check is `error`, so these findings fail the session", red=True)

@@ -55,7 +55,10 @@ bool tl_launch(const tl_program *program, int64_t block_dim, const tl_arg *args,
     report = tl_begin_call(report, &own);
     tl_run run = {.program = program, .block_count = block_dim};
     if (check_counts(program, block_dim, args, arg_count, report) &&
-        tl_resolve_options(options, &run.options, report))
+        tl_resolve_options(options, &run.options, report)) {
+        report->ignored = run.options.ignored;
         bind_and_run(&run, args, report);
+    }
+    report->kernel = tl_program_name(program);
     return tl_end_call(report, &own, run.options.check == TL_CHECK_ERROR);
 }

@@ -5,6 +5,7 @@
 
 #include "api/call_report.h"
 #include "base/pool.h"
+#include "base/silence.h"
 #include "ir/bind.h"
 #include "kernels/kernels.h"
 
@@ -12,7 +13,7 @@ extern char **environ; /* NOLINT(readability-redundant-declaration): only glibc 
 
 #define PREFIX "TILELAB_"
 
-typedef enum setting { CHECK, ISA, API, THREADS, SETTINGS } setting;
+typedef enum setting { CHECK, ISA, API, THREADS, IGNORE, SETTINGS } setting;
 
 enum { MAX_CHOICES = 4 };
 
@@ -25,6 +26,7 @@ static const struct {
     [ISA] = {"isa", PREFIX "ISA", {NULL, "baseline", "avx2", "avx512"}},
     [API] = {"api", PREFIX "API", {NULL, "2026-08", "2026-12"}},
     [THREADS] = {"threads", PREFIX "THREADS"},
+    [IGNORE] = {"ignore", PREFIX "IGNORE"},
 };
 
 static bool require_isa(tl_isa isa, tl_report *report)
@@ -60,6 +62,10 @@ static int decode(setting which, const char *shown_name, const char *text, tl_re
 static void assign(tl_options *options, setting which, const char *shown_name, const char *text,
                    tl_report *report)
 {
+    if (which == IGNORE) {
+        tl_read_codes(text, strlen(text), &options->ignored, shown_name, NULL, report);
+        return;
+    }
     int value = decode(which, shown_name, text, report);
     if (value == 0)
         return;
@@ -82,7 +88,7 @@ bool tl_options_set(tl_options *options, const char *name, const char *value, tl
         which++;
     if (which == SETTINGS || options == NULL || value == NULL)
         tl_fail(report, (tl_origin){0}, TL_INVALID_ARGUMENT,
-                "`%s` is not one of check, isa, api and threads, or has no value",
+                "`%s` is not one of check, isa, api, threads and ignore, or has no value",
                 name != NULL ? name : "");
     else
         assign(options, which, name, value, report);
@@ -94,7 +100,7 @@ static bool read_environment(tl_options *options, tl_report *report)
 {
     const bool unset[SETTINGS] = {options->check == TL_CHECK_DEFAULT,
                                   options->isa == TL_ISA_DEFAULT, options->api == TL_API_DEFAULT,
-                                  options->threads == 0};
+                                  options->threads == 0, true};
     for (char **entry = environ; entry != NULL && *entry != NULL; entry++) {
         const char *text = *entry;
         if (text[0] != PREFIX[0] || text[1] != PREFIX[1])

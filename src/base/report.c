@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/layout.h"
+#include "base/silence.h"
 
 tl_report *tl_report_new(void) { return calloc(1, sizeof(tl_report)); }
 
@@ -14,6 +15,8 @@ void tl_report_clear(tl_report *report)
     report->failed = false;
     report->findings = NULL;
     report->finding_count = 0;
+    report->ignored = 0;
+    report->kernel = NULL;
 }
 
 void tl_report_free(tl_report *report)
@@ -183,6 +186,9 @@ static void append(tl_report *report, tl_entry finding)
 
 bool tl_count_again(tl_report *report, tl_origin origin, const char *code)
 {
+    const tl_place *other = origin.evidence != NULL ? origin.evidence->other.place : NULL;
+    if (tl_is_silenced(report, code, origin.place, other))
+        return true;
     tl_entry *known = finding_at(report, code, origin.place);
     if (known != NULL)
         known->diagnostic.count++;
@@ -235,6 +241,8 @@ static void render(tl_report *report, tl_entry *entry, const char *severity)
     const char *laid_out = text.data;
     diagnostic->text = !text.failed && own_text(report, &laid_out) ? laid_out : diagnostic->message;
     free(text.data);
+    diagnostic->kernel = report->kernel;
+    own_text(report, &diagnostic->kernel);
 }
 
 static int by_program_order(const void *left, const void *right)

@@ -22,12 +22,16 @@
 #define TL_OUT_OF_MEMORY "out-of-memory"
 #define TL_INTERRUPTED "interrupted"
 
-/* Finding codes. */
+/* Finding codes. Each is also in the table of silence.c, and explained in docs/checker.md. */
 #define TL_OUT_OF_BOUNDS "out-of-bounds"
 #define TL_VALID_SHAPE "valid-shape"
 #define TL_NEGATIVE_DIVISION "negative-division"
 #define TL_UNASSIGNED_SCALAR "unassigned-scalar"
 #define TL_ZERO_DIVISOR "zero-divisor"
+#define TL_ARGUMENT_ORDER "argument-order"
+#define TL_UNWRITTEN "unwritten"
+#define TL_MASK_AS_NUMBER "mask-as-number"
+#define TL_NOT_A_MASK "not-a-mask"
 #define TL_PIPE_RACE "pipe-race"
 #define TL_CORE_RACE "core-race"
 #define TL_CACHE_LINE_RACE "cache-line-race"
@@ -74,6 +78,8 @@ struct tl_report {
     tl_entry error;
     tl_entry *findings;
     size_t finding_count;
+    uint64_t ignored;   /* The codes that the launch silences. */
+    const char *kernel; /* Borrowed until the report is finished. */
 };
 
 /* Also frees all that the report holds. */
@@ -86,13 +92,13 @@ bool tl_vfail(tl_report *report, tl_origin origin, const char *code, const char 
               va_list args);
 bool tl_fail_out_of_memory(tl_report *report);
 
-/* Records a finding, or counts it if the place has one with this code. */
+/* Records a finding, or counts it if the place has one with this code, unless it is silenced. */
 void tl_vfind(tl_report *report, tl_origin origin, const char *code, const char *format,
               va_list args);
 
 void tl_note_finding(tl_report *report, tl_origin origin, const char *code, const char *format, ...)
     TL_PRINTF(4);
-/* Counts the finding if it is known, which saves putting it into words. */
+/* Whether the finding is silenced, or known and now counted: either saves putting it into words. */
 bool tl_count_again(tl_report *report, tl_origin origin, const char *code);
 
 /* Adds what another thread collected, with the outcome of running the blocks in order. */

@@ -40,10 +40,18 @@ static int by_block(const void *left, const void *right)
     return a->position < b->position ? -1 : 1;
 }
 
+typedef struct inquiry {
+    tl_race *race;
+    const tl_report *report;
+} inquiry;
+
 static tl_verdict judge_between_blocks(void *context, const tl_access *earlier, tl_range shared)
 {
-    tl_race *race = context;
+    const inquiry *asked = context;
+    tl_race *race = asked->race;
     if (earlier->instr->is_atomic && race->later.instr->is_atomic)
+        return TL_KEEP;
+    if (tl_is_race_silenced(asked->report, race, earlier, false))
         return TL_KEEP;
     race->earlier = *earlier;
     race->earlier.block = (int32_t)earlier->epoch;
@@ -68,8 +76,10 @@ static void compare_with_earlier_blocks(tl_launch_watch *launch, const handed_in
     tl_race race = {.later = entry->access,
                     .by_cache_line = entry->history % 2,
                     .memory = &launch->bindings[entry->history / 2].memory};
+    if (tl_is_race_silenced(report, &race, &entry->access, false))
+        return;
     tl_history_search(tl_history_at(global, entry->history), &global->records, &entry->access,
-                      judge_between_blocks, &race);
+                      judge_between_blocks, &(inquiry){&race, report});
     /* Scalars that race for their bytes are not reported for their line as well. */
     if (race.earlier.instr == NULL || (race.by_cache_line && *last_racer == entry->access.instr))
         return;

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/silence.h"
 #include "check/order.h"
 
 static bool is_on_cube(const tl_program *program, const tl_access *access)
@@ -169,14 +170,26 @@ static void advise_on_cores(const tl_program *program, const tl_race *race, tl_t
     }
 }
 
+static const char *code_of(bool by_cache_line, bool one_core)
+{
+    if (by_cache_line)
+        return TL_CACHE_LINE_RACE;
+    return one_core ? TL_PIPE_RACE : TL_CORE_RACE;
+}
+
+bool tl_is_race_silenced(const tl_report *report, const tl_race *race, const tl_access *earlier,
+                         bool one_core)
+{
+    return tl_is_silenced(report, code_of(race->by_cache_line, one_core), race->later.instr->place,
+                          earlier->instr->place);
+}
+
 void tl_report_race(tl_report *report, const tl_program *program, const tl_race *race)
 {
     const tl_access *earlier = &race->earlier, *later = &race->later;
     bool one_core = earlier->block == later->block &&
                     earlier->agent / TL_AGENTS_PER_CORE == later->agent / TL_AGENTS_PER_CORE;
-    const char *code = one_core ? TL_PIPE_RACE : TL_CORE_RACE;
-    if (race->by_cache_line)
-        code = TL_CACHE_LINE_RACE;
+    const char *code = code_of(race->by_cache_line, one_core);
     tl_origin origin = origin_of(program, later), other = origin_of(program, earlier);
     if (tl_count_again(report, origin, code))
         return;

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { CACHE_LINE_BYTES = 64, MOST_RACES_PER_ACCESS = 8 };
+enum { CACHE_LINE_BYTES = 64, MOST_RACES_PER_ACCESS = 8, MOST_SILENCED_PER_ACCESS = 256 };
 
 /* Past this, a window has strayed so far that only its bounds finding matters. */
 #define FAR_AWAY ((int64_t)1 << 42)
@@ -27,6 +27,7 @@ typedef struct trial {
     const tl_core *core;
     tl_race race;
     int races;
+    int silenced;
     bool found;
 } trial;
 
@@ -54,6 +55,9 @@ static bool may_be_harmless(const tl_access *earlier, const tl_access *later)
 
 static tl_verdict convict(trial *t, const tl_access *earlier, tl_range shared)
 {
+    if (tl_is_race_silenced(t->core->report, &t->race, earlier,
+                            is_same_core(earlier, &t->race.later)))
+        return ++t->silenced < MOST_SILENCED_PER_ACCESS ? TL_KEEP : TL_STOP_SEARCH;
     /* The first is reported, unless it may be harmless and a later one cannot be. */
     bool weaker = t->found && (may_be_harmless(earlier, &t->race.later) ||
                                !may_be_harmless(&t->race.earlier, &t->race.later));
@@ -160,7 +164,7 @@ bool tl_check_use(tl_core *core, const tl_use *use)
 
     trial t;
     t.core = core;
-    t.races = 0;
+    t.races = t.silenced = 0;
     t.found = false;
     t.race.memory = memory;
     t.race.by_cache_line = false;

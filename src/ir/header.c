@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <string.h>
 
+#include "base/silence.h"
 #include "ir/bind.h"
 #include "ir/releases.h"
 
@@ -50,7 +51,7 @@ static bool declare_kernel(const declaration *d)
 
 static bool declare_place(const declaration *d)
 {
-    enum { ID, FILE_NAME, LINE, TEXT, CALLER };
+    enum { ID, FILE_NAME, LINE, TEXT, CALLER, COMMENTS };
     const tl_value *arg = d->instr->arg;
     tl_arena *arena = d->reader->arena;
     if (arg[LINE].constant < 0 || arg[LINE].constant > INT_MAX)
@@ -61,13 +62,15 @@ static bool declare_place(const declaration *d)
         place->caller = *tl_names_at(d->places, arena, arg[CALLER].reg->name);
         if (place->caller == NULL)
             return tl_bad_ir(d->reader, "place %s is not declared", arg[CALLER].reg->name);
+        place->ignored = place->caller->ignored;
     }
     int callers = 0;
     for (const tl_place *caller = place->caller; caller != NULL; caller = caller->caller)
         if (++callers > MAX_CALLERS)
             return tl_bad_ir(d->reader, "a place has more than %d callers", MAX_CALLERS);
     *tl_names_at(d->places, arena, arg[ID].reg->name) = place;
-    return true;
+    return !tl_given(d->instr, COMMENTS) ||
+           tl_read_ignore_comments(arg[COMMENTS].text, place, d->reader->report);
 }
 
 static bool read_shape(const declaration *d, const tl_value *shape, tl_parameter *param)
@@ -135,7 +138,8 @@ static const tl_family place_family = {.operands = {{"id", TL_FIXED},
                                                     {"file", TL_STRING},
                                                     {"line", TL_FIXED},
                                                     {"text", TL_STRING},
-                                                    {"caller", TL_FIXED, "None"}}};
+                                                    {"caller", TL_FIXED, "None"},
+                                                    {"comments", TL_STRING, "None"}}};
 
 static const tl_family scalar_family = {
     .operands = {{"dtype", TL_DTYPE, .dtypes = TL_SCALAR_DTYPES}}};

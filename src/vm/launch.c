@@ -107,7 +107,7 @@ static void run_queued_blocks(tl_run *run, tl_report *report, bool on_caller)
 static void work(void *context, bool on_caller)
 {
     shared_run *shared = context;
-    tl_report own = {0};
+    tl_report own = {.ignored = shared->run->options.ignored};
     run_queued_blocks(shared->run, &own, on_caller);
     pthread_mutex_lock(&shared->report_lock);
     tl_report_merge(shared->report, &own);

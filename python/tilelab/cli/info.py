@@ -31,6 +31,7 @@ def execute(parsed: argparse.Namespace) -> int:
         "python": f"{sys.version.split()[0]} at {sys.executable}",
         **{package: _version_of(package) for package in ("numpy", "ml_dtypes", "torch")},
         "check": settings.check,
+        "ignore": os.environ.get("TILELAB_IGNORE") or "nothing",
         "threads": settings.threads or "one per CPU",
         "isa": f"{settings.isa} (this CPU runs {', '.join(tilelab.available_isas())})",
         "api": settings.api,

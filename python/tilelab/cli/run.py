@@ -5,8 +5,8 @@ from __future__ import annotations
 import argparse
 import os
 import sys
-from typing import NoReturn
 
+import tilelab
 from tilelab.compat import host
 
 
@@ -14,10 +14,11 @@ def declare(parser: argparse.ArgumentParser) -> None:
     parser.usage = "%(prog)s [options] (script.py | -m module | -c code) [args ...]"
     for flag, help_text in (("-m", "run a module"), ("-c", "run the code in a string")):
         parser.add_argument(flag, dest="mode", action="store_const", const=flag, help=help_text)
+    parser.add_argument("--json", metavar="FILE", help="write all findings to FILE")
     parser.add_argument("program", nargs=argparse.REMAINDER, help="the script and its arguments")
 
 
-def execute(parsed: argparse.Namespace) -> NoReturn:
+def execute(parsed: argparse.Namespace) -> int:
     """Become a plain Python, so that nothing but the stand-ins tells the two apart."""
     program = parsed.program[1:] if parsed.program[:1] == ["--"] else parsed.program
     if not program:
@@ -25,4 +26,16 @@ def execute(parsed: argparse.Namespace) -> NoReturn:
     host.activate_in_children()
     warnings = [f"-W{option}" for option in sys.warnoptions]
     mode = [parsed.mode] if parsed.mode else []
-    os.execv(sys.executable, [sys.executable, *warnings, *mode, *program])
+    command = [sys.executable, *warnings, *mode, *program]
+    strict = tilelab.settings().check == "error"
+    if parsed.json is None and not strict:
+        os.execv(sys.executable, command)
+
+    # Only a parent has the last word, however the script ends.
+    from tilelab.cli.supervise import supervise
+
+    try:
+        return supervise(command, parsed.json, strict)
+    except tilelab.PyptoProError as error:
+        print(f"tilelab run: {error.message}", file=sys.stderr)
+        return 2

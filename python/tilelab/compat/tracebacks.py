@@ -7,7 +7,8 @@ import sys
 import threading
 from types import TracebackType
 
-from tilelab.errors import CodegenInner, CommonInner, PassInner, PyptoProError
+from tilelab.errors import CodegenInner, CommonInner, PassInner, PyptoProError, diagnostic_of
+from tilelab.runtime import journal
 
 _PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__))) + os.sep
 
@@ -54,10 +55,12 @@ def trim(error: BaseException | None) -> None:
 
 
 def install() -> None:
-    """Trim the errors that end the program or a thread."""
+    """Trim the errors that end the program or a thread, and record the former."""
     show, show_in_thread = sys.excepthook, threading.excepthook
 
     def hook(kind: type[BaseException], error: BaseException, entry: TracebackType | None) -> None:
+        if isinstance(error, PyptoProError):
+            journal.record((), diagnostic_of(error))
         trim(error)
         show(kind, error, error.__traceback__ if is_kernel_error(error) else entry)
 

@@ -47,10 +47,12 @@ class Places:
     def number(self, place: Place) -> int:
         number = self._numbers.get(place)
         if number is None:
-            caller = f", caller={self.number(place.caller)}" if place.caller else ""
+            rest = f", caller={self.number(place.caller)}" if place.caller else ""
+            if place.comments:
+                rest += f", comments={quoted(place.comments)}"
             number = self._numbers[place] = len(self._numbers)
             self.declarations.append(
-                f"place {number}, {quoted(place.file)}, {place.line}, {quoted(place.text)}{caller}"
+                f"place {number}, {quoted(place.file)}, {place.line}, {quoted(place.text)}{rest}"
             )
         return number
 

@@ -8,6 +8,7 @@ import functools
 import inspect
 import linecache
 import re
+import tokenize
 from collections.abc import Iterator
 from types import CodeType, FunctionType
 from typing import Any
@@ -22,6 +23,7 @@ class Source:
         self._code = function.__code__
         self.file: str = self._code.co_filename
         self._globals: dict[str, Any] = function.__globals__
+        self._comments: dict[int, str] = {}
         if kernel and kernel.file == self.file and kernel._globals is self._globals:
             self._lines: list[str] = kernel._lines
         else:
@@ -30,7 +32,7 @@ class Source:
 
     def place(self, line: int, caller: Place | None = None) -> Place:
         text = self._lines[line - 1].strip() if 0 < line <= len(self._lines) else ""
-        return Place(self.file, line, text, caller)
+        return Place(self.file, line, text, caller, self._comments.get(line, ""))
 
     def text_of(self, node: ast.expr) -> str:
         """The expression as it is written, or restated on one line if it spans several."""
@@ -66,6 +68,8 @@ class Source:
         """The definition, with the line numbers of its file."""
         node, name = self._parse(), self._code.co_name
         if isinstance(node, ast.FunctionDef) and node.name == name:
+            first = self._code.co_firstlineno
+            self._comments = _statement_comments(self._lines[first - 1 : node.end_lineno], first)
             return node
         raise compile_error(
             "not-supported",
@@ -73,6 +77,26 @@ class Source:
             self.place(self._code.co_firstlineno),
             hint=None if self._lines else "Python does not keep text given to exec or `-c`",
         )
+
+
+def _statement_comments(lines: list[str], first: int) -> dict[int, str]:
+    """By line, the comments for tilelab that stand on any line of its statement."""
+    found: dict[int, str] = {}
+    if "tilelab:" not in "".join(lines):
+        return found
+    start: int | None = None
+    comments: list[str] = []
+    for token in tokenize.generate_tokens(functools.partial(next, iter(lines), "")):
+        line = first + token.start[0] - 1
+        if token.type == tokenize.NEWLINE and start is not None:
+            found |= dict.fromkeys(range(start, line + 1), "\n".join(comments))
+            start, comments = None, []
+        elif token.type == tokenize.COMMENT:
+            if start is not None and "tilelab:" in token.string:
+                comments.append(token.string)
+        elif start is None and token.string.strip():
+            start = line
+    return found
 
 
 def closure_of(function: FunctionType) -> dict[str, Any]:

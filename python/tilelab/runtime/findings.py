@@ -1,39 +1,69 @@
-"""Turns what a launch reported into warnings and exceptions."""
+"""Turns what a launch reported into warnings, exceptions or the result of `check`."""
 
 from __future__ import annotations
 
 import contextlib
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextvars import ContextVar
 from typing import Any
 
-from tilelab.errors import Finding, FindingError, FindingWarning, Place, engine_error
+from tilelab.errors import Finding, FindingError, FindingWarning, Place, PyptoProError, engine_error
+from tilelab.runtime import journal
+from tilelab.runtime.report import Report, merged
+from tilelab.runtime.settings import options
 
 _registries: dict[tuple[str, Place | None], dict[Any, Any]] = {}
 
-# Takes the findings of the launches inside `tilelab.check`.
-collector: ContextVar[list[Finding] | None] = ContextVar("tilelab.check", default=None)
+# Takes the findings of the launches inside `check`.
+_collector: ContextVar[list[Finding] | None] = ContextVar("tilelab.check", default=None)
+
+
+def check(kernel: Callable[..., object], /, *args: object, **kwargs: object) -> Report:
+    """Launch `kernel` or `kernel[...]` with checks on, and return its findings without warning.
+
+    `kernel` may also be a function that launches kernels. An error, such as a deadlock, raises as
+    ever; the findings made before it are then warned, and are its `findings`.
+    """
+    collected: list[Finding] = []
+    token = _collector.set(collected)
+    try:
+        with options(check="warn"):
+            kernel(*args, **kwargs)
+    except Exception as error:
+        journal.record(collected)
+        _warn_before_error(collected)
+        if isinstance(error, PyptoProError):
+            error.findings = merged((*collected, *error.findings))
+        raise
+    finally:
+        _collector.reset(token)
+    return Report(merged(collected))
 
 
 def conclude_launch(error: Finding | None, findings: Sequence[Finding], strict: bool) -> None:
     """Called by the binding after a launch that failed or had findings."""
+    if error is None and (collected := _collector.get()) is not None:
+        collected.extend(findings)
+        return
+    journal.record(findings, error, strict=strict)
     if error is None:
-        if (collected := collector.get()) is not None:
-            collected.extend(findings)
-            return
         for finding in findings:
             _warn(finding)
         return
     if strict and findings and (error.code, error.place) == (findings[0].code, findings[0].place):
         raise FindingError(findings)
-    for finding in findings:
-        # They may explain the error, but a filter that raises them must not hide it.
-        with contextlib.suppress(FindingWarning):
-            _warn(finding)
+    _warn_before_error(findings)
     failure = engine_error(error, compile_time=False)
     failure.findings = tuple(findings)
     raise failure
+
+
+def _warn_before_error(findings: Sequence[Finding]) -> None:
+    """They may explain the error, but a filter that raises them must not hide it."""
+    for finding in findings:
+        with contextlib.suppress(FindingWarning):
+            _warn(finding)
 
 
 def _warn(finding: Finding) -> None:

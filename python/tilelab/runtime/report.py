@@ -1,20 +1,48 @@
-"""Findings as data: `tilelab.check` and the report that it returns."""
+"""Findings as data, and their JSON. src/api/report_json.c writes the same format."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+import contextlib
+import json
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any
 
-from tilelab.errors import Finding
-from tilelab.runtime.findings import collector
-from tilelab.runtime.settings import options
+from tilelab.errors import BadFd, Finding, InvalidFormat, Place
+
+_FORMAT = "tilelab-findings"
+_VERSION = 1
+
+# The keys of each kind of object, in the order written, and what they may hold.
+_Schema = dict[str, Any]
+_PLACE: _Schema = {"file": str, "line": int, "text": str, "caller": dict | None}
+_FINDING: _Schema = {
+    "kernel": str | None,
+    "code": str,
+    "message": str,
+    "hint": str | None,
+    "place": dict | None,
+    "core": str | None,
+    "other_place": dict | None,
+    "other_core": str | None,
+    "memory": str | None,
+    "first_byte": int | None,
+    "end_byte": int | None,
+    "count": int,
+    "text": str,
+}
 
 
 @dataclass(frozen=True)
 class Report:
-    """Findings in program order, one per code and place. It is true if there is any."""
+    """A sequence of findings, one per code and place: true if there is any.
+
+    Only a report that was read from a file can have an `error`.
+    """
 
     findings: tuple[Finding, ...] = ()
+    error: Finding | None = None
 
     def __iter__(self) -> Iterator[Finding]:
         return iter(self.findings)
@@ -26,20 +54,104 @@ class Report:
         return self.findings[index]
 
     def __str__(self) -> str:
-        return "\n".join(map(str, self.findings)) or "no findings"
+        texts = [entry.text for entry in (*self.findings, self.error) if entry]
+        return "\n".join(dict.fromkeys(texts)) or "no findings"
+
+    def to_json(self) -> str:
+        """The text that `load_findings` reads."""
+        document = {
+            "format": _FORMAT,
+            "version": _VERSION,
+            "findings": [encoded(finding) for finding in self.findings],
+            "error": self.error and encoded(self.error),
+        }
+        return json.dumps(document, indent=2) + "\n"
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the JSON to a file, which is replaced whole or not at all."""
+        target = destination(path)
+        staged = os.path.join(os.path.dirname(target), f".tilelab-{os.urandom(8).hex()}")
+        try:
+            with open(staged, "x", encoding="utf-8") as file:
+                file.write(self.to_json())
+                file.flush()
+                os.fsync(file.fileno())
+            with contextlib.suppress(OSError):  # It may be new.
+                os.chmod(staged, os.stat(target).st_mode & 0o777)
+            os.replace(staged, target)
+        except OSError as error:
+            raise BadFd(f"cannot write {os.fspath(path)}: {error.strerror}") from None
+        finally:
+            with contextlib.suppress(OSError):
+                os.unlink(staged)
 
 
-def check(kernel: Callable[..., object], /, *args: object, **kwargs: object) -> Report:
-    """Launch `kernel` or `kernel[...]` with checks on, and return its findings without warning.
+def destination(path: str | os.PathLike[str]) -> str:
+    """The real path of a file that a report may replace. Refuses any other."""
+    target = os.path.realpath(path)
+    folder, exists = os.path.dirname(target), os.path.exists(path) or os.path.exists(target)
+    if exists and not os.path.isfile(target):
+        cause = "it is no regular file"
+    elif not os.path.isdir(folder):
+        cause = "its folder does not exist"
+    elif not os.access(folder, os.W_OK) or (exists and not os.access(target, os.W_OK)):
+        cause = "permission denied"
+    else:
+        return target
+    raise BadFd(f"cannot write {os.fspath(path)}: {cause}")
 
-    An error, such as a deadlock, raises as ever. The findings made before it are then warned, and
-    are its `findings`.
-    """
-    collected: list[Finding] = []
-    token = collector.set(collected)
-    try:
-        with options(check="warn"):
-            kernel(*args, **kwargs)
-    finally:
-        collector.reset(token)
-    return Report(tuple(collected))
+
+def identity(finding: Finding) -> tuple[object, ...]:
+    return finding.kernel, finding.code, finding.place
+
+
+def merged(findings: Iterable[Finding]) -> tuple[Finding, ...]:
+    """The first finding of each code and place, with the count of them all."""
+    first: dict[object, Finding] = {}
+    for finding in findings:
+        known = first.get(key := identity(finding))
+        first[key] = replace(known, count=known.count + finding.count) if known else finding
+    return tuple(first.values())
+
+
+def encoded(record: Finding | Place) -> dict[str, Any]:
+    schema = _PLACE if isinstance(record, Place) else _FINDING
+    values = {key: getattr(record, key) for key in schema}
+    return {key: encoded(v) if isinstance(v, Place) else v for key, v in values.items()}
+
+
+def decoded(entry: object) -> Finding:
+    return Finding(**_fields(entry, _FINDING))
+
+
+def _fields(entry: object, schema: _Schema) -> dict[str, Any]:
+    """Keys that a later release adds are passed over."""
+    if not isinstance(entry, dict):
+        raise ValueError("a finding is not an object")
+    fields = {}
+    for key, kind in schema.items():
+        value = entry.get(key)
+        if not isinstance(value, kind):
+            raise ValueError(f"`{key}` is missing or has the wrong type")
+        fields[key] = Place(**_fields(value, _PLACE)) if isinstance(value, dict) else value
+    return fields
+
+
+def _parsed(document: Any) -> Report:
+    if not isinstance(document, dict) or document.get("format") != _FORMAT:
+        raise ValueError(f'its `format` is not "{_FORMAT}"')
+    if (version := document.get("version")) != _VERSION:
+        raise ValueError(f"it has version {version!r}, but this release reads version {_VERSION}")
+    findings, error = document.get("findings"), document.get("error")
+    if not isinstance(findings, list):
+        raise ValueError("`findings` is not a list")
+    return Report(tuple(map(decoded, findings)), None if error is None else decoded(error))
+
+
+def load_findings(path: str | os.PathLike[str]) -> Report:
+    """Read a file written by `--json`, or from `Report.to_json` or `tl_report_to_json`."""
+    with open(path, "rb") as file:
+        try:
+            return _parsed(json.load(file))
+        except (ValueError, RecursionError) as error:
+            raise InvalidFormat(f"cannot read findings from {os.fspath(path)}: {error}") from None

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TYPE_CHECKING, NamedTuple
@@ -43,6 +43,7 @@ def options(
     threads: int | None = None,
     isa: str | None = None,
     api: str | None = None,
+    ignore: str | Iterable[str] | None = None,
 ) -> _GeneratorContextManager[None]:
     """Override the environment's settings for the launches inside a `with` block.
 
@@ -53,8 +54,11 @@ def options(
         threads: How many threads share the blocks of a launch.
         isa: "baseline", "avx2" or "avx512".
         api: "2026-12" or "2026-08": the release whose defaults apply.
+        ignore: Codes of findings to drop, besides those that are dropped already.
     """
-    given = {"check": check, "threads": threads, "isa": isa, "api": api}
+    if isinstance(ignore, Iterable) and not isinstance(ignore, str):
+        ignore = ",".join(map(str, ignore))
+    given = {"check": check, "threads": threads, "isa": isa, "api": api, "ignore": ignore}
     changes = {name: str(value) for name, value in given.items() if value is not None}
     _overlaid(None, changes)  # Refuses a bad value here, even if no block is entered.
     return _applied(changes)

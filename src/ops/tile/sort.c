@@ -8,7 +8,6 @@ enum { RECORD_BYTES = 8, GROUP_SIZE = 32, MAX_LISTS = 4, MAX_RECORDS = 4095, MAX
 enum { MAX_COPIED_ROW_BYTES = 8160 };
 
 #define SORT_DTYPES (TL_DT(FP16) | TL_DT(FP32))
-#define ARGUMENT_ORDER "argument-order"
 
 typedef struct record {
     uint32_t value;
@@ -263,7 +262,7 @@ static void find_list_merge_faults(const tl_call *call)
                 "declare it with %u columns",
                 tl_name_of(call->instr, MERGE_TMP), tmp_cols, plan->tmp_cols);
     if (plan->api == TL_API_2026_08)
-        tl_find(call->core, call->instr, ARGUMENT_ORDER,
+        tl_find(call->core, call->instr, TL_ARGUMENT_ORDER,
                 "the August 2026 toolchain takes the arguments as (dst, src0, tmp, src1); tilelab "
                 "follows the documented (src0, src1, dst, tmp)");
 }

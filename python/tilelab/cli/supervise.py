@@ -1,0 +1,58 @@
+"""Runs a script as a child, to gather its findings and judge them when it has ended."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import signal
+import subprocess
+import sys
+from collections.abc import Sequence
+
+from tilelab.runtime.journal import Journal
+from tilelab.runtime.report import destination
+
+_FROM_KEYBOARD = (signal.SIGINT, signal.SIGQUIT)
+_PASSED_ON = (*_FROM_KEYBOARD, signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1, signal.SIGUSR2)
+
+
+def supervise(command: Sequence[str], json_path: str | None, strict: bool) -> int:
+    """The script's exit status, or 1 if that is 0 in spite of findings under check="error"."""
+    target = None if json_path is None else destination(json_path)
+    with contextlib.closing(Journal()) as journal:
+        status = _run(command)
+        summary = journal.read()
+    if target:
+        summary.report.save(target)
+    if status < 0:
+        with contextlib.suppress(OSError):  # SIGKILL has no handler to reset.
+            signal.signal(-status, signal.SIG_DFL)
+        signal.raise_signal(-status)
+        return 128 - status
+    if status == 0 and strict and summary.refused:
+        for finding in summary.report:
+            print(finding, file=sys.stderr)
+        print("tilelab run: check is `error`, so these findings fail the run", file=sys.stderr)
+        return 1
+    return status
+
+
+def _is_in_foreground() -> bool:
+    try:
+        with open(os.ctermid(), "rb", buffering=0) as terminal:
+            return os.tcgetpgrp(terminal.fileno()) == os.getpgrp()
+    except OSError:
+        return False
+
+
+def _run(command: Sequence[str]) -> int:
+    child = subprocess.Popen(command, close_fds=False)
+
+    def pass_on(number: int, _frame: object) -> None:
+        # The terminal has signalled the child as well.
+        if not (number in _FROM_KEYBOARD and _is_in_foreground()):
+            child.send_signal(number)
+
+    for number in _PASSED_ON:
+        signal.signal(number, pass_on)
+    return child.wait()

@@ -1,0 +1,104 @@
+"""Carries findings from every process of a run to the command or the pytest session above it.
+
+Each launch with findings appends a line to the files that a variable names, so nothing is lost when
+a process swallows an exception or dies.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import os
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from tilelab.errors import Finding
+from tilelab.runtime.report import Report, decoded, encoded, identity
+
+_VARIABLE = "TILELAB_JOURNAL"
+
+# A finding is spelt out once, and then referred to by a tag: by (journals, identity).
+_tags: dict[tuple[str, tuple[object, ...]], str] = {}
+
+
+def record(
+    findings: Sequence[Finding], error: Finding | None = None, *, strict: bool = False
+) -> None:
+    paths = os.environ.get(_VARIABLE)
+    if not paths or not (findings or error):
+        return
+    new_tags, spelt, counts = {}, {}, []
+    for finding in findings:
+        tag = _tags.get(key := (paths, identity(finding)))
+        if tag is None:
+            tag = new_tags[key] = os.urandom(8).hex()
+            spelt[tag] = encoded(finding)
+        counts.append((tag, finding.count))
+    test = os.environ.get("PYTEST_CURRENT_TEST", "").rpartition(" (")[0]
+    line = json.dumps([spelt, counts, error and encoded(error), strict, test])
+    for path in paths.split(os.pathsep):
+        with contextlib.suppress(FileNotFoundError):  # This process has outlived the run.
+            descriptor = os.open(path, os.O_WRONLY | os.O_APPEND)
+            try:
+                # One write, so that lines do not mix; it also ends a line that was cut short.
+                os.write(descriptor, f"\n{line}".encode())
+            finally:
+                os.close(descriptor)
+    _tags.update(new_tags)
+
+
+@dataclass(frozen=True)
+class Summary:
+    report: Report = Report()  # noqa: RUF009 - it is immutable
+    tests: tuple[list[str], ...] = ()  # For each finding, the tests that met it.
+    refused: bool = False  # A launch under check="error" had a finding.
+
+
+class Journal:
+    """Until it is closed, takes the findings of this process and of those that it starts."""
+
+    def __init__(self) -> None:
+        import tempfile  # Slow to import, and most processes only write.
+
+        descriptor, self._path = tempfile.mkstemp(prefix="tilelab-findings-")
+        self._file = os.fdopen(descriptor, "rb")
+        self._outer = os.environ.get(_VARIABLE)
+        os.environ[_VARIABLE] = os.pathsep.join(filter(None, (self._outer, self._path)))
+
+    def close(self) -> None:
+        if self._outer is None:
+            os.environ.pop(_VARIABLE, None)
+        else:
+            os.environ[_VARIABLE] = self._outer
+        self._file.close()
+        with contextlib.suppress(FileNotFoundError):
+            os.unlink(self._path)
+
+    def read(self) -> Summary:
+        """The findings so far in the order met, and the last error."""
+        identities: dict[str, object] = {}
+        first: dict[object, Finding] = {}
+        totals: Counter[object] = Counter()
+        tests: defaultdict[object, set[str]] = defaultdict(set)
+        last_error: Any = None
+        refused = False
+        self._file.seek(0)
+        for line in self._file:
+            try:
+                spelt, counts, error, strict, test = json.loads(line)
+            except ValueError:  # Empty, or its writer was killed.
+                continue
+            for tag, entry in spelt.items():
+                finding = decoded(entry)
+                identities[tag] = identity(finding)
+                first.setdefault(identities[tag], finding)
+            for tag, count in counts:
+                totals[identities.get(tag)] += count
+                tests[identities.get(tag)].add(test)
+            last_error = error or last_error
+            refused |= strict and bool(counts)
+        findings = tuple(replace(finding, count=totals[key]) for key, finding in first.items())
+        report = Report(findings, last_error and decoded(last_error))
+        return Summary(report, tuple(sorted(tests[key] - {""}) for key in first), refused)
