@@ -346,3 +346,15 @@ def test_row_sums_as_a_tree_and_not_from_the_left():
     got = run("pl.row_sum(out, a, tmp)", out=np.ones((1, 1), np.float32), a=row, tmp=row)
 
     assert (got.out[0, 0], np.cumsum(row)[-1]) == (0, 1)
+
+
+def test_store_follows_permuted_strides():
+    x, y = ramp(), np.zeros((64, 64), np.float32)
+    code = """
+        t = slots(0, [0]).next()
+        pl.load(t, x, [0, 0])
+        pl.store(pl.make_tensor(y, [64, 64], [1, 64]), t, [0, 0])
+    """
+
+    assert codes(code, arguments=(x, y)) == []
+    np.testing.assert_array_equal(y[:, :8], x[:8].T)

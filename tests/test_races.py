@@ -8,6 +8,7 @@ import pytest
 
 import tilelab
 from checking import ORDER_CODES, findings, launch, race_codes, ramp, source_of
+from tilelab import errors
 
 PIPE, CORE, LINE, LOCK = ["pipe-race"], ["core-race"], ["cache-line-race"], ["unpaired-lock"]
 
@@ -258,6 +259,13 @@ def test_automatic_ids_differ_between_groups(address, expected):
     assert race_codes(code) == expected
 
 
+def test_waits_in_a_helper_are_told_apart_by_their_callers():
+    words = r"pipe V .*from line 5\) for flag 0 .*pipe MTE3 .*from line 6\) for flag 1"
+
+    with pytest.raises(errors.Deadlock, match=words):
+        findings("dst(MTE2, V)\ndst(V, MTE3, 1)")
+
+
 def test_report_shows_both_sides_and_a_fix():
     (finding,) = findings("t = bare(0)\npl.load(t, x, [0, 0])\npl.sub(t, t, 1.0)")
 
@@ -391,6 +399,11 @@ UNSYNCED = {
             pass
         elif t[0, 0] > 0:
             pass
+    """,
+    "an else on one line": """
+        pl.load(t, x, [0, 0])
+        if me > 0: pass
+        else: pl.add(t, t, t)
     """,
     "a while": """
         pl.load(t, x, [0, 0])

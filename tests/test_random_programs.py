@@ -217,6 +217,6 @@ def test_verdicts_equal_the_models(machine):
 
     verdicts = Counter(verdict_on(Program(MACHINES[machine], seed)) for seed in range(count))
 
-    print(machine, dict(verdicts))
+    print(machine, dict(verdicts))  # Shown with -s.
     assert min(verdicts["racy"], verdicts["clean"]) > count / 8
     assert verdicts["hang"] > count / 25 > verdicts["unsupported"] / 3

@@ -76,22 +76,25 @@ static tl_phrase summary_of(const tl_race *race)
     return summary;
 }
 
-static bool is_in_condition(const tl_place *place)
+static bool allows_no_line_before(const tl_place *place)
 {
     const char *text = place->text != NULL ? place->text + strspn(place->text, " \t") : "";
-    return strncmp(text, "while ", strlen("while ")) == 0 ||
-           strncmp(text, "elif ", strlen("elif ")) == 0;
+    static const char *const openings[] = {"while ", "elif ", "else:"};
+    for (size_t i = 0; i < sizeof openings / sizeof *openings; i++)
+        if (strncmp(text, openings[i], strlen(openings[i])) == 0)
+            return true;
+    return false;
 }
 
 /* Just before the later op is right on every path, also when the earlier one is of a past turn.
- * But no line comes just before the condition of a `while` or an `elif`. */
+ * But the line before a `while`, `elif` or `else` is not always the one that runs before it. */
 static void add_position(tl_text *hint, const tl_race *race)
 {
     const tl_place *first = race->earlier.instr->place, *second = race->later.instr->place;
     bool same_file = strcmp(first->file, second->file) == 0;
     bool adjacent = first->line + 1 == second->line && first->caller == second->caller &&
                     same_file && !race->later.instr->is_target;
-    bool after = adjacent || is_in_condition(second);
+    bool after = adjacent || allows_no_line_before(second);
     tl_text_add(hint, "insert %s line %d", after ? "after" : "before",
                 (after ? first : second)->line);
     if (after && !same_file)

@@ -10,6 +10,19 @@ static void add_core(tl_text *text, const tl_core *core)
     tl_text_add(text, "%s core %" PRId64, tl_core_kind_names[core->kind], tl_core_index(core));
 }
 
+/* Kernels often wait in a helper, whose own line would not tell the waits apart. */
+static tl_phrase line_of(const tl_instr *instr)
+{
+    const tl_place *outermost = instr->place;
+    while (outermost->caller != NULL)
+        outermost = outermost->caller;
+    tl_phrase line = {""};
+    tl_phrase_add(&line, "line %d", instr->place->line);
+    if (outermost != instr->place)
+        tl_phrase_add(&line, " (called from line %d)", outermost->line);
+    return line;
+}
+
 static bool is_in_team(const tl_core *core, const tl_team *team)
 {
     for (int i = 0; i < team->count; i++)
@@ -71,8 +84,7 @@ static void list_wait(wait_list *list, const tl_core *core, const tl_signal *wai
     tl_text_add(&list->text, "%spipe %s of ", list->count > 1 ? "; " : "",
                 tl_pipe_names[wait->pipe]);
     add_core(&list->text, core);
-    const tl_place *place = wait->instr->place;
-    tl_text_add(&list->text, " waits at line %d for ", place->line);
+    tl_text_add(&list->text, " waits at %s for ", line_of(wait->instr).text);
     add_awaited(&list->text, core, wait);
 }
 
@@ -113,11 +125,11 @@ void tl_report_deadlock(const tl_team *team)
 
 void tl_report_overtaking(const tl_overtaking *overtaking)
 {
-    tl_fail(
-        overtaking->core->report, origin_at(overtaking->core, overtaking->work), TL_NOT_SUPPORTED,
-        "this ordering is not supported: pl.%s is queued on pipe %s behind the wait at line %d, "
-        "which only later code satisfies. The device may well run it" TL_HINT
-        "write the signal, and the work that it announces, before the wait",
-        overtaking->work->name, tl_pipe_names[overtaking->wait.pipe],
-        overtaking->wait.instr->place->line);
+    tl_fail(overtaking->core->report, origin_at(overtaking->core, overtaking->work),
+            TL_NOT_SUPPORTED,
+            "this ordering is not supported: pl.%s is queued on pipe %s behind the wait at %s, "
+            "which only later code satisfies. The device may well run it" TL_HINT
+            "write the signal, and the work that it announces, before the wait",
+            overtaking->work->name, tl_pipe_names[overtaking->wait.pipe],
+            line_of(overtaking->wait.instr).text);
 }
