@@ -68,6 +68,7 @@ def run(code, **operands):
 
     An array stands for a tile whose valid shape is the array's, padded to 32 bytes a row (or, if
     it has one column, a column). A NumPy scalar is a run-time scalar, and the rest are constants.
+    A tile called `tmp` is not stored, because an op may leave it unwritten.
     """
     parameters, before, after, arguments, constants = [], [], [], {}, {}
     address = 0
@@ -97,7 +98,7 @@ def run(code, **operands):
             f"pl.set_validshape({name}, {list(tile.valid)})" if tile.valid else "pass",
         ]
         after += [f"pl.set_validshape({name}, {shape})"] * bool(tile.valid)
-        after += [f"pl.store({name}_gm, {name}, [0, 0])"]
+        after += [f"pl.store({name}_gm, {name}, [0, 0])"] * (name != "tmp")
         address += declared[0] * declared[1] * array.itemsize
 
     body = "\n".join([*before, BARRIER, textwrap.dedent(code).strip(), BARRIER, *after])

@@ -145,14 +145,14 @@ def test_an_index_may_exceed_the_sources_dtype():
     check("argmax", np.eye(400, 2, -300, np.int8), 1, np.array([300, 301], np.int32))
 
 
-@pytest.mark.parametrize("arguments", ["x", "x, tmp", "x, tmp, dim=0", "x, tmp=tmp"])
+@pytest.mark.parametrize("arguments", ["x", "x, spare", "x, spare, dim=0", "x, tmp=spare"])
 def test_argmax_takes_tmp_or_not_and_leaves_it(arguments):
     x = np.eye(8, dtype=np.float32)[::-1]
 
-    got = run(f"pl.argmax(out, {arguments})", out=np.zeros((8, 1), np.int32), x=x, tmp=x + 5)
+    got = run(f"pl.argmax(out, {arguments})", out=np.zeros((8, 1), np.int32), x=x, spare=x + 5)
 
     assert got.out[:, 0].tolist() == [7, 6, 5, 4, 3, 2, 1, 0]
-    assert_same_bits(got.tmp, x + 5)
+    assert_same_bits(got.spare, x + 5)
 
 
 @pytest.mark.filterwarnings("ignore:(?s).*valid-shape")

@@ -144,10 +144,7 @@ static bool check_footprints(trial *t, tl_history *history, tl_records *records,
 
 static tl_history *on_chip_history(tl_core *core, const tl_memory *memory)
 {
-    const tl_core *second_vector = &core->siblings[TL_CORES_PER_BLOCK - 1];
-    int owner = memory->space != TL_VEC ? TL_CUBE_SIBLING : TL_CUBE_SIBLING + 1;
-    return &core->watch->on_chip[owner + (memory->base == second_vector->buffer[TL_VEC].base)]
-                                [memory->space];
+    return &core->watch->on_chip[tl_owner_of(core, memory)][memory->space];
 }
 
 static bool is_far(int64_t distance) { return distance <= -FAR_AWAY || distance >= FAR_AWAY; }

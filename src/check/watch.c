@@ -25,6 +25,7 @@ bool tl_watch_block(tl_watch **kept, tl_launch_watch *launch, tl_core *const *co
     watch->launch = launch;
     watch->is_in_doubt = false;
     tl_order_start(&watch->order, cores, count, program->synchronises);
+    tl_flows_start(&watch->flows);
     tl_records_reset(&watch->on_chip_records);
     memset(watch->on_chip, 0, sizeof watch->on_chip);
     watch->global = program->gathers_blocks ? &launch->together : &watch->own_global;
@@ -44,6 +45,9 @@ void tl_watch_free(tl_watch *watch)
     tl_order_release(&watch->order);
     free(watch->on_chip_records.at);
     tl_global_history_free(&watch->own_global);
+    for (int i = 0; i < TL_CORES_PER_BLOCK; i++)
+        free(watch->scalar_sources[i].data);
+    tl_flows_release(&watch->flows);
     free(watch);
 }
 
@@ -91,7 +95,7 @@ static bool check_operand(tl_call *call, int i, uint32_t mutex_ids)
     return tl_check_use(call->core, &use);
 }
 
-bool tl_watch_call(tl_call *call)
+bool tl_watch_call(tl_call *call, bool runs)
 {
     const tl_instr *instr = call->instr;
     uint32_t mutex_ids = mutex_ids_of(call);
@@ -104,7 +108,7 @@ bool tl_watch_call(tl_call *call)
             if (!check_operand(call, __builtin_ctz(rest), mutex_ids))
                 return tl_fail_out_of_memory(call->report);
     tl_order_unlock(call->core, instr->pipe, mutex_ids);
-    return true;
+    return !runs || tl_follow_call(call);
 }
 
 void tl_watch_call_ended(tl_call *call)

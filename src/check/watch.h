@@ -5,8 +5,10 @@
 
 #include <pthread.h>
 
+#include "check/flow.h"
 #include "check/order.h"
 #include "check/race_report.h"
+#include "check/scalars.h"
 
 struct tl_call;
 
@@ -47,7 +49,18 @@ typedef struct tl_watch {
     bool is_in_doubt;
     tl_race doubtful;
     uint64_t bytes_before;
+
+    tl_scratch scalar_sources[TL_CORES_PER_BLOCK];
+    tl_flows flows;
 } tl_watch;
+
+/* The position in its block of the core that an on-chip buffer belongs to. */
+static inline int tl_owner_of(const tl_core *core, const tl_memory *memory)
+{
+    const tl_core *second_vector = &core->siblings[TL_CORES_PER_BLOCK - 1];
+    int owner = memory->space != TL_VEC ? TL_CUBE_SIBLING : TL_CUBE_SIBLING + 1;
+    return owner + (memory->base == second_vector->buffer[TL_VEC].base);
+}
 
 /* Starts to watch the running cores of one block. *watch is NULL at first. False without memory. */
 bool tl_watch_block(tl_watch **watch, tl_launch_watch *launch, tl_core *const *cores, int count);
@@ -57,7 +70,7 @@ void tl_watch_free(tl_watch *watch);
 void tl_watch_launch_ended(tl_launch_watch *launch, tl_report *report);
 
 /* Around an op's `run`, once its views are placed. The first returns false after an error. */
-bool tl_watch_call(struct tl_call *call);
+bool tl_watch_call(struct tl_call *call, bool runs);
 void tl_watch_call_ended(struct tl_call *call);
 
 #endif

@@ -34,6 +34,7 @@ typedef enum tl_kind {
 
 /* How an op uses an operand. */
 enum {
+    TL_PARTLY = 1 << 15, /* The data decides which bytes of this first output `run` writes. */
     TL_READ = 1 << 16,
     TL_WRITE = 1 << 17,
     TL_WHOLE = 1 << 18,      /* A scalar must be an integer. */
@@ -82,13 +83,16 @@ typedef enum tl_flow {
     /* The same row and column of each input that reaches so far. A stride of 0 broadcasts. */
     TL_FLOW_LANEWISE,
     TL_FLOW_COPY,    /* Lanewise from one input, keeping the bits. */
+    TL_FLOW_BITWISE, /* The same bit of each input, so masks give a mask. */
     TL_FLOW_COMPARE, /* Lanewise, into one bit per element. */
     TL_FLOW_SELECT,  /* The mask's bit, and the input that it picks. */
     TL_FLOW_REDUCE,  /* An output of one column: the input's row. Of one row: its column. */
     /* `run` only moves the bits of elements, as the TL_STEERS operands and constants direct. */
     TL_FLOW_GATHER,
-    TL_FLOW_CONTRACT, /* A row of one input and a column of another. */
-    TL_FLOW_MIX,      /* Every element of every input, as in a sort. */
+    /* A row of the first input that is only read, and a column of the second. Others: lanewise. */
+    TL_FLOW_CONTRACT,
+    TL_FLOW_ROWS, /* The same row of each input that has as many rows, and all of any other. */
+    TL_FLOW_MIX,  /* Every element of every input, as in a merge. */
 } tl_flow;
 
 /* Runs an instruction and returns the next one, or NULL when the core stops. */

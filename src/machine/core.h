@@ -43,6 +43,7 @@ typedef struct tl_core {
     tl_team *team;
     struct tl_watch *watch; /* The checker; NULL with checks off. */
     bool (*on_signal)(struct tl_core *core, const tl_signal *signal); /* False without memory. */
+    bool holds_unwritten; /* A scalar has come of unwritten bytes, so each step is followed. */
     tl_sync sync;
 
     tl_scratch signal_queue;

@@ -144,7 +144,8 @@ static bool place_views(tl_call *call, const tl_call_plan *plan, placement *plac
 
 static bool is_in_place(const tl_view *out, const tl_view *in, tl_flow flow)
 {
-    return (flow == TL_FLOW_LANEWISE || flow == TL_FLOW_SELECT || flow == TL_FLOW_COPY) &&
+    return (flow == TL_FLOW_LANEWISE || flow == TL_FLOW_BITWISE || flow == TL_FLOW_SELECT ||
+            flow == TL_FLOW_COPY) &&
            out->data == in->data && out->pitch == in->pitch && out->step == in->step &&
            out->size == in->size &&
            (flow == TL_FLOW_COPY || (out->rows == in->rows && out->cols == in->cols));
@@ -214,16 +215,23 @@ static const tl_instr *exec_call(tl_core *core, const tl_instr *instr)
     }
 
     placement placed = {.may_overlap = plan->may_overlap};
-    if ((!plan->settled && !place_views(&call, plan, &placed)) ||
-        (core->watch != NULL && !tl_watch_call(&call)) ||
+    if (!plan->settled && !place_views(&call, plan, &placed))
+        return NULL;
+    bool runs = !placed.empty || plan->family->runs_when_empty;
+    bool held_unwritten = core->holds_unwritten;
+    if ((core->watch != NULL && !tl_watch_call(&call, runs)) ||
         (placed.may_overlap && !separate_inputs(&call, plan)))
         return NULL;
-    if (!placed.empty || plan->family->runs_when_empty)
+    if (runs)
         plan->family->run(&call);
     if (call.strayed != 0)
         close_windows(&call);
     if (core->watch != NULL)
         tl_watch_call_ended(&call);
+    if (core->holds_unwritten != held_unwritten) {
+        core->pc = instr + 1; /* Its next turn is in the loop that follows scalars. */
+        return NULL;
+    }
     return call.report->failed ? NULL : instr + 1;
 }
 

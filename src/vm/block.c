@@ -76,16 +76,6 @@ static bool load_frame(tl_core *core, const tl_run *run)
     return true;
 }
 
-static void poison_buffers(const tl_core *core, const tl_program *program)
-{
-    for (int space = 0; space < TL_DDR; space++) {
-        uint32_t on_vector = program->body[TL_VECTOR_CORE].used_bytes[space];
-        uint32_t on_cube = program->body[TL_CUBE_CORE].used_bytes[space];
-        if ((space == TL_VEC) == (core->kind == TL_VECTOR_CORE) && on_vector + on_cube > 0)
-            memset(core->buffer[space].base, TL_POISON, on_vector > on_cube ? on_vector : on_cube);
-    }
-}
-
 /* A tile may be declared on a core that cannot touch it, and still needs an address. */
 static bool build_cores(tl_block *block)
 {
@@ -116,6 +106,7 @@ bool tl_block_start(tl_block *block, const tl_run *run, int64_t index, tl_team *
         tl_core *core = team->cores[team->count++] = &block->cores[i];
         core->team = team;
         core->watch = NULL;
+        core->holds_unwritten = false;
         memset(core->sync.held, 0, sizeof core->sync.held);
         core->siblings = block->cores;
         core->options = &run->options;
@@ -128,8 +119,6 @@ bool tl_block_start(tl_block *block, const tl_run *run, int64_t index, tl_team *
         core->sync.runs_ahead = false;
         if (!load_frame(core, run))
             return tl_fail_out_of_memory(report);
-        if (run->options.check != TL_CHECK_OFF)
-            poison_buffers(core, program);
     }
     return run->watch == NULL ||
            tl_watch_block(&block->watch, run->watch, team->cores + team->count - (end - first),

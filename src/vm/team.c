@@ -27,16 +27,20 @@ static const tl_instr *step_with_care(schedule *s, tl_core *core, const tl_instr
         note_overtaking(s, core, instr);
     if (is_work && s->overtaking.work != NULL && instr->result_count == 0)
         return instr + 1;
+    if (core->holds_unwritten)
+        tl_follow_scalars(core, instr);
     return instr->exec(core, instr);
 }
 
-/* A signal that stalls a pipe ends the turn, so the plain loop never meets a stalled pipe. */
+/* A signal that stalls a pipe ends the turn, and so does the first unwritten scalar: the plain
+ * loop meets neither. */
 static void take_turn(schedule *s, tl_core *core)
 {
     const tl_instr *instr = core->pc;
     core->jumps_left = JUMPS_PER_TURN;
     core->sync.blocker = (tl_signal){0};
-    while (instr != NULL && (core->sync.stalled_pipes != 0 || s->overtaking.work != NULL))
+    while (instr != NULL &&
+           (core->sync.stalled_pipes != 0 || s->overtaking.work != NULL || core->holds_unwritten))
         instr = step_with_care(s, core, instr);
     while (instr != NULL)
         instr = instr->exec(core, instr);

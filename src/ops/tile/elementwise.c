@@ -38,9 +38,13 @@ static const tl_family division =
 static const tl_family extremum =
     TL_LANEWISE(run_binary, {"out", TL_TYPED_OUT}, {"lhs", TL_TYPED_IN}, {"rhs", TILE_OR_SCALAR},
                 {"dim", TL_KEYWORD, "None"});
+static const tl_family inversion =
+    TL_BITWISE(run_unary, {"out", TL_TYPED_OUT}, {"src", TL_TYPED_IN});
+static const tl_family bitwise =
+    TL_BITWISE(run_binary, {"out", TL_TYPED_OUT}, {"lhs", TL_TYPED_IN}, {"rhs", TILE_OR_SCALAR});
 static const tl_family with_tmp =
-    TL_LANEWISE(run_binary, {"out", TL_TYPED_OUT}, {"lhs", TL_TYPED_IN}, {"rhs", TILE_OR_SCALAR},
-                {"tmp", TL_TMP});
+    TL_BITWISE(run_binary, {"out", TL_TYPED_OUT}, {"lhs", TL_TYPED_IN}, {"rhs", TILE_OR_SCALAR},
+               {"tmp", TL_TMP});
 static const tl_family with_scalar = TL_LANEWISE(
     run_binary, {"out", TL_TYPED_OUT}, {"lhs", TL_TYPED_IN}, {"rhs", TL_SCALAR | TL_TYPED});
 static const tl_family division_by_scalar = TL_LANEWISE(
@@ -73,10 +77,10 @@ const tl_op tl_elementwise_ops[] = {
     {"maxs", &with_scalar, TL_BINARY_MAX, TL_NUMBERS, "As maximum, with a scalar."},
     {"mins", &with_scalar, TL_BINARY_MIN, TL_NUMBERS, "As minimum, with a scalar."},
 
-    {"and_", &binary, TL_BINARY_AND, TL_INTS, "Store lhs & rhs in out."},
-    {"or_", &binary, TL_BINARY_OR, TL_INTS, "Store lhs | rhs in out."},
+    {"and_", &bitwise, TL_BINARY_AND, TL_INTS, "Store lhs & rhs in out."},
+    {"or_", &bitwise, TL_BINARY_OR, TL_INTS, "Store lhs | rhs in out."},
     {"xor", &with_tmp, TL_BINARY_XOR, TL_INTS, "Store lhs ^ rhs in out."},
-    {"not_", &unary, TL_UNARY_NOT, TL_INTS, "Store ~src in out."},
+    {"not_", &inversion, TL_UNARY_NOT, TL_INTS, "Store ~src in out."},
     {"shl", &binary, TL_BINARY_SHL, TL_INTS, "Store lhs << rhs in out."},
     {"shr", &binary, TL_BINARY_SHR, TL_INTS,
      "Store lhs >> rhs in out. A signed integer keeps its sign."},

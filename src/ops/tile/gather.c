@@ -335,8 +335,8 @@ static void run_search(tl_call *call)
  * found do not depend on what it held. */
 #define SEARCH(k_value, cdst)                                                                      \
     {.pipe = TL_PIPE_V,                                                                            \
-     .flow = TL_FLOW_MIX,                                                                          \
-     .operands = {{"out", TL_OUT | TL_ANY_VALID, .dtypes = INDICES_32},                            \
+     .flow = TL_FLOW_ROWS,                                                                         \
+     .operands = {{"out", TL_OUT | TL_ANY_VALID | TL_PARTLY, .dtypes = INDICES_32},                \
                   {"src", TL_IN | TL_TYPED},                                                       \
                   {k_value, TL_IN | TL_ANY_VALID, .dtypes = TL_DT(UINT16) | TL_DT(UINT32)},        \
                   {cdst, TL_OUT | TL_ANY_VALID, .dtypes = INDICES_32},                             \

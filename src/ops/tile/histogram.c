@@ -37,8 +37,12 @@ static bool shape_histogram(tl_call *call)
 {
     const tl_view *src = &call->arg[SRC];
     uint32_t prefix_rows = src->dtype == TL_UINT32 ? WIDE_PREFIX_BYTES : src->rows;
-    return use_region(call, DST, src->rows, BINS) &&
-           use_region(call, IDX, counts_top_byte(call->instr) ? 0 : prefix_rows, 1);
+    if (!use_region(call, DST, src->rows, BINS) ||
+        !use_region(call, IDX, counts_top_byte(call->instr) ? 0 : prefix_rows, 1))
+        return false;
+    if (src->dtype == TL_UINT32) /* One prefix serves every row. */
+        call->arg[IDX] = tl_transposed(call->arg[IDX]);
+    return true;
 }
 
 /* What the bits above the counted byte must be. */
@@ -49,7 +53,8 @@ static uint32_t prefix_of(const tl_call *call, uint32_t row)
         return 0;
     if (call->instr->dtype == TL_UINT16)
         return *tl_row(idx, row);
-    return (uint32_t)*tl_row(idx, 0) << 16 | (uint32_t)*tl_row(idx, 1) << 8 | *tl_row(idx, 2);
+    return (uint32_t)*tl_element(idx, 0, 0) << 16 | (uint32_t)*tl_element(idx, 0, 1) << 8 |
+           *tl_element(idx, 0, 2);
 }
 
 static uint32_t element_at(const tl_view *src, uint32_t row, uint32_t col)
@@ -80,7 +85,7 @@ static void run_histogram(tl_call *call)
 
 static const tl_family histogram = {
     .pipe = TL_PIPE_V,
-    .flow = TL_FLOW_MIX,
+    .flow = TL_FLOW_ROWS,
     .operands = {{"dst", TL_OUT | TL_ANY_VALID, .dtypes = TL_DT(UINT32)},
                  {"src", TL_IN | TL_TYPED},
                  {"idx", TL_IN | TL_ANY_VALID, .dtypes = TL_DT(UINT8), .layouts = TL_STRIDED},

@@ -18,9 +18,11 @@ bool tl_fit_to_out(tl_call *call, int input);
 bool tl_shape_lanewise(tl_call *call);
 
 /* A family with that hook, from its `run` and its operands. */
-#define TL_LANEWISE(executor, ...)                                                                 \
+#define TL_LANEWISE(...) TL_ELEMENTWISE(TL_FLOW_LANEWISE, __VA_ARGS__)
+#define TL_BITWISE(...) TL_ELEMENTWISE(TL_FLOW_BITWISE, __VA_ARGS__)
+#define TL_ELEMENTWISE(flow_class, executor, ...)                                                  \
     {.pipe = TL_PIPE_V,                                                                            \
-     .flow = TL_FLOW_LANEWISE,                                                                     \
+     .flow = (flow_class),                                                                         \
      .operands = {__VA_ARGS__},                                                                    \
      .shape = tl_shape_lanewise,                                                                   \
      .run = (executor)}

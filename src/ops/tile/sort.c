@@ -285,7 +285,7 @@ static void run_list_merge(tl_call *call)
 
 static const tl_family sort = {
     .pipe = TL_PIPE_V,
-    .flow = TL_FLOW_MIX,
+    .flow = TL_FLOW_ROWS,
     .operands = {{"dst", TL_OUT | TL_TYPED | TL_ANY_VALID},
                  {"src", TL_IN | TL_TYPED},
                  {"idx", TL_IN, .dtypes = TL_DT(UINT32)},

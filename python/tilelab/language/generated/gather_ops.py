@@ -36,7 +36,7 @@ def gather(
     in bytes. Integers are compared without their sign, and FP32 is rounded to an integer
     first.
 
-    out: a tile; written; in Vec, ND; INT32, UINT32
+    out: a tile or a value; written; in Vec, ND; INT32, UINT32
     src: a tile; read; in Vec, ND; INT8, UINT8, INT16, UINT16, INT32, UINT32, FP16, FP32
     k_value: a tile; read; in Vec, ND; UINT16, UINT32
     cdst: a tile; written; in Vec, ND; INT32, UINT32

@@ -1,0 +1,42 @@
+/* Follows unwritten bytes and masks from an op's inputs to its outputs, by its flow class. */
+#ifndef TL_CHECK_FLOW_H
+#define TL_CHECK_FLOW_H
+
+#include "check/shadow.h"
+
+/* Cuts a view into fractals. Element (r, c) then lies at (r % rows, c % cols) of the view, moved by
+ * r / rows * down + c / cols * across bytes. An extent of 0 leaves its axis whole. */
+typedef struct tl_fractals {
+    uint32_t rows, cols;
+    ptrdiff_t down, across;
+} tl_fractals;
+
+/* Memory that an op uses. A view of global memory needs no `data`. */
+typedef struct tl_port {
+    const tl_view *view;
+    uint32_t is;                 /* TL_READ, TL_WRITE, TL_STEERS, TL_SCRATCH and TL_PARTLY. */
+    int operand;                 /* Names it in a report. */
+    const tl_fractals *fractals; /* NULL for a plain view. */
+} tl_port;
+
+/* A block's. */
+typedef struct tl_flows {
+    tl_shadow shadow[TL_CORES_PER_BLOCK][TL_DDR]; /* By the core that owns the buffer. */
+    tl_scratch cells;
+    tl_scratch reruns;
+    tl_sources sources;
+} tl_flows;
+
+void tl_flows_start(tl_flows *flows);
+void tl_flows_release(tl_flows *flows);
+
+/* For an op with its own `exec`, when core->watch is set: call it before touching the memory, which
+ * must be in bounds, once or for each part of the work. What is written without it counts as
+ * unwritten, and turns into poison. The instruction's scalar operands and result are followed too.
+ * TL_FLOW_GATHER counts as TL_FLOW_NONE here. Returns false after an error. */
+bool tl_follow(tl_core *core, const tl_instr *instr, tl_flow flow, const tl_port *ports, int count);
+
+/* The same for an op that has `run`. */
+bool tl_follow_call(struct tl_call *call);
+
+#endif

@@ -1,0 +1,15 @@
+/* Puts the findings about unwritten bytes and masks into words. */
+#ifndef TL_CHECK_FLOW_REPORT_H
+#define TL_CHECK_FLOW_REPORT_H
+
+#include "check/flow_rules.h"
+
+typedef enum tl_sink { TL_INTO_OUTPUT, TL_INTO_ADDRESS, TL_INTO_BRANCH } tl_sink;
+
+void tl_report_unwritten(tl_core *core, const tl_instr *instr, tl_source_id id, tl_sink sink,
+                         int operand);
+void tl_report_mask_as_number(const tl_step *step, const tl_port *port, tl_source_id id);
+/* The bit of the step's first input that should pick element [row, col] of `out` is no mask's. */
+void tl_report_not_a_mask(const tl_step *step, const tl_view *out, uint32_t row, uint32_t col);
+
+#endif
