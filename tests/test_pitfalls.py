@@ -134,12 +134,49 @@ FAULTS = [
         blocks=2,
     ),
     case(
+        "the end of a loaded row's last 32 bytes is taken for zeros",
+        "unwritten",
+        """
+        t = slots(0, [0], 8, 8).next()
+        pl.set_validshape(t, [8, 5])
+        pl.load(t, x, [0, 0])
+        pl.set_validshape(t, [8, 8])  # wrong
+        pl.store(y, t, [0, 0])
+        """,
+    ),
+    case(
+        "an accumulator starts with what the last kernel left",
+        "unwritten",
+        """
+        total, t = slots(0, [0]).next(), slots(2048, [1]).next()
+        pl.expands(total, 0.0)  # right
+        pl.load(t, x, [0, 0])
+        pl.add(total, total, t)
+        pl.store(y, total, [0, 0])
+        """,
+    ),
+    case(
         "a load lands in the scratch of init_output",
         "pipe-race",
         """
         pl.init_output(y, size=8)
         pl.load(bare(4096), x, [0, 0])  # wrong
         pl.load(bare(8192), x, [0, 0])  # right
+        """,
+    ),
+    case(
+        "compare and select see the mask through different views",
+        "not-a-mask",
+        """
+        t = slots(0, [0], 32, 32).next()
+        mask = slots(4096, [1], 32, 32, pl.DT_UINT8).next()
+        wide = slots(4096, [1], 32, 64, pl.DT_UINT8).next()
+        pl.load(t, x, [0, 0])
+        pl.expands(wide, 0)
+        pl.gt(mask, t, 100.0)
+        pl.select(t, wide, t, 0.0, t)  # wrong
+        pl.select(t, mask, t, 0.0, t)  # right
+        pl.store(y, t, [0, 0])
         """,
     ),
     case(
