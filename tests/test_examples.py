@@ -24,11 +24,13 @@ def test_readme_shows_the_warning_that_its_kernel_gives(tmp_path, monkeypatch):
         re.search(f"```{kind}\n(.*?)\n```", readme, re.S)[1] for kind in ("python", "text")
     )
     monkeypatch.chdir(tmp_path)
-    Path("good.py").write_text(source)
-    Path("relu.py").write_text(source.replace("load(t, x, [0, 0])", "load(t, x, [4, 0])"))
+    lines, fix = source.splitlines(), shown.splitlines()[-2:]
+    Path("shift.py").write_text(source)
+    lines[9:9] = [f"    {line}" for line in fix]
+    Path("mended.py").write_text("\n".join(lines))
 
-    runpy.run_path("good.py")
+    runpy.run_path("mended.py")
     with pytest.warns(tilelab.FindingWarning) as caught:
-        runpy.run_path("relu.py")
+        runpy.run_path("shift.py")
 
-    assert str(caught[0].message) == shown
+    assert [str(warning.message) for warning in caught] == [shown]

@@ -95,7 +95,7 @@ def test_silenced_side_does_not_hide_another_race_of_the_line(first, second):
 
     (race,) = found(kernel)
 
-    assert race.other_place.text == "pl.load(b, x, [0, 0])"
+    assert (race.other_place.text, race.count) == ("pl.load(b, x, [0, 0])", 1)
 
 
 @pytest.mark.parametrize("threads", [1, 3])
