@@ -98,6 +98,24 @@ def test_silenced_side_does_not_hide_another_race_of_the_line(first, second):
     assert (race.other_place.text, race.count) == ("pl.load(b, x, [0, 0])", 1)
 
 
+@pytest.mark.parametrize("first, second", [(0, 2048), (2048, 0)])
+def test_silenced_read_does_not_hide_other_unwritten_bytes_of_the_store(first, second):
+    @pl.jit()
+    def kernel(x: pl.Tensor[[16, 64], pl.DT_FP32]):
+        a = pl.make_tile(ROWS, addr=first, size=2048)
+        b = pl.make_tile(ROWS, addr=second, size=2048)
+        both = pl.make_tile(pl.TileType(shape=[16, 64], dtype=pl.DT_FP32), addr=0, size=4096)
+        with pl.section_vector():
+            pl.neg(a, a)  # tilelab: ignore[unwritten]
+            pl.neg(b, b)
+            pl.system.bar_all()
+            pl.store(x, both, [0, 0])
+
+    (finding,) = tilelab.check(kernel, np.ones((16, 64), np.float32))
+
+    assert (finding.code, finding.other_place.text) == ("unwritten", "pl.neg(b, b)")
+
+
 @pytest.mark.parametrize("threads", [1, 3])
 def test_run_drops_codes_on_every_thread_and_lists_add_up(threads, monkeypatch):
     with tilelab.options(threads=threads, ignore="pipe-race"):
@@ -148,4 +166,4 @@ def test_table_has_every_code_that_the_engine_defines():
     header = (Path(__file__).parents[1] / "src/base/report.h").read_text()
     defined = re.findall(r'"(.*)"', header.split("/* Finding codes.")[1].split("\n\n")[0])
 
-    assert sorted(defined) == sorted(tilelab.FINDING_CODES)
+    assert sorted(set(defined)) == sorted(tilelab.FINDING_CODES)

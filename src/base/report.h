@@ -36,9 +36,6 @@
 #define TL_CORE_RACE "core-race"
 #define TL_CACHE_LINE_RACE "cache-line-race"
 #define TL_UNPAIRED_LOCK "unpaired-lock"
-#define TL_UNWRITTEN "unwritten"
-#define TL_MASK_AS_NUMBER "mask-as-number"
-#define TL_NOT_A_MASK "not-a-mask"
 
 /* In a format, separates the message from its hint. */
 #define TL_HINT "\x1f"

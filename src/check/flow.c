@@ -266,12 +266,13 @@ static void judge_input(const tl_step *step, const tl_lanes *in)
     bool steers = (in->port->is & TL_STEERS) != 0;
     size_t count = tl_cell_count(in);
     if (steers && (in->has & TL_HAS_UNWRITTEN))
-        tl_report_unwritten(step->core, step->instr, tl_unwritten_among(in->cells, count),
-                            TL_INTO_ADDRESS, in->port->operand);
+        tl_report_unwritten_among(step, in->cells, count, TL_INTO_ADDRESS, in->port->operand);
     if (!(in->has & TL_HAS_MASK) || !(steers || takes_numbers(step->flow)))
         return;
     for (size_t i = 0; i < count; i++) {
-        if (in->cells[i].mask != 0) {
+        if (in->cells[i].mask != 0 &&
+            !tl_is_flow_silenced(step->core, step->instr, TL_MASK_AS_NUMBER,
+                                 in->cells[i].made_at)) {
             tl_report_mask_as_number(step, in->port, in->cells[i].made_at);
             return;
         }
@@ -329,9 +330,7 @@ static bool write_output(const tl_step *step, const tl_port *port, tl_shadow *sh
     if (!tl_apply_flow(step, &out))
         return false;
     if (shadow == NULL) {
-        tl_source_id source = tl_unwritten_among(cells, count);
-        if (source != TL_NO_SOURCE)
-            tl_report_unwritten(step->core, step->instr, source, TL_INTO_OUTPUT, port->operand);
+        tl_report_unwritten_among(step, cells, count, TL_INTO_OUTPUT, port->operand);
         return true;
     }
     if ((port->is & TL_PARTLY) && step->call != NULL) {

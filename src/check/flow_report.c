@@ -1,5 +1,6 @@
 #include "check/flow_report.h"
 
+#include "base/silence.h"
 #include "check/watch.h"
 #include "ops/exec.h"
 
@@ -34,6 +35,29 @@ static const tl_source *source_of(const tl_core *core, tl_source_id id)
     return &core->watch->flows.sources.at[id];
 }
 
+bool tl_is_flow_silenced(const tl_core *core, const tl_instr *instr, const char *code,
+                         tl_source_id id)
+{
+    const tl_instr *origin = source_of(core, id)->instr;
+    return tl_is_silenced(core->report, code, instr->place, origin != NULL ? origin->place : NULL);
+}
+
+void tl_report_unwritten_among(const tl_step *step, const tl_cell *cells, size_t count,
+                               tl_sink sink, int operand)
+{
+    tl_source_id silenced = TL_NO_SOURCE;
+    for (size_t i = 0; i < count; i++) {
+        tl_source_id id = cells[i].read_at;
+        if (cells[i].unwritten == 0 || id == TL_NO_SOURCE || id == silenced)
+            continue;
+        if (!tl_is_flow_silenced(step->core, step->instr, TL_UNWRITTEN, id)) {
+            tl_report_unwritten(step->core, step->instr, id, sink, operand);
+            return;
+        }
+        silenced = id;
+    }
+}
+
 static const char *name_of(const tl_instr *instr, int operand)
 {
     return instr->arg[operand].form == TL_REGISTER ? tl_name_of(instr, operand)
@@ -65,7 +89,7 @@ void tl_report_unwritten(tl_core *core, const tl_instr *instr, tl_source_id id, 
 {
     const tl_source *source = source_of(core, id);
     draft d;
-    if (!begin(&d, core, instr, TL_UNWRITTEN))
+    if (tl_is_flow_silenced(core, instr, TL_UNWRITTEN, id) || !begin(&d, core, instr, TL_UNWRITTEN))
         return;
     cite(&d, source, "reads unwritten bytes in");
     tl_phrase_add(&d.message, "unwritten bytes ");

@@ -6,6 +6,13 @@
 
 typedef enum tl_sink { TL_INTO_OUTPUT, TL_INTO_ADDRESS, TL_INTO_BRANCH } tl_sink;
 
+/* Whether the run, the instruction's line or that of the source silences the code. */
+bool tl_is_flow_silenced(const tl_core *core, const tl_instr *instr, const char *code,
+                         tl_source_id id);
+
+/* Reports the first unwritten one of the cells that is not silenced, if there is one. */
+void tl_report_unwritten_among(const tl_step *step, const tl_cell *cells, size_t count,
+                               tl_sink sink, int operand);
 void tl_report_unwritten(tl_core *core, const tl_instr *instr, tl_source_id id, tl_sink sink,
                          int operand);
 void tl_report_mask_as_number(const tl_step *step, const tl_port *port, tl_source_id id);
