@@ -21,7 +21,15 @@ typedef struct tl_memory {
     bool may_be_written;  /* Through any argument of the class. */
 } tl_memory;
 
-/* Element (r, c) is at data + r * pitch + c * step. A scalar has both strides 0 and no memory. */
+/* An axis that the cube's layouts cut into boxes: its stride holds only within one. */
+typedef struct tl_boxes {
+    uint16_t length; /* In elements; 0 if the axis is not cut. */
+    uint16_t skipped; /* Elements of the first box that lie before the view. */
+    int32_t stride; /* Bytes from one box to the next. */
+} tl_boxes;
+
+/* Element (r, c) is at data + r * pitch + c * step, unless an axis is cut into boxes; then that
+ * holds in each of the view's pieces. A scalar has both strides 0 and no memory. */
 typedef struct tl_view {
     uint8_t *data;
     const tl_memory *memory;
@@ -31,6 +39,8 @@ typedef struct tl_view {
     uint32_t cols;
     tl_dtype dtype;
     uint32_t size; /* Of an element. */
+    tl_boxes down;
+    tl_boxes across;
 } tl_view;
 
 static inline uint8_t *tl_row(const tl_view *view, size_t row)
@@ -55,12 +65,44 @@ static inline bool tl_rows_are_contiguous(const tl_view *view)
     return view->step == (ptrdiff_t)view->size;
 }
 
+static inline bool tl_view_is_boxed(const tl_view *view)
+{
+    return (view->down.length | view->across.length) != 0;
+}
+
+static inline ptrdiff_t tl_axis_offset(tl_boxes boxes, ptrdiff_t stride, uint32_t index)
+{
+    if (boxes.length == 0)
+        return index * stride;
+    index += boxes.skipped;
+    return ((ptrdiff_t)(index / boxes.length) * boxes.stride) +
+           (((ptrdiff_t)(index % boxes.length) - boxes.skipped) * stride);
+}
+
+/* Bytes from the first element to this one, in any view. */
+static inline ptrdiff_t tl_element_offset(const tl_view *view, uint32_t row, uint32_t col)
+{
+    return tl_axis_offset(view->down, view->pitch, row) + tl_axis_offset(view->across, view->step, col);
+}
+
 /* From the first byte to past the last, of a view that has elements and no negative stride. */
 static inline size_t tl_view_span(const tl_view *view)
 {
-    return ((size_t)(view->rows - 1) * view->pitch) + ((size_t)(view->cols - 1) * view->step) +
-           view->size;
+    return (size_t)tl_element_offset(view, view->rows - 1, view->cols - 1) + view->size;
 }
+
+/* `rows` by `cols` elements from (row, col) on. An axis that stays in one box is no longer cut. */
+tl_view tl_view_part(const tl_view *view, uint32_t row, uint32_t col, uint32_t rows, uint32_t cols);
+
+/* A part of a view that is not cut into boxes, and where in the view it starts. */
+typedef struct tl_piece {
+    tl_view view;
+    uint32_t row;
+    uint32_t col;
+} tl_piece;
+
+/* for (tl_piece piece = {0}; tl_next_piece(view, &piece);) visits all of any view. */
+bool tl_next_piece(const tl_view *view, tl_piece *piece);
 
 static inline tl_view tl_transposed(tl_view view)
 {
@@ -69,6 +111,8 @@ static inline tl_view tl_transposed(tl_view view)
     turned.step = view.pitch;
     turned.rows = view.cols;
     turned.cols = view.rows;
+    turned.down = view.across;
+    turned.across = view.down;
     return turned;
 }
 

@@ -53,8 +53,21 @@ static bool copy_across(tl_isa isa, const tl_view *to, const tl_view *from)
     return true;
 }
 
+static void copy_pieces(tl_isa isa, const tl_view *to, const tl_view *from)
+{
+    bool cuts_target = tl_view_is_boxed(to);
+    for (tl_piece piece = {0}; tl_next_piece(cuts_target ? to : from, &piece);) {
+        tl_view other = tl_view_part(cuts_target ? from : to, piece.row, piece.col, piece.view.rows, piece.view.cols);
+        tl_copy_view(isa, cuts_target ? &piece.view : &other, cuts_target ? &other : &piece.view);
+    }
+}
+
 void tl_copy_view(tl_isa isa, const tl_view *to, const tl_view *from)
 {
+    if (tl_view_is_boxed(to) || tl_view_is_boxed(from)) {
+        copy_pieces(isa, to, from);
+        return;
+    }
     if (to->data == from->data && to->pitch == from->pitch && to->step == from->step)
         return;
     if (tl_rows_are_contiguous(to) && tl_rows_are_contiguous(from)) {

@@ -1,0 +1,36 @@
+/* The cube's layouts, which cut a matrix into boxes of 32-byte lines.
+ *
+ *   NZ  strips of C0 columns, one after another, each row-major. C0 is 32 bytes of elements,
+ *       or 16 elements in the accumulator.
+ *   ZN  the bytes of the transpose in NZ.
+ *   ZZ  MX scales: row-major boxes of 16 rows by 2 columns, in row-major order.
+ *   NN  the bytes of the transpose in ZZ. */
+#ifndef TL_MACHINE_FRACTAL_H
+#define TL_MACHINE_FRACTAL_H
+
+#include "machine/handles.h"
+
+enum { TL_FRACTAL_LINES = 16 };
+
+static inline bool tl_is_fractal(tl_layout layout) { return layout != TL_ND && layout != TL_DN; }
+
+static inline uint32_t tl_round_up(uint32_t value, uint32_t unit)
+{
+    return (value + unit - 1) / unit * unit;
+}
+
+/* The extent that sets the distance between a fractal tile's strips: its rows under NZ, its
+ * columns under ZN. It is the declared one, or with `compact` follows the valid shape. */
+uint32_t tl_strip_lines(const tl_tile *tile);
+
+/* The tile's valid region, with strips `lines` apart. 4-bit elements are viewed as bytes. */
+tl_view tl_fractal_view(const tl_tile *tile, uint32_t lines);
+
+/* The valid region of a tile of any layout, element by element. */
+static inline tl_view tl_logical_view(const tl_tile *tile)
+{
+    return tl_is_fractal(tile->type->layout) ? tl_fractal_view(tile, tl_strip_lines(tile))
+                                             : tile->view;
+}
+
+#endif
