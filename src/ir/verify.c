@@ -96,17 +96,24 @@ static bool choose_form(tl_verifier *v, tl_reader *reader, tl_names *ops)
     return try_form(reader, instr, closest) == 2;
 }
 
+bool tl_become(tl_verifier *v, const tl_op *op)
+{
+    tl_instr *instr = v->instr;
+    const tl_family *family = op->family;
+    instr->op = op;
+    instr->pipe = family->pipe;
+    instr->exec = family->exec;
+    return tl_check_declared_rules(v) && (family->verify == NULL || family->verify(v));
+}
+
 static bool verify_instr(tl_verifier *v, tl_reader *reader, tl_names *ops)
 {
     tl_instr *instr = v->instr;
     if (instr->op == NULL ? !choose_form(v, reader, ops) : !tl_check_operands(instr, v->report))
         return false;
-    const tl_family *family = instr->op->family;
-    instr->pipe = family->pipe;
-    instr->exec = family->exec;
     v->yielded = 0;
     v->run += instr->is_target || instr == v->body->code;
-    if (!tl_check_declared_rules(v) || (family->verify != NULL && !family->verify(v)))
+    if (!tl_become(v, instr->op))
         return false;
     return v->yielded == instr->result_count ||
            tl_refuse(v, TL_INVALID_OPERATION, "it gives %u results, not %u", v->yielded,

@@ -22,6 +22,9 @@ bool tl_verify(tl_program *program, tl_report *report);
 
 /* Reports an error at the instruction and returns false. */
 bool tl_refuse(const tl_verifier *v, const char *code, const char *format, ...) TL_PRINTF(3);
+/* For a call whose operands' memory spaces decide what it is: hands the instruction to `op`, whose
+ * family has the same operands, and verifies it as that. */
+bool tl_become(tl_verifier *v, const tl_op *op);
 /* States the type of the instruction's next result. */
 bool tl_yield(tl_verifier *v, tl_type type);
 bool tl_yield_scalar(tl_verifier *v, tl_dtype dtype);

@@ -34,7 +34,8 @@ tl_view tl_fractal_view(const tl_tile *tile, uint32_t lines)
     if (holds_scales(type)) {
         view.pitch = SCALE_STRIP * view.step;
         view.across = (tl_boxes){SCALE_STRIP, 0, (int32_t)(TL_FRACTAL_LINES * view.pitch)};
-        view.down = (tl_boxes){TL_FRACTAL_LINES, 0, (int32_t)(TL_FRACTAL_LINES * lines * view.size)};
+        view.down =
+            (tl_boxes){TL_FRACTAL_LINES, 0, (int32_t)(TL_FRACTAL_LINES * lines * view.size)};
     } else {
         uint32_t strip = type->space == TL_ACC ? ACC_STRIP : TL_BLOCK_BYTES / view.size;
         view.pitch = strip * view.step;

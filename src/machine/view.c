@@ -22,7 +22,8 @@ tl_view tl_view_part(const tl_view *view, uint32_t row, uint32_t col, uint32_t r
 static uint32_t left_in_box(tl_boxes boxes, uint32_t start, uint32_t extent)
 {
     uint32_t left = extent - start;
-    uint32_t in_box = boxes.length > 0 ? boxes.length - ((boxes.skipped + start) % boxes.length) : left;
+    uint32_t in_box =
+        boxes.length > 0 ? boxes.length - ((boxes.skipped + start) % boxes.length) : left;
     return in_box < left ? in_box : left;
 }
 
@@ -35,7 +36,8 @@ bool tl_next_piece(const tl_view *view, tl_piece *piece)
     }
     if (piece->row == view->rows || view->cols == 0)
         return false;
-    piece->view = tl_view_part(view, piece->row, piece->col, left_in_box(view->down, piece->row, view->rows),
-                               left_in_box(view->across, piece->col, view->cols));
+    piece->view =
+        tl_view_part(view, piece->row, piece->col, left_in_box(view->down, piece->row, view->rows),
+                     left_in_box(view->across, piece->col, view->cols));
     return true;
 }

@@ -23,9 +23,9 @@ typedef struct tl_memory {
 
 /* An axis that the cube's layouts cut into boxes: its stride holds only within one. */
 typedef struct tl_boxes {
-    uint16_t length; /* In elements; 0 if the axis is not cut. */
+    uint16_t length;  /* In elements; 0 if the axis is not cut. */
     uint16_t skipped; /* Elements of the first box that lie before the view. */
-    int32_t stride; /* Bytes from one box to the next. */
+    int32_t stride;   /* Bytes from one box to the next. */
 } tl_boxes;
 
 /* Element (r, c) is at data + r * pitch + c * step, unless an axis is cut into boxes; then that
@@ -82,7 +82,8 @@ static inline ptrdiff_t tl_axis_offset(tl_boxes boxes, ptrdiff_t stride, uint32_
 /* Bytes from the first element to this one, in any view. */
 static inline ptrdiff_t tl_element_offset(const tl_view *view, uint32_t row, uint32_t col)
 {
-    return tl_axis_offset(view->down, view->pitch, row) + tl_axis_offset(view->across, view->step, col);
+    return tl_axis_offset(view->down, view->pitch, row) +
+           tl_axis_offset(view->across, view->step, col);
 }
 
 /* From the first byte to past the last, of a view that has elements and no negative stride. */

@@ -53,19 +53,22 @@ static bool copy_across(tl_isa isa, const tl_view *to, const tl_view *from)
     return true;
 }
 
-static void copy_pieces(tl_isa isa, const tl_view *to, const tl_view *from)
+typedef void view_fn(tl_isa isa, const tl_view *to, const tl_view *from);
+
+static void in_pieces(view_fn *apply, tl_isa isa, const tl_view *to, const tl_view *from)
 {
     bool cuts_target = tl_view_is_boxed(to);
     for (tl_piece piece = {0}; tl_next_piece(cuts_target ? to : from, &piece);) {
-        tl_view other = tl_view_part(cuts_target ? from : to, piece.row, piece.col, piece.view.rows, piece.view.cols);
-        tl_copy_view(isa, cuts_target ? &piece.view : &other, cuts_target ? &other : &piece.view);
+        tl_view other = tl_view_part(cuts_target ? from : to, piece.row, piece.col, piece.view.rows,
+                                     piece.view.cols);
+        apply(isa, cuts_target ? &piece.view : &other, cuts_target ? &other : &piece.view);
     }
 }
 
 void tl_copy_view(tl_isa isa, const tl_view *to, const tl_view *from)
 {
     if (tl_view_is_boxed(to) || tl_view_is_boxed(from)) {
-        copy_pieces(isa, to, from);
+        in_pieces(tl_copy_view, isa, to, from);
         return;
     }
     if (to->data == from->data && to->pitch == from->pitch && to->step == from->step)
@@ -93,6 +96,10 @@ void tl_copy_view(tl_isa isa, const tl_view *to, const tl_view *from)
 
 void tl_add_view(tl_isa isa, const tl_view *to, const tl_view *from)
 {
+    if (tl_view_is_boxed(to) || tl_view_is_boxed(from)) {
+        in_pieces(tl_add_view, isa, to, from);
+        return;
+    }
     tl_binary_fn *add = tl_binary_kernels(isa)->binary[TL_BINARY_ADD][to->dtype];
     /* The rows of a tensor may overlap, so each is finished before the next is read. */
     uint32_t run = tl_rows_are_contiguous(to) && tl_rows_are_contiguous(from) ? to->cols : 1;

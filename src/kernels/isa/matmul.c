@@ -1,0 +1,71 @@
+#include "kernels/matmul.h"
+
+#include "kernels/math/floats.h"
+
+/* A block of sums stays in registers: two vectors across, and as many rows as leave room. */
+#if defined(__AVX512F__) || defined(__aarch64__)
+enum { BLOCK_ROWS = 8 };
+#else
+enum { BLOCK_ROWS = 4 };
+#endif
+
+#if defined(__FMA__) || defined(__aarch64__)
+enum { HAS_FMA = 1 };
+#define FUSED_LINKAGE TL_INLINE
+#else
+enum { HAS_FMA = 0 };
+/* gcc 12 crashes on a block's worth of the emulation. */
+#define FUSED_LINKAGE static __attribute__((noinline))
+#endif
+
+FUSED_LINKAGE vf32 fused(vf32 a, vf32 b, vf32 c) { return floats_mul_add(a, b, c, TL_FP32); }
+
+TL_INLINE float *sum_at(const tl_product *p, size_t row, size_t col)
+{
+    return p->sums + (col / TL_SUM_STRIP_COLS * p->strip_stride) + (row * TL_SUM_STRIP_COLS) +
+           (col % TL_SUM_STRIP_COLS);
+}
+
+TL_INLINE void multiply_block(const tl_product *p, size_t row, size_t col, bool unfused)
+{
+    const float *lhs = p->lhs + (row * p->lhs_pitch);
+    const float *rhs =
+        p->rhs + (col / TL_PANEL_COLS * p->depth * TL_PANEL_COLS) + (col % TL_PANEL_COLS);
+    float *halves[2] = {sum_at(p, row, col), sum_at(p, row, col + LANES)};
+    size_t pitch = p->lhs_pitch, depth = p->depth;
+    vf32 sums[BLOCK_ROWS][2];
+
+#pragma GCC unroll 16
+    for (size_t i = 0; i < 2 * BLOCK_ROWS; i++) {
+        const float *start = halves[i % 2] + (i / 2 * TL_SUM_STRIP_COLS);
+        sums[i / 2][i % 2] = (vf32)(p->accumulates ? load(start, VECTOR_BYTES) : splat(0, 4));
+    }
+    for (size_t k = 0; k < depth; k++, rhs += TL_PANEL_COLS) {
+        vf32 right[2] = {(vf32)load(rhs, VECTOR_BYTES), (vf32)load(rhs + LANES, VECTOR_BYTES)};
+#pragma GCC unroll 16
+        for (size_t i = 0; i < 2 * BLOCK_ROWS; i++) {
+            vf32 left = (vf32)splat(load_word(lhs + (i / 2 * pitch) + k, 4), 4);
+            vf32 *sum = &sums[i / 2][i % 2];
+            *sum = unfused ? (left * right[i % 2]) + *sum : fused(left, right[i % 2], *sum);
+        }
+    }
+#pragma GCC unroll 16
+    for (size_t i = 0; i < 2 * BLOCK_ROWS; i++)
+        store(halves[i % 2] + (i / 2 * TL_SUM_STRIP_COLS),
+              (vu8)floats_canonical(sums[i / 2][i % 2]), VECTOR_BYTES);
+}
+
+static void multiply(const tl_product *product)
+{
+    tl_product p = *product;
+    for (size_t col = 0; col < p.cols; col += 2 * LANES) {
+        for (size_t row = 0; row < p.rows; row += BLOCK_ROWS) {
+            if (!HAS_FMA && p.exact_terms)
+                multiply_block(&p, row, col, true);
+            else
+                multiply_block(&p, row, col, false);
+        }
+    }
+}
+
+const tl_matmul_table TL_KERNELS(tl_matmul_kernels) = {multiply};

@@ -1,0 +1,29 @@
+/* The fp32 matrix product. Each sum takes its terms in the order of k, one fused multiply-add for
+ * each, so its bits do not depend on the blocking or the instruction set. */
+#ifndef TL_KERNELS_MATMUL_H
+#define TL_KERNELS_MATMUL_H
+
+#include "kernels/kernels.h"
+
+enum { TL_PRODUCT_ROWS = 8, TL_PANEL_COLS = 32, TL_SUM_STRIP_COLS = 16 };
+
+typedef struct tl_product {
+    const float *lhs; /* [rows][lhs_pitch] */
+    size_t lhs_pitch;
+    const float *rhs;    /* [cols / TL_PANEL_COLS][depth][TL_PANEL_COLS] */
+    float *sums;         /* Strips of [rows][TL_SUM_STRIP_COLS], as in the accumulator. */
+    size_t strip_stride; /* In elements. */
+    uint32_t rows;       /* A multiple of TL_PRODUCT_ROWS. */
+    uint32_t cols;       /* A multiple of TL_PANEL_COLS. */
+    uint32_t depth;
+    bool accumulates; /* Otherwise the sums start at 0. */
+    bool exact_terms; /* No product needs rounding, so a CPU without FMA may add it as it is. */
+} tl_product;
+
+typedef struct tl_matmul_table {
+    void (*multiply)(const tl_product *product);
+} tl_matmul_table;
+
+TL_DECLARE_KERNELS(tl_matmul_table, tl_matmul_kernels)
+
+#endif
