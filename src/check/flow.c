@@ -34,46 +34,35 @@ typedef struct wiring {
     unsigned first_has, others_have; /* Of the inputs. */
 } wiring;
 
-/* The fractal that starts at [row, col]; without fractals, all of the view. */
-static inline tl_view piece_at(const tl_port *port, uint32_t row, uint32_t col)
-{
-    tl_view piece = *port->view;
-    const tl_fractals *cut = port->fractals;
-    if (cut != NULL && cut->rows != 0) {
-        piece.data += (ptrdiff_t)(row / cut->rows) * cut->down;
-        piece.rows = piece.rows - row < cut->rows ? piece.rows - row : cut->rows;
-    }
-    if (cut != NULL && cut->cols != 0) {
-        piece.data += (ptrdiff_t)(col / cut->cols) * cut->across;
-        piece.cols = piece.cols - col < cut->cols ? piece.cols - col : cut->cols;
-    }
-    return piece;
-}
-
 typedef enum action { SCAN, CLEAN, BLANK, READ, WRITE } action;
 
-/* Applies a function of the shadow to each piece of the port. Only a scan has a result. */
+/* Applies a function of the shadow to a view that is not cut. Only a scan has a result. */
+static inline unsigned act_on_piece(tl_shadow *shadow, const tl_view *piece, action what,
+                                    tl_cell *cells, size_t pitch)
+{
+    if (what == SCAN)
+        return tl_shadow_scan(shadow, piece);
+    if (what == CLEAN)
+        tl_shadow_clean(shadow, piece);
+    else if (what == BLANK)
+        tl_shadow_blank(shadow, piece);
+    else if (what == READ)
+        tl_shadow_read(shadow, piece, cells, pitch);
+    else
+        tl_shadow_write(shadow, piece, cells, pitch);
+    return 0;
+}
+
 static inline unsigned act(tl_shadow *shadow, const tl_port *port, action what, tl_cell *cells)
 {
     const tl_view *view = port->view;
     size_t pitch = (size_t)view->cols * view->size;
+    if (!tl_view_is_boxed(view))
+        return act_on_piece(shadow, view, what, cells, pitch);
     unsigned found = 0;
-    tl_view piece = *view;
-    for (uint32_t row = 0; row < view->rows; row += piece.rows) {
-        for (uint32_t col = 0; col < view->cols; col += piece.cols) {
-            size_t at = (row * pitch) + ((size_t)col * view->size);
-            piece = piece_at(port, row, col);
-            if (what == SCAN)
-                found |= tl_shadow_scan(shadow, &piece);
-            else if (what == CLEAN)
-                tl_shadow_clean(shadow, &piece);
-            else if (what == BLANK)
-                tl_shadow_blank(shadow, &piece);
-            else if (what == READ)
-                tl_shadow_read(shadow, &piece, cells + at, pitch);
-            else
-                tl_shadow_write(shadow, &piece, cells + at, pitch);
-        }
+    for (tl_piece piece = {0}; tl_next_piece(view, &piece);) {
+        size_t at = (piece.row * pitch) + ((size_t)piece.col * view->size);
+        found |= act_on_piece(shadow, &piece.view, what, cells != NULL ? cells + at : NULL, pitch);
     }
     return found;
 }
@@ -87,7 +76,7 @@ static bool is_on_chip(const tl_view *view)
 static bool is_in_granules(const tl_port *mask)
 {
     const tl_view *view = mask->view;
-    return mask->fractals == NULL &&
+    return !tl_view_is_boxed(view) &&
            ((view->data - view->memory->base) | view->pitch) % TL_GRANULE_BYTES == 0;
 }
 
@@ -217,11 +206,8 @@ static uint32_t offset_of_cell(const tl_lanes *lanes, size_t index)
 {
     uint32_t lane = (uint32_t)(index / lanes->size);
     uint32_t row = lane / lanes->cols, col = lane % lanes->cols;
-    const tl_fractals *cut = lanes->port->fractals;
-    uint32_t down = cut != NULL && cut->rows != 0 ? row % cut->rows : row;
-    uint32_t across = cut != NULL && cut->cols != 0 ? col % cut->cols : col;
-    tl_view piece = piece_at(lanes->port, row - down, col - across);
-    return (uint32_t)(tl_element(&piece, down, across) - piece.memory->base) +
+    const tl_view *view = lanes->port->view;
+    return (uint32_t)(view->data + tl_element_offset(view, row, col) - view->memory->base) +
            (uint32_t)(index % lanes->size);
 }
 

@@ -4,19 +4,11 @@
 
 #include "check/shadow.h"
 
-/* Cuts a view into fractals. Element (r, c) then lies at (r % rows, c % cols) of the view, moved by
- * r / rows * down + c / cols * across bytes. An extent of 0 leaves its axis whole. */
-typedef struct tl_fractals {
-    uint32_t rows, cols;
-    ptrdiff_t down, across;
-} tl_fractals;
-
 /* Memory that an op uses. A view of global memory needs no `data`. */
 typedef struct tl_port {
     const tl_view *view;
-    uint32_t is;                 /* TL_READ, TL_WRITE, TL_STEERS, TL_SCRATCH and TL_PARTLY. */
-    int operand;                 /* Names it in a report. */
-    const tl_fractals *fractals; /* NULL for a plain view. */
+    uint32_t is; /* TL_READ, TL_WRITE, TL_STEERS, TL_SCRATCH and TL_PARTLY. */
+    int operand; /* Names it in a report. */
 } tl_port;
 
 /* A block's. */

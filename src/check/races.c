@@ -93,8 +93,9 @@ static uint64_t digest_of(const tl_view *view)
     for (uint32_t row = 0; row < view->rows; row++)
         for (uint32_t col = 0; col < view->cols; col++)
             for (uint32_t byte = 0; byte < view->size; byte++)
-                digest =
-                    (digest ^ tl_element(view, row, col)[byte] ^ (digest >> 29)) * 0x100000001b3U;
+                digest = (digest ^ view->data[tl_element_offset(view, row, col) + byte] ^
+                          (digest >> 29)) *
+                         0x100000001b3U;
     return digest;
 }
 
@@ -142,6 +143,19 @@ static bool check_footprints(trial *t, tl_history *history, tl_records *records,
     return true;
 }
 
+static bool check_view(trial *t, tl_history *history, tl_records *records, const tl_view *view,
+                       int64_t offset)
+{
+    if (!tl_view_is_boxed(view))
+        return check_footprints(t, history, records, tl_footprints_of(view, offset));
+    for (tl_piece piece = {0}; tl_next_piece(view, &piece);) {
+        int64_t start = offset + tl_element_offset(view, piece.row, piece.col);
+        if (!check_footprints(t, history, records, tl_footprints_of(&piece.view, start)))
+            return false;
+    }
+    return true;
+}
+
 static tl_history *on_chip_history(tl_core *core, const tl_memory *memory)
 {
     return &core->watch->on_chip[tl_owner_of(core, memory)][memory->space];
@@ -173,8 +187,7 @@ bool tl_check_use(tl_core *core, const tl_use *use)
     tl_records *records = global ? &watch->global->records : &watch->on_chip_records;
     tl_history *history = global ? tl_history_at(watch->global, 2 * memory->alias_class)
                                  : on_chip_history(core, memory);
-    if (!check_footprints(&t, history, records,
-                          tl_footprints_of(view, use->offset + memory->alias_offset)))
+    if (!check_view(&t, history, records, view, use->offset + memory->alias_offset))
         return false;
     if (t.found)
         sentence(core, use, &t.race);

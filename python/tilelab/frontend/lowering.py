@@ -5,12 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-# Importing a subject's module adds its rules.
-import tilelab.frontend.assertions
-import tilelab.frontend.assignments
-import tilelab.frontend.control
-import tilelab.frontend.structs
-import tilelab.frontend.tiles  # noqa: F401
+from tilelab.frontend import assertions, assignments, control, structs, tiles
 from tilelab.frontend.context import Context, Frame
 from tilelab.frontend.definition import Definition, Parameter
 from tilelab.frontend.emitter import Emitter, Places
@@ -20,6 +15,15 @@ from tilelab.frontend.tiling_class import TilingClass
 from tilelab.frontend.values import PointerValue, Register, RunTime, ScalarValue, TensorValue
 from tilelab.language import Ptr, Tensor
 from tilelab.language.types import UNKNOWN_EXTENT
+
+# Importing a subject's module adds its rules.
+_SUBJECTS = (
+    assertions,
+    assignments,
+    control,
+    structs,
+    tiles,
+)
 
 _VERSION_LINE = "tilelab-ir 1"
 
