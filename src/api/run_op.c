@@ -5,6 +5,7 @@
 
 #include "api/call_report.h"
 #include "api/options.h"
+#include "base/silence.h"
 #include "numeric/number.h"
 #include "ops/ops.h"
 
@@ -196,12 +197,14 @@ bool tl_run_op(const char *name, const tl_arg *operands, size_t operand_count,
     tl_report own;
     tl_report *early = tl_begin_call(report, &own);
     request r = {.operands = operands, .count = operand_count, .pad = "TilePad.null"};
-    tl_options resolved;
+    tl_options resolved = {0};
     tl_text ir = {0};
     if (name == NULL || (operands == NULL && operand_count > 0))
         tl_fail(early, (tl_origin){0}, TL_INVALID_ARGUMENT, "name or operands is NULL");
     else if (tl_resolve_options(options, &resolved, early) && find_op(&r, name, early))
         write_kernel(&r, resolved.api, &ir, early);
+    /* A mask arrives as an array, so no compare of this launch has written it. */
+    tl_read_codes(TL_NOT_A_MASK, strlen(TL_NOT_A_MASK), &resolved.ignored, "", NULL, early);
 
     tl_program *program =
         tl_end_call(early, &own, false) ? tl_program_load(ir.data, ir.size, report) : NULL;
