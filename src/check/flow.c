@@ -99,7 +99,7 @@ static bool mark_mask(const tl_step *step, const wiring *w)
     for (uint32_t granule = 0; granule < bytes / TL_GRANULE_BYTES; granule++) {
         uint32_t bits = bits_in_granule(cols, granule);
         if (granule == 0 || bits < TL_GRANULE_BITS)
-            id = bits > 0 ? tl_mask_source(step, w->output, cols, bits) : TL_CLEAN;
+            id = bits > 0 ? tl_mask_source(step, w->output, bits) : TL_CLEAN;
         if (id >= TL_MIXED || id == TL_UNKNOWN_SOURCE)
             return false;
         for (size_t row = 0; row < rows; row++)

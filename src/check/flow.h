@@ -24,7 +24,8 @@ void tl_flows_release(tl_flows *flows);
 
 /* For an op with its own `exec`, when core->watch is set: call it before touching the memory, which
  * must be in bounds, once or for each part of the work. What is written without it counts as
- * unwritten, and turns into poison. The instruction's scalar operands and result are followed too.
+ * unwritten, and turns into poison. The instruction's scalar operands and result are followed too:
+ * if that sets core->holds_unwritten, the op must end the core's turn.
  * TL_FLOW_GATHER counts as TL_FLOW_NONE here. Returns false after an error. */
 bool tl_follow(tl_core *core, const tl_instr *instr, tl_flow flow, const tl_port *ports, int count);
 

@@ -76,7 +76,7 @@ static void follow_bits(const tl_lanes *out, const tl_lanes *in)
     }
 }
 
-tl_source_id tl_mask_source(const tl_step *step, const tl_port *mask, uint32_t cols, uint32_t bits)
+tl_source_id tl_mask_source(const tl_step *step, const tl_port *mask, uint32_t bits)
 {
     const tl_view *view = mask->view;
     uint32_t first = (uint32_t)(view->data - view->memory->base);
@@ -87,7 +87,6 @@ tl_source_id tl_mask_source(const tl_step *step, const tl_port *mask, uint32_t c
                                         .operand = mask->operand,
                                         .first_byte = first,
                                         .end_byte = first + (uint32_t)tl_view_span(view),
-                                        .cols = cols,
                                         .pitch = view->rows > 1 ? (uint32_t)view->pitch : 0,
                                         .bits = bits});
 }
@@ -95,7 +94,7 @@ tl_source_id tl_mask_source(const tl_step *step, const tl_port *mask, uint32_t c
 static void follow_compare(const tl_step *step, const tl_lanes *out)
 {
     uint32_t cols = step->in[0].cols;
-    tl_source_id made_at = tl_mask_source(step, out->port, cols, TL_GRANULE_BITS);
+    tl_source_id made_at = tl_mask_source(step, out->port, TL_GRANULE_BITS);
     for (size_t row = 0; row < out->rows; row++) {
         for (size_t col = 0; col < cols; col++) {
             tl_cell *cell = tl_lane(out, row, 0) + (col / 8);

@@ -45,8 +45,8 @@ static inline tl_source_id tl_unwritten_among(const tl_cell *cells, size_t count
 
 tl_source_id tl_unwritten_in_any_input(const tl_step *step);
 
-/* The source of the mask that a compare of `cols` columns writes, for a granule with `bits`. */
-tl_source_id tl_mask_source(const tl_step *step, const tl_port *mask, uint32_t cols, uint32_t bits);
+/* The source of the mask that a compare writes, for a granule with `bits` results. */
+tl_source_id tl_mask_source(const tl_step *step, const tl_port *mask, uint32_t bits);
 
 /* Whether a select of [rows, cols] may find the mask's rows `pitch` bytes apart. */
 static inline bool tl_mask_pitch_fits(const tl_source *mask, uint32_t rows, uint32_t cols,

@@ -73,11 +73,11 @@ static inline unsigned union_of(const uint8_t *states, size_t count)
             all |= states[i];
         return all;
     }
-    const words *next = (const words *)states, *last = (const words *)(states + count) - 1;
-    words sum = *last;
-    for (; last - next >= 4; next += 4)
+    const words *next = (const words *)states, *end = next + (count / sizeof(words));
+    words sum = *(const words *)(states + count - sizeof(words));
+    for (; end - next >= 4; next += 4)
         sum |= (next[0] | next[1]) | (next[2] | next[3]);
-    for (; next < last; next++)
+    for (; next < end; next++)
         sum |= *next;
     uint64_t all = sum[0] | sum[1];
     all |= all >> 32;

@@ -12,7 +12,7 @@ tl_source_id tl_source_id_of(tl_sources *sources, const tl_source *source)
             continue;
         if (sources->count >= CROWDED ||
             (known->core == source->core && known->first_byte == source->first_byte &&
-             known->end_byte == source->end_byte && known->cols == source->cols))
+             known->end_byte == source->end_byte))
             return (tl_source_id)id;
     }
     if (sources->count == TL_MOST_SOURCES)

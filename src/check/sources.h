@@ -18,7 +18,6 @@ typedef struct tl_source {
     uint32_t col;
 
     /* Of a mask. */
-    uint32_t cols;  /* That were compared. */
     uint32_t pitch; /* 0: any will do, since it has one row or was moved. */
     uint32_t bits;  /* How many of a granule's are results; the rest is padding. */
 } tl_source;
