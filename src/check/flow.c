@@ -36,7 +36,7 @@ typedef struct wiring {
 
 typedef enum action { SCAN, CLEAN, BLANK, READ, WRITE } action;
 
-/* Applies a function of the shadow to a view that is not cut. Only a scan has a result. */
+/* Only a scan has a result. */
 static inline unsigned act_on_piece(tl_shadow *shadow, const tl_view *piece, action what,
                                     tl_cell *cells, size_t pitch)
 {
@@ -51,6 +51,22 @@ static inline unsigned act_on_piece(tl_shadow *shadow, const tl_view *piece, act
     else
         tl_shadow_write(shadow, piece, cells, pitch);
     return 0;
+}
+
+static inline unsigned act(tl_shadow *shadow, const tl_port *port, action what, tl_cell *cells)
+{
+    const tl_view *view = port->view;
+    size_t pitch = (size_t)view->cols * view->size;
+    if (!tl_view_is_boxed(view))
+        return act_on_piece(shadow, view, what, cells, pitch);
+    if ((what == SCAN || what == CLEAN) && tl_shadow_span_is_clean(shadow, view))
+        return 0;
+    unsigned found = 0;
+    for (tl_piece piece = {0}; tl_next_piece(view, &piece);) {
+        size_t at = (piece.row * pitch) + ((size_t)piece.col * view->size);
+        found |= act_on_piece(shadow, &piece.view, what, cells != NULL ? cells + at : NULL, pitch);
+    }
+    return found;
 }
 
 static inline unsigned act(tl_shadow *shadow, const tl_port *port, action what, tl_cell *cells)
@@ -205,10 +221,10 @@ static tl_lanes lanes_of(const tl_port *port, tl_cell *cells)
 static uint32_t offset_of_cell(const tl_lanes *lanes, size_t index)
 {
     uint32_t lane = (uint32_t)(index / lanes->size);
-    uint32_t row = lane / lanes->cols, col = lane % lanes->cols;
     const tl_view *view = lanes->port->view;
-    return (uint32_t)(view->data + tl_element_offset(view, row, col) - view->memory->base) +
-           (uint32_t)(index % lanes->size);
+    const uint8_t *element =
+        view->data + tl_element_offset(view, lane / lanes->cols, lane % lanes->cols);
+    return (uint32_t)(element - view->memory->base) + (uint32_t)(index % lanes->size);
 }
 
 static bool is_unread(const tl_cell *cell)

@@ -4,7 +4,7 @@
 
 #include "check/shadow.h"
 
-/* Memory that an op uses. A view of global memory needs no `data`. */
+/* Memory that an op uses. It may be cut into boxes. Global memory needs no `data`. */
 typedef struct tl_port {
     const tl_view *view;
     uint32_t is; /* TL_READ, TL_WRITE, TL_STEERS, TL_SCRATCH and TL_PARTLY. */

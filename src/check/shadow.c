@@ -115,11 +115,16 @@ static unsigned scan_run(const tl_shadow *shadow, size_t at, size_t end)
     return found;
 }
 
+bool tl_shadow_span_is_clean(tl_shadow *shadow, const tl_view *view)
+{
+    return union_over(shadow, reach(shadow, view), tl_view_span(view)) == TL_CLEAN;
+}
+
 unsigned tl_shadow_scan(tl_shadow *shadow, const tl_view *view)
 {
-    size_t start = reach(shadow, view);
-    if (union_over(shadow, start, tl_view_span(view)) == TL_CLEAN)
+    if (tl_shadow_span_is_clean(shadow, view))
         return 0;
+    size_t start = reach(shadow, view);
     runs r = runs_of(view);
     unsigned found = 0, plain = TL_CLEAN;
     for (size_t line = 0; line < r.lines; line++) {

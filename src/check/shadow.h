@@ -33,6 +33,9 @@ void tl_shadow_release(tl_shadow *shadow);
 
 /* The rest take views of the shadow's buffer that have elements. */
 
+/* All from its first byte to its last, gaps included. Only here may a view be cut into boxes. */
+bool tl_shadow_span_is_clean(tl_shadow *shadow, const tl_view *view);
+
 /* TL_HAS_ flags. It may see a mask in a mask's padding. */
 unsigned tl_shadow_scan(tl_shadow *shadow, const tl_view *view);
 void tl_shadow_clean(tl_shadow *shadow, const tl_view *view);
