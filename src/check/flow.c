@@ -69,20 +69,6 @@ static inline unsigned act(tl_shadow *shadow, const tl_port *port, action what, 
     return found;
 }
 
-static inline unsigned act(tl_shadow *shadow, const tl_port *port, action what, tl_cell *cells)
-{
-    const tl_view *view = port->view;
-    size_t pitch = (size_t)view->cols * view->size;
-    if (!tl_view_is_boxed(view))
-        return act_on_piece(shadow, view, what, cells, pitch);
-    unsigned found = 0;
-    for (tl_piece piece = {0}; tl_next_piece(view, &piece);) {
-        size_t at = (piece.row * pitch) + ((size_t)piece.col * view->size);
-        found |= act_on_piece(shadow, &piece.view, what, cells != NULL ? cells + at : NULL, pitch);
-    }
-    return found;
-}
-
 static bool is_on_chip(const tl_view *view)
 {
     return view->memory != NULL && view->memory->space != TL_DDR && !tl_view_is_empty(view);
