@@ -183,7 +183,7 @@ static void follow_contract(const tl_step *step, const tl_lanes *out)
 {
     int factors = 0;
     for (const tl_lanes *in = step->in; in < step->in + step->inputs; in++) {
-        if (in->is_scalar || (in->port->is & TL_WRITE) || factors == 2)
+        if (in->is_scalar || in->port->view->memory == out->port->view->memory || factors == 2)
             spoil_lanewise(out, in);
         else if (factors++ == 0)
             follow_rows(out, in);

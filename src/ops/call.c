@@ -145,7 +145,7 @@ static bool place_views(tl_call *call, const tl_call_plan *plan, placement *plac
 static bool is_in_place(const tl_view *out, const tl_view *in, tl_flow flow)
 {
     return (flow == TL_FLOW_LANEWISE || flow == TL_FLOW_BITWISE || flow == TL_FLOW_SELECT ||
-            flow == TL_FLOW_COPY) &&
+            flow == TL_FLOW_COPY || flow == TL_FLOW_CONTRACT) &&
            out->data == in->data && out->pitch == in->pitch && out->step == in->step &&
            out->size == in->size &&
            (flow == TL_FLOW_COPY || (out->rows == in->rows && out->cols == in->cols));

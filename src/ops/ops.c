@@ -29,6 +29,7 @@
     GROUP(move, "Moves between tiles")                                                             \
     GROUP(rearrange, "Transposes and column patterns")                                             \
     GROUP(gather, "Gather and scatter")                                                            \
+    GROUP(matmul, "Matrix products")                                                               \
     GROUP(debug, "Messages and traps")                                                             \
     GROUP(cast, "Conversions")                                                                     \
     GROUP(quant, "Quantisation")                                                                   \

@@ -17,6 +17,7 @@ from tilelab.language.generated.gather_ops import *
 from tilelab.language.generated.group_ops import *
 from tilelab.language.generated.histogram_ops import *
 from tilelab.language.generated.init_output_ops import *
+from tilelab.language.generated.matmul_ops import *
 from tilelab.language.generated.move_ops import *
 from tilelab.language.generated.quant_ops import *
 from tilelab.language.generated.rearrange_ops import *

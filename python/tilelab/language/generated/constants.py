@@ -26,6 +26,7 @@ __all__ = [
     "DT_UINT16",
     "DT_UINT32",
     "DT_UINT64",
+    "AccPhase",
     "AccToVecMode",
     "AtomicType",
     "CacheLine",
@@ -68,6 +69,14 @@ DT_FP4 = DataType("DT_FP4", 4)
 DT_FP4E2M1 = DataType("DT_FP4E2M1", 4)
 DT_FP4E1M2 = DataType("DT_FP4E1M2", 4)
 DT_HF4 = DataType("DT_HF4", 4)
+
+
+class AccPhase(Choice):
+    """Whether a product hands its accumulator to a phased store."""
+
+    Unspecified = 0
+    Partial = 1
+    Final = 2
 
 
 class AccToVecMode(Choice):

@@ -3,6 +3,7 @@
 from tilelab.language.generated.cross_core_ops import set_cross_core as set_cross_core
 from tilelab.language.generated.cross_core_ops import sync_all as sync_all
 from tilelab.language.generated.cross_core_ops import wait_cross_core as wait_cross_core
+from tilelab.language.generated.matmul_ops import set_mm_layout_transform as set_mm_layout_transform
 from tilelab.language.generated.sync_ops import bar_all as bar_all
 from tilelab.language.generated.sync_ops import bar_fix as bar_fix
 from tilelab.language.generated.sync_ops import bar_m as bar_m
