@@ -1,21 +1,12 @@
 /* Moves from tile to tile. */
 #include <inttypes.h>
 
+#include "ops/cube/fixpipe.h"
 #include "ops/tile/strided.h"
 #include "ops/tile/tile.h"
 
-enum { DST, SRC, OFFSET, ACC_TO_VEC_MODE, RELU_PRE_MODE, SCALE, PHASE };
-
-static const tl_enum acc_to_vec_enum = {
-    "AccToVecMode",
-    (const char *const[]){"SingleModeVec0", "SingleModeVec1", "DualModeSplitM", "DualModeSplitN",
-                          0},
-    "Which vector cores a move from the accumulator writes to."};
-static const tl_enum relu_enum = {"ReluPreMode", (const char *const[]){"NormalRelu", 0},
-                                  "The activation applied to what leaves the accumulator."};
-static const tl_enum phase_enum = {"STPhase",
-                                   (const char *const[]){"Unspecified", "Partial", "Final", 0},
-                                   "Whether this is the last read of an accumulator's result."};
+enum { DST, SRC, OFFSET };
+enum { MOVE, INSERT };
 
 static bool holds(const tl_tile_type *outer, const tl_tile_type *inner)
 {
@@ -25,6 +16,8 @@ static bool holds(const tl_tile_type *outer, const tl_tile_type *inner)
 /* The offset is a place in the larger tile; of two equal ones, in the source. */
 static int larger_operand(const tl_instr *instr)
 {
+    if (instr->op->kernel == INSERT)
+        return DST;
     return holds(tl_tile_type_of(instr, SRC), tl_tile_type_of(instr, DST)) ? SRC : DST;
 }
 
@@ -42,13 +35,10 @@ static bool verify_move(tl_verifier *v)
     const tl_instr *instr = v->instr;
     const tl_tile_type *dst = tl_tile_type_of(instr, DST), *src = tl_tile_type_of(instr, SRC);
     const char *dst_name = tl_name_of(instr, DST), *src_name = tl_name_of(instr, SRC);
-    if (!tl_require_strided(v, SRC) || !tl_require_strided(v, DST))
+    if (tl_leaves_acc(instr))
+        return tl_become(v, instr->op->kernel == INSERT ? &tl_acc_insert_op : &tl_acc_move_op);
+    if (!tl_refuse_fixpipe_options(v) || !tl_require_strided(v, SRC) || !tl_require_strided(v, DST))
         return false;
-    for (int option = ACC_TO_VEC_MODE; option <= PHASE; option++)
-        if (tl_given(instr, option))
-            return tl_refuse(v, TL_INVALID_ARGUMENT,
-                             "`%s` is only for a move from MemorySpace.Acc, and `%s` is in Vec",
-                             tl_operand_of(instr, option)->name, src_name);
     if (dst->dtype != src->dtype)
         return tl_refuse(v, TL_INVALID_TYPE,
                          "`%s` is %s and `%s` is %s, but they must have one dtype" TL_HINT
@@ -149,26 +139,23 @@ static void run_move(tl_call *call)
                     TL_POISON * UINT64_C(0x0101010101010101));
 }
 
-static const tl_family move = {
-    .pipe = TL_PIPE_V,
-    .flow = TL_FLOW_COPY,
-    .operands = {{"dst_tile", TL_OUT, .spaces = TL_ANY_SPACE, .layouts = TL_ANY_LAYOUT},
-                 {"src_tile", TL_IN, .spaces = TL_ANY_SPACE, .layouts = TL_ANY_LAYOUT},
-                 {"offset", TL_INDEX | TL_LIST, "None"},
-                 {"acc_to_vec_mode", TL_CHOICE | TL_KEYWORD, "None", &acc_to_vec_enum},
-                 {"relu_pre_mode", TL_CHOICE | TL_KEYWORD, "None", &relu_enum},
-                 {"scale", TL_SCALAR | TL_TILE | TL_KEYWORD, "None"},
-                 {"phase", TL_CHOICE | TL_KEYWORD, "None", &phase_enum}},
-    .verify = verify_move,
-    .shape = shape_move,
-    .locate = locate_move,
-    .run = run_move,
-    .runs_when_empty = true,
-};
+#define FAMILY(list)                                                                               \
+    {.pipe = TL_PIPE_V,                                                                            \
+     .flow = TL_FLOW_COPY,                                                                         \
+     .operands = {list},                                                                           \
+     .verify = verify_move,                                                                        \
+     .shape = shape_move,                                                                          \
+     .locate = locate_move,                                                                        \
+     .run = run_move,                                                                              \
+     .runs_when_empty = true}
+
+static const tl_family move = FAMILY(TL_MOVE_OPERANDS), insert = FAMILY(TL_INSERT_OPERANDS);
 
 const tl_op tl_move_ops[] = {
-    {"move", &move,
+    {"move", &move, MOVE,
      .doc = "Copy what is valid in both tiles. With `offset`, copy the smaller tile's valid region "
             "from, or to, that [row, column] of the larger one."},
+    {"insert", &insert, INSERT,
+     .doc = "Copy the source's valid region to that [row, column] of the destination."},
     {0},
 };

@@ -1,25 +1,9 @@
 /* Loads and stores between global memory and tiles. */
+#include "ops/cube/fixpipe.h"
 #include "ops/tile/addressing.h"
 #include "ops/tile/copy.h"
 
-enum { DST, SRC, OFFSETS, ORDER };
-enum { IN_ELEMENTS, IN_TILES };
-
-enum { ATOMIC = ORDER + 1 };
-
-static const tl_enum atomic_enum = {"AtomicType",
-                                    (const char *const[]){"AtomicNone", "AtomicAdd", NULL},
-                                    "Whether a store overwrites the tensor or adds to it."};
-static const tl_enum load_hint_enum = {
-    "TLoadL2Hint",
-    (const char *const[]){"NormalFirstVictim", "NormalLastVictim", "NormalPersistent",
-                          "NotAllocKeep", "NotAllocClean", "NotAllocDrop", NULL},
-    "Tunes the device's cache for a load; it has no effect here."};
-static const tl_enum store_hint_enum = {
-    "TStoreL2Hint",
-    (const char *const[]){"NormalFirstVictim", "NormalLastVictim", "NormalPersistent",
-                          "NotAllocClean", NULL},
-    "Tunes the device's cache for a store; it has no effect here."};
+enum { DST, SRC, OFFSETS };
 
 static bool check_dtypes(const tl_verifier *v)
 {
@@ -41,13 +25,18 @@ static bool verify_transfer(tl_verifier *v)
 {
     tl_instr *instr = v->instr;
     bool stores = instr->pipe == TL_PIPE_MTE3;
-    instr->is_atomic = stores && instr->arg[ATOMIC].constant != 0;
+    if (stores && tl_leaves_acc(instr))
+        return tl_become(v, &tl_acc_store_ops[instr->op->kernel]);
+    if (stores && !tl_refuse_fixpipe_options(v))
+        return false;
+    int order = stores ? TL_STORE_ORDER : TL_LOAD_ORDER;
+    instr->is_atomic = stores && instr->arg[TL_STORE_ATOMIC].constant != 0;
     v->program->serial |= instr->is_atomic; /* Sums of floats depend on their order. */
     tl_addressing *addressing = tl_plan(v, sizeof *addressing);
     *addressing = (tl_addressing){.tile = stores ? SRC : DST,
                                   .tensor = stores ? DST : SRC,
                                   .offsets = OFFSETS,
-                                  .in_tiles = instr->op->kernel == IN_TILES};
+                                  .in_tiles = instr->op->kernel == TL_IN_TILES};
     const tl_tile_type *tile = tl_tile_type_of(instr, addressing->tile);
     if (tile->space != TL_VEC || !(TL_BIT(tile->layout) & TL_STRIDED) ||
         tl_type_of(instr, addressing->tensor)->layout != TL_ND)
@@ -57,9 +46,9 @@ static bool verify_transfer(tl_verifier *v)
             "yet for the cube's buffers and fractal layouts",
             tl_name_of(instr, addressing->tile), tl_dtype_name(tile->dtype),
             tl_layout_names[tile->layout], tl_space_names[tile->space]);
-    if (!check_dtypes(v) || !tl_verify_addressing(v, addressing, ORDER))
+    if (!check_dtypes(v) || !tl_verify_addressing(v, addressing, order))
         return false;
-    return !stores || !tl_given(instr, ORDER) || addressing->axis[0] < addressing->axis[1] ||
+    return !stores || !tl_given(instr, order) || addressing->axis[0] < addressing->axis[1] ||
            tl_refuse(v, TL_INVALID_ARGUMENT, "order must be ascending: a store cannot transpose");
 }
 
@@ -73,17 +62,10 @@ static void run_transfer(tl_call *call)
         tl_copy_view(call->isa, &call->arg[DST], &call->arg[SRC]);
 }
 
-#define ORDER_OPERAND {"order", TL_FIXED | TL_LIST | TL_KEYWORD, "None"}
-
 #define LOAD(offsets)                                                                              \
     {.pipe = TL_PIPE_MTE2,                                                                         \
      .flow = TL_FLOW_COPY,                                                                         \
-     .operands = {{"dst_tile", TL_OUT, .spaces = TL_BIT(TL_VEC) | TL_BIT(TL_MAT),                  \
-                   .layouts = TL_ANY_LAYOUT},                                                      \
-                  {"src_tensor", TL_TENSOR | TL_READ},                                             \
-                  {offsets, TL_INDEX | TL_LIST},                                                   \
-                  ORDER_OPERAND,                                                                   \
-                  {"l2_cache_mode", TL_CHOICE | TL_KEYWORD, "None", &load_hint_enum}},             \
+     .operands = {TL_LOAD_OPERANDS(offsets)},                                                      \
      .verify = verify_transfer,                                                                    \
      .locate = locate_transfer,                                                                    \
      .run = run_transfer}
@@ -91,13 +73,7 @@ static void run_transfer(tl_call *call)
 #define STORE(offsets)                                                                             \
     {.pipe = TL_PIPE_MTE3,                                                                         \
      .flow = TL_FLOW_COPY,                                                                         \
-     .operands = {{"dst_tensor", TL_TENSOR | TL_WRITE},                                            \
-                  {"src_tile", TL_IN, .spaces = TL_BIT(TL_VEC) | TL_BIT(TL_ACC),                   \
-                   .layouts = TL_ANY_LAYOUT},                                                      \
-                  {offsets, TL_INDEX | TL_LIST},                                                   \
-                  ORDER_OPERAND,                                                                   \
-                  {"atomic", TL_CHOICE | TL_KEYWORD, "AtomicType.AtomicNone", &atomic_enum},       \
-                  {"l2_cache_mode", TL_CHOICE | TL_KEYWORD, "None", &store_hint_enum}},            \
+     .operands = {TL_STORE_OPERANDS(offsets)},                                                     \
      .verify = verify_transfer,                                                                    \
      .locate = locate_transfer,                                                                    \
      .run = run_transfer}
@@ -106,14 +82,14 @@ static const tl_family load = LOAD("offsets"), load_tile = LOAD("tile_offsets");
 static const tl_family store = STORE("offsets"), store_tile = STORE("tile_offsets");
 
 const tl_op tl_transfer_ops[] = {
-    {"load", &load, IN_ELEMENTS,
+    {"load", &load, TL_IN_ELEMENTS,
      .doc = "Fill the tile's valid region from the tensor. `order` names the tensor's axes "
             "along the tile's rows and columns: by default the last two."},
-    {"load_tile", &load_tile, IN_TILES,
+    {"load_tile", &load_tile, TL_IN_TILES,
      .doc = "As load, with the offsets on the tile's two axes counted in tiles."},
-    {"store", &store, IN_ELEMENTS,
+    {"store", &store, TL_IN_ELEMENTS,
      .doc = "Write the tile's valid region to the tensor. `order` is as for load, but ascending."},
-    {"store_tile", &store_tile, IN_TILES,
+    {"store_tile", &store_tile, TL_IN_TILES,
      .doc = "As store, with the offsets on the tile's two axes counted in tiles."},
     {0},
 };

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 
 from tilelab.language.generated.constants import (
     AtomicType,
+    ReluPreMode,
+    STPhase,
     TLoadL2Hint,
     TStoreL2Hint,
 )
@@ -62,6 +64,9 @@ def store(
     src_tile: Tile,
     offsets: Sequence[int],
     *,
+    relu_pre_mode: ReluPreMode | None = None,
+    scale: Tile | float | None = None,
+    phase: STPhase | None = None,
     order: Sequence[int] | None = None,
     atomic: AtomicType = AtomicType.AtomicNone,
     l2_cache_mode: TStoreL2Hint | None = None,
@@ -71,6 +76,10 @@ def store(
     dst_tensor: a tensor; written
     src_tile: a tile; read; in Vec or Acc, ND, DN, NZ, ZN, ZZ or NN
     offsets: a list, each item an integer
+    relu_pre_mode: a member of pl.ReluPreMode
+    scale: a scalar or a tile; read; in Vec, Mat, Left, Right, Acc, Bias, Scaling, ScaleLeft
+        or ScaleRight, ND, DN, NZ, ZN, ZZ or NN
+    phase: a member of pl.STPhase
     order: a list, each item a constant integer
     atomic: a member of pl.AtomicType
     l2_cache_mode: a member of pl.TStoreL2Hint
@@ -84,6 +93,9 @@ def store_tile(
     src_tile: Tile,
     tile_offsets: Sequence[int],
     *,
+    relu_pre_mode: ReluPreMode | None = None,
+    scale: Tile | float | None = None,
+    phase: STPhase | None = None,
     order: Sequence[int] | None = None,
     atomic: AtomicType = AtomicType.AtomicNone,
     l2_cache_mode: TStoreL2Hint | None = None,
@@ -93,6 +105,10 @@ def store_tile(
     dst_tensor: a tensor; written
     src_tile: a tile; read; in Vec or Acc, ND, DN, NZ, ZN, ZZ or NN
     tile_offsets: a list, each item an integer
+    relu_pre_mode: a member of pl.ReluPreMode
+    scale: a scalar or a tile; read; in Vec, Mat, Left, Right, Acc, Bias, Scaling, ScaleLeft
+        or ScaleRight, ND, DN, NZ, ZN, ZZ or NN
+    phase: a member of pl.STPhase
     order: a list, each item a constant integer
     atomic: a member of pl.AtomicType
     l2_cache_mode: a member of pl.TStoreL2Hint
