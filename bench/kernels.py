@@ -167,3 +167,16 @@ def make_repeated_cast(source: object, target: object) -> Kernel:
             pl.store(out, after, [0, 0])
 
     return repeated_cast
+
+
+@pl.jit
+def copy_in_small_tiles(
+    x: pl.Tensor[[pl.DYNAMIC, pl.DYNAMIC], pl.DT_FP32],
+    out: pl.Tensor[[pl.DYNAMIC, pl.DYNAMIC], pl.DT_FP32],
+):
+    tiles = pl.make_tile_group(type=vec(2, 8, pl.DT_FP32), addrs=0, mutex_ids=[0, 1])
+    with pl.section_vector():
+        for row in pl.range(pl.get_block_idx(), x.shape[0] // 2, pl.get_block_num()):
+            for col in pl.range(x.shape[1] // 8):
+                pl.load_tile(tiles.next(), x, [row, col])
+                pl.store_tile(out, tiles.current(), [row, col])

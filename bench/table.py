@@ -34,6 +34,11 @@ def verdict(target: str, met: bool) -> str:
     return f"{target}: {'met' if met else '**MISSED**'}"
 
 
+def cost_of_checks(off: float, on: float, most: float = 2) -> str:
+    """For the target column of the row with checks on."""
+    return verdict(f"{ratio(on / off)} the unchecked time, ≤ {most:g}x", on <= most * off)
+
+
 def against_numpy(title: str, seconds: dict[str, float], targets: dict[str, float]) -> Table:
     """Each time as a speed-up over `seconds["NumPy"]`; `targets` are the least speed-ups."""
     table = Table(title, ["Run by", "Time", "Speed over NumPy", "Target"])

@@ -9,7 +9,7 @@ import numpy as np
 
 import tilelab
 from bench import kernels, reference
-from bench.table import Table, against_numpy, ratio, verdict
+from bench.table import Table, against_numpy, cost_of_checks, ratio, verdict
 from bench.timing import expression, in_new_process, race, statement, writer
 
 SIDE = 4096
@@ -60,7 +60,12 @@ def speeds() -> dict[str, float]:
 def run() -> Iterator[Table]:
     seconds = speeds()
     title = f"{SIDE}x{SIDE} fp32 in 64x128 tiles"
-    yield against_numpy(f"{title}: `where(x > y, x, y)`", seconds, {"tilelab, checks off": 5})
+    table = against_numpy(f"{title}: `where(x > y, x, y)`", seconds, {"tilelab, checks off": 5})
+    cost = cost_of_checks(seconds["tilelab, checks off"], seconds["tilelab, checks on"])
+    table.rows = [
+        [*row[:-1], cost] if row[0] == "tilelab, checks on" else row for row in table.rows
+    ]
+    yield table
 
     table = Table(f"{title}: threads and memory", ["", "Checks off", "Checks on", "Target (off)"])
     off, on = (

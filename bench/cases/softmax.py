@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from bench.table import Table, duration, ratio, verdict
+from bench.table import Table, cost_of_checks, duration, ratio, verdict
 from bench.timing import expression, race, statement
 
 EXAMPLE = Path(__file__).parents[2] / "examples/softmax.py"
@@ -39,5 +39,7 @@ def run() -> Iterator[Table]:
     for name, time in seconds.items():
         gain = seconds["torch"] / time
         target = verdict(f"≥ {TARGET}x", gain >= TARGET) if name.endswith("off") else ""
+        if name.endswith("checks on"):
+            target = cost_of_checks(seconds["tilelab, checks off"], time)
         table.add(name, duration(time), ratio(gain), target)
     yield table
