@@ -11,8 +11,9 @@ typedef struct tl_tile {
     /* The most that can be valid: the declared shape, less the start of a slice. */
     uint32_t room_rows;
     uint32_t room_cols;
-    uint32_t mutex_ids; /* One bit each. */
-    bool derived;       /* Made from another tile. Assigning it copies; otherwise it aliases. */
+    uint32_t strip_lines; /* Of a slice of a fractal tile: its parent's. Otherwise 0. */
+    uint32_t mutex_ids;   /* One bit each. */
+    bool derived;         /* Made from another tile. Assigning it copies; otherwise it aliases. */
 } tl_tile;
 
 typedef struct tl_group {

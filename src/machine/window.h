@@ -17,10 +17,23 @@ static inline void tl_window_advance(tl_window *window, int64_t count, int64_t b
     window->lost |= __builtin_add_overflow(window->offset, bytes, &window->offset);
 }
 
-/* The next three need a window that has elements. */
+/* As tl_axis_offset, for strides of any size. */
+static inline __int128 tl_wide_offset(tl_boxes boxes, ptrdiff_t stride, uint32_t index)
+{
+    if (boxes.length == 0)
+        return (__int128)index * stride;
+    return tl_axis_offset(boxes, 0, index) +
+           ((__int128)((int64_t)((index + boxes.skipped) % boxes.length) - boxes.skipped) * stride);
+}
+
+/* The rest need a window that has elements. */
+bool tl_boxed_window_is_inside(const tl_window *window);
+
 static inline bool tl_window_is_inside(const tl_window *window)
 {
     const tl_view *view = &window->view;
+    if (tl_view_is_boxed(view))
+        return tl_boxed_window_is_inside(window);
     __int128 down = (__int128)(view->rows - 1) * view->pitch;
     __int128 across = (__int128)(view->cols - 1) * view->step;
     __int128 first = window->offset + (down < 0 ? down : 0) + (across < 0 ? across : 0);

@@ -69,6 +69,7 @@ bool tl_call_open_window(tl_call *call, int operand, const tl_window *window)
         view->data = view->memory->base + window->offset;
         return true;
     }
+    view->down = view->across = (tl_boxes){0};
     view->step = view->size;
     view->pitch = view->step * view->cols;
     view->data = reserve(call, operand, (size_t)view->pitch * view->rows);
@@ -147,7 +148,8 @@ static bool is_in_place(const tl_view *out, const tl_view *in, tl_flow flow)
     return (flow == TL_FLOW_LANEWISE || flow == TL_FLOW_BITWISE || flow == TL_FLOW_SELECT ||
             flow == TL_FLOW_COPY || flow == TL_FLOW_CONTRACT) &&
            out->data == in->data && out->pitch == in->pitch && out->step == in->step &&
-           out->size == in->size &&
+           out->size == in->size && out->down.stride == in->down.stride &&
+           out->across.stride == in->across.stride &&
            (flow == TL_FLOW_COPY || (out->rows == in->rows && out->cols == in->cols));
 }
 

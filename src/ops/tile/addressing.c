@@ -2,32 +2,114 @@
 
 #include <inttypes.h>
 
+#include "machine/fractal.h"
 #include "ops/tile/strided.h"
+
+static bool is_constant_zero(const tl_value *value)
+{
+    return value->reg->constant && value->constant == 0;
+}
+
+/* order=[a, b, c] merges a and b into the rows of an NZ tile; [c, b, a] into a ZN tile's columns.
+ */
+static bool read_three_axes(const tl_verifier *v, tl_addressing *addressing, const tl_value *axes)
+{
+    const tl_instr *instr = v->instr;
+    const tl_tile_type *tile = tl_tile_type_of(instr, addressing->tile);
+    const tl_type *tensor = tl_type_of(instr, addressing->tensor);
+    int cut = axes[0].constant > axes[2].constant;
+    int outer = (int)axes[cut ? 2 : 0].constant, inner = (int)axes[1].constant;
+    int line = (int)axes[cut ? 0 : 2].constant;
+    tl_layout layout = cut ? TL_ZN : TL_NZ;
+    if (outer >= inner || inner >= line || line != tensor->rank - 1)
+        return tl_refuse(
+            v, TL_INVALID_ARGUMENT,
+            "an order of three axes must ascend to the last axis, %d, or be the reverse of that",
+            tensor->rank - 1);
+    if (tile->layout != layout)
+        return tl_refuse(v, TL_INVALID_FORMAT,
+                         "with this order of three axes, `%s` must have layout %s, not %s",
+                         tl_name_of(instr, addressing->tile), tl_layout_names[layout],
+                         tl_layout_names[tile->layout]);
+    if (tile->dtype != tensor->dtype || tl_dtype_bits(tile->dtype) < 8 ||
+        tl_dtype_bits(tile->dtype) > 32)
+        return tl_refuse(
+            v, TL_INVALID_TYPE,
+            "an order of three axes needs one dtype of 8, 16 or 32 bits on both sides");
+    if (!is_constant_zero(&instr->arg[addressing->offsets].items[inner]))
+        return tl_refuse(v, TL_INVALID_ARGUMENT,
+                         "the offset on axis %d, the middle one of order, must be the constant 0",
+                         inner);
+    addressing->axis[cut] = outer;
+    addressing->axis[!cut] = line;
+    addressing->inner = inner;
+    addressing->cut = cut;
+    return true;
+}
+
+/* The tile's axes are among the tensor's first `rank`. */
+static bool read_order(const tl_verifier *v, tl_addressing *addressing, int order, int rank)
+{
+    const tl_value *list = &v->instr->arg[order];
+    const tl_tile_type *tile = tl_tile_type_of(v->instr, addressing->tile);
+    bool merges = list->count == 3 && tile->space == TL_MAT && !addressing->in_tiles &&
+                  !tl_holds_scales(tile);
+    if (!merges && !tl_require_items(v, order, 2))
+        return false;
+    for (uint32_t i = 0; i < list->count; i++)
+        if (!tl_require_range(v, "an axis in order", &list->items[i], 0, rank - 1))
+            return false;
+    if (merges)
+        return read_three_axes(v, addressing, list->items);
+    for (int side = 0; side < 2; side++)
+        addressing->axis[side] = (int)list->items[side].constant;
+    return addressing->axis[0] != addressing->axis[1] ||
+           tl_refuse(v, TL_INVALID_ARGUMENT, "order names axis %d twice", addressing->axis[0]);
+}
+
+static bool read_scale_pairs(const tl_verifier *v, tl_addressing *addressing)
+{
+    const tl_instr *instr = v->instr;
+    int last = tl_type_of(instr, addressing->tensor)->rank - 1;
+    const tl_value *offset = &instr->arg[addressing->offsets].items[last];
+    if (last < 2)
+        return tl_refuse(v, TL_INVALID_SHAPE,
+                         "the MX scales `%s` need at least 3 dimensions, the last of them the "
+                         "phase axis of length 2",
+                         tl_name_of(instr, addressing->tensor));
+    addressing->inner = last;
+    addressing->cut = tl_tile_type_of(instr, addressing->tile)->layout == TL_ZZ;
+    return tl_require_range(v, "the offset on the phase axis", offset, 0, 0);
+}
 
 bool tl_verify_addressing(const tl_verifier *v, tl_addressing *addressing, int order)
 {
     const tl_instr *instr = v->instr;
-    int rank = tl_type_of(instr, addressing->tensor)->rank;
+    const tl_type *tensor = tl_type_of(instr, addressing->tensor);
+    const tl_tile_type *tile = tl_tile_type_of(instr, addressing->tile);
+    int rank = tensor->rank;
     uint32_t offsets = instr->arg[addressing->offsets].count;
     if (offsets != (uint32_t)rank)
         return tl_refuse(v, TL_INVALID_SHAPE, "`%s` has %d dimensions, but there are %u offsets",
                          tl_name_of(instr, addressing->tensor), rank, offsets);
-    bool column_of_vector = rank == 1 && tl_tile_type_of(instr, addressing->tile)->cols == 1;
+    addressing->inner = -1;
+    if (tile->space == TL_MAT && tl_holds_scales(tile)) {
+        if (!read_scale_pairs(v, addressing))
+            return false;
+        rank--;
+    }
+    bool column_of_vector = rank == 1 && tile->cols == 1;
     addressing->axis[0] = column_of_vector ? 0 : rank - 2;
     addressing->axis[1] = column_of_vector ? -1 : rank - 1;
-    if (!tl_given(instr, order))
-        return true;
-
-    if (!tl_require_items(v, order, 2))
+    if (tl_given(instr, order) && !read_order(v, addressing, order, rank))
         return false;
-    for (int side = 0; side < 2; side++) {
-        const tl_value *axis = &instr->arg[order].items[side];
-        if (!tl_require_range(v, "an axis in order", axis, 0, rank - 1))
-            return false;
-        addressing->axis[side] = (int)axis->constant;
-    }
-    return addressing->axis[0] != addressing->axis[1] ||
-           tl_refuse(v, TL_INVALID_ARGUMENT, "order names axis %d twice", addressing->axis[0]);
+    bool plain = rank >= 2 && addressing->axis[0] == rank - 2 && addressing->axis[1] == rank - 1 &&
+                 addressing->inner < 0;
+    return tensor->layout != TL_NZ || plain ||
+           tl_refuse(
+               v, TL_INVALID_ARGUMENT,
+               "`%s` has layout NZ, so the tile must lie along its last two axes, in that order",
+               tl_name_of(instr, addressing->tensor));
 }
 
 /* The window in the tensor's own coordinates. */
@@ -53,11 +135,10 @@ static void describe_overrun(tl_phrase *cause, const tl_tensor *tensor, const re
                       axis, last + 1 - (uint64_t)tensor->shape[axis]);
 }
 
-static void report_overrun(const tl_call *call, const tl_addressing *addressing, const region *r,
-                           const tl_window *window)
+static void report_overrun(const tl_call *call, const tl_addressing *addressing,
+                           const tl_tensor *tensor, const region *r, const tl_window *window)
 {
     const tl_instr *instr = call->instr;
-    const tl_tensor *tensor = tl_handle_at(call->core, instr, addressing->tensor);
     const tl_view *valid = &call->tile[addressing->tile]->view;
     bool writes = tl_operand_of(instr, addressing->tensor)->is & TL_WRITE;
     int axis = 0;
@@ -102,7 +183,7 @@ static bool pack_window(tl_call *call, const tl_addressing *addressing, int64_t 
 {
     tl_view *tile = &call->arg[addressing->tile];
     tl_layout layout = call->tile[addressing->tile]->type->layout;
-    tl_view lines = layout == TL_DN ? tl_transposed(window->view) : window->view;
+    tl_view lines = tl_is_turned(layout) ? tl_transposed(window->view) : window->view;
     bool stores = tl_operand_of(call->instr, addressing->tensor)->is & TL_WRITE;
     int64_t start = 0;
     window->lost |= __builtin_sub_overflow(window->offset, origin, &start);
@@ -118,64 +199,155 @@ static bool pack_window(tl_call *call, const tl_addressing *addressing, int64_t 
                             tl_name_of(call->instr, addressing->tensor), fault);
     window->offset = origin + (window->lost ? 0 : start / 2);
     lines.pitch /= 2;
-    window->view = layout == TL_DN ? tl_transposed(lines) : lines;
+    window->view = tl_is_turned(layout) ? tl_transposed(lines) : lines;
     tl_pack_nibbles(&window->view, layout);
     tl_pack_nibbles(tile, layout);
     return true;
 }
 
+/* Cuts one side of the window into boxes, each a run along the inner axis. */
+static bool merge_axes(const tl_call *call, const tl_addressing *addressing,
+                       const tl_tensor *tensor, region *r, tl_window *window)
+{
+    int inner = addressing->inner, outer = addressing->axis[addressing->cut];
+    tl_view lines = addressing->cut ? tl_transposed(window->view) : window->view;
+    int64_t length = tensor->shape[inner], stride = 0;
+    const char *name = tl_name_of(call->instr, addressing->tensor);
+    bool scales = tl_holds_scales(call->tile[addressing->tile]->type);
+    if (scales ? length != TL_SCALE_PAIR : length < 1)
+        return tl_call_fail(call, TL_INVALID_SHAPE,
+                            "axis %d of `%s` has length %" PRId64 ", but %s", inner, name, length,
+                            scales ? "the phase axis of MX scales must have length 2"
+                                   : "a merged axis must not be empty");
+    window->lost |= __builtin_mul_overflow(tensor->stride[inner], lines.size, &stride);
+    r->extent[outer] = lines.rows <= length ? 1 : (lines.rows + length - 1) / length;
+    r->extent[inner] = lines.rows <= length ? lines.rows : length;
+    if (length < lines.rows) {
+        if (lines.pitch != (int32_t)lines.pitch || length > UINT16_MAX)
+            return tl_call_fail(call, TL_NOT_SUPPORTED,
+                                "axes %d and %d of `%s` are too large to merge", outer, inner,
+                                name);
+        lines.down = (tl_boxes){(uint16_t)length, 0, (int32_t)lines.pitch};
+    }
+    lines.pitch = stride;
+    window->view = addressing->cut ? tl_transposed(lines) : lines;
+    return true;
+}
+
+/* Each matrix of an NZ tensor is padded to whole fractals, and a window may use that padding. */
+static bool place_in_fractals(tl_call *call, const tl_addressing *addressing, const region *r,
+                              tl_tensor *padded, tl_window *window)
+{
+    int down = addressing->axis[0], across = addressing->axis[1];
+    const char *name = tl_name_of(call->instr, addressing->tensor);
+    int64_t strip = TL_BLOCK_BYTES * 8 / tl_dtype_bits(padded->dtype);
+    int64_t per_item = padded->in_bytes ? 2 : 1, strip_items = strip / per_item;
+    if (r->start[across] % strip_items != 0)
+        return tl_call_fail(
+            call, TL_INVALID_ARGUMENT,
+            "`%s` has layout NZ, so the column offset must be a multiple of %" PRId64
+            ", not %" PRId64,
+            name, strip_items, r->start[across]);
+    if (padded->shape[down] > (INT32_MAX / TL_BLOCK_BYTES) - TL_FRACTAL_LINES ||
+        padded->shape[across] > INT32_MAX)
+        return tl_call_fail(call, TL_NOT_SUPPORTED, "`%s` is too large for layout NZ", name);
+    padded->shape[down] = tl_round_up((uint32_t)padded->shape[down], TL_FRACTAL_LINES);
+    padded->shape[across] = tl_round_up((uint32_t)padded->shape[across], (uint32_t)strip_items);
+
+    int64_t strip_bytes = padded->shape[down] * TL_BLOCK_BYTES;
+    int64_t bytes = strip_bytes * (padded->shape[across] / strip_items);
+    window->offset = padded->offset;
+    tl_window_advance(window, r->start[down], TL_BLOCK_BYTES);
+    tl_window_advance(window, r->start[across] / strip_items, strip_bytes);
+    for (int axis = down - 1; axis >= 0; axis--) {
+        tl_window_advance(window, r->start[axis], bytes);
+        window->lost |= __builtin_mul_overflow(bytes, padded->shape[axis], &bytes);
+    }
+    tl_view *view = &window->view;
+    tl_pack_nibbles(view, TL_NZ);
+    tl_pack_nibbles(&call->arg[addressing->tile], TL_NZ);
+    view->pitch = TL_BLOCK_BYTES;
+    view->step = view->size;
+    view->across = (tl_boxes){(uint16_t)(TL_BLOCK_BYTES / view->size), 0, (int32_t)strip_bytes};
+    return true;
+}
+
+/* Follows the offsets and the strides along each of the tensor's axes. */
+static void walk_axes(const tl_call *call, const tl_addressing *addressing, const tl_tensor *tensor,
+                      region *r, tl_window *window)
+{
+    const tl_tile_type *type = call->tile[addressing->tile]->type;
+    tl_view *view = &window->view;
+    /* Rows that have no axis follow each other at the length of the whole vector. */
+    window->lost |= __builtin_mul_overflow(tensor->shape[0], view->size, &view->pitch);
+    for (int axis = 0; axis < tensor->rank; axis++) {
+        int64_t stride = 0;
+        window->lost |= __builtin_mul_overflow(tensor->stride[axis], view->size, &stride);
+        int64_t walk = stride;
+        if (tensor->restrided)
+            window->lost |= __builtin_mul_overflow(tensor->walk[axis], view->size, &walk);
+        r->start[axis] = tl_item_at(call->core, call->instr, addressing->offsets, axis);
+        r->extent[axis] = 1;
+        int64_t unit = 1;
+        if (axis == addressing->axis[0]) {
+            r->extent[axis] = view->rows;
+            view->pitch = walk;
+            unit = type->rows;
+        } else if (axis == addressing->axis[1]) {
+            r->extent[axis] = view->cols;
+            view->step = walk;
+            unit = type->cols;
+        }
+        if (addressing->inner >= 0 && axis == addressing->axis[addressing->cut])
+            unit /= TL_SCALE_PAIR; /* Of the merged axes, only scales are loaded in tiles. */
+        if (walk != stride)        /* It no longer follows the axis. */
+            r->extent[axis] = 1;
+        int64_t start = r->start[axis];
+        if (addressing->in_tiles && __builtin_mul_overflow(r->start[axis], unit, &start))
+            window->lost = true;
+        else
+            r->start[axis] = start;
+        tl_window_advance(window, r->start[axis], stride);
+        if (tensor->in_bytes && axis == tensor->rank - 1) {
+            tl_window_advance(window, r->start[axis], stride);
+            r->extent[axis] = (r->extent[axis] + 1) / 2;
+        }
+    }
+}
+
 bool tl_locate_transfer(tl_call *call, const tl_addressing *addressing)
 {
     const tl_tensor *tensor = tl_handle_at(call->core, call->instr, addressing->tensor);
-    const tl_tile_type *type = call->tile[addressing->tile]->type;
     const tl_view *tile = &call->arg[addressing->tile];
-    tl_window window = {.view = *tile, .offset = tensor->offset, .lost = tensor->lost};
-    window.view.memory = tensor->memory;
-    window.view.dtype = tensor->dtype;
-    /* Rows that have no axis follow each other at the length of the whole vector. */
-    window.lost |= __builtin_mul_overflow(tensor->shape[0], tile->size, &window.view.pitch);
-
+    tl_window window = {.view = {.memory = tensor->memory,
+                                 .rows = tile->rows,
+                                 .cols = tile->cols,
+                                 .dtype = tensor->dtype,
+                                 .size = (uint32_t)tl_dtype_size(tensor->dtype)},
+                        .offset = tensor->offset,
+                        .lost = tensor->lost};
+    window.view.step = window.view.size;
     region r;
-    bool fits = addressing->axis[0] >= 0 || tile->rows == 1;
-    for (int axis = 0; axis < tensor->rank; axis++) {
-        int64_t stride = 0;
-        window.lost |= __builtin_mul_overflow(tensor->stride[axis], tile->size, &stride);
-        int64_t walk = stride;
-        if (tensor->restrided)
-            window.lost |= __builtin_mul_overflow(tensor->walk[axis], tile->size, &walk);
-        r.start[axis] = tl_item_at(call->core, call->instr, addressing->offsets, axis);
-        r.extent[axis] = 1;
-        int64_t unit = 1;
-        if (axis == addressing->axis[0]) {
-            r.extent[axis] = tile->rows;
-            window.view.pitch = walk;
-            unit = type->rows;
-        } else if (axis == addressing->axis[1]) {
-            r.extent[axis] = tile->cols;
-            window.view.step = walk;
-            unit = type->cols;
-        }
-        if (walk != stride) /* It no longer follows the axis. */
-            r.extent[axis] = 1;
-        int64_t start = r.start[axis];
-        if (addressing->in_tiles && __builtin_mul_overflow(r.start[axis], unit, &start))
-            window.lost = true;
-        else
-            r.start[axis] = start;
-        tl_window_advance(&window, r.start[axis], stride);
-        if (tensor->in_bytes && axis == tensor->rank - 1) {
-            tl_window_advance(&window, r.start[axis], stride);
-            r.extent[axis] = (r.extent[axis] + 1) / 2;
-        }
-        fits &= fits_axis(tensor, &r, axis);
-    }
+    walk_axes(call, addressing, tensor, &r, &window);
 
-    if (tl_dtype_in(tile->dtype, TL_NIBBLES) &&
-        !pack_window(call, addressing, tensor->offset, &window))
+    tl_tensor padded;
+    bool placed = true;
+    if (tl_type_of(call->instr, addressing->tensor)->layout == TL_NZ) {
+        padded = *tensor;
+        tensor = &padded;
+        placed = place_in_fractals(call, addressing, &r, &padded, &window);
+    } else if (addressing->inner >= 0) {
+        placed = merge_axes(call, addressing, tensor, &r, &window);
+    } else if (tl_dtype_in(tile->dtype, TL_NIBBLES)) {
+        placed = pack_window(call, addressing, tensor->offset, &window);
+    }
+    if (!placed || !tl_call_open_window(call, addressing->tensor, &window))
         return false;
-    if (!tl_call_open_window(call, addressing->tensor, &window))
-        return false;
+
+    bool fits = addressing->axis[0] >= 0 || tile->rows == 1;
+    for (int axis = 0; axis < tensor->rank; axis++)
+        fits &= fits_axis(tensor, &r, axis);
     if ((!fits || call->strayed != 0) && !tl_view_is_empty(tile))
-        report_overrun(call, addressing, &r, &window);
+        report_overrun(call, addressing, tensor, &r, &window);
     return true;
 }

@@ -8,7 +8,11 @@ typedef struct tl_addressing {
     int tile; /* Operands. */
     int tensor;
     int offsets;
-    int axis[2];   /* The tensor's axes along the tile's rows and columns; -1 for none. */
+    int axis[2]; /* The tensor's axes along the tile's rows and columns; -1 for none. */
+    /* One side of the tile may merge two axes: axis[cut] is the outer one, and this the inner, or
+     * -1. That is so under an order of three axes, and for MX scales, which come in pairs. */
+    int inner;
+    int cut;
     bool in_tiles; /* Offsets on those axes count tiles, not elements. */
 } tl_addressing;
 

@@ -1,15 +1,35 @@
 /* New handles on the bytes of a tile: slices and reinterpretations. */
 #include <inttypes.h>
 
+#include "machine/fractal.h"
 #include "ops/tile/tile.h"
 
 enum { SOURCE, STARTS, STOPS };
+
+#define OFF_FRACTAL                                                                                \
+    "the slice starts at %s %" PRId64 ", but in the %s tile `%s` it must start at a multiple of "  \
+                                      "%u"
+
+static const char *const axis_names[] = {"row", "column"};
+
+static uint32_t start_unit(const tl_tile_type *type, int axis)
+{
+    if (!tl_is_fractal(type->layout))
+        return 1;
+    return axis == 0 ? tl_fractal_of(type).rows : tl_fractal_of(type).cols;
+}
 
 static bool verify_slice(tl_verifier *v)
 {
     tl_instr *instr = v->instr;
     tl_type type = *tl_type_of(instr, SOURCE);
-    if (!(TL_BIT(type.tile->layout) & TL_STRIDED) || tl_dtype_in(type.dtype, TL_NIBBLES))
+    tl_space space = type.tile->space;
+    if ((space != TL_VEC && space != TL_MAT && space != TL_ACC) || tl_holds_scales(type.tile))
+        return tl_refuse(
+            v, TL_INVALID_TILE,
+            "`%s` has layout %s in %s, but only data in Vec, Mat and Acc can be sliced",
+            tl_name_of(instr, SOURCE), tl_layout_names[type.tile->layout], tl_space_names[space]);
+    if (!tl_is_fractal(type.tile->layout) && tl_dtype_in(type.dtype, TL_NIBBLES))
         return tl_refuse(v, TL_NOT_SUPPORTED, "slices of %s %s tiles are not supported",
                          tl_layout_names[type.tile->layout], tl_dtype_name(type.dtype));
     if (!tl_require_items(v, STARTS, 2) || !tl_require_items(v, STOPS, 2))
@@ -21,6 +41,10 @@ static bool verify_slice(tl_verifier *v)
             !tl_require_range(v, "the slice's stop", &instr->arg[STOPS].items[axis],
                               start->constant + 1, INT64_MAX))
             return false;
+        uint32_t unit = start_unit(type.tile, axis);
+        if (start->reg->constant && start->constant % unit != 0)
+            return tl_refuse(v, TL_INVALID_ARGUMENT, OFF_FRACTAL, axis_names[axis], start->constant,
+                             tl_layout_names[type.tile->layout], tl_name_of(instr, SOURCE), unit);
     }
     type.maker = NULL;
     instr->storage_size = sizeof(tl_tile);
@@ -32,19 +56,27 @@ static const tl_instr *exec_slice(tl_core *core, const tl_instr *instr)
     tl_tile *slice = tl_storage(core, instr);
     *slice = *(const tl_tile *)tl_handle_at(core, instr, SOURCE);
     slice->derived = true;
+    if (tl_is_fractal(slice->type->layout))
+        slice->strip_lines = tl_strip_lines(slice);
+    tl_area corner = {0};
     uint32_t *room[] = {&slice->room_rows, &slice->room_cols};
     uint32_t *valid[] = {&slice->view.rows, &slice->view.cols};
     for (int axis = 0; axis < 2; axis++) {
         int64_t start = tl_item_at(core, instr, STARTS, axis);
         if (start < 0 || start >= *room[axis])
-            return tl_fault(
-                core, instr, TL_OUT_OF_RANGE, "the slice starts at %s %" PRId64 ", but `%s` has %u",
-                axis == 0 ? "row" : "column", start, tl_name_of(instr, SOURCE), *room[axis]);
+            return tl_fault(core, instr, TL_OUT_OF_RANGE,
+                            "the slice starts at %s %" PRId64 ", but `%s` has %u", axis_names[axis],
+                            start, tl_name_of(instr, SOURCE), *room[axis]);
+        uint32_t unit = start_unit(slice->type, axis);
+        if (unit > 1 && start % unit != 0)
+            return tl_fault(core, instr, TL_INVALID_ARGUMENT, OFF_FRACTAL, axis_names[axis], start,
+                            tl_layout_names[slice->type->layout], tl_name_of(instr, SOURCE), unit);
         int64_t stop = tl_clamp(tl_item_at(core, instr, STOPS, axis), *valid[axis]);
         *valid[axis] = (uint32_t)(stop > start ? stop - start : 0);
         *room[axis] -= (uint32_t)start;
-        slice->view.data += start * (axis == 0 ? slice->view.pitch : slice->view.step);
+        *(axis == 0 ? &corner.row : &corner.col) = (uint32_t)start;
     }
+    slice->view.data = tl_tile_part(slice, corner).data;
     return tl_give_handle(core, instr, slice);
 }
 

@@ -1,142 +1,136 @@
-/* Moves from tile to tile. */
-#include <inttypes.h>
-
+/* Moves from tile to tile. Those out of the vector buffer are carried out here. */
+#include "ops/cube/feed.h"
 #include "ops/cube/fixpipe.h"
+#include "ops/tile/offset.h"
 #include "ops/tile/strided.h"
-#include "ops/tile/tile.h"
 
 enum { DST, SRC, OFFSET };
 enum { MOVE, INSERT };
 
-static bool holds(const tl_tile_type *outer, const tl_tile_type *inner)
+/* Into L1 the bytes go as they are, so an NZ tile arrives in a ZN one as its transpose. Shapes and
+ * offsets are then those of the source's side. */
+static bool arrives_turned(const tl_instr *instr)
 {
-    return outer->rows >= inner->rows && outer->cols >= inner->cols;
+    const tl_tile_type *dst = tl_tile_type_of(instr, DST);
+    return dst->space == TL_MAT && dst->layout == TL_ZN &&
+           tl_tile_type_of(instr, SRC)->layout == TL_NZ;
+}
+
+static tl_extent declared_shape(const tl_instr *instr, int operand)
+{
+    const tl_tile_type *type = tl_tile_type_of(instr, operand);
+    bool turned = operand == DST && arrives_turned(instr);
+    return turned ? (tl_extent){type->cols, type->rows} : (tl_extent){type->rows, type->cols};
+}
+
+static bool holds(tl_extent outer, tl_extent inner)
+{
+    return outer.rows >= inner.rows && outer.cols >= inner.cols;
 }
 
 /* The offset is a place in the larger tile; of two equal ones, in the source. */
 static int larger_operand(const tl_instr *instr)
 {
-    if (instr->op->kernel == INSERT)
-        return DST;
-    return holds(tl_tile_type_of(instr, SRC), tl_tile_type_of(instr, DST)) ? SRC : DST;
+    bool extracts = holds(declared_shape(instr, SRC), declared_shape(instr, DST));
+    return extracts && instr->op->kernel != INSERT ? SRC : DST;
 }
 
-static bool check_offset(const tl_verifier *v)
-{
-    const tl_tile_type *larger = tl_tile_type_of(v->instr, larger_operand(v->instr));
-    const tl_value *offset = v->instr->arg[OFFSET].items;
-    return tl_require_items(v, OFFSET, 2) &&
-           tl_require_range(v, "the row offset", &offset[0], 0, larger->rows - 1) &&
-           tl_require_range(v, "the column offset", &offset[1], 0, larger->cols - 1);
-}
-
-static bool verify_move(tl_verifier *v)
+static bool check_layouts(const tl_verifier *v)
 {
     const tl_instr *instr = v->instr;
     const tl_tile_type *dst = tl_tile_type_of(instr, DST), *src = tl_tile_type_of(instr, SRC);
     const char *dst_name = tl_name_of(instr, DST), *src_name = tl_name_of(instr, SRC);
-    if (tl_leaves_acc(instr))
-        return tl_become(v, instr->op->kernel == INSERT ? &tl_acc_insert_op : &tl_acc_move_op);
-    if (!tl_refuse_fixpipe_options(v) || !tl_require_strided(v, SRC) || !tl_require_strided(v, DST))
-        return false;
-    if (dst->dtype != src->dtype)
-        return tl_refuse(v, TL_INVALID_TYPE,
-                         "`%s` is %s and `%s` is %s, but they must have one dtype" TL_HINT
-                         "convert with pl.cast",
-                         dst_name, tl_dtype_name(dst->dtype), src_name, tl_dtype_name(src->dtype));
-    if (dst->layout != src->layout && tl_dtype_in(dst->dtype, TL_NIBBLES))
-        return tl_refuse(v, TL_INVALID_FORMAT, "the 4-bit tiles `%s` and `%s` must have one layout",
-                         dst_name, src_name);
-    return !tl_given(instr, OFFSET) || check_offset(v);
+    if (dst->layout == src->layout || arrives_turned(instr))
+        return true;
+    bool one_row = src->layout == TL_ND && dst->layout == TL_NZ && dst->rows == 1;
+    if (dst->space == TL_MAT && !one_row)
+        return tl_refuse(v, TL_INVALID_FORMAT,
+                         "`%s` has layout %s and `%s` has %s, but a copy from Vec to Mat converts "
+                         "no layout" TL_HINT "first pl.move it to a tile in Vec with layout=pl.NZ",
+                         dst_name, tl_layout_names[dst->layout], src_name,
+                         tl_layout_names[src->layout]);
+    if (tl_is_fractal(src->layout))
+        return tl_refuse(v, TL_INVALID_FORMAT,
+                         "`%s` has layout %s, so `%s` must have it too, not %s", src_name,
+                         tl_layout_names[src->layout], dst_name, tl_layout_names[dst->layout]);
+    return !tl_dtype_in(dst->dtype, TL_NIBBLES) ||
+           tl_is_turned(dst->layout) == tl_is_turned(src->layout) ||
+           tl_refuse(v, TL_INVALID_FORMAT, "the 4-bit tiles `%s` and `%s` must have one layout",
+                     dst_name, src_name);
 }
 
-static void pack_nibbles(tl_call *call)
+static bool verify_move(tl_verifier *v)
 {
-    for (int i = DST; i <= SRC; i++)
-        tl_pack_nibbles(&call->arg[i], call->tile[i]->type->layout);
+    tl_instr *instr = v->instr;
+    tl_space to = tl_tile_type_of(instr, DST)->space, from = tl_tile_type_of(instr, SRC)->space;
+    if (tl_leaves_acc(instr))
+        return tl_become(v, instr->op->kernel == INSERT ? &tl_acc_insert_op : &tl_acc_move_op);
+    if (!tl_refuse_fixpipe_options(v))
+        return false;
+    if (from == TL_MAT && instr->op->kernel == MOVE)
+        return tl_become(v, tl_feed_op(instr));
+    if (from != TL_VEC || (to != TL_VEC && to != TL_MAT))
+        return tl_refuse_route(v);
+    instr->pipe = to == TL_MAT ? TL_PIPE_MTE3 : TL_PIPE_V;
+    instr->cores = TL_BIT(TL_VECTOR_CORE);
+    return tl_require_one_dtype(v) && check_layouts(v) &&
+           (!tl_given(instr, OFFSET) ||
+            tl_verify_offset(v, declared_shape(instr, larger_operand(instr))));
+}
+
+static tl_extent valid_shape(const tl_call *call, int operand)
+{
+    tl_view valid = call->tile[operand]->view;
+    if (operand == DST && arrives_turned(call->instr))
+        valid = tl_transposed(valid);
+    return tl_extent_of(&valid);
 }
 
 /* A slice has its parent's type, so without an offset it is enough that the valid shapes fit. */
-static bool check_nesting(const tl_call *call)
-{
-    const tl_tile_type *dst = call->tile[DST]->type, *src = call->tile[SRC]->type;
-    const tl_view *to = &call->arg[DST], *from = &call->arg[SRC];
-    bool valid_shapes_nest = (to->rows >= from->rows && to->cols >= from->cols) ||
-                             (to->rows <= from->rows && to->cols <= from->cols);
-    return holds(dst, src) || holds(src, dst) ||
-           (valid_shapes_nest && !tl_given(call->instr, OFFSET)) ||
-           tl_call_fail(call, TL_INVALID_SHAPE,
-                        "`%s` is [%u, %u] and `%s` is [%u, %u], but one must fit in the other",
-                        tl_name_of(call->instr, DST), dst->rows, dst->cols,
-                        tl_name_of(call->instr, SRC), src->rows, src->cols);
-}
-
-/* Without an offset, what is valid in both tiles is moved. */
 static bool shape_move(tl_call *call)
 {
-    tl_view *dst = &call->arg[DST], *src = &call->arg[SRC];
-    if (!check_nesting(call))
-        return false;
-    if (tl_given(call->instr, OFFSET))
-        return true;
-    dst->rows = src->rows = dst->rows < src->rows ? dst->rows : src->rows;
-    dst->cols = src->cols = dst->cols < src->cols ? dst->cols : src->cols;
-    pack_nibbles(call);
-    return true;
+    const tl_instr *instr = call->instr;
+    tl_extent dst = declared_shape(instr, DST), src = declared_shape(instr, SRC);
+    tl_extent to = valid_shape(call, DST), from = valid_shape(call, SRC);
+    bool by_valid_shapes = !tl_given(instr, OFFSET) || call->tile[SRC]->type->layout == TL_NZ;
+    return holds(dst, src) || holds(src, dst) ||
+           (by_valid_shapes && (holds(to, from) || holds(from, to))) ||
+           tl_call_fail(call, TL_INVALID_SHAPE,
+                        "`%s` is [%u, %u] and `%s` is [%zu, %zu], but one must fit in the other%s",
+                        tl_name_of(instr, DST), call->tile[DST]->type->rows,
+                        call->tile[DST]->type->cols, tl_name_of(instr, SRC), (size_t)src.rows,
+                        (size_t)src.cols, arrives_turned(instr) ? " when transposed" : "");
 }
 
-static void report_overrun(const tl_call *call, int larger, int64_t row, int64_t col)
-{
-    const tl_view *wanted = &call->arg[larger == SRC ? DST : SRC];
-    const tl_tile *tile = call->tile[larger];
-    tl_find(call->core, call->instr, TL_OUT_OF_BOUNDS,
-            "the [%u, %u] window at [%" PRId64 ", %" PRId64 "] is out of bounds of `%s`, whose "
-            "shape is [%u, %u]; what lies outside %s" TL_HINT
-            "check the offset, or narrow `%s` with pl.set_validshape",
-            wanted->rows, wanted->cols, row, col, tl_name_of(call->instr, larger), tile->room_rows,
-            tile->room_cols, larger == SRC ? "reads as poison" : "was dropped",
-            tl_name_of(call->instr, larger == SRC ? DST : SRC));
-}
-
-/* The smaller tile's valid region is moved, as far as the larger tile has room for it. */
+/* Without an offset, what is valid in both tiles is moved. With one, the smaller tile's valid
+ * region, as far as the larger tile has room for it. */
 static bool locate_move(tl_call *call)
 {
     const tl_instr *instr = call->instr;
-    if (!tl_given(instr, OFFSET))
-        return true;
-    int larger = larger_operand(instr);
-    const tl_tile *tile = call->tile[larger];
-    tl_view *window = &call->arg[larger], *wanted = &call->arg[larger == SRC ? DST : SRC];
-    int64_t row = tl_item_at(call->core, instr, OFFSET, 0);
-    int64_t col = tl_item_at(call->core, instr, OFFSET, 1);
-    bool starts_inside = row >= 0 && col >= 0 && row < tile->room_rows && col < tile->room_cols;
-    window->rows = starts_inside ? (uint32_t)tl_clamp(tile->room_rows - row, wanted->rows) : 0;
-    window->cols = starts_inside ? (uint32_t)tl_clamp(tile->room_cols - col, wanted->cols) : 0;
-    if (!tl_view_is_empty(wanted) && (window->rows < wanted->rows || window->cols < wanted->cols))
-        report_overrun(call, larger, row, col);
-    if (larger == DST) {
-        wanted->rows = window->rows;
-        wanted->cols = window->cols;
+    tl_extent to = valid_shape(call, DST), from = valid_shape(call, SRC);
+    bool turned = arrives_turned(instr);
+    tl_area area[2] = {{.rows = (uint32_t)(to.rows < from.rows ? to.rows : from.rows),
+                        .cols = (uint32_t)(to.cols < from.cols ? to.cols : from.cols)}};
+    area[SRC] = area[DST];
+    if (tl_given(instr, OFFSET)) {
+        int larger = larger_operand(instr);
+        tl_extent wanted = larger == SRC ? to : from;
+        if (!tl_locate_offset(call, larger, turned && larger == DST, wanted, &area[larger]))
+            return false;
+        area[!larger] = larger == SRC
+                            ? (tl_area){.rows = (uint32_t)to.rows, .cols = (uint32_t)to.cols}
+                            : (tl_area){.rows = area[DST].rows, .cols = area[DST].cols};
     }
-
-    if (tl_dtype_in(window->dtype, TL_NIBBLES)) {
-        int64_t *along = tile->type->layout == TL_DN ? &row : &col;
-        if (*along % 2 != 0)
-            return tl_call_fail(call, TL_INVALID_ARGUMENT,
-                                "the offset %" PRId64 " splits a byte of the 4-bit tile `%s`",
-                                *along, tl_name_of(instr, larger));
-        *along /= 2;
-        pack_nibbles(call);
-    }
-    if (starts_inside)
-        window->data = tl_element(window, (size_t)row, (size_t)col);
+    call->arg[SRC] = tl_tile_part(call->tile[SRC], area[SRC]);
+    call->arg[DST] = turned
+                         ? tl_transposed(tl_tile_part(call->tile[DST], tl_turned_area(area[DST])))
+                         : tl_tile_part(call->tile[DST], area[DST]);
     return true;
 }
 
 static void run_move(tl_call *call)
 {
-    tl_copy_and_pad(call->isa, &call->arg[DST], &call->arg[SRC],
-                    TL_POISON * UINT64_C(0x0101010101010101));
+    tl_copy_and_pad(call->isa, &call->arg[DST], &call->arg[SRC], TL_POISON_BITS);
 }
 
 #define FAMILY(list)                                                                               \

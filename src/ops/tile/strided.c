@@ -1,6 +1,7 @@
 #include "ops/tile/strided.h"
 
 #include "kernels/rearrange.h"
+#include "machine/fractal.h"
 #include "ops/tile/copy.h"
 
 bool tl_require_strided(const tl_verifier *v, int operand)
@@ -28,17 +29,34 @@ void tl_pack_nibbles(tl_view *view, tl_layout layout)
 {
     if (!tl_dtype_in(view->dtype, TL_NIBBLES))
         return;
-    uint32_t *line = layout == TL_DN ? &view->rows : &view->cols;
+    uint32_t *line = tl_is_turned(layout) ? &view->rows : &view->cols;
     *line = (*line + 1) / 2;
     view->dtype = TL_UINT8;
 }
 
 void tl_fill_view(tl_isa isa, const tl_view *view, uint64_t bits)
 {
+    if (tl_view_is_boxed(view)) {
+        for (tl_piece piece = {0}; tl_next_piece(view, &piece);)
+            tl_fill_view(isa, &piece.view, bits);
+        return;
+    }
     tl_view lines = tl_rows_are_contiguous(view) ? *view : tl_transposed(*view);
     if (!tl_view_is_empty(view))
         tl_rearrange_kernels(isa)->fill(tl_plane_of(&lines), bits, tl_extent_of(&lines),
                                         view->size);
+}
+
+void tl_pad_view(tl_isa isa, const tl_view *view, uint32_t rows, uint32_t cols, uint64_t bits)
+{
+    if (cols < view->cols) {
+        tl_view right = tl_view_part(view, 0, cols, rows, view->cols - cols);
+        tl_fill_view(isa, &right, bits);
+    }
+    if (rows < view->rows) {
+        tl_view below = tl_view_part(view, rows, 0, view->rows - rows, view->cols);
+        tl_fill_view(isa, &below, bits);
+    }
 }
 
 void tl_copy_and_pad(tl_isa isa, const tl_view *to, const tl_view *from, uint64_t bits)
@@ -48,15 +66,5 @@ void tl_copy_and_pad(tl_isa isa, const tl_view *to, const tl_view *from, uint64_
     part.cols = from->cols;
     if (!tl_view_is_empty(&part))
         tl_copy_view(isa, &part, from);
-    if (from->cols < to->cols) {
-        part.data = tl_element(to, 0, from->cols);
-        part.cols = to->cols - from->cols;
-        tl_fill_view(isa, &part, bits);
-    }
-    if (from->rows < to->rows) {
-        part.data = tl_row(to, from->rows);
-        part.rows = to->rows - from->rows;
-        part.cols = to->cols;
-        tl_fill_view(isa, &part, bits);
-    }
+    tl_pad_view(isa, to, from->rows, from->cols, bits);
 }

@@ -7,6 +7,8 @@
 /* The dtypes of 8, 16 and 32 bits that compute. */
 #define TL_SHORT_NUMBERS (TL_NUMBERS & ~(TL_DT(INT64) | TL_DT(UINT64)))
 
+#define TL_POISON_BITS (TL_POISON * UINT64_C(0x0101010101010101))
+
 /* Refuses any other tile as not supported. */
 bool tl_require_strided(const tl_verifier *v, int operand);
 bool tl_require_same_width(const tl_verifier *v, int a, int b);
@@ -16,6 +18,9 @@ void tl_pack_nibbles(tl_view *view, tl_layout layout);
 
 /* Every element gets the low bytes of `bits`. Rows or columns are contiguous; it may be empty. */
 void tl_fill_view(tl_isa isa, const tl_view *view, uint64_t bits);
+
+/* Fills all but the first `rows` by `cols`. */
+void tl_pad_view(tl_isa isa, const tl_view *view, uint32_t rows, uint32_t cols, uint64_t bits);
 
 /* Copies `from` to the top left of `to`, and fills the rest. Either may be empty. */
 void tl_copy_and_pad(tl_isa isa, const tl_view *to, const tl_view *from, uint64_t bits);

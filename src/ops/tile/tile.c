@@ -4,8 +4,9 @@
 #include <inttypes.h>
 
 #include "ir/releases.h"
+#include "machine/fractal.h"
 
-enum { MAX_EXTENT = 1 << 20, FRACTAL_BYTES = 512 };
+enum { MAX_EXTENT = 1 << 20, FRACTAL_BYTES = 512, ACC_FRACTAL_BYTES = 1024 };
 
 static const tl_enum space_enum = {"MemorySpace", tl_space_names, "The buffer that holds a tile."};
 static const tl_enum pad_enum = {"TilePad", (const char *const[]){"null", "zero", "max", "min", 0},
@@ -64,9 +65,19 @@ static bool check_layout(const tl_verifier *v, const tl_tile_type *tile)
                      tl_layout_names[tile->layout]);
 }
 
+static bool check_scales(const tl_verifier *v, const tl_tile_type *tile)
+{
+    bool fits = tile->space == TL_VEC ? tl_dtype_bits(tile->dtype) == 8 : tile->dtype == TL_FP8E8M0;
+    return !tl_holds_scales(tile) || fits ||
+           tl_refuse(v, TL_INVALID_FORMAT,
+                     "in %s, layout %s is for MX scales, so the dtype must be %s, not %s",
+                     tl_space_names[tile->space], tl_layout_names[tile->layout],
+                     tl_dtype_name(TL_FP8E8M0), tl_dtype_name(tile->dtype));
+}
+
 bool tl_lay_out_tile(const tl_verifier *v, tl_tile_type *tile)
 {
-    if (!check_layout(v, tile))
+    if (!check_layout(v, tile) || !check_scales(v, tile))
         return false;
     bool by_columns = tile->layout == TL_DN;
     uint32_t line = by_columns ? tile->rows : tile->cols,
@@ -83,7 +94,9 @@ bool tl_lay_out_tile(const tl_verifier *v, tl_tile_type *tile)
             by_columns ? "column" : "row", tl_dtype_bytes(tile->dtype, line), padded,
             by_columns ? "rows" : "columns");
     /* A 4-bit element reserves a whole byte, though two share one. */
-    uint64_t bytes = (uint64_t)line * lines * tl_dtype_size(tile->dtype);
+    uint64_t elements =
+        tl_is_fractal(tile->layout) ? tl_fractal_elements(tile) : (uint64_t)line * lines;
+    uint64_t bytes = elements * tl_dtype_size(tile->dtype);
     if (bytes > tl_buffers[tile->space].capacity)
         return tl_refuse(v, TL_OUT_OF_RANGE,
                          "a [%u, %u] tile of %s has %" PRIu64 " bytes, but the %s buffer holds %u",
@@ -92,6 +105,19 @@ bool tl_lay_out_tile(const tl_verifier *v, tl_tile_type *tile)
     tile->pitch = (uint32_t)tl_dtype_bytes(tile->dtype, line);
     tile->bytes = (uint32_t)bytes;
     return true;
+}
+
+static bool read_fractal(const tl_verifier *v, tl_tile_type *tile)
+{
+    bool scales = tl_holds_scales(tile) && tile->space != TL_VEC;
+    tile->fractal = scales ? TL_BLOCK_BYTES : FRACTAL_BYTES;
+    if (tile->space == TL_ACC && tl_dtype_bits(tile->dtype) == 32)
+        tile->fractal = ACC_FRACTAL_BYTES;
+    if (tl_given(v->instr, FRACTAL))
+        tile->fractal = (uint32_t)v->instr->arg[FRACTAL].constant;
+    return !scales || tile->fractal == TL_BLOCK_BYTES ||
+           tl_refuse(v, TL_INVALID_ARGUMENT, "a tile of MX scales must have fractal=32, not %u",
+                     tile->fractal);
 }
 
 static bool verify_tile_type(tl_verifier *v)
@@ -107,14 +133,13 @@ static bool verify_tile_type(tl_verifier *v)
         !tl_require_range(v, "pad", &arg[PAD], TL_PAD_NULL, TL_PAD_MIN) ||
         !tl_require_range(v, "compact", &arg[COMPACT], 0, 2))
         return false;
-    tile->fractal = tl_given(instr, FRACTAL) ? (uint32_t)arg[FRACTAL].constant : FRACTAL_BYTES;
     tile->pad = (tl_pad)arg[PAD].constant;
     tile->compact = tl_given(instr, COMPACT) ? (uint32_t)arg[COMPACT].constant
                                              : tl_release_defaults(v->program->api).compact;
     if (!tl_read_tile_shape(v, SHAPE, tile) || !read_valid_shape(v, tile))
         return false;
     tile->layout = layout_for(v, tile);
-    return tl_lay_out_tile(v, tile) &&
+    return read_fractal(v, tile) && tl_lay_out_tile(v, tile) &&
            tl_yield(v, (tl_type){.kind = TL_TILE_TYPE, .dtype = tile->dtype, .tile = tile});
 }
 

@@ -1,7 +1,9 @@
 /* Loads and stores between global memory and tiles. */
+#include "machine/fractal.h"
 #include "ops/cube/fixpipe.h"
 #include "ops/tile/addressing.h"
 #include "ops/tile/copy.h"
+#include "ops/tile/strided.h"
 
 enum { DST, SRC, OFFSETS };
 
@@ -21,6 +23,32 @@ static bool check_dtypes(const tl_verifier *v)
                      tl_dtype_name(from));
 }
 
+static bool check_layouts(const tl_verifier *v, const tl_addressing *addressing)
+{
+    const tl_tile_type *tile = tl_tile_type_of(v->instr, addressing->tile);
+    const tl_type *tensor = tl_type_of(v->instr, addressing->tensor);
+    const char *tile_name = tl_name_of(v->instr, addressing->tile);
+    const char *tensor_name = tl_name_of(v->instr, addressing->tensor);
+    unsigned allowed = tile->space == TL_MAT ? TL_ANY_LAYOUT : TL_STRIDED;
+    if (tensor->layout == TL_NZ)
+        allowed = TL_BIT(TL_NZ);
+    else if (tl_is_fractal(tensor->layout))
+        return tl_refuse(v, TL_INVALID_FORMAT,
+                         "`%s` has layout %s, but a tensor must be ND, DN or NZ", tensor_name,
+                         tl_layout_names[tensor->layout]);
+    if (!(allowed & TL_BIT(tile->layout)))
+        return tl_refuse(v, TL_INVALID_FORMAT,
+                         "`%s` has layout %s, so in %s `%s` must have layout %s, not %s" TL_HINT
+                         "pl.move turns an ND tile into NZ",
+                         tensor_name, tl_layout_names[tensor->layout], tl_space_names[tile->space],
+                         tile_name, tl_set_phrase(allowed, tl_layout_names).text,
+                         tl_layout_names[tile->layout]);
+    return !tl_holds_scales(tile) || tensor->dtype == tile->dtype ||
+           tl_refuse(v, TL_INVALID_TYPE, "`%s` holds MX scales, so `%s` must be %s, not %s",
+                     tile_name, tensor_name, tl_dtype_name(tile->dtype),
+                     tl_dtype_name(tensor->dtype));
+}
+
 static bool verify_transfer(tl_verifier *v)
 {
     tl_instr *instr = v->instr;
@@ -37,29 +65,42 @@ static bool verify_transfer(tl_verifier *v)
                                   .tensor = stores ? DST : SRC,
                                   .offsets = OFFSETS,
                                   .in_tiles = instr->op->kernel == TL_IN_TILES};
-    const tl_tile_type *tile = tl_tile_type_of(instr, addressing->tile);
-    if (tile->space != TL_VEC || !(TL_BIT(tile->layout) & TL_STRIDED) ||
-        tl_type_of(instr, addressing->tensor)->layout != TL_ND)
-        return tl_refuse(
-            v, TL_NOT_SUPPORTED,
-            "`%s` is %s with layout %s in memory space %s; transfers are not supported "
-            "yet for the cube's buffers and fractal layouts",
-            tl_name_of(instr, addressing->tile), tl_dtype_name(tile->dtype),
-            tl_layout_names[tile->layout], tl_space_names[tile->space]);
-    if (!check_dtypes(v) || !tl_verify_addressing(v, addressing, order))
+    if (!check_layouts(v, addressing) || !check_dtypes(v) ||
+        !tl_verify_addressing(v, addressing, order))
         return false;
     return !stores || !tl_given(instr, order) || addressing->axis[0] < addressing->axis[1] ||
            tl_refuse(v, TL_INVALID_ARGUMENT, "order must be ascending: a store cannot transpose");
 }
 
-static bool locate_transfer(tl_call *call) { return tl_locate_transfer(call, call->instr->plan); }
+static bool locate_transfer(tl_call *call)
+{
+    const tl_addressing *addressing = call->instr->plan;
+    const tl_tile *tile = call->tile[addressing->tile];
+    if (!tl_locate_transfer(call, addressing))
+        return false;
+    if (!tl_is_fractal(tile->type->layout))
+        return true;
+    tl_area area = {.rows = tile->view.rows, .cols = tile->view.cols};
+    /* Cutting lines into strips, the device fills the rest of the last strip with zeros. */
+    if (tl_type_of(call->instr, addressing->tensor)->layout != TL_NZ) {
+        if (tile->type->layout == TL_NZ)
+            area.cols = tl_round_up(area.cols, tl_fractal_of(tile->type).cols);
+        else if (tile->type->layout == TL_ZN)
+            area.rows = tl_round_up(area.rows, tl_fractal_of(tile->type).rows);
+    }
+    call->arg[addressing->tile] = tl_tile_part(tile, area);
+    return true;
+}
 
 static void run_transfer(tl_call *call)
 {
+    const tl_view *to = &call->arg[DST], *from = &call->arg[SRC];
     if (call->instr->is_atomic)
-        tl_add_view(call->isa, &call->arg[DST], &call->arg[SRC]);
+        tl_add_view(call->isa, to, from);
+    else if (to->rows == from->rows && to->cols == from->cols)
+        tl_copy_view(call->isa, to, from);
     else
-        tl_copy_view(call->isa, &call->arg[DST], &call->arg[SRC]);
+        tl_copy_and_pad(call->isa, to, from, 0);
 }
 
 #define LOAD(offsets)                                                                              \
