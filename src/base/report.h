@@ -36,6 +36,7 @@
 #define TL_CORE_RACE "core-race"
 #define TL_CACHE_LINE_RACE "cache-line-race"
 #define TL_UNPAIRED_LOCK "unpaired-lock"
+#define TL_PHASE "phase"
 
 /* In a format, separates the message from its hint. */
 #define TL_HINT "\x1f"

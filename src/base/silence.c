@@ -6,10 +6,11 @@
 
 /* Every finding code. A code's position is its bit in a set. */
 static const char *const codes[] = {
-    TL_PIPE_RACE,      TL_CORE_RACE,         TL_CACHE_LINE_RACE, TL_UNPAIRED_LOCK,
-    TL_UNWRITTEN,      TL_MASK_AS_NUMBER,    TL_NOT_A_MASK,      TL_OUT_OF_BOUNDS,
-    TL_VALID_SHAPE,    TL_NEGATIVE_DIVISION, TL_ZERO_DIVISOR,    TL_UNASSIGNED_SCALAR,
-    TL_ARGUMENT_ORDER,
+    TL_PIPE_RACE,         TL_CORE_RACE,     TL_CACHE_LINE_RACE,
+    TL_UNPAIRED_LOCK,     TL_UNWRITTEN,     TL_MASK_AS_NUMBER,
+    TL_NOT_A_MASK,        TL_OUT_OF_BOUNDS, TL_VALID_SHAPE,
+    TL_NEGATIVE_DIVISION, TL_ZERO_DIVISOR,  TL_UNASSIGNED_SCALAR,
+    TL_ARGUMENT_ORDER,    TL_PHASE,
 };
 
 enum { CODE_COUNT = sizeof codes / sizeof *codes };

@@ -68,3 +68,13 @@ tl_phrase tl_list_phrase(const int64_t *values, int count)
     tl_phrase_add(&phrase, "]");
     return phrase;
 }
+
+tl_phrase tl_lower_case(const char *text)
+{
+    tl_phrase lower = {""};
+    tl_phrase_add(&lower, "%s", text);
+    for (char *letter = lower.text; *letter != 0; letter++)
+        if (*letter >= 'A' && *letter <= 'Z')
+            *letter += 'a' - 'A';
+    return lower;
+}

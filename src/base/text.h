@@ -32,4 +32,7 @@ void tl_phrase_add(tl_phrase *phrase, const char *format, ...) TL_PRINTF(2);
 /* As "[64, 128]". */
 tl_phrase tl_list_phrase(const int64_t *values, int count);
 
+/* Whatever the locale. */
+tl_phrase tl_lower_case(const char *text);
+
 #endif

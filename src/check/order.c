@@ -59,6 +59,7 @@ void tl_order_start(tl_block_order *block, tl_core *const *cores, int count, boo
 {
     block->agents = count * TL_AGENTS_PER_CORE;
     block->tokens.count = block->published.count = block->free_token = 0;
+    block->unit_posts[0].any = block->unit_posts[1].any = false;
     for (int i = 0; synchronises && i < TL_CORES_PER_BLOCK; i++)
         memset(block->cores[i].tokens, 0, sizeof block->cores[i].tokens);
     for (int i = 0; i < count; i++) {
@@ -138,6 +139,28 @@ void tl_order_barrier(const tl_core *core, tl_pipe pipe)
             publish(core, each, &finished);
             acquire(core, pipe == TL_PIPE_ALL ? TL_PIPE_S : pipe, &finished);
         }
+    }
+}
+
+void tl_order_post_units(const tl_core *core, tl_pipe pipe, const uint8_t *units, uint32_t count)
+{
+    tl_unit_posts *posts = &block_of(core)->unit_posts[pipe == TL_PIPE_FIX];
+    if (!posts->any)
+        memset(posts->clock_number, 0, sizeof posts->clock_number);
+    posts->any = true;
+    publish(core, pipe, &posts->clocks[units[0]]);
+    for (uint32_t i = 0; i < count; i++)
+        posts->clock_number[units[i]] = units[0] + 1;
+}
+
+void tl_order_take_units(const tl_core *core, tl_pipe pipe, const uint8_t *units, uint32_t count)
+{
+    const tl_unit_posts *posts = &block_of(core)->unit_posts[pipe != TL_PIPE_FIX];
+    for (uint32_t i = 0, taken = 0; posts->any && i < count; i++) {
+        uint32_t number = posts->clock_number[units[i]];
+        if (number != 0 && number != taken)
+            acquire(core, pipe, &posts->clocks[number - 1]);
+        taken = number;
     }
 }
 

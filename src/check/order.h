@@ -37,12 +37,21 @@ typedef struct tl_core_order {
     } tokens[TL_CHANNELS + TL_EVENT_IDS];
 } tl_core_order;
 
+/* What one side has left with the accumulator's unit flags. An op keeps its clock under its first
+ * unit; a later op may replace it there, which errs towards order. */
+typedef struct tl_unit_posts {
+    bool any;                            /* Until then the rest is stale. */
+    uint16_t clock_number[TL_ACC_UNITS]; /* From 1. */
+    tl_clock clocks[TL_ACC_UNITS];
+} tl_unit_posts;
+
 typedef struct tl_block_order {
     int agents;
     tl_core_order cores[TL_CORES_PER_BLOCK];
     tl_list tokens;
     uint32_t free_token;
-    tl_list published; /* What its cores have brought to meetings, oldest first. */
+    tl_list published;           /* What its cores have brought to meetings, oldest first. */
+    tl_unit_posts unit_posts[2]; /* By M, and by FIX. */
 } tl_block_order;
 
 void tl_order_start(tl_block_order *block, tl_core *const *cores, int count, bool synchronises);
@@ -52,6 +61,9 @@ void tl_order_release(tl_block_order *block);
 void tl_order_lock(const tl_core *core, tl_pipe pipe, uint32_t mutex_ids);
 void tl_order_unlock(const tl_core *core, tl_pipe pipe, uint32_t mutex_ids);
 void tl_order_barrier(const tl_core *core, tl_pipe pipe);
+/* Pipe M or FIX turns the flags of these units, or has waited for the other to. */
+void tl_order_post_units(const tl_core *core, tl_pipe pipe, const uint8_t *units, uint32_t count);
+void tl_order_take_units(const tl_core *core, tl_pipe pipe, const uint8_t *units, uint32_t count);
 /* `meetings` lists the launch's barriers between blocks so far. False without memory. */
 bool tl_order_signal(const tl_core *core, const tl_signal *signal, tl_list *meetings);
 

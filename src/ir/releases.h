@@ -9,12 +9,13 @@ typedef struct tl_defaults {
     bool fp8_ties_even;  /* A cast to E4M3 or E5M2 has CAST_RINT as its default and only mode. */
     bool counts_nibbles; /* A 4-bit parameter's last axis counts elements, not bytes. */
     bool names_bias;     /* A product takes `bias_tile=` as a keyword. */
+    bool limits_scales;  /* A scale gives no UINT8 or BF16; a store's tile excludes ReLU, phase. */
 } tl_defaults;
 
 static inline tl_defaults tl_release_defaults(tl_api api)
 {
     static const tl_defaults releases[] = {
-        [TL_API_2026_08] = {.compact = 0},
+        [TL_API_2026_08] = {.compact = 0, .limits_scales = true},
         [TL_API_2026_12] = {.compact = 1,
                             .fp8_ties_even = true,
                             .counts_nibbles = true,

@@ -5,6 +5,7 @@
 #include "base/report.h"
 #include "machine/handles.h"
 #include "machine/sync.h"
+#include "machine/unit_flags.h"
 
 /* Host memory that is kept for the next launch. */
 typedef struct tl_scratch {
@@ -45,6 +46,7 @@ typedef struct tl_core {
     bool (*on_signal)(struct tl_core *core, const tl_signal *signal); /* False without memory. */
     bool holds_unwritten; /* A scalar has come of unwritten bytes, so each step is followed. */
     tl_sync sync;
+    tl_unit_flags unit_flags;
 
     tl_scratch signal_queue;
     tl_scratch frame; /* Holds `slot` and `storage`. */

@@ -199,42 +199,54 @@ static inline void open_tile(tl_call *call, int i, const tl_view *settled)
     call->arg[i].memory = tile->view.memory;
 }
 
-static const tl_instr *exec_call(tl_core *core, const tl_instr *instr)
+static inline const tl_instr *exec_part(tl_call *call)
 {
+    tl_core *core = call->core;
+    const tl_instr *instr = call->instr;
     const tl_call_plan *plan = instr->call_plan;
     uint64_t element[TL_MAX_OPERANDS];
-    tl_call call;
-    begin_call(&call, core, instr);
     for (int k = 0; k < plan->tiles.count; k++) {
         int i = plan->tiles.at[k];
-        open_tile(&call, i, plan->settled ? &plan->view[i] : NULL);
+        open_tile(call, i, plan->settled ? &plan->view[i] : NULL);
     }
     for (int k = 0; k < plan->scalars.count; k++) {
         int i = plan->scalars.at[k];
-        call.arg[i] = plan->view[i];
-        if (call.arg[i].data == NULL && !open_scalar(&call, i, &element[i]))
+        call->arg[i] = plan->view[i];
+        if (call->arg[i].data == NULL && !open_scalar(call, i, &element[i]))
             return NULL;
     }
 
     placement placed = {.may_overlap = plan->may_overlap};
-    if (!plan->settled && !place_views(&call, plan, &placed))
+    if (!plan->settled && !place_views(call, plan, &placed))
         return NULL;
     bool runs = !placed.empty || plan->family->runs_when_empty;
     bool held_unwritten = core->holds_unwritten;
-    if ((core->watch != NULL && !tl_watch_call(&call, runs)) ||
-        (placed.may_overlap && !separate_inputs(&call, plan)))
+    if ((core->watch != NULL && !tl_watch_call(call, runs)) ||
+        (placed.may_overlap && !separate_inputs(call, plan)))
         return NULL;
     if (runs)
-        plan->family->run(&call);
-    if (call.strayed != 0)
-        close_windows(&call);
+        plan->family->run(call);
+    if (call->strayed != 0)
+        close_windows(call);
     if (core->watch != NULL)
-        tl_watch_call_ended(&call);
+        tl_watch_call_ended(call);
     if (core->holds_unwritten != held_unwritten) {
         core->pc = instr + 1; /* Its next turn is in the loop that follows scalars. */
         return NULL;
     }
-    return call.report->failed ? NULL : instr + 1;
+    return call->report->failed ? NULL : instr + 1;
+}
+
+static const tl_instr *exec_call(tl_core *core, const tl_instr *instr)
+{
+    tl_call call;
+    for (call.part = 0;; call.part++) {
+        begin_call(&call, core, instr);
+        call.has_next_part = false;
+        const tl_instr *next = exec_part(&call);
+        if (next == NULL || !call.has_next_part)
+            return next;
+    }
 }
 
 /* The commonest op has three tiles, and nothing left to check. That takes half the time. */

@@ -12,6 +12,9 @@ typedef struct tl_call {
     tl_report *report;
     tl_isa isa;
     unsigned strayed; /* Operands whose view is a copy of their window. */
+    /* An op whose outputs have separate inputs runs in parts: `locate` asks for each next one. */
+    uint8_t part;
+    bool has_next_part;
     /* A tile's view starts as its valid region, and a TL_TYPED scalar's is one element. */
     tl_view arg[TL_MAX_OPERANDS];
     const tl_tile *tile[TL_MAX_OPERANDS]; /* Of the tiles that are read or written. */

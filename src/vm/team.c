@@ -1,6 +1,7 @@
 #include "vm/team.h"
 
 #include "check/locks.h"
+#include "ops/cube/phase.h"
 #include "vm/stall.h"
 
 enum { JUMPS_PER_TURN = 256, MOST_ROUNDS_AFTER_OVERTAKING = 1 << 14 };
@@ -116,6 +117,8 @@ void tl_team_run(tl_team *team, tl_run *run, bool on_caller)
     }
     if (s.overtaking.work != NULL)
         tl_report_overtaking(&s.overtaking);
+    for (int i = 0; i < team->count; i++)
+        tl_phase_at_exit(team->cores[i]);
     for (int i = 0; run->program->synchronises && run->watch != NULL && i < team->count; i++)
         tl_report_held_locks(team->cores[i]);
 }

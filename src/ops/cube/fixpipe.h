@@ -13,4 +13,19 @@ static inline bool tl_leaves_acc(const tl_instr *instr)
     return tl_tile_type_of(instr, TL_MOVE_SRC)->space == TL_ACC;
 }
 
+static inline bool tl_scales_by_channel(const tl_instr *instr)
+{
+    return tl_kind_of(&instr->arg[TL_MOVE_SCALE]) == TL_TILE;
+}
+
+/* The rules that all four share: dtypes, `scale` and `phase`. */
+bool tl_verify_fixpipe(const tl_verifier *v);
+
+/* For `locate`, once the source's view is placed: gives a tile of scales a view of that shape. */
+void tl_locate_scales(tl_call *call);
+
+/* For `run`: applies ReLU and scale to the source's view, converts it, and writes it or adds it to
+ * the destination's. Both have one shape. */
+void tl_drain_acc(const tl_call *call);
+
 #endif

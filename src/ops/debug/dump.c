@@ -49,13 +49,8 @@ static tl_phrase dtype_word(tl_dtype dtype)
 {
     static const char *const words[TL_DTYPE_COUNT] = {
         [TL_FP16] = "float16", [TL_BF16] = "bfloat16", [TL_FP32] = "float32"};
-    tl_phrase word = {""};
-    tl_phrase_add(&word, "%s",
-                  words[dtype] != NULL ? words[dtype] : tl_dtype_name(dtype) + strlen("DT_"));
-    for (char *letter = word.text; *letter != 0; letter++)
-        if (*letter >= 'A' && *letter <= 'Z')
-            *letter += 'a' - 'A';
-    return word;
+    return tl_lower_case(words[dtype] != NULL ? words[dtype]
+                                              : tl_dtype_name(dtype) + strlen("DT_"));
 }
 
 static void begin_header(tl_text *text, const tl_instr *instr, const char *kind)

@@ -5,11 +5,11 @@
 
 #include "ir/schema.h"
 
-enum { TL_MOVE_DST, TL_MOVE_SRC, TL_MOVE_OFFSET };             /* Of all four. */
-enum { TL_MOVE_RELU = 3, TL_MOVE_SCALE, TL_MOVE_PHASE };       /* Of all but load. */
-enum { TL_LOAD_ORDER = 3 };                                    /* Of load. */
-enum { TL_STORE_ORDER = TL_MOVE_PHASE + 1, TL_STORE_ATOMIC };  /* Of store. */
-enum { TL_MOVE_MODE = TL_MOVE_PHASE + 1, TL_MOVE_SECOND_DST }; /* Of move. */
+enum { TL_MOVE_DST, TL_MOVE_SRC, TL_MOVE_OFFSET };            /* Of all four. */
+enum { TL_MOVE_RELU = 3, TL_MOVE_SCALE, TL_MOVE_PHASE };      /* Of all but load. */
+enum { TL_LOAD_ORDER = 3 };                                   /* Of load. */
+enum { TL_STORE_ORDER = TL_MOVE_PHASE + 1, TL_STORE_ATOMIC }; /* Of store. */
+enum { TL_MOVE_MODE = TL_MOVE_PHASE + 1 };                    /* Of move. */
 
 /* The `kernel` of a load or store: what its offsets count. */
 enum { TL_IN_ELEMENTS, TL_IN_TILES };

@@ -1,0 +1,64 @@
+/* Stores from the accumulator to global memory. */
+#include "machine/fractal.h"
+#include "ops/cube/fixpipe.h"
+#include "ops/cube/phase.h"
+#include "ops/tile/addressing.h"
+
+enum { DST = TL_MOVE_DST, SRC = TL_MOVE_SRC };
+
+static bool verify_store(tl_verifier *v)
+{
+    tl_instr *instr = v->instr;
+    const tl_type *tensor = tl_type_of(instr, DST);
+    instr->is_atomic = instr->arg[TL_STORE_ATOMIC].constant != 0;
+    v->program->serial |= instr->is_atomic; /* Sums of floats depend on their order. */
+    tl_addressing *addressing = tl_plan(v, sizeof *addressing);
+    *addressing = (tl_addressing){.tile = SRC,
+                                  .tensor = DST,
+                                  .offsets = TL_MOVE_OFFSET,
+                                  .in_tiles = instr->op->kernel == TL_IN_TILES};
+    if (!tl_verify_addressing(v, addressing, TL_STORE_ORDER))
+        return false;
+    if (tl_given(instr, TL_STORE_ORDER) && addressing->axis[0] > addressing->axis[1])
+        return tl_refuse(v, TL_INVALID_ARGUMENT,
+                         "order must be ascending: a store cannot transpose");
+    if (tensor->layout != TL_ND)
+        return tl_refuse(v, TL_INVALID_FORMAT, "`%s` has layout %s, but must be ND",
+                         tl_name_of(instr, DST), tl_layout_names[tensor->layout]);
+    if (instr->is_atomic && !tl_dtype_in(tensor->dtype, TL_NUMBERS))
+        return tl_refuse(v, TL_INVALID_TYPE, "an atomic add cannot sum %s",
+                         tl_dtype_name(tensor->dtype));
+    return tl_verify_fixpipe(v);
+}
+
+static bool locate_store(tl_call *call)
+{
+    /* The window takes its shape and element size from the tile's view. */
+    call->arg[SRC].size = (uint32_t)tl_dtype_size(tl_type_of(call->instr, DST)->dtype);
+    if (!tl_locate_transfer(call, call->instr->plan))
+        return false;
+    call->arg[SRC] = tl_logical_view(call->tile[SRC]);
+    tl_locate_scales(call);
+    return tl_phase_before_read(call, &call->arg[SRC]);
+}
+
+static void run_store(tl_call *call)
+{
+    tl_drain_acc(call);
+    tl_phase_after_read(call, &call->arg[SRC]);
+}
+
+#define STORE(offsets)                                                                             \
+    {.pipe = TL_PIPE_FIX,                                                                          \
+     .flow = TL_FLOW_LANEWISE,                                                                     \
+     .operands = {TL_STORE_OPERANDS(offsets)},                                                     \
+     .verify = verify_store,                                                                       \
+     .locate = locate_store,                                                                       \
+     .run = run_store}
+
+static const tl_family store = STORE("offsets"), store_tile = STORE("tile_offsets");
+
+const tl_op tl_acc_store_ops[] = {
+    [TL_IN_ELEMENTS] = {"store", &store, TL_IN_ELEMENTS, .doc = "A store from Acc."},
+    [TL_IN_TILES] = {"store_tile", &store_tile, TL_IN_TILES, .doc = "A store_tile from Acc."},
+};

@@ -1,0 +1,30 @@
+/* `phase=`: the accumulator's unit flags, the order that they give, and their misuse. */
+#ifndef TL_OPS_CUBE_PHASE_H
+#define TL_OPS_CUBE_PHASE_H
+
+#include "ops/call.h"
+
+typedef enum tl_phase { TL_NO_PHASE, TL_PARTIAL, TL_FINAL } tl_phase; /* AccPhase and STPhase. */
+
+static inline tl_phase tl_phase_at(const tl_instr *instr, int operand)
+{
+    return tl_given(instr, operand) ? (tl_phase)instr->arg[operand].constant : TL_NO_PHASE;
+}
+
+/* For `verify`: if the operand names a phase, keeps auto_mutex off the call's Acc tiles. */
+void tl_verify_phase(const tl_verifier *v, int operand);
+
+/* Every product calls both, with or without a phase: the first in `locate`, the second at the end
+ * of `run`. `acc` is what it adds to, or NULL. The first returns false after an error. */
+bool tl_phase_before_product(const tl_call *call, tl_phase phase, const tl_view *dst,
+                             const tl_view *acc);
+void tl_phase_after_product(const tl_call *call, tl_phase phase, const tl_view *dst);
+
+/* Likewise for a store, move or insert from the accumulator. */
+bool tl_phase_before_read(const tl_call *call, const tl_view *sums);
+void tl_phase_after_read(const tl_call *call, const tl_view *sums);
+
+/* Once a core has ended: reports a pipe that still waits, or a flag that is left set. */
+void tl_phase_at_exit(tl_core *core);
+
+#endif
