@@ -19,7 +19,7 @@ TARGET = f"about 10x (≤ {ABOUT_TENFOLD}x)"
 
 
 def launch(tiles: int, tall: bool) -> tuple[float, int]:
-    """Seconds, and bytes by which the peak rose. Tiles are tiny, so the checker's share is large."""
+    """Seconds, and bytes by which the peak rose. Tiny tiles make the checker's share large."""
     shape = (2 * tiles // 100, 800) if tall else (2 * BLOCKS, 8 * tiles // BLOCKS)
     x, out = np.full(shape, 1, np.float32), np.full(shape, 2, np.float32)
     with tilelab.options(check="error", threads=1):
