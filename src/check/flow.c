@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "check/contract.h"
 #include "check/flow_report.h"
 #include "check/rerun.h"
 #include "check/watch.h"
@@ -376,7 +377,11 @@ static bool follow(tl_step *step, const tl_port *ports, int count)
     w.first_input = w.output = NULL;
     w.first_has = w.others_have = 0;
     step->inputs = 0;
-    if (!open_shadows(step->core, &w) || (scan_inputs(step, &w) && !judge_mask_alone(step, &w)))
+    if (!open_shadows(step->core, &w))
+        return false;
+    if (step->flow == TL_FLOW_CONTRACT && tl_follow_contract(step, ports, w.shadow, count))
+        return true;
+    if (scan_inputs(step, &w) && !judge_mask_alone(step, &w))
         return false;
 
     unsigned has = w.first_has | w.others_have;

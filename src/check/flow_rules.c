@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "check/contract.h"
 #include "check/flow_report.h"
 #include "check/rerun.h"
 #include "check/watch.h"
@@ -181,11 +182,10 @@ static void follow_columns(const tl_lanes *out, const tl_lanes *in)
 
 static void follow_contract(const tl_step *step, const tl_lanes *out)
 {
-    int factors = 0;
     for (const tl_lanes *in = step->in; in < step->in + step->inputs; in++) {
-        if (in->is_scalar || in->port->view->memory == out->port->view->memory || factors == 2)
+        if (in->is_scalar || in->port->view->memory == out->port->view->memory)
             spoil_lanewise(out, in);
-        else if (factors++ == 0)
+        else if (tl_spoils_rows(in->port->view))
             follow_rows(out, in);
         else
             follow_columns(out, in);

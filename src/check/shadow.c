@@ -214,6 +214,53 @@ void tl_shadow_blank(tl_shadow *shadow, const tl_view *view)
     }
 }
 
+void tl_shadow_spoil(tl_shadow *shadow, const tl_view *view, tl_source_id source)
+{
+    tl_cell spoilt[GRANULE];
+    for (int i = 0; i < GRANULE; i++)
+        spoilt[i] = (tl_cell){.unwritten = UINT8_MAX, .read_at = source};
+    size_t start = reach(shadow, view);
+    runs r = runs_of(view);
+    for (size_t i = 0; i < r.lines * r.count; i++) {
+        size_t at = start + (i / r.count * r.line_stride) + (i % r.count * r.stride);
+        for (size_t end = at + r.bytes, count = 0; at < end; at += count) {
+            count = share_of(at, end);
+            if (count < GRANULE) {
+                write_in_granule(shadow, at, count, spoilt);
+            } else {
+                memcpy(shadow->cells + at, spoilt, sizeof spoilt);
+                shadow->state[at / GRANULE] = TL_MIXED;
+            }
+        }
+    }
+}
+
+bool tl_shadow_span_has_blank(tl_shadow *shadow, const tl_view *view)
+{
+    size_t start = reach(shadow, view), first = start / GRANULE;
+    size_t count = granules_up_to(start + tl_view_span(view)) - first;
+    return memchr(shadow->state + first, TL_BLANK, count) != NULL;
+}
+
+tl_cell tl_shadow_first_flaw(tl_shadow *shadow, const uint8_t *first, size_t bytes)
+{
+    tl_cell flaw = {0};
+    size_t at = (size_t)(first - shadow->bytes);
+    for (size_t end = at + bytes, count = 0; at < end; at += count) {
+        uint8_t state = shadow->state[at / GRANULE];
+        count = share_of(at, end);
+        if (state == TL_BLANK)
+            memset(shadow->bytes + (at / GRANULE * GRANULE), TL_POISON, GRANULE);
+        if (state == TL_CLEAN || (flaw.unwritten | flaw.mask) != 0)
+            continue;
+        if (state != TL_MIXED)
+            read_in_granule(shadow, at, 1, &flaw);
+        for (size_t i = 0; state == TL_MIXED && i < count && (flaw.unwritten | flaw.mask) == 0; i++)
+            flaw = shadow->cells[at + i];
+    }
+    return flaw;
+}
+
 /* Calls `visit` for each part of the view that lies in one granule, and has consecutive cells. */
 static inline void walk(tl_shadow *shadow, const tl_view *view, tl_cell *cells, size_t pitch,
                         void (*visit)(tl_shadow *, size_t, size_t, tl_cell *))

@@ -25,6 +25,7 @@ bool tl_watch_block(tl_watch **kept, tl_launch_watch *launch, tl_core *const *co
     watch->launch = launch;
     watch->is_in_doubt = false;
     tl_order_start(&watch->order, cores, count, program->synchronises);
+    watch->pitches.count = 0;
     tl_flows_start(&watch->flows);
     tl_records_reset(&watch->on_chip_records);
     memset(watch->on_chip, 0, sizeof watch->on_chip);
@@ -91,6 +92,8 @@ static bool check_operand(tl_call *call, int i, uint32_t mutex_ids)
         use.has_bytes = false;
         return call->window[i].lost || tl_check_use(call->core, &use);
     }
+    if (tl_view_is_boxed(use.view))
+        tl_check_pitch(call, i, use.writes);
     use.offset = use.view->data - use.view->memory->base;
     return tl_check_use(call->core, &use);
 }

@@ -7,6 +7,7 @@
 
 #include "check/flow.h"
 #include "check/order.h"
+#include "check/pitches.h"
 #include "check/race_report.h"
 #include "check/scalars.h"
 
@@ -52,6 +53,7 @@ typedef struct tl_watch {
 
     tl_scratch scalar_sources[TL_CORES_PER_BLOCK];
     tl_flows flows;
+    tl_pitches pitches;
 } tl_watch;
 
 /* The position in its block of the core that an on-chip buffer belongs to. */

@@ -89,7 +89,7 @@ typedef enum tl_flow {
     TL_FLOW_REDUCE,  /* An output of one column: the input's row. Of one row: its column. */
     /* `run` only moves the bits of elements, as the TL_STEERS operands and constants direct. */
     TL_FLOW_GATHER,
-    /* A row of the first input in another buffer, and a column of the second. Others: lanewise. */
+    /* A row of the inputs in Left and ScaleLeft, an element of one in Acc, a column of the rest. */
     TL_FLOW_CONTRACT,
     TL_FLOW_ROWS, /* The same row of each input that has as many rows, and all of any other. */
     TL_FLOW_MIX,  /* Every element of every input, as in a merge. */

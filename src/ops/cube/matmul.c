@@ -1,24 +1,27 @@
 /* The cube's matrix products. docs/cube.md says which bytes they use. */
 #include "ir/releases.h"
 #include "machine/fractal.h"
-#include "ops/cube/product.h"
+#include "ops/cube/mx.h"
 
-enum { MAX_EXTENT = 4095 };
+enum { MAX_EXTENT = 4095, MX_DEPTH_UNIT = 64, DATA_BYTES_PER_SCALE_BYTE = 16 };
 
 #define FP8 (TL_DT(FP8E4M3FN) | TL_DT(FP8E5M2))
+#define FP4 (TL_DT(FP4E2M1) | TL_DT(FP4E1M2))
 #define FACTOR_DTYPES (TL_FLOATS | TL_DT(INT8) | TL_DT(HF8) | FP8)
 
 /* Where a form has each operand. All have dst first, so 0 means that it has none. */
 typedef struct form {
-    int acc, lhs, rhs, bias, phase;
+    int acc, lhs, rhs, scale_a, scale_b, bias, phase;
 } form;
 
 enum { DST };
-enum { PLAIN, ACCUMULATING };
+enum { PLAIN, ACCUMULATING, MX, MX_ACCUMULATING };
 
 static const form forms[] = {
     [PLAIN] = {.lhs = 1, .rhs = 2, .bias = 3, .phase = 4},
     [ACCUMULATING] = {.acc = 1, .lhs = 2, .rhs = 3, .phase = 4},
+    [MX] = {.lhs = 1, .rhs = 2, .scale_a = 3, .scale_b = 4, .bias = 5, .phase = 6},
+    [MX_ACCUMULATING] = {.acc = 1, .lhs = 2, .rhs = 3, .scale_a = 4, .scale_b = 5, .phase = 6},
 };
 
 static const form *form_of(const tl_instr *instr) { return &forms[instr->op->kernel]; }
@@ -32,10 +35,11 @@ static bool check_dtypes(const tl_verifier *v, const form *f)
 {
     const tl_instr *instr = v->instr;
     tl_dtype lhs = tl_type_of(instr, f->lhs)->dtype, rhs = tl_type_of(instr, f->rhs)->dtype;
-    if (lhs != rhs && !(tl_dtype_in(lhs, FP8) && tl_dtype_in(rhs, FP8)))
+    tl_dtype_set partners = tl_dtype_in(lhs, FP8) ? FP8 : FP4;
+    if (lhs != rhs && !(tl_dtype_in(lhs, partners) && tl_dtype_in(rhs, partners)))
         return tl_refuse(v, TL_INVALID_TYPE,
                          "`%s` is %s and `%s` is %s, but the factors must have one dtype, or be "
-                         "two kinds of FP8",
+                         "both FP8 or both FP4",
                          tl_name_of(instr, f->lhs), tl_dtype_name(lhs), tl_name_of(instr, f->rhs),
                          tl_dtype_name(rhs));
     tl_dtype sums = lhs == TL_INT8 ? TL_INT32 : TL_FP32;
@@ -58,33 +62,107 @@ static bool check_bias(const tl_verifier *v, const form *f)
                      tl_name_of(instr, f->bias), bias->rows, bias->cols);
 }
 
+static bool check_scale_shape(const tl_verifier *v, int scale, int factor, uint32_t rows,
+                              uint32_t cols)
+{
+    const tl_tile_type *type = tl_tile_type_of(v->instr, scale);
+    return (type->rows == rows && type->cols == cols) ||
+           tl_refuse(v, TL_INVALID_SHAPE,
+                     "`%s` is [%u, %u], but must be [%u, %u]: one scale for each %d elements of "
+                     "`%s` along K",
+                     tl_name_of(v->instr, scale), type->rows, type->cols, rows, cols, TL_MX_GROUP,
+                     tl_name_of(v->instr, factor));
+}
+
+static bool check_scales(const tl_verifier *v, const form *f)
+{
+    const tl_tile_type *lhs = tl_tile_type_of(v->instr, f->lhs);
+    const tl_tile_type *rhs = tl_tile_type_of(v->instr, f->rhs);
+    if (lhs->cols % MX_DEPTH_UNIT != 0)
+        return tl_refuse(v, TL_INVALID_SHAPE, "`%s` is [%u, %u], but K must be a multiple of %d",
+                         tl_name_of(v->instr, f->lhs), lhs->rows, lhs->cols, MX_DEPTH_UNIT);
+    return check_scale_shape(v, f->scale_a, f->lhs, lhs->rows, lhs->cols / TL_MX_GROUP) &&
+           check_scale_shape(v, f->scale_b, f->rhs, rhs->rows / TL_MX_GROUP, rhs->cols);
+}
+
 static bool verify_product(tl_verifier *v)
 {
     const form *f = form_of(v->instr);
-    return check_dtypes(v, f) && (!has_bias(v->instr) || check_bias(v, f));
+    return check_dtypes(v, f) && (f->scale_a == 0 || check_scales(v, f)) && (!has_bias(v->instr) || check_bias(v, f));
 }
 
 /* The product has no operand for a pitch: it works each one out from its own extents. */
 static void lay_out(tl_call *call, int operand, uint32_t rows, uint32_t cols)
 {
     tl_tile tile = *call->tile[operand];
+    tl_tile_type type = *tile.type;
+    type.compact = 1;
+    tile.type = &type;
     tile.view.rows = rows;
     tile.view.cols = cols;
-    uint32_t lines = tile.type->layout == TL_ZN ? cols : rows;
-    call->arg[operand] = tl_fractal_view(&tile, tl_round_up(lines, TL_FRACTAL_LINES));
+    call->arg[operand] = tl_logical_view(&tile);
+}
+
+typedef struct axis {
+    int operand;
+    bool is_rows;
+} axis;
+
+static uint32_t declared_extent(const tl_call *call, axis a)
+{
+    const tl_tile_type *type = call->tile[a.operand]->type;
+    return a.is_rows ? type->rows : type->cols;
+}
+
+static uint32_t valid_extent(const tl_call *call, axis a)
+{
+    return a.is_rows ? call->arg[a.operand].rows : call->arg[a.operand].cols;
+}
+
+/* `first` gives the product its extent. The two agree as declared, or else as they are narrowed. */
+static bool require_shared(const tl_call *call, char name, axis first, axis second)
+{
+    return declared_extent(call, first) == declared_extent(call, second) ||
+           valid_extent(call, first) == valid_extent(call, second) ||
+           tl_call_fail(call, TL_INVALID_SHAPE,
+                        "`%s` has %u %s and `%s` has %u %s, but both are the product's %c",
+                        tl_name_of(call->instr, first.operand), valid_extent(call, first),
+                        first.is_rows ? "rows" : "columns", tl_name_of(call->instr, second.operand),
+                        valid_extent(call, second), second.is_rows ? "rows" : "columns", name);
+}
+
+static bool check_extents(const tl_call *call, const form *f)
+{
+    axis m = {f->lhs, true}, k = {f->lhs, false}, n = {f->rhs, false};
+    uint32_t rows = valid_extent(call, m), depth = valid_extent(call, k), cols = valid_extent(call, n);
+    if (rows > MAX_EXTENT || depth > MAX_EXTENT || cols > MAX_EXTENT)
+        return tl_call_fail(call, TL_INVALID_SHAPE,
+                            "M, K and N are %u, %u and %u, but none may be more than %d", rows, depth,
+                            cols, MAX_EXTENT);
+    if (f->scale_a != 0 && depth % MX_DEPTH_UNIT != 0)
+        return tl_call_fail(call, TL_INVALID_SHAPE,
+                            "`%s` has %u valid columns, but K must be a multiple of %d" TL_HINT
+                            "pad both factors with zeros",
+                            tl_name_of(call->instr, f->lhs), depth, MX_DEPTH_UNIT);
+    return require_shared(call, 'K', k, (axis){f->rhs, true}) &&
+           require_shared(call, 'M', m, (axis){DST, true}) &&
+           require_shared(call, 'N', n, (axis){DST, false}) &&
+           (!has_bias(call->instr) || require_shared(call, 'N', n, (axis){f->bias, false}));
 }
 
 static bool shape_product(tl_call *call)
 {
     const form *f = form_of(call->instr);
     uint32_t m = call->arg[f->lhs].rows, k = call->arg[f->lhs].cols, n = call->arg[f->rhs].cols;
-    if (m > MAX_EXTENT || k > MAX_EXTENT || n > MAX_EXTENT)
-        return tl_call_fail(call, TL_INVALID_SHAPE,
-                            "M, K and N are %u, %u and %u, but none may be more than %d", m, k, n,
-                            MAX_EXTENT);
+    if (!check_extents(call, f))
+        return false;
     lay_out(call, DST, m, n);
     lay_out(call, f->lhs, m, k);
     lay_out(call, f->rhs, k, n);
+    if (f->scale_a != 0) {
+        lay_out(call, f->scale_a, m, k / TL_MX_GROUP);
+        lay_out(call, f->scale_b, k / TL_MX_GROUP, n);
+    }
     if (f->acc != 0)
         lay_out(call, f->acc, m, n);
     if (has_bias(call->instr)) {
@@ -96,13 +174,44 @@ static bool shape_product(tl_call *call)
     return true;
 }
 
+/* The device finds a factor's scales by the factor's address, whatever tile the call names. */
+static void locate_scale(tl_call *call, int scale, int factor)
+{
+    tl_view *scales = &call->arg[scale];
+    size_t address = (size_t)(call->arg[factor].data - call->arg[factor].memory->base);
+    size_t named = (size_t)(scales->data - scales->memory->base);
+    size_t read = address / DATA_BYTES_PER_SCALE_BYTE;
+    if (named != read)
+        tl_find(call->core, call->instr, TL_SCALE_ADDRESS,
+                "`%s` is at 0x%zx, but the scales of `%s`, which is at 0x%zx, are read from "
+                "0x%zx" TL_HINT "put each scale tile at its factor's address divided by 16",
+                tl_name_of(call->instr, scale), named, tl_name_of(call->instr, factor), address,
+                read);
+    scales->data = scales->memory->base + read;
+}
+
+static bool locate_scales(tl_call *call)
+{
+    const form *f = form_of(call->instr);
+    locate_scale(call, f->scale_a, f->lhs);
+    locate_scale(call, f->scale_b, f->rhs);
+    return true;
+}
+
 static void run_product(tl_call *call)
 {
     const form *f = form_of(call->instr);
-    int start = has_bias(call->instr) ? f->bias : f->acc;
-    tl_multiply(call, &call->arg[DST],
-                &(tl_factors){&call->arg[f->lhs], &call->arg[f->rhs],
-                              start != 0 ? &call->arg[start] : NULL});
+    const tl_view *arg = call->arg;
+    int first = has_bias(call->instr) ? f->bias : f->acc;
+    const tl_view *start = first != 0 ? &arg[first] : NULL;
+    if (f->scale_a == 0) {
+        tl_multiply(call, &arg[DST], &(tl_factors){&arg[f->lhs], &arg[f->rhs], start});
+        return;
+    }
+    tl_mx_factor lhs = {arg[f->lhs], arg[f->scale_a], call->tile[f->lhs]->type->dtype};
+    tl_mx_factor rhs = {tl_transposed(arg[f->rhs]), tl_transposed(arg[f->scale_b]),
+                        call->tile[f->rhs]->type->dtype};
+    tl_multiply_mx(call, &arg[DST], &lhs, &rhs, start);
 }
 
 static const tl_enum phase_enum = {"AccPhase",
@@ -112,7 +221,8 @@ static const tl_enum phase_enum = {"AccPhase",
 #define SUMS .spaces = TL_BIT(TL_ACC), .layouts = TL_BIT(TL_NZ)
 #define LEFT .spaces = TL_BIT(TL_LEFT), .layouts = TL_BIT(TL_NZ) | TL_BIT(TL_ZZ)
 #define RIGHT .spaces = TL_BIT(TL_RIGHT), .layouts = TL_BIT(TL_ZN)
-#define BIAS TL_IN | TL_TYPED | TL_ANY_VALID, "None", .spaces = TL_BIT(TL_BIAS)
+#define BIAS TL_IN | TL_TYPED, "None", .spaces = TL_BIT(TL_BIAS)
+#define SCALES(space, layout) TL_IN | TL_ANY_VALID, .dtypes = TL_DT(FP8E8M0), .spaces = TL_BIT(space), .layouts = TL_BIT(layout)
 #define PHASE TL_CHOICE | TL_KEYWORD, "None", &phase_enum
 
 static const tl_family plain = {
@@ -141,6 +251,38 @@ static const tl_family accumulating = {
     .run = run_product,
 };
 
+static const tl_family mx = {
+    .pipe = TL_PIPE_M,
+    .flow = TL_FLOW_CONTRACT,
+    .operands = {{"dst_tile", TL_OUT | TL_TYPED, SUMS},
+                 {"lhs_tile", TL_IN, .dtypes = FP8 | FP4, LEFT},
+                 {"rhs_tile", TL_IN, .dtypes = FP8 | FP4, RIGHT},
+                 {"scale_a", SCALES(TL_SCALE_LEFT, TL_ZZ)},
+                 {"scale_b", SCALES(TL_SCALE_RIGHT, TL_NN)},
+                 {"bias_tile", BIAS},
+                 {"phase", PHASE}},
+    .verify = verify_product,
+    .shape = shape_product,
+    .locate = locate_scales,
+    .run = run_product,
+};
+
+static const tl_family mx_accumulating = {
+    .pipe = TL_PIPE_M,
+    .flow = TL_FLOW_CONTRACT,
+    .operands = {{"dst_tile", TL_OUT | TL_DATA, SUMS},
+                 {"acc_tile", TL_IN | TL_DATA, SUMS},
+                 {"lhs_tile", TL_IN, .dtypes = FP8 | FP4, LEFT},
+                 {"rhs_tile", TL_IN, .dtypes = FP8 | FP4, RIGHT},
+                 {"scale_a", SCALES(TL_SCALE_LEFT, TL_ZZ)},
+                 {"scale_b", SCALES(TL_SCALE_RIGHT, TL_NN)},
+                 {"phase", PHASE}},
+    .verify = verify_product,
+    .shape = shape_product,
+    .locate = locate_scales,
+    .run = run_product,
+};
+
 /* The order in which the accumulator is drained changes no result. */
 static const tl_instr *exec_set_order(tl_core *core, const tl_instr *instr)
 {
@@ -158,6 +300,10 @@ const tl_op tl_matmul_ops[] = {
      "Store lhs_tile @ rhs_tile in dst_tile, with the one row of bias_tile added to each row."},
     {"matmul_acc", &accumulating, ACCUMULATING, SUM_DTYPES,
      "Store acc_tile + lhs_tile @ rhs_tile in dst_tile."},
+    {"matmul_mx", &mx, MX, TL_DT(FP32),
+     "As matmul, with each 32 elements along K multiplied by their power of two in scale_a or scale_b."},
+    {"matmul_mx_acc", &mx_accumulating, MX_ACCUMULATING, TL_DT(FP32),
+     "Store acc_tile plus the product that matmul_mx gives in dst_tile."},
     {"system.set_mm_layout_transform", &set_order,
      .doc = "Have the accumulator drained along N instead of M. Results are the same."},
     {0},

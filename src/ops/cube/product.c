@@ -13,26 +13,14 @@ enum { EXACT_INTEGER_DEPTH = 1024 };
 typedef struct workspace {
     float *lhs;
     float *rhs;
-    float *sums;
     uint8_t *staging;
 } workspace;
-
-static tl_view row_major(const tl_view *like, void *data)
-{
-    return (tl_view){.data = data,
-                     .pitch = (ptrdiff_t)like->cols * like->size,
-                     .step = like->size,
-                     .rows = like->rows,
-                     .cols = like->cols,
-                     .dtype = like->dtype,
-                     .size = like->size};
-}
 
 /* Row-major fp32, `pitch` elements apart. */
 static void widen(tl_isa isa, float *to, size_t pitch, const tl_view *from, uint8_t *staging)
 {
     tl_plane target = {(uint8_t *)to, (ptrdiff_t)(pitch * sizeof *to)};
-    tl_view packed = row_major(from, staging);
+    tl_view packed = tl_row_major(from, staging);
     if (from->dtype == TL_FP32) {
         packed.data = target.data;
         packed.pitch = target.pitch;
@@ -62,7 +50,7 @@ static void pack(tl_isa isa, const tl_product *p, const workspace *w, const tl_v
 
 static tl_view view_of_sums(const tl_product *p, const tl_view *result)
 {
-    tl_view sums = row_major(result, p->sums);
+    tl_view sums = tl_row_major(result, p->sums);
     sums.pitch = TL_SUM_STRIP_COLS * sizeof(float);
     sums.across = (tl_boxes){TL_SUM_STRIP_COLS, 0, (int32_t)(p->strip_stride * sizeof(float))};
     return sums;
@@ -109,27 +97,40 @@ static void multiply_integers(tl_isa isa, tl_product *p, const workspace *w, con
     }
 }
 
-void tl_multiply(const tl_call *call, const tl_view *result, const tl_factors *factors)
+static tl_product padded(const tl_view *result, uint32_t depth)
 {
-    uint32_t depth = factors->lhs->cols;
-    tl_product p = {
+    return (tl_product){
         .rows = tl_round_up(result->rows, TL_PRODUCT_ROWS),
         .cols = tl_round_up(result->cols, TL_PANEL_COLS),
         .depth = depth,
         /* An odd number of cache lines, so that a block's rows fall in different sets. */
-        .lhs_pitch = tl_round_up(depth, 32) + 16,
-        .exact_terms = !tl_dtype_in(factors->lhs->dtype, TL_DT(BF16) | TL_DT(FP32))};
-    size_t lhs = p.rows * p.lhs_pitch, rhs = (size_t)p.cols * depth, sums = (size_t)p.rows * p.cols;
-    float *memory =
-        tl_call_scratch(call, sizeof(float) * (lhs + rhs + sums + (lhs > rhs ? lhs : rhs)));
-    if (memory == NULL)
-        return;
-    workspace w = {memory, memory + lhs, memory + lhs + rhs,
-                   (uint8_t *)(memory + lhs + rhs + sums)};
+        .lhs_pitch = tl_round_up(depth, 32) + 16};
+}
+
+size_t tl_product_floats(const tl_view *result, uint32_t depth)
+{
+    tl_product p = padded(result, depth);
+    size_t lhs = p.rows * p.lhs_pitch, rhs = (size_t)p.cols * depth;
+    return lhs + rhs + ((size_t)p.rows * p.cols) + (lhs > rhs ? lhs : rhs);
+}
+
+void tl_multiply_within(tl_isa isa, float *memory, const tl_view *result, const tl_factors *factors)
+{
+    tl_product p = padded(result, factors->lhs->cols);
+    workspace w = {.lhs = memory};
     p.lhs = w.lhs;
-    p.rhs = w.rhs;
-    p.sums = w.sums;
+    p.rhs = w.rhs = w.lhs + (p.rows * p.lhs_pitch);
+    p.sums = w.rhs + ((size_t)p.cols * p.depth);
+    w.staging = (uint8_t *)(p.sums + ((size_t)p.rows * p.cols));
     p.strip_stride = (size_t)p.rows * TL_SUM_STRIP_COLS;
-    (result->dtype == TL_INT32 ? multiply_integers : multiply_floats)(call->isa, &p, &w, result,
-                                                                      factors);
+    p.exact_terms = !tl_dtype_in(factors->lhs->dtype, TL_DT(BF16) | TL_DT(FP32));
+    (result->dtype == TL_INT32 ? multiply_integers : multiply_floats)(isa, &p, &w, result, factors);
+}
+
+void tl_multiply(const tl_call *call, const tl_view *result, const tl_factors *factors)
+{
+    float *memory =
+        tl_call_scratch(call, sizeof(float) * tl_product_floats(result, factors->lhs->cols));
+    if (memory != NULL)
+        tl_multiply_within(call->isa, memory, result, factors);
 }

@@ -1,0 +1,117 @@
+#include "check/pitches.h"
+
+#include "check/watch.h"
+#include "machine/fractal.h"
+#include "ops/call.h"
+
+#define PRODUCT_SPACES                                                                             \
+    (TL_BIT(TL_LEFT) | TL_BIT(TL_RIGHT) | TL_BIT(TL_ACC) | TL_BIT(TL_SCALE_LEFT) |                 \
+     TL_BIT(TL_SCALE_RIGHT))
+
+/* Scales are cut along both axes, and only the longer stride varies. */
+static int32_t pitch_of(const tl_view *view)
+{
+    return view->down.stride > view->across.stride ? view->down.stride : view->across.stride;
+}
+
+static bool is_product(const tl_strips *use) { return use->instr->pipe == TL_PIPE_M; }
+
+/* The first strip lies where it does at any pitch. */
+static bool disagree(const tl_strips *write, const tl_strips *read)
+{
+    return write->start == read->start && write->pitch != read->pitch &&
+           read->end - read->start > read->pitch && write->end - write->start > write->pitch &&
+           (is_product(write) || is_product(read));
+}
+
+/* A tile of another shape on the same bytes is meant to see them differently. */
+static bool are_alike(const tl_tile_type *a, const tl_tile_type *b)
+{
+    return a->rows == b->rows && a->cols == b->cols && a->dtype == b->dtype;
+}
+
+static tl_phrase note_on(const tl_strips *use, const char *verb)
+{
+    tl_phrase note = {0};
+    tl_phrase_add(&note, "%s [%u, %u] with strips %d bytes apart", verb, use->valid[0],
+                  use->valid[1], use->pitch);
+    return note;
+}
+
+static tl_phrase fix_for(const tl_strips *write, const tl_strips *read, const char *name)
+{
+    const tl_strips *other = is_product(read) ? write : read;
+    tl_phrase fix = {0};
+    if (is_product(other))
+        tl_phrase_add(&fix, "give the left factor of both products the same valid rows");
+    else if (other->type->compact != 1)
+        tl_phrase_add(&fix, "declare `%s` with compact=1, so that its pitch follows its valid shape",
+                      name);
+    else if (other == write)
+        tl_phrase_add(&fix, "give `%s` the product's valid shape before it is filled", name);
+    else if (write->pitch / write->type->rows == TL_FRACTAL_LINES * sizeof(float))
+        tl_phrase_add(&fix, "declare `%s` with compact=0, or narrow the left factor to its rows",
+                      name);
+    else
+        tl_phrase_add(&fix, "give `%s` the product's %u valid rows", name, write->valid[0]);
+    return fix;
+}
+
+static void report(const tl_call *call, const tl_strips *write, const tl_strips *read)
+{
+    tl_origin origin = tl_origin_on(call->core, call->instr);
+    if (tl_count_again(call->report, origin, TL_PITCH_MISMATCH))
+        return;
+    const tl_memory *memory = call->arg[read->operand].memory;
+    const char *name = tl_name_of(call->instr, read->operand);
+    tl_phrase note = note_on(read, "reads"), other_note = note_on(write, "writes");
+    origin.evidence = &(tl_evidence){
+        .other = tl_origin_on(call->core, write->instr),
+        .note = note.text,
+        .other_note = other_note.text,
+        .why = "a product takes its pitches from the valid shapes of its factors",
+        .memory = memory->name,
+        .first_byte = read->start + read->pitch - memory->base,
+        .end_byte = read->end - memory->base};
+    tl_note_finding(call->report, origin, TL_PITCH_MISMATCH,
+                    "`%s` is read at a pitch of %d bytes, but pl.%s wrote it at a pitch of %d, so "
+                    "only its first strip is right" TL_HINT "%s",
+                    name, read->pitch, write->instr->name, write->pitch,
+                    fix_for(write, read, name).text);
+}
+
+static void remember(tl_pitches *pitches, const tl_strips *write)
+{
+    int kept = 0;
+    for (int i = pitches->count == TL_REMEMBERED_WRITES; i < pitches->count; i++)
+        if (pitches->written[i].end <= write->start || write->end <= pitches->written[i].start)
+            pitches->written[kept++] = pitches->written[i];
+    pitches->written[kept] = *write;
+    pitches->count = kept + 1;
+}
+
+void tl_check_pitch(const tl_call *call, int operand, bool writes)
+{
+    const tl_view *view = &call->arg[operand];
+    if (!(TL_BIT(view->memory->space) & PRODUCT_SPACES))
+        return;
+    const tl_tile *tile = call->tile[operand];
+    tl_pitches *pitches = &call->core->watch->pitches;
+    tl_strips use = {.instr = call->instr,
+                     .operand = operand,
+                     .type = tile->type,
+                     .start = tile->view.data,
+                     .end = view->data + tl_view_span(view),
+                     .pitch = pitch_of(view),
+                     .valid = {view->rows, view->cols}};
+    if (tl_dtype_in(tile->type->dtype, TL_NIBBLES))
+        use.valid[tile->type->layout != TL_ZN] *= 2;
+    if (writes) {
+        remember(pitches, &use);
+        return;
+    }
+    for (const tl_strips *write = pitches->written; write < pitches->written + pitches->count;
+         write++)
+        if (disagree(write, &use) && are_alike(write->type, use.type))
+            report(call, write, &use);
+}
