@@ -6,9 +6,9 @@ import ml_dtypes
 import numpy as np
 import pypto_pro.language as pl
 import pytest
-from harness import BF16, PL_DTYPES, assert_same_bits, define
 
 import tilelab
+from harness import BF16, PL_DTYPES, assert_same_bits, define
 
 E4M3, E5M2 = ml_dtypes.float8_e4m3fn, ml_dtypes.float8_e5m2
 NARROW = "pl.set_validshape({}, {})"
@@ -167,7 +167,9 @@ def mx_operands(left, right, *, shift=0, address=0, scale_address=0):
     cube.load("b", "Right", b, (k, n), dtype=right)
     cube.load("sa", "ScaleLeft", sa, a_powers.shape, dtype=pl.DT_FP8E8M0, address=scale_address)
     cube.load("sb", "ScaleRight", sb, b_powers.shape, dtype=pl.DT_FP8E8M0)
-    product = (a_values * 2.0 ** a_powers.repeat(32, 1)) @ (b_values * 2.0 ** b_powers.repeat(32, 0))
+    product = (a_values * 2.0 ** a_powers.repeat(32, 1)) @ (
+        b_values * 2.0 ** b_powers.repeat(32, 0)
+    )
     return cube.tile("acc", "Acc", pl.DT_FP32, (m, n)), product
 
 

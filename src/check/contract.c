@@ -100,8 +100,9 @@ bool tl_follow_contract(const tl_step *step, const tl_port *ports, tl_shadow *co
         accumulates |= is_sums && in->data == out->data;
         if (tl_shadow_span_is_clean(shadows[i], in))
             continue;
-        if (is_sums ? !can_be_kept(shadows[i], in, out)
-                    : !gather_lines(step, &ports[i], shadows[i], tl_spoils_rows(in) ? &rows : &cols))
+        if (is_sums
+                ? !can_be_kept(shadows[i], in, out)
+                : !gather_lines(step, &ports[i], shadows[i], tl_spoils_rows(in) ? &rows : &cols))
             return false;
     }
     if (!accumulates && !tl_shadow_span_is_clean(shadows[0], out))

@@ -45,8 +45,8 @@ static tl_phrase fix_for(const tl_strips *write, const tl_strips *read, const ch
     if (is_product(other))
         tl_phrase_add(&fix, "give the left factor of both products the same valid rows");
     else if (other->type->compact != 1)
-        tl_phrase_add(&fix, "declare `%s` with compact=1, so that its pitch follows its valid shape",
-                      name);
+        tl_phrase_add(
+            &fix, "declare `%s` with compact=1, so that its pitch follows its valid shape", name);
     else if (other == write)
         tl_phrase_add(&fix, "give `%s` the product's valid shape before it is filled", name);
     else if (write->pitch / write->type->rows == TL_FRACTAL_LINES * sizeof(float))
@@ -65,14 +65,14 @@ static void report(const tl_call *call, const tl_strips *write, const tl_strips 
     const tl_memory *memory = call->arg[read->operand].memory;
     const char *name = tl_name_of(call->instr, read->operand);
     tl_phrase note = note_on(read, "reads"), other_note = note_on(write, "writes");
-    origin.evidence = &(tl_evidence){
-        .other = tl_origin_on(call->core, write->instr),
-        .note = note.text,
-        .other_note = other_note.text,
-        .why = "a product takes its pitches from the valid shapes of its factors",
-        .memory = memory->name,
-        .first_byte = read->start + read->pitch - memory->base,
-        .end_byte = read->end - memory->base};
+    origin.evidence =
+        &(tl_evidence){.other = tl_origin_on(call->core, write->instr),
+                       .note = note.text,
+                       .other_note = other_note.text,
+                       .why = "a product takes its pitches from the valid shapes of its factors",
+                       .memory = memory->name,
+                       .first_byte = read->start + read->pitch - memory->base,
+                       .end_byte = read->end - memory->base};
     tl_note_finding(call->report, origin, TL_PITCH_MISMATCH,
                     "`%s` is read at a pitch of %d bytes, but pl.%s wrote it at a pitch of %d, so "
                     "only its first strip is right" TL_HINT "%s",

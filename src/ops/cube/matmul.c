@@ -2,6 +2,7 @@
 #include "ir/releases.h"
 #include "machine/fractal.h"
 #include "ops/cube/mx.h"
+#include "ops/cube/phase.h"
 
 enum { MAX_EXTENT = 4095, MX_DEPTH_UNIT = 64, DATA_BYTES_PER_SCALE_BYTE = 16 };
 
@@ -88,7 +89,9 @@ static bool check_scales(const tl_verifier *v, const form *f)
 static bool verify_product(tl_verifier *v)
 {
     const form *f = form_of(v->instr);
-    return check_dtypes(v, f) && (f->scale_a == 0 || check_scales(v, f)) && (!has_bias(v->instr) || check_bias(v, f));
+    tl_verify_phase(v, f->phase);
+    return check_dtypes(v, f) && (f->scale_a == 0 || check_scales(v, f)) &&
+           (!has_bias(v->instr) || check_bias(v, f));
 }
 
 /* The product has no operand for a pitch: it works each one out from its own extents. */
@@ -134,11 +137,12 @@ static bool require_shared(const tl_call *call, char name, axis first, axis seco
 static bool check_extents(const tl_call *call, const form *f)
 {
     axis m = {f->lhs, true}, k = {f->lhs, false}, n = {f->rhs, false};
-    uint32_t rows = valid_extent(call, m), depth = valid_extent(call, k), cols = valid_extent(call, n);
+    uint32_t rows = valid_extent(call, m), depth = valid_extent(call, k),
+             cols = valid_extent(call, n);
     if (rows > MAX_EXTENT || depth > MAX_EXTENT || cols > MAX_EXTENT)
         return tl_call_fail(call, TL_INVALID_SHAPE,
-                            "M, K and N are %u, %u and %u, but none may be more than %d", rows, depth,
-                            cols, MAX_EXTENT);
+                            "M, K and N are %u, %u and %u, but none may be more than %d", rows,
+                            depth, cols, MAX_EXTENT);
     if (f->scale_a != 0 && depth % MX_DEPTH_UNIT != 0)
         return tl_call_fail(call, TL_INVALID_SHAPE,
                             "`%s` has %u valid columns, but K must be a multiple of %d" TL_HINT
@@ -190,12 +194,15 @@ static void locate_scale(tl_call *call, int scale, int factor)
     scales->data = scales->memory->base + read;
 }
 
-static bool locate_scales(tl_call *call)
+static bool locate_product(tl_call *call)
 {
     const form *f = form_of(call->instr);
-    locate_scale(call, f->scale_a, f->lhs);
-    locate_scale(call, f->scale_b, f->rhs);
-    return true;
+    if (f->scale_a != 0) {
+        locate_scale(call, f->scale_a, f->lhs);
+        locate_scale(call, f->scale_b, f->rhs);
+    }
+    return tl_phase_before_product(call, tl_phase_at(call->instr, f->phase), &call->arg[DST],
+                                   f->acc != 0 ? &call->arg[f->acc] : NULL);
 }
 
 static void run_product(tl_call *call)
@@ -206,12 +213,13 @@ static void run_product(tl_call *call)
     const tl_view *start = first != 0 ? &arg[first] : NULL;
     if (f->scale_a == 0) {
         tl_multiply(call, &arg[DST], &(tl_factors){&arg[f->lhs], &arg[f->rhs], start});
-        return;
+    } else {
+        tl_mx_factor lhs = {arg[f->lhs], arg[f->scale_a], call->tile[f->lhs]->type->dtype};
+        tl_mx_factor rhs = {tl_transposed(arg[f->rhs]), tl_transposed(arg[f->scale_b]),
+                            call->tile[f->rhs]->type->dtype};
+        tl_multiply_mx(call, &arg[DST], &lhs, &rhs, start);
     }
-    tl_mx_factor lhs = {arg[f->lhs], arg[f->scale_a], call->tile[f->lhs]->type->dtype};
-    tl_mx_factor rhs = {tl_transposed(arg[f->rhs]), tl_transposed(arg[f->scale_b]),
-                        call->tile[f->rhs]->type->dtype};
-    tl_multiply_mx(call, &arg[DST], &lhs, &rhs, start);
+    tl_phase_after_product(call, tl_phase_at(call->instr, f->phase), &arg[DST]);
 }
 
 static const tl_enum phase_enum = {"AccPhase",
@@ -222,7 +230,9 @@ static const tl_enum phase_enum = {"AccPhase",
 #define LEFT .spaces = TL_BIT(TL_LEFT), .layouts = TL_BIT(TL_NZ) | TL_BIT(TL_ZZ)
 #define RIGHT .spaces = TL_BIT(TL_RIGHT), .layouts = TL_BIT(TL_ZN)
 #define BIAS TL_IN | TL_TYPED, "None", .spaces = TL_BIT(TL_BIAS)
-#define SCALES(space, layout) TL_IN | TL_ANY_VALID, .dtypes = TL_DT(FP8E8M0), .spaces = TL_BIT(space), .layouts = TL_BIT(layout)
+#define SCALES(space, layout)                                                                      \
+    TL_IN | TL_ANY_VALID, .dtypes = TL_DT(FP8E8M0), .spaces = TL_BIT(space),                       \
+        .layouts = TL_BIT(layout)
 #define PHASE TL_CHOICE | TL_KEYWORD, "None", &phase_enum
 
 static const tl_family plain = {
@@ -235,6 +245,7 @@ static const tl_family plain = {
                  {"phase", PHASE}},
     .verify = verify_product,
     .shape = shape_product,
+    .locate = locate_product,
     .run = run_product,
 };
 
@@ -248,6 +259,7 @@ static const tl_family accumulating = {
                  {"phase", PHASE}},
     .verify = verify_product,
     .shape = shape_product,
+    .locate = locate_product,
     .run = run_product,
 };
 
@@ -263,7 +275,7 @@ static const tl_family mx = {
                  {"phase", PHASE}},
     .verify = verify_product,
     .shape = shape_product,
-    .locate = locate_scales,
+    .locate = locate_product,
     .run = run_product,
 };
 
@@ -279,7 +291,7 @@ static const tl_family mx_accumulating = {
                  {"phase", PHASE}},
     .verify = verify_product,
     .shape = shape_product,
-    .locate = locate_scales,
+    .locate = locate_product,
     .run = run_product,
 };
 
@@ -301,7 +313,8 @@ const tl_op tl_matmul_ops[] = {
     {"matmul_acc", &accumulating, ACCUMULATING, SUM_DTYPES,
      "Store acc_tile + lhs_tile @ rhs_tile in dst_tile."},
     {"matmul_mx", &mx, MX, TL_DT(FP32),
-     "As matmul, with each 32 elements along K multiplied by their power of two in scale_a or scale_b."},
+     "As matmul, with each 32 elements along K multiplied by their power of two in scale_a or "
+     "scale_b."},
     {"matmul_mx_acc", &mx_accumulating, MX_ACCUMULATING, TL_DT(FP32),
      "Store acc_tile plus the product that matmul_mx gives in dst_tile."},
     {"system.set_mm_layout_transform", &set_order,

@@ -18,7 +18,7 @@ typedef struct decoded {
 
 static void convert_row(tl_isa isa, tl_conversion how, void *to, void *from, size_t count)
 {
-    tl_convert_plane(isa, &how, (tl_plane){to}, (tl_plane){from}, (tl_extent){1, count});
+    tl_convert_plane(isa, &how, (tl_plane){to}, (tl_plane){from}, (tl_extent){1, (uint32_t)count});
 }
 
 /* `staging` has three bytes for each element. */

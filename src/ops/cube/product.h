@@ -15,7 +15,8 @@ typedef struct tl_factors {
 void tl_multiply(const tl_call *call, const tl_view *result, const tl_factors *factors);
 
 /* The same in the caller's memory, which has room for tl_product_floats(). */
-void tl_multiply_within(tl_isa isa, float *memory, const tl_view *result, const tl_factors *factors);
+void tl_multiply_within(tl_isa isa, float *memory, const tl_view *result,
+                        const tl_factors *factors);
 size_t tl_product_floats(const tl_view *result, uint32_t depth);
 
 /* Host memory at `data`, with the shape and dtype of `like` and no gaps. */
