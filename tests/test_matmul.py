@@ -258,10 +258,10 @@ def test_accumulator_narrowed_afterwards_must_not_be_compact():
 
 
 @pytest.mark.parametrize(
-    "stored, culprit", [((20, 41), None), ((21, 41), "`a"), ((20, 42), "`b")], ids=str
+    "stored, culprit", [((20, 48), None), ((21, 48), "`a"), ((20, 49), "`b")], ids=str
 )
 def test_unwritten_padding_spoils_only_its_own_rows_and_columns(stored, culprit):
-    a, b = whole(np.float16, 20, 64), whole(np.float16, 64, 41)
+    a, b = whole(np.float16, 20, 64), whole(np.float16, 64, 48)
     cube = Cube().load("a", "Left", a, (64, 64), options="compact=0")
     cube.load("b", "Right", b, (64, 64), options="compact=0")
     cube.tile("acc", "Acc", pl.DT_FP32, (64, 64), options="compact=0")
@@ -271,8 +271,8 @@ def test_unwritten_padding_spoils_only_its_own_rows_and_columns(stored, culprit)
     findings = cube.findings("\n".join(code), stored)
 
     assert [f"unwritten bytes of {culprit}" in str(f) for f in findings] == [True] * bool(culprit)
-    np.testing.assert_array_equal(cube.out[:20, :41], 2 * exact(a, b))
-    assert np.isnan(cube.out[20:]).all() and np.isnan(cube.out[:, 41:]).all()
+    np.testing.assert_array_equal(cube.out[:20, :48], 2 * exact(a, b))
+    assert np.isnan(cube.out[20:]).all() and np.isnan(cube.out[:, 48:]).all()
 
 
 @pytest.mark.parametrize("mend, codes", [("", ["unwritten"]), (PRODUCT, [])])
