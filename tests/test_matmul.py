@@ -330,7 +330,7 @@ def test_bias_is_a_keyword_only_in_the_newer_api():
 
     def run():
         cube = operands(a, a).load("bias", "Bias", bias)
-        return cube.run("pl.matmul(acc, a, b, bias_tile=bias)", (32, 32))
+        return cube.run("pl.system.bar_all()\npl.matmul(acc, a, b, bias_tile=bias)", (32, 32))
 
     np.testing.assert_array_equal(run(), exact(a, a) + bias)
     with tilelab.options(api="2026-08"), pytest.raises(Exception, match="by position"):
