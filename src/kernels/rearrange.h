@@ -5,6 +5,13 @@
 #include "base/device.h"
 #include "kernels/kernels.h"
 
+/* Rows cut into strips of TL_BLOCK_BYTES, `stride` apart. In a plain plane that is TL_BLOCK_BYTES.
+ */
+typedef struct tl_strips {
+    tl_plane first;
+    ptrdiff_t stride;
+} tl_strips;
+
 typedef struct tl_rearrange_table {
     /* Every element gets the low bytes of `bits`. */
     void (*fill)(tl_plane to, uint64_t bits, tl_extent extent, size_t size);
@@ -20,6 +27,11 @@ typedef struct tl_rearrange_table {
      * result is then false. */
     bool (*gather_blocks)(tl_plane to, const uint8_t *from, tl_plane offsets, tl_extent extent,
                           uint32_t limit, uint8_t stray);
+    /* extent.cols counts strips. */
+    void (*copy_strips)(tl_strips to, tl_strips from, tl_extent extent);
+    /* Transposes between planes whose pitch is TL_BLOCK_BYTES. The extent is that of `from`, and
+     * counts squares of as many elements as a strip is wide. `size` is 1, 2 or 4. */
+    void (*transpose_strips)(tl_strips to, tl_strips from, tl_extent extent, size_t size);
 } tl_rearrange_table;
 
 TL_DECLARE_KERNELS(tl_rearrange_table, tl_rearrange_kernels)

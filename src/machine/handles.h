@@ -34,8 +34,9 @@ typedef struct tl_tensor {
     int rank;
     int64_t shape[TL_MAX_RANK];
     int64_t stride[TL_MAX_RANK]; /* In elements. */
-    /* set_stride changes how a transfer walks, but not where its offsets make it start. */
-    bool restrided;
+    /* set_stride changes how a transfer walks, but not where its offsets make it start. Two
+     * strides are those of the tile's rows and columns; any other number, of the tensor's axes. */
+    uint8_t walk_count;
     int64_t walk[TL_MAX_RANK];
 } tl_tensor;
 

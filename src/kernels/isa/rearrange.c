@@ -1,6 +1,8 @@
 /* Fills, transposes and picks. The planes of one call do not overlap. */
 #include "kernels/rearrange.h"
 
+#include <string.h>
+
 #include "kernels/simd/zip.h"
 
 static void fill(tl_plane to, uint64_t bits, tl_extent extent, size_t size)
@@ -151,6 +153,77 @@ static void transpose(tl_plane to, tl_plane from, tl_extent extent, size_t size)
         transpose_sized(to, from, extent, 8);
 }
 
+/* Two rows at a time fill a cache line of each strip. The rows of a wide tensor lie too far apart
+ * for the hardware to prefetch them. */
+static void copy_strips(tl_strips to, tl_strips from, tl_extent extent)
+{
+    enum { ROWS_AHEAD = 16 };
+    for (size_t row = 0; row < extent.rows; row += 2) {
+        uint8_t *target = tl_plane_row(to.first, row);
+        const uint8_t *source = tl_plane_row(from.first, row);
+        bool pair = row + 1 < extent.rows;
+        ptrdiff_t ahead = row + ROWS_AHEAD + 1 < extent.rows ? ROWS_AHEAD * from.first.pitch : 0;
+        for (ptrdiff_t strip = 0; strip < (ptrdiff_t)extent.cols; strip++) {
+            uint8_t *out = target + (strip * to.stride);
+            const uint8_t *in = source + (strip * from.stride);
+            memcpy(out, in, TL_BLOCK_BYTES);
+            if (pair) {
+                __builtin_prefetch(in + ahead + ((strip & 1) * from.first.pitch));
+                memcpy(out + to.first.pitch, in + from.first.pitch, TL_BLOCK_BYTES);
+            }
+        }
+    }
+}
+
+/* The square's quarters are one part wide. They go down first, which is along a line of `to`. */
+TL_INLINE void transpose_square(uint8_t *to, const uint8_t *from, size_t size)
+{
+    const size_t side = PART_BYTES / size, half = side * TL_BLOCK_BYTES;
+    const size_t run = PARTS > 1 ? TL_BLOCK_BYTES : PART_BYTES;
+
+    for (size_t first = 0; first < 4; first += PARTS) {
+        vu8 v[PART_BYTES];
+        UNROLLED
+        for (size_t i = 0; i < side; i++) {
+            const uint8_t *parts[PARTS];
+            UNROLLED
+            for (size_t quarter = first, part = 0; part < PARTS; part++, quarter++)
+                parts[part] =
+                    from + (quarter % 2 * half) + (quarter / 2 * PART_BYTES) + (i * TL_BLOCK_BYTES);
+            v[i] = load_parts(parts);
+        }
+        deal(v, side, size);
+        uint8_t *corner = to + (first / 2 * half) + (first % 2 * PART_BYTES);
+        UNROLLED
+        for (size_t i = 0; i < side; i++) {
+            vu8 lines = v[i];
+            UNROLLED
+            for (size_t at = 0; at < VECTOR_BYTES / run; at++)
+                memcpy(corner + (at * half) + (i * TL_BLOCK_BYTES), (uint8_t *)&lines + (at * run),
+                       run);
+        }
+    }
+}
+
+TL_INLINE void transpose_squares(tl_strips to, tl_strips from, tl_extent extent, size_t size)
+{
+    const ptrdiff_t square = (ptrdiff_t)(TL_BLOCK_BYTES / size * TL_BLOCK_BYTES);
+    for (ptrdiff_t col = 0; col < (ptrdiff_t)extent.cols; col++)
+        for (ptrdiff_t row = 0; row < (ptrdiff_t)extent.rows; row++)
+            transpose_square(to.first.data + (row * to.stride) + (col * square),
+                             from.first.data + (col * from.stride) + (row * square), size);
+}
+
+static void transpose_strips(tl_strips to, tl_strips from, tl_extent extent, size_t size)
+{
+    if (size == 1)
+        transpose_squares(to, from, extent, 1);
+    else if (size == 2)
+        transpose_squares(to, from, extent, 2);
+    else
+        transpose_squares(to, from, extent, 4);
+}
+
 /* Reads `period` vectors. */
 TL_INLINE vu8 pick_vector(const uint8_t *from, size_t size, size_t period)
 {
@@ -243,6 +316,8 @@ const tl_rearrange_table TL_KERNELS(tl_rearrange_kernels) = {
     .fill = fill,
     .count = count,
     .transpose = transpose,
+    .copy_strips = copy_strips,
+    .transpose_strips = transpose_strips,
     .pick = pick,
     .gather_blocks = gather_blocks,
 };

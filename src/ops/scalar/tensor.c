@@ -12,7 +12,7 @@ static tl_tensor *derive(tl_core *core, const tl_instr *instr)
     tl_tensor *tensor = tl_storage(core, instr);
     *tensor = *(const tl_tensor *)tl_handle_at(core, instr, SOURCE);
     tensor->derived = true;
-    tensor->restrided = false;
+    tensor->walk_count = 0;
     tensor->in_bytes = false;
     tensor->dtype = instr->result[0]->type.dtype;
     tensor->rank = instr->result[0]->type.rank;
@@ -180,15 +180,16 @@ enum { NEW_STRIDE = 1 };
 
 static bool verify_set_stride(tl_verifier *v)
 {
-    return tl_require_items(v, NEW_STRIDE, (uint32_t)tl_type_of(v->instr, SOURCE)->rank);
+    uint32_t rank = (uint32_t)tl_type_of(v->instr, SOURCE)->rank;
+    return v->instr->arg[NEW_STRIDE].count == 2 || tl_require_items(v, NEW_STRIDE, rank);
 }
 
 static const tl_instr *exec_set_stride(tl_core *core, const tl_instr *instr)
 {
     tl_tensor *tensor = tl_handle_at(core, instr, SOURCE);
-    for (int axis = 0; axis < tensor->rank; axis++)
-        tensor->walk[axis] = tl_item_at(core, instr, NEW_STRIDE, axis);
-    tensor->restrided = true;
+    tensor->walk_count = (uint8_t)instr->arg[NEW_STRIDE].count;
+    for (int i = 0; i < tensor->walk_count; i++)
+        tensor->walk[i] = tl_item_at(core, instr, NEW_STRIDE, i);
     return instr + 1;
 }
 
@@ -252,6 +253,6 @@ const tl_op tl_tensor_ops[] = {
             "a row-major element number."},
     {"set_stride", &set_stride,
      .doc = "Set the strides, in elements, by which this core's later transfers walk the tensor. "
-            "Their offsets keep the old ones."},
+            "Two strides are those along the tile's rows and columns. Offsets keep the old ones."},
     {0},
 };

@@ -284,8 +284,9 @@ static void walk_axes(const tl_call *call, const tl_addressing *addressing, cons
         int64_t stride = 0;
         window->lost |= __builtin_mul_overflow(tensor->stride[axis], view->size, &stride);
         int64_t walk = stride;
-        if (tensor->restrided)
-            window->lost |= __builtin_mul_overflow(tensor->walk[axis], view->size, &walk);
+        int item = tensor->walk_count == 2 ? axis == addressing->axis[1] : axis;
+        if (tensor->walk_count > 0 && (axis == addressing->axis[0] || axis == addressing->axis[1]))
+            window->lost |= __builtin_mul_overflow(tensor->walk[item], view->size, &walk);
         r->start[axis] = tl_item_at(call->core, call->instr, addressing->offsets, axis);
         r->extent[axis] = 1;
         int64_t unit = 1;

@@ -65,10 +65,77 @@ static void in_pieces(view_fn *apply, tl_isa isa, const tl_view *to, const tl_vi
     }
 }
 
+/* Whether the view's rows are plain, or cut into strips as under NZ from the start of one. */
+static bool is_in_strips(const tl_view *view)
+{
+    return tl_rows_are_contiguous(view) && view->down.length == 0 &&
+           (view->across.length == 0 ||
+            (view->across.length * view->size == TL_BLOCK_BYTES && view->across.skipped == 0));
+}
+
+static tl_strips strips_of(const tl_view *view)
+{
+    return (tl_strips){{view->data, view->pitch},
+                       view->across.length > 0 ? view->across.stride : TL_BLOCK_BYTES};
+}
+
+/* Copies what a kernel has left: all but the first `rows` by `cols`. */
+static void copy_edges(tl_isa isa, const tl_view *to, const tl_view *from, uint32_t rows,
+                       uint32_t cols)
+{
+    if (cols < to->cols && rows > 0) {
+        tl_view target = tl_view_part(to, 0, cols, rows, to->cols - cols);
+        tl_view source = tl_view_part(from, 0, cols, rows, to->cols - cols);
+        in_pieces(tl_copy_view, isa, &target, &source);
+    }
+    if (rows < to->rows) {
+        tl_view target = tl_view_part(to, rows, 0, to->rows - rows, to->cols);
+        tl_view source = tl_view_part(from, rows, 0, to->rows - rows, to->cols);
+        in_pieces(tl_copy_view, isa, &target, &source);
+    }
+}
+
+/* Returns false unless `to` is in strips, and `from` or its transpose too. */
+static bool copy_in_strips(tl_isa isa, const tl_view *to, const tl_view *from)
+{
+    const tl_rearrange_table *kernels = tl_rearrange_kernels(isa);
+    uint32_t width = TL_BLOCK_BYTES / to->size, strips = to->cols / width;
+    tl_view turned = tl_transposed(*from);
+    if (!is_in_strips(to))
+        return false;
+    if (is_in_strips(from)) {
+        if (to->pitch == TL_BLOCK_BYTES &&
+            from->pitch == TL_BLOCK_BYTES) { /* Each strip is one run. */
+            if (strips > 0 && to->data != from->data)
+                tl_copy_kernels(isa)->copy((tl_plane){to->data, strips_of(to).stride},
+                                           (tl_plane){from->data, strips_of(from).stride},
+                                           (tl_extent){strips, to->rows * TL_BLOCK_BYTES});
+        } else {
+            kernels->copy_strips(strips_of(to), strips_of(from), (tl_extent){to->rows, strips});
+        }
+        copy_edges(isa, to, from, to->rows, strips * width);
+        return true;
+    }
+    if (!is_in_strips(&turned) || to->pitch != TL_BLOCK_BYTES || turned.pitch != TL_BLOCK_BYTES ||
+        to->size > 4)
+        return false;
+    kernels->transpose_strips(strips_of(to), strips_of(&turned),
+                              (tl_extent){strips, to->rows / width}, to->size);
+    copy_edges(isa, to, from, to->rows / width * width, strips * width);
+    return true;
+}
+
+static void copy_boxed(tl_isa isa, const tl_view *to, const tl_view *from)
+{
+    tl_view to_columns = tl_transposed(*to), from_columns = tl_transposed(*from);
+    if (!copy_in_strips(isa, to, from) && !copy_in_strips(isa, &to_columns, &from_columns))
+        in_pieces(tl_copy_view, isa, to, from);
+}
+
 void tl_copy_view(tl_isa isa, const tl_view *to, const tl_view *from)
 {
     if (tl_view_is_boxed(to) || tl_view_is_boxed(from)) {
-        in_pieces(tl_copy_view, isa, to, from);
+        copy_boxed(isa, to, from);
         return;
     }
     if (to->data == from->data && to->pitch == from->pitch && to->step == from->step)

@@ -69,8 +69,8 @@ def tensor_view(tensor: Tensor, offset: Any, shape: Sequence[int]) -> Tensor:
 
 @op("set_stride")
 def set_stride(tensor: Tensor, stride: Sequence[int]) -> None:
-    """Set the strides, in elements, by which this core's later transfers walk the tensor. Their
-    offsets keep the old ones.
+    """Set the strides, in elements, by which this core's later transfers walk the tensor. Two
+    strides are those along the tile's rows and columns. Offsets keep the old ones.
 
     tensor: a tensor
     stride: a list, each item an integer
