@@ -15,7 +15,6 @@ from tilelab.errors import (
     InvalidShape,
     InvalidTile,
     InvalidType,
-    NotSupported,
     OutOfRange,
     RuntimeFailure,
 )
@@ -235,7 +234,6 @@ def cube_tile(space):
         ("pl.dump_data(x, [0, 0], [0, 1])", OutOfRange, "an extent"),
         ("pl.dump_data(x, workspace=x)", InvalidArgument, "only for a tile in"),
         (f"pl.dump_data({cube_tile('Mat')})", InvalidTile, "must be in MemorySpace"),
-        (f"pl.dump_data({cube_tile('Acc')})", NotSupported, "not supported"),
     ],
 )
 def test_what_is_forbidden_is_refused_before_anything_prints(capsys, code, error, message):

@@ -41,7 +41,8 @@ static bool bind_scalar(binder b, const tl_arg *arg, tl_binding *binding)
                       kind_name(arg->kind));
     tl_number value = {.u = arg->u};
     char text[TL_NUMBER_TEXT_SIZE];
-    if (!tl_number_fits(value, dtypes[arg->kind], to))
+    bool fits_as_bits = b.param->holds_bits && tl_number_fits(value, dtypes[arg->kind], TL_UINT32);
+    if (!fits_as_bits && !tl_number_fits(value, dtypes[arg->kind], to))
         return refuse(b, TL_OUT_OF_RANGE, "is %s, which %s cannot hold",
                       tl_number_text(text, value, dtypes[arg->kind]), tl_dtype_name(to));
     binding->number = tl_number_convert(value, dtypes[arg->kind], to);

@@ -112,6 +112,7 @@ typedef struct tl_parameter {
     tl_param public;
     tl_type type;
     const tl_place *place;
+    bool holds_bits; /* A DT_INT32 that is an fp32's bits, which hosts pass unsigned. */
 } tl_parameter;
 
 struct tl_program {

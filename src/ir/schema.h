@@ -74,6 +74,7 @@ typedef struct tl_operand {
     tl_dtype_set dtypes;    /* 0: any. */
     unsigned spaces;        /* Of a tile that is read or written. 0: Vec. */
     unsigned layouts;       /* Likewise. 0: row-major. */
+    const char *hint;       /* For an argument of the wrong kind. */
 } tl_operand;
 
 /* Which inputs each output element depends on, in terms of the views that `run` gets. An operand

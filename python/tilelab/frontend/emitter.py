@@ -150,7 +150,10 @@ def literal(value: Any) -> str:
         return quoted(value)
     number = as_number(value)
     if number is None:
-        raise InvalidType(f"{describe(value)} cannot be an operand", hint=_instead_of(value))
+        message = f"{describe(value)} cannot be an operand"
+        if isinstance(value, dict):  # Callers match these words.
+            message += " (Unsupported closure variable type: dict)"
+        raise InvalidType(message, hint=_instead_of(value))
     return repr(number)
 
 

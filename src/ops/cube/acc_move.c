@@ -5,6 +5,7 @@
 #include "machine/fractal.h"
 #include "ops/cube/fixpipe.h"
 #include "ops/cube/phase.h"
+#include "ops/tile/offset.h"
 
 enum { DST = TL_MOVE_DST, SRC = TL_MOVE_SRC, OFFSET = TL_MOVE_OFFSET };
 enum { MOVE, INSERT };
@@ -36,10 +37,7 @@ static bool check_destination(const tl_verifier *v)
     const tl_tile_type *dst = tl_tile_type_of(instr, DST);
     const char *name = tl_name_of(instr, DST);
     if (dst->space != TL_VEC && dst->space != TL_MAT)
-        return tl_refuse(v, TL_INVALID_TILE,
-                         "`%s` is in memory space %s, but from Acc data goes only to "
-                         "MemorySpace.Vec or Mat",
-                         name, tl_space_names[dst->space]);
+        return tl_refuse_route(v);
     if (tl_is_fractal(dst->layout) && dst->layout != TL_NZ)
         return tl_refuse(v, TL_INVALID_FORMAT,
                          "`%s` has layout %s, but data leaves Acc as ND, DN or NZ", name,
@@ -54,14 +52,11 @@ static bool check_offset(const tl_verifier *v)
 {
     const tl_instr *instr = v->instr;
     const tl_tile_type *larger = tl_tile_type_of(instr, extracts(instr) ? SRC : DST);
-    const tl_value *offset = instr->arg[OFFSET].items;
     if (tl_tile_type_of(instr, DST)->space == TL_VEC &&
         tl_phase_at(instr, TL_MOVE_PHASE) != TL_NO_PHASE)
         return tl_refuse(v, TL_INVALID_ARGUMENT,
                          "from Acc to Vec, `phase` cannot be combined with `offset`");
-    return tl_require_items(v, OFFSET, 2) &&
-           tl_require_range(v, "the row offset", &offset[0], 0, larger->rows - 1) &&
-           tl_require_range(v, "the column offset", &offset[1], 0, larger->cols - 1);
+    return tl_verify_offset(v, (tl_extent){larger->rows, larger->cols});
 }
 
 static bool verify_move(tl_verifier *v)

@@ -1,4 +1,6 @@
 /* Stores from the accumulator to global memory. */
+#include <inttypes.h>
+
 #include "machine/fractal.h"
 #include "ops/cube/fixpipe.h"
 #include "ops/cube/phase.h"
@@ -22,8 +24,8 @@ static bool verify_store(tl_verifier *v)
     if (tl_given(instr, TL_STORE_ORDER) && addressing->axis[0] > addressing->axis[1])
         return tl_refuse(v, TL_INVALID_ARGUMENT,
                          "order must be ascending: a store cannot transpose");
-    if (tensor->layout != TL_ND)
-        return tl_refuse(v, TL_INVALID_FORMAT, "`%s` has layout %s, but must be ND",
+    if (tensor->layout != TL_ND && tensor->layout != TL_NZ)
+        return tl_refuse(v, TL_INVALID_FORMAT, "`%s` has layout %s, but must be ND or NZ",
                          tl_name_of(instr, DST), tl_layout_names[tensor->layout]);
     if (instr->is_atomic && !tl_dtype_in(tensor->dtype, TL_NUMBERS))
         return tl_refuse(v, TL_INVALID_TYPE, "an atomic add cannot sum %s",
@@ -31,11 +33,26 @@ static bool verify_store(tl_verifier *v)
     return tl_verify_fixpipe(v);
 }
 
+/* The device takes the distance between an NZ tensor's strips from the tile's rows. */
+static bool check_strips(const tl_call *call)
+{
+    if (tl_type_of(call->instr, DST)->layout != TL_NZ)
+        return true;
+    const tl_tensor *tensor = tl_handle_at(call->core, call->instr, DST);
+    const tl_view *tile = &call->arg[SRC];
+    int64_t rows = tensor->shape[tensor->rank - 2];
+    return tl_dtype_bytes(tensor->dtype, tile->cols) <= TL_BLOCK_BYTES || tile->rows == 0 ||
+           tl_round_up(tile->rows, TL_FRACTAL_LINES) >= rows ||
+           tl_call_fail(call, TL_INVALID_SHAPE,
+                        "a store from Acc to several strips of the NZ tensor `%s` must cover all "
+                        "its %" PRId64 " rows, not %u" TL_HINT
+                        "move the tile to Vec, and store that",
+                        tl_name_of(call->instr, DST), rows, tile->rows);
+}
+
 static bool locate_store(tl_call *call)
 {
-    /* The window takes its shape and element size from the tile's view. */
-    call->arg[SRC].size = (uint32_t)tl_dtype_size(tl_type_of(call->instr, DST)->dtype);
-    if (!tl_locate_transfer(call, call->instr->plan))
+    if (!check_strips(call) || !tl_locate_transfer(call, call->instr->plan))
         return false;
     call->arg[SRC] = tl_logical_view(call->tile[SRC]);
     tl_locate_scales(call);

@@ -52,6 +52,8 @@ static bool check_dtypes(const tl_verifier *v)
 static bool check_scalar_scale(const tl_verifier *v)
 {
     const tl_register *scale = v->instr->arg[SCALE].reg;
+    if (scale->type.dtype == TL_INT32 && scale->index < v->program->param_count)
+        v->program->params[scale->index].holds_bits = true;
     if (scale->constant ||
         tl_dtype_in(scale->type.dtype, TL_DT(FP32) | TL_DT(INT32) | TL_DT(INT64)))
         return true;

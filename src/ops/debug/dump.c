@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "check/order.h"
+#include "machine/fractal.h"
 #include "numeric/convert.h"
 #include "ops/debug/format.h"
 #include "ops/debug/output.h"
@@ -33,14 +34,21 @@ static bool verify_dump(tl_verifier *v)
     const tl_instr *instr = v->instr;
     const tl_type *type = tl_type_of(instr, DATA);
     v->program->serial = true;
-    if (type->kind == TL_TILE && !tl_require_strided(v, DATA))
-        return false;
-    if (type->kind == TL_TENSOR && type->layout != TL_ND)
-        return tl_refuse(v, TL_NOT_SUPPORTED, "a tensor with layout %s is not supported yet",
-                         tl_layout_names[type->layout]);
-    if (tl_given(instr, WORKSPACE))
+    bool in_acc = type->kind == TL_TILE && type->tile->space == TL_ACC;
+    tl_layout layout = type->kind == TL_TILE ? type->tile->layout : type->layout;
+    if (in_acc)
+        v->instr->pipe = TL_PIPE_FIX;
+    if (tl_is_fractal(layout) && tl_dtype_in(type->dtype, TL_NIBBLES))
+        return tl_refuse(v, TL_NOT_SUPPORTED, "a dump of 4-bit fractals is not supported");
+    if (type->kind == TL_TENSOR && layout != TL_ND && (layout != TL_NZ || type->rank < 2))
+        return tl_refuse(v, TL_NOT_SUPPORTED, "a dump of this %s tensor is not supported",
+                         tl_layout_names[layout]);
+    if (tl_given(instr, WORKSPACE) && !in_acc)
         return tl_refuse(v, TL_INVALID_ARGUMENT,
                          "`workspace` is only for a tile in MemorySpace.Acc");
+    if (tl_given(instr, WORKSPACE) && tl_type_of(instr, WORKSPACE)->dtype != type->dtype)
+        return tl_refuse(v, TL_INVALID_TYPE, "`workspace` must have the tile's dtype, %s",
+                         tl_dtype_name(type->dtype));
     return check_window(v, type->kind == TL_TILE ? 2 : (uint32_t)type->rank);
 }
 
@@ -145,14 +153,20 @@ static bool starts_high(const tl_tile_type *type, const region *r)
 
 static bool locate_tile(tl_call *call)
 {
-    if (call->core->watch != NULL && tl_given(call->instr, OFFSETS))
-        tl_order_barrier(call->core, TL_PIPE_ALL); /* As the device does for a window. */
     const tl_tile *tile = call->tile[DATA];
+    if (call->core->watch != NULL &&
+        (tl_given(call->instr, OFFSETS) || tile->type->space == TL_ACC))
+        tl_order_barrier(call->core, TL_PIPE_ALL); /* The device drains its pipes for these. */
     tl_view *view = &call->arg[DATA];
     region r = tile_region(call);
     int along = tile->type->layout != TL_DN;
     report_window(call->core, call->instr, (int64_t[]){tile->room_rows, tile->room_cols}, 2);
     bool is_empty = r.extent[0] == 0 || r.extent[1] == 0;
+    if (!is_empty && tl_is_fractal(tile->type->layout)) {
+        *view = tl_tile_part(tile, (tl_area){(uint32_t)r.start[0], (uint32_t)r.start[1],
+                                             (uint32_t)r.extent[0], (uint32_t)r.extent[1]});
+        return true;
+    }
     if (!is_empty && tl_dtype_in(view->dtype, TL_NIBBLES)) {
         r.extent[along] += starts_high(tile->type, &r);
         r.start[along] /= 2;
@@ -192,20 +206,45 @@ static void run_tile(tl_call *call)
             size_t half = at[!by_columns] + starts_high(type, &r);
             if (packed)
                 at[!by_columns] = half / 2;
-            add_element(&text, tl_element(&call->arg[DATA], at[0], at[1]), type->dtype, half % 2);
+            ptrdiff_t offset =
+                tl_element_offset(&call->arg[DATA], (uint32_t)at[0], (uint32_t)at[1]);
+            add_element(&text, call->arg[DATA].data + offset, type->dtype, half % 2);
             tl_text_add(&text, item + 1 < r.extent[inner] ? " " : "\n");
         }
     }
     tl_print(call->core, &text);
 }
 
+/* Each matrix of an NZ tensor is padded to whole fractals. */
+static void advance_in_fractals(tl_window *distance, const tl_tensor *tensor, const int64_t *at)
+{
+    int down = tensor->rank - 2, across = tensor->rank - 1;
+    int64_t strip = TL_BLOCK_BYTES / (int64_t)tl_dtype_size(tensor->dtype), stride = 0;
+    tl_window_advance(distance, at[across] % strip, 1);
+    tl_window_advance(distance, at[down], strip);
+    distance->lost |= __builtin_mul_overflow(((tensor->shape[down] - 1) / TL_FRACTAL_LINES) + 1,
+                                             TL_FRACTAL_LINES * strip, &stride);
+    tl_window_advance(distance, at[across] / strip, stride);
+    distance->lost |=
+        __builtin_mul_overflow(stride, ((tensor->shape[across] - 1) / strip) + 1, &stride);
+    for (int axis = down - 1; axis >= 0; axis--) {
+        tl_window_advance(distance, at[axis], stride);
+        distance->lost |= __builtin_mul_overflow(stride, tensor->shape[axis], &stride);
+    }
+}
+
 /* Returns false if the element lies outside the argument. */
-static bool add_tensor_element(tl_text *text, const tl_tensor *tensor, const region *r,
-                               const int64_t *at)
+static bool add_tensor_element(tl_text *text, const tl_tensor *tensor, tl_layout layout,
+                               const region *r, const int64_t *at)
 {
     tl_window distance = {.lost = tensor->lost}; /* In elements. */
+    int64_t place[TL_MAX_RANK] = {0};
     for (int axis = 0; axis < tensor->rank; axis++)
-        tl_window_advance(&distance, r->start[axis] + at[axis], tensor->stride[axis]);
+        place[axis] = r->start[axis] + at[axis];
+    if (layout == TL_NZ)
+        advance_in_fractals(&distance, tensor, place);
+    for (int axis = 0; layout == TL_ND && axis < tensor->rank; axis++)
+        tl_window_advance(&distance, place[axis], tensor->stride[axis]);
     uint32_t size = (uint32_t)tl_dtype_size(tensor->dtype);
     tl_window window = {.view = {.memory = tensor->memory, .rows = 1, .cols = 1, .size = size},
                         .offset = tensor->offset,
@@ -259,7 +298,7 @@ static void add_tensor_elements(tl_text *text, tl_core *core, const tl_instr *in
     do {
         if (restarted >= 2)
             add_batch(text, r, at, tensor->rank);
-        if (!add_tensor_element(text, tensor, r, at)) {
+        if (!add_tensor_element(text, tensor, tl_type_of(instr, DATA)->layout, r, at)) {
             tl_text_add(text, "...\n");
             tl_find(core, instr, TL_OUT_OF_BOUNDS,
                     "`%s` reaches out of bounds of the %zu bytes of `%s`; the dump ends there",
@@ -281,7 +320,7 @@ static const tl_instr *exec_tensor(tl_core *core, const tl_instr *instr)
     tl_text text = {0};
     report_window(core, instr, tensor->shape, rank);
     begin_header(&text, instr, "tensor");
-    tl_text_add(&text, ", Layout: ND");
+    tl_text_add(&text, ", Layout: %s", tl_layout_names[tl_type_of(instr, DATA)->layout]);
     if (tl_given(instr, OFFSETS))
         add_list(&text, "offsets", 0, r.start, rank);
     add_list(&text, "shape", rank < HEADER_RANK ? HEADER_RANK - rank : 0, r.extent, rank);

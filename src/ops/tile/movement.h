@@ -23,7 +23,9 @@ extern const tl_enum tl_atomic_enum, tl_load_hint_enum, tl_store_hint_enum, tl_a
 #define TL_FIXPIPE_OPERANDS                                                                        \
     {"relu_pre_mode", TL_CHOICE | TL_KEYWORD, "None", &tl_relu_enum},                              \
     {"scale", TL_SCALAR | TL_IN | TL_KEYWORD, "None", .spaces = TL_ANY_SPACE,                      \
-     .layouts = TL_ANY_LAYOUT},                                                                    \
+     .layouts = TL_ANY_LAYOUT,                                                                     \
+     .hint = "a scale must be one number, or a tile in Scaling with one for each column; a "       \
+             "scale Tensor is not supported for per-channel quantization"},                        \
     {"phase", TL_CHOICE | TL_KEYWORD, "None", &tl_store_phase_enum}
 
 #define TL_LOAD_OPERANDS(offsets)                                                                  \

@@ -18,8 +18,9 @@ bool tl_read_tile_shape(const tl_verifier *v, int operand, tl_tile_type *tile)
 {
     const tl_value *shape = &v->instr->arg[operand];
     if (shape->count != 2)
-        return tl_refuse(v, TL_INVALID_SHAPE, "a tile must be 2D, but its shape has %u dimensions",
-                         shape->count);
+        return tl_refuse(v, TL_INVALID_SHAPE,
+                         "a %stile must be 2D, but its shape has %u dimensions",
+                         tile->space == TL_SCALING ? "scale " : "", shape->count);
     for (int axis = 0; axis < 2; axis++)
         if (!tl_require_range(v, "an extent of the shape", &shape->items[axis], 1, MAX_EXTENT))
             return false;
