@@ -188,8 +188,18 @@ def test_only_the_valid_region_of_out_is_written(isa, target, cols):
     assert_same_bits(out, wanted)
 
 
-def test_src_must_cover_out():
-    with pytest.raises(ValueError, match=r"\[2, 16\], which does not cover the \[4, 16\]"):
+def test_src_is_read_beyond_its_valid_shape():
+    src = np.arange(64, dtype=np.float32).reshape(4, 16)
+
+    out = run(
+        "pl.cast(out, src)", out=np.zeros((4, 16), np.float16), src=Tile(src, valid=(2, 8))
+    ).out
+
+    assert_same_bits(out, src.astype(np.float16))
+
+
+def test_src_must_be_as_large_as_out():
+    with pytest.raises(ValueError, match=r"\[2, 16\]"):
         run(
             "pl.cast(out, src)",
             out=np.zeros((4, 16), np.float16),

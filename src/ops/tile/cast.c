@@ -148,12 +148,14 @@ static bool pair_lanes(tl_call *call, int operands)
 static bool shape_cast(tl_call *call)
 {
     tl_view *out = &call->arg[OUT], *src = &call->arg[SRC];
-    if (src->rows < out->rows || src->cols < out->cols)
+    const tl_tile *tile = call->tile[SRC];
+    /* The device does not look at the source's valid shape. */
+    if (tile->room_rows < out->rows || tile->room_cols < out->cols)
         return tl_call_fail(
             call, TL_INVALID_SHAPE,
-            "the valid shape of `%s` is [%u, %u], which does not cover the [%u, %u] of `%s`" TL_HINT
-            "call pl.set_validshape on both",
-            tl_name_of(call->instr, SRC), src->rows, src->cols, out->rows, out->cols,
+            "`%s` is [%u, %u], which does not cover the valid [%u, %u] of `%s`" TL_HINT
+            "narrow it with pl.set_validshape",
+            tl_name_of(call->instr, SRC), tile->room_rows, tile->room_cols, out->rows, out->cols,
             tl_name_of(call->instr, OUT));
     src->rows = out->rows;
     src->cols = out->cols;
