@@ -14,10 +14,10 @@ static int32_t pitch_of(const tl_view *view)
     return view->down.stride > view->across.stride ? view->down.stride : view->across.stride;
 }
 
-static bool is_product(const tl_strips *use) { return use->instr->pipe == TL_PIPE_M; }
+static bool is_product(const tl_tile_use *use) { return use->instr->pipe == TL_PIPE_M; }
 
 /* The first strip lies where it does at any pitch. */
-static bool disagree(const tl_strips *write, const tl_strips *read)
+static bool disagree(const tl_tile_use *write, const tl_tile_use *read)
 {
     return write->start == read->start && write->pitch != read->pitch &&
            read->end - read->start > read->pitch && write->end - write->start > write->pitch &&
@@ -30,7 +30,7 @@ static bool are_alike(const tl_tile_type *a, const tl_tile_type *b)
     return a->rows == b->rows && a->cols == b->cols && a->dtype == b->dtype;
 }
 
-static tl_phrase note_on(const tl_strips *use, const char *verb)
+static tl_phrase note_on(const tl_tile_use *use, const char *verb)
 {
     tl_phrase note = {0};
     tl_phrase_add(&note, "%s [%u, %u] with strips %d bytes apart", verb, use->valid[0],
@@ -38,9 +38,9 @@ static tl_phrase note_on(const tl_strips *use, const char *verb)
     return note;
 }
 
-static tl_phrase fix_for(const tl_strips *write, const tl_strips *read, const char *name)
+static tl_phrase fix_for(const tl_tile_use *write, const tl_tile_use *read, const char *name)
 {
-    const tl_strips *other = is_product(read) ? write : read;
+    const tl_tile_use *other = is_product(read) ? write : read;
     tl_phrase fix = {0};
     if (is_product(other))
         tl_phrase_add(&fix, "give the left factor of both products the same valid rows");
@@ -57,7 +57,7 @@ static tl_phrase fix_for(const tl_strips *write, const tl_strips *read, const ch
     return fix;
 }
 
-static void report(const tl_call *call, const tl_strips *write, const tl_strips *read)
+static void report(const tl_call *call, const tl_tile_use *write, const tl_tile_use *read)
 {
     tl_origin origin = tl_origin_on(call->core, call->instr);
     if (tl_count_again(call->report, origin, TL_PITCH_MISMATCH))
@@ -80,7 +80,7 @@ static void report(const tl_call *call, const tl_strips *write, const tl_strips 
                     fix_for(write, read, name).text);
 }
 
-static void remember(tl_pitches *pitches, const tl_strips *write)
+static void remember(tl_pitches *pitches, const tl_tile_use *write)
 {
     int kept = 0;
     for (int i = pitches->count == TL_REMEMBERED_WRITES; i < pitches->count; i++)
@@ -97,20 +97,20 @@ void tl_check_pitch(const tl_call *call, int operand, bool writes)
         return;
     const tl_tile *tile = call->tile[operand];
     tl_pitches *pitches = &call->core->watch->pitches;
-    tl_strips use = {.instr = call->instr,
-                     .operand = operand,
-                     .type = tile->type,
-                     .start = tile->view.data,
-                     .end = view->data + tl_view_span(view),
-                     .pitch = pitch_of(view),
-                     .valid = {view->rows, view->cols}};
+    tl_tile_use use = {.instr = call->instr,
+                       .operand = operand,
+                       .type = tile->type,
+                       .start = tile->view.data,
+                       .end = view->data + tl_view_span(view),
+                       .pitch = pitch_of(view),
+                       .valid = {view->rows, view->cols}};
     if (tl_dtype_in(tile->type->dtype, TL_NIBBLES))
         use.valid[tile->type->layout != TL_ZN] *= 2;
     if (writes) {
         remember(pitches, &use);
         return;
     }
-    for (const tl_strips *write = pitches->written; write < pitches->written + pitches->count;
+    for (const tl_tile_use *write = pitches->written; write < pitches->written + pitches->count;
          write++)
         if (disagree(write, &use) && are_alike(write->type, use.type))
             report(call, write, &use);

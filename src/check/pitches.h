@@ -8,7 +8,7 @@
 struct tl_call;
 
 /* One use of a tile. */
-typedef struct tl_strips {
+typedef struct tl_tile_use {
     const tl_instr *instr;
     int operand;
     const tl_tile_type *type;
@@ -16,14 +16,14 @@ typedef struct tl_strips {
     const uint8_t *end;   /* Of the bytes that are used. */
     int32_t pitch;
     uint32_t valid[2];
-} tl_strips;
+} tl_tile_use;
 
 enum { TL_REMEMBERED_WRITES = 32 };
 
 /* The latest writes to the buffers that products use. None overlaps another. */
 typedef struct tl_pitches {
     int count;
-    tl_strips written[TL_REMEMBERED_WRITES];
+    tl_tile_use written[TL_REMEMBERED_WRITES];
 } tl_pitches;
 
 /* For a tile whose view is cut into boxes. A call's reads come before its writes. */

@@ -5,16 +5,18 @@
 
 #include "kernels/kernels.h"
 
-enum { TL_PRODUCT_ROWS = 8, TL_PANEL_COLS = 32, TL_SUM_STRIP_COLS = 16 };
+enum { TL_PRODUCT_ROWS = 8, TL_PRODUCT_COLS = 32, TL_STRIP_COLS = 16 };
+
+/* A matrix in strips of [rows][TL_STRIP_COLS], as in the accumulator. */
+typedef struct tl_float_strips {
+    float *data;
+    size_t stride; /* In elements. */
+} tl_float_strips;
 
 typedef struct tl_product {
-    const float *lhs; /* [rows][lhs_pitch] */
-    size_t lhs_pitch;
-    const float *rhs;    /* [cols / TL_PANEL_COLS][depth][TL_PANEL_COLS] */
-    float *sums;         /* Strips of [rows][TL_SUM_STRIP_COLS], as in the accumulator. */
-    size_t strip_stride; /* In elements. */
-    uint32_t rows;       /* A multiple of TL_PRODUCT_ROWS. */
-    uint32_t cols;       /* A multiple of TL_PANEL_COLS. */
+    tl_float_strips lhs, rhs, sums;
+    uint32_t rows; /* A multiple of TL_PRODUCT_ROWS. */
+    uint32_t cols; /* A multiple of TL_PRODUCT_COLS. */
     uint32_t depth;
     bool accumulates; /* Otherwise the sums start at 0. */
     bool exact_terms; /* No product needs rounding, so a CPU without FMA may add it as it is. */

@@ -20,39 +20,41 @@ enum { HAS_FMA = 0 };
 
 FUSED_LINKAGE vf32 fused(vf32 a, vf32 b, vf32 c) { return floats_mul_add(a, b, c, TL_FP32); }
 
-TL_INLINE float *sum_at(const tl_product *p, size_t row, size_t col)
+TL_INLINE float *element_at(tl_float_strips matrix, size_t row, size_t col)
 {
-    return p->sums + (col / TL_SUM_STRIP_COLS * p->strip_stride) + (row * TL_SUM_STRIP_COLS) +
-           (col % TL_SUM_STRIP_COLS);
+    return matrix.data + (col / TL_STRIP_COLS * matrix.stride) + (row * TL_STRIP_COLS) +
+           (col % TL_STRIP_COLS);
 }
 
 TL_INLINE void multiply_block(const tl_product *p, size_t row, size_t col, bool unfused)
 {
-    const float *lhs = p->lhs + (row * p->lhs_pitch);
-    const float *rhs =
-        p->rhs + (col / TL_PANEL_COLS * p->depth * TL_PANEL_COLS) + (col % TL_PANEL_COLS);
-    float *halves[2] = {sum_at(p, row, col), sum_at(p, row, col + LANES)};
-    size_t pitch = p->lhs_pitch, depth = p->depth;
+    const float *rhs[2] = {element_at(p->rhs, 0, col), element_at(p->rhs, 0, col + LANES)};
+    float *halves[2] = {element_at(p->sums, row, col), element_at(p->sums, row, col + LANES)};
     vf32 sums[BLOCK_ROWS][2];
 
 #pragma GCC unroll 16
     for (size_t i = 0; i < 2 * BLOCK_ROWS; i++) {
-        const float *start = halves[i % 2] + (i / 2 * TL_SUM_STRIP_COLS);
+        const float *start = halves[i % 2] + (i / 2 * TL_STRIP_COLS);
         sums[i / 2][i % 2] = (vf32)(p->accumulates ? load(start, VECTOR_BYTES) : splat(0, 4));
     }
-    for (size_t k = 0; k < depth; k++, rhs += TL_PANEL_COLS) {
-        vf32 right[2] = {(vf32)load(rhs, VECTOR_BYTES), (vf32)load(rhs + LANES, VECTOR_BYTES)};
+    for (size_t k = 0; k < p->depth;) {
+        const float *lhs = element_at(p->lhs, row, k);
+        for (size_t end = k + TL_STRIP_COLS < p->depth ? k + TL_STRIP_COLS : p->depth; k < end;
+             k++, lhs++) {
+            vf32 right[2] = {(vf32)load(rhs[0] + (k * TL_STRIP_COLS), VECTOR_BYTES),
+                             (vf32)load(rhs[1] + (k * TL_STRIP_COLS), VECTOR_BYTES)};
 #pragma GCC unroll 16
-        for (size_t i = 0; i < 2 * BLOCK_ROWS; i++) {
-            vf32 left = (vf32)splat(load_word(lhs + (i / 2 * pitch) + k, 4), 4);
-            vf32 *sum = &sums[i / 2][i % 2];
-            *sum = unfused ? (left * right[i % 2]) + *sum : fused(left, right[i % 2], *sum);
+            for (size_t i = 0; i < 2 * BLOCK_ROWS; i++) {
+                vf32 left = (vf32)splat(load_word(lhs + (i / 2 * TL_STRIP_COLS), 4), 4);
+                vf32 *sum = &sums[i / 2][i % 2];
+                *sum = unfused ? (left * right[i % 2]) + *sum : fused(left, right[i % 2], *sum);
+            }
         }
     }
 #pragma GCC unroll 16
     for (size_t i = 0; i < 2 * BLOCK_ROWS; i++)
-        store(halves[i % 2] + (i / 2 * TL_SUM_STRIP_COLS),
-              (vu8)floats_canonical(sums[i / 2][i % 2]), VECTOR_BYTES);
+        store(halves[i % 2] + (i / 2 * TL_STRIP_COLS), (vu8)floats_canonical(sums[i / 2][i % 2]),
+              VECTOR_BYTES);
 }
 
 static void multiply(const tl_product *product)

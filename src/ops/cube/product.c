@@ -10,86 +10,90 @@
 /* This many products of 8-bit integers sum exactly in fp32. */
 enum { EXACT_INTEGER_DEPTH = 1024 };
 
-typedef struct workspace {
-    float *lhs;
-    float *rhs;
-    uint8_t *staging;
-} workspace;
+static uint32_t strips_in(uint32_t cols) { return (cols + TL_STRIP_COLS - 1) / TL_STRIP_COLS; }
 
-/* Row-major fp32, `pitch` elements apart. */
-static void widen(tl_isa isa, float *to, size_t pitch, const tl_view *from, uint8_t *staging)
+/* Host memory with the shape and dtype of `like`, in strips `stride` elements apart. */
+static tl_view in_strips(const tl_view *like, void *data, size_t stride)
 {
-    tl_plane target = {(uint8_t *)to, (ptrdiff_t)(pitch * sizeof *to)};
-    tl_view packed = tl_row_major(from, staging);
+    tl_view view = tl_row_major(like, data);
+    view.pitch = TL_STRIP_COLS * view.step;
+    view.across = (tl_boxes){TL_STRIP_COLS, 0, (int32_t)(stride * view.size)};
+    return view;
+}
+
+static bool has_whole_strips(const tl_view *view)
+{
+    return view->across.length == TL_STRIP_COLS && view->across.skipped == 0 &&
+           view->down.length == 0 && view->pitch == TL_STRIP_COLS * view->step &&
+           view->cols % TL_STRIP_COLS == 0;
+}
+
+static void widen(tl_isa isa, tl_float_strips to, const tl_view *from, void *staging)
+{
+    uint32_t strips = strips_in(from->cols), elements = from->rows * TL_STRIP_COLS;
     if (from->dtype == TL_FP32) {
-        packed.data = target.data;
-        packed.pitch = target.pitch;
+        tl_view target = in_strips(from, to.data, to.stride);
+        tl_copy_view(isa, &target, from);
+        return;
     }
-    tl_copy_view(isa, &packed, from);
-    if (from->dtype != TL_FP32)
-        tl_convert_plane(isa, &(tl_conversion){from->dtype, TL_FP32}, target, tl_plane_of(&packed),
-                         tl_extent_of(from));
+    tl_view source = has_whole_strips(from) ? *from : in_strips(from, staging, elements);
+    if (from->cols % TL_STRIP_COLS != 0)
+        memset(source.data + ((ptrdiff_t)(strips - 1) * source.across.stride), 0,
+               (size_t)source.across.stride);
+    if (source.data == staging)
+        tl_copy_view(isa, &source, from);
+    tl_convert_plane(isa, &(tl_conversion){from->dtype, TL_FP32},
+                     (tl_plane){(uint8_t *)to.data, (ptrdiff_t)(to.stride * sizeof(float))},
+                     (tl_plane){source.data, source.across.stride}, (tl_extent){strips, elements});
 }
 
 /* Padding is zeroed: its sums are thrown away, but stale subnormals would slow them. */
-static void pack(tl_isa isa, const tl_product *p, const workspace *w, const tl_view *lhs,
-                 const tl_view *rhs)
+static void pack(tl_isa isa, const tl_product *p, const tl_view *lhs, const tl_view *rhs,
+                 void *staging)
 {
-    widen(isa, w->lhs, p->lhs_pitch, lhs, w->staging);
-    memset(w->lhs + (lhs->rows * p->lhs_pitch), 0,
-           (p->rows - lhs->rows) * p->lhs_pitch * sizeof(float));
-    for (uint32_t col = 0; col < rhs->cols; col += TL_PANEL_COLS) {
-        uint32_t cols = rhs->cols - col < TL_PANEL_COLS ? rhs->cols - col : TL_PANEL_COLS;
-        float *panel = w->rhs + ((size_t)col * p->depth);
-        tl_view part = tl_view_part(rhs, 0, col, rhs->rows, cols);
-        if (cols < TL_PANEL_COLS)
-            memset(panel, 0, sizeof(float) * TL_PANEL_COLS * p->depth);
-        widen(isa, panel, TL_PANEL_COLS, &part, w->staging);
-    }
+    size_t used = (size_t)lhs->rows * TL_STRIP_COLS, all = (size_t)p->rows * TL_STRIP_COLS;
+    for (size_t strip = 0; used < all && strip < strips_in(p->depth); strip++)
+        memset(p->lhs.data + (strip * p->lhs.stride) + used, 0, sizeof(float) * (all - used));
+    size_t whole = rhs->cols / TL_STRIP_COLS;
+    memset(p->rhs.data + (whole * p->rhs.stride), 0,
+           sizeof(float) * (strips_in(p->cols) - whole) * p->rhs.stride);
+    widen(isa, p->lhs, lhs, staging);
+    widen(isa, p->rhs, rhs, staging);
 }
 
-static tl_view view_of_sums(const tl_product *p, const tl_view *result)
-{
-    tl_view sums = tl_row_major(result, p->sums);
-    sums.pitch = TL_SUM_STRIP_COLS * sizeof(float);
-    sums.across = (tl_boxes){TL_SUM_STRIP_COLS, 0, (int32_t)(p->strip_stride * sizeof(float))};
-    return sums;
-}
-
-static void multiply_floats(tl_isa isa, tl_product *p, const workspace *w, const tl_view *result,
-                            const tl_factors *f)
+static void multiply_floats(tl_isa isa, tl_product *p, const tl_view *result, const tl_factors *f,
+                            void *staging)
 {
     bool in_place = p->rows == result->rows && p->cols == result->cols &&
-                    result->across.length == TL_SUM_STRIP_COLS && result->across.skipped == 0 &&
+                    has_whole_strips(result) &&
                     result->across.stride >= result->rows * result->pitch;
-    if (in_place) {
-        p->sums = (float *)result->data;
-        p->strip_stride = (size_t)result->across.stride / sizeof(float);
-    }
-    tl_view sums = view_of_sums(p, result);
+    if (in_place)
+        p->sums =
+            (tl_float_strips){(float *)result->data, (size_t)result->across.stride / sizeof(float)};
+    tl_view sums = in_strips(result, p->sums.data, p->sums.stride);
     p->accumulates = f->start != NULL;
     if (p->accumulates && !in_place)
-        memset(p->sums, 0, sizeof(float) * p->rows * p->cols);
+        memset(p->sums.data, 0, sizeof(float) * p->rows * p->cols);
     if (p->accumulates && f->start->data != sums.data)
         tl_copy_view(isa, &sums, f->start);
-    pack(isa, p, w, f->lhs, f->rhs);
+    pack(isa, p, f->lhs, f->rhs, staging);
     tl_matmul_kernels(isa)->multiply(p);
     if (!in_place)
         tl_copy_view(isa, result, &sums);
 }
 
-static void multiply_integers(tl_isa isa, tl_product *p, const workspace *w, const tl_view *result,
-                              const tl_factors *f)
+static void multiply_integers(tl_isa isa, tl_product *p, const tl_view *result, const tl_factors *f,
+                              void *staging)
 {
-    tl_view sums = view_of_sums(p, result);
-    tl_plane all = {(uint8_t *)p->sums};
+    tl_view sums = in_strips(result, p->sums.data, p->sums.stride);
+    tl_plane all = {sums.data};
     if (f->start != NULL && f->start->data != result->data)
         tl_copy_view(isa, result, f->start);
     for (uint32_t k = 0; k < f->lhs->cols; k += EXACT_INTEGER_DEPTH) {
         p->depth = f->lhs->cols - k < EXACT_INTEGER_DEPTH ? f->lhs->cols - k : EXACT_INTEGER_DEPTH;
         tl_view lhs = tl_view_part(f->lhs, 0, k, result->rows, p->depth);
         tl_view rhs = tl_view_part(f->rhs, k, 0, p->depth, result->cols);
-        pack(isa, p, w, &lhs, &rhs);
+        pack(isa, p, &lhs, &rhs, staging);
         tl_matmul_kernels(isa)->multiply(p);
         tl_convert_plane(isa, &(tl_conversion){TL_FP32, TL_INT32, .saturation = TL_SATURATED}, all,
                          all, (tl_extent){1, p->rows * p->cols});
@@ -99,32 +103,32 @@ static void multiply_integers(tl_isa isa, tl_product *p, const workspace *w, con
 
 static tl_product padded(const tl_view *result, uint32_t depth)
 {
-    return (tl_product){
-        .rows = tl_round_up(result->rows, TL_PRODUCT_ROWS),
-        .cols = tl_round_up(result->cols, TL_PANEL_COLS),
-        .depth = depth,
-        /* An odd number of cache lines, so that a block's rows fall in different sets. */
-        .lhs_pitch = tl_round_up(depth, 32) + 16};
+    uint32_t rows = tl_round_up(result->rows, TL_PRODUCT_ROWS);
+    /* The spare rows put a block's strips in different sets of the cache. */
+    return (tl_product){.lhs.stride = (size_t)(rows + TL_PRODUCT_ROWS) * TL_STRIP_COLS,
+                        .rhs.stride = (size_t)depth * TL_STRIP_COLS,
+                        .sums.stride = (size_t)rows * TL_STRIP_COLS,
+                        .rows = rows,
+                        .cols = tl_round_up(result->cols, TL_PRODUCT_COLS),
+                        .depth = depth};
 }
 
 size_t tl_product_floats(const tl_view *result, uint32_t depth)
 {
     tl_product p = padded(result, depth);
-    size_t lhs = p.rows * p.lhs_pitch, rhs = (size_t)p.cols * depth;
+    size_t lhs = strips_in(depth) * p.lhs.stride, rhs = (size_t)p.cols * depth;
     return lhs + rhs + ((size_t)p.rows * p.cols) + (lhs > rhs ? lhs : rhs);
 }
 
 void tl_multiply_within(tl_isa isa, float *memory, const tl_view *result, const tl_factors *factors)
 {
     tl_product p = padded(result, factors->lhs->cols);
-    workspace w = {.lhs = memory};
-    p.lhs = w.lhs;
-    p.rhs = w.rhs = w.lhs + (p.rows * p.lhs_pitch);
-    p.sums = w.rhs + ((size_t)p.cols * p.depth);
-    w.staging = (uint8_t *)(p.sums + ((size_t)p.rows * p.cols));
-    p.strip_stride = (size_t)p.rows * TL_SUM_STRIP_COLS;
+    p.lhs.data = memory;
+    p.rhs.data = p.lhs.data + (strips_in(p.depth) * p.lhs.stride);
+    p.sums.data = p.rhs.data + ((size_t)p.cols * p.depth);
     p.exact_terms = !tl_dtype_in(factors->lhs->dtype, TL_DT(BF16) | TL_DT(FP32));
-    (result->dtype == TL_INT32 ? multiply_integers : multiply_floats)(isa, &p, &w, result, factors);
+    (result->dtype == TL_INT32 ? multiply_integers : multiply_floats)(
+        isa, &p, result, factors, p.sums.data + ((size_t)p.rows * p.cols));
 }
 
 void tl_multiply(const tl_call *call, const tl_view *result, const tl_factors *factors)
