@@ -45,7 +45,8 @@ TL_INLINE void multiply_block(const tl_product *p, size_t row, size_t col, bool 
                              (vf32)load(rhs[1] + (k * TL_STRIP_COLS), VECTOR_BYTES)};
 #pragma GCC unroll 16
             for (size_t i = 0; i < 2 * BLOCK_ROWS; i++) {
-                vf32 left = (vf32)splat(load_word(lhs + (i / 2 * TL_STRIP_COLS), 4), 4);
+                /* splat() would go through an integer register, at half the speed. */
+                vf32 left = lhs[i / 2 * TL_STRIP_COLS] - (vf32){0};
                 vf32 *sum = &sums[i / 2][i % 2];
                 *sum = unfused ? (left * right[i % 2]) + *sum : fused(left, right[i % 2], *sum);
             }
