@@ -20,7 +20,8 @@ EXAMPLES = {
 
 def codes_of(path, prose, diff, left_out):
     lines = [f"        {line[1:]}\n" for line in diff.splitlines() if line[0] != left_out]
-    path.write_text(FRAME + "".join(lines))
+    frame = FRAME.replace("section_vector", "section_cube") if "cube core" in prose else FRAME
+    path.write_text(frame + "".join(lines))
     kernel = runpy.run_path(str(path))["kernel"][2 if "two blocks" in prose else 1]
     try:
         with tilelab.options(api="2026-08" if "2026-08" in prose else None):

@@ -275,6 +275,18 @@ def test_unwritten_padding_spoils_only_its_own_rows_and_columns(stored, culprit)
     assert np.isnan(cube.out[20:]).all() and np.isnan(cube.out[:, 48:]).all()
 
 
+@pytest.mark.parametrize("depth, codes", [(16, []), (24, ["unwritten"])])
+def test_unwritten_depth_spoils_every_sum(depth, codes):
+    a, b = whole(np.float16, 32, 32), whole(np.float16, 16, 32)
+    cube = Cube().load("a", "Left", a).load("b", "Right", b, (32, 32), options="compact=0")
+    cube.tile("acc", "Acc", pl.DT_FP32, (32, 32))
+
+    findings = cube.findings(f"pl.set_validshape(a, [32, {depth}])\n{PRODUCT}", (32, 32))
+
+    assert [finding.code for finding in findings] == codes
+    np.testing.assert_array_equal(cube.out, exact(a[:, :16], b) * (np.nan if codes else 1))
+
+
 @pytest.mark.parametrize("mend, codes", [("", ["unwritten"]), (PRODUCT, [])])
 def test_accumulating_needs_written_sums(mend, codes):
     cube = operands(whole(np.float16, 32, 32), whole(np.float16, 32, 32))

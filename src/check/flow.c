@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "check/contract.h"
 #include "check/flow_report.h"
+#include "check/padding.h"
 #include "check/rerun.h"
 #include "check/watch.h"
 #include "ops/call.h"
@@ -379,7 +379,7 @@ static bool follow(tl_step *step, const tl_port *ports, int count)
     step->inputs = 0;
     if (!open_shadows(step->core, &w))
         return false;
-    if (step->flow == TL_FLOW_CONTRACT && tl_follow_contract(step, ports, w.shadow, count))
+    if (tl_follow_padding(step, ports, w.shadow, count))
         return true;
     if (scan_inputs(step, &w) && !judge_mask_alone(step, &w))
         return false;

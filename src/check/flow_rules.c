@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "check/contract.h"
 #include "check/flow_report.h"
+#include "check/padding.h"
 #include "check/rerun.h"
 #include "check/watch.h"
 

@@ -223,15 +223,15 @@ void tl_shadow_spoil(tl_shadow *shadow, const tl_view *view, tl_source_id source
     runs r = runs_of(view);
     for (size_t i = 0; i < r.lines * r.count; i++) {
         size_t at = start + (i / r.count * r.line_stride) + (i % r.count * r.stride);
-        for (size_t end = at + r.bytes, count = 0; at < end; at += count) {
-            count = share_of(at, end);
-            if (count < GRANULE) {
-                write_in_granule(shadow, at, count, spoilt);
-            } else {
-                memcpy(shadow->cells + at, spoilt, sizeof spoilt);
-                shadow->state[at / GRANULE] = TL_MIXED;
-            }
-        }
+        size_t end = at + r.bytes, head = at % GRANULE != 0 ? share_of(at, end) : 0;
+        if (head > 0)
+            write_in_granule(shadow, at, head, spoilt);
+        at += head;
+        memset(shadow->state + (at / GRANULE), TL_MIXED, (end - at) / GRANULE);
+        for (tl_cell *cells = shadow->cells; end - at >= GRANULE; at += GRANULE)
+            memcpy(cells + at, spoilt, sizeof spoilt);
+        if (at < end)
+            write_in_granule(shadow, at, end - at, spoilt);
     }
 }
 

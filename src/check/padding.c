@@ -1,4 +1,4 @@
-#include "check/contract.h"
+#include "check/padding.h"
 
 #include <string.h>
 
@@ -42,7 +42,10 @@ static bool gather_lines(const tl_step *step, const tl_port *port, tl_shadow *sh
         if (tl_shadow_span_is_clean(shadow, &piece.view))
             continue;
         size_t bytes = (size_t)piece.view.cols * view.size;
+        bool needs_poison = tl_shadow_span_has_blank(shadow, &piece.view);
         for (uint32_t line = 0; line < piece.view.rows; line++) {
+            if (out->source[piece.row + line] != TL_NO_SOURCE && !needs_poison)
+                continue;
             tl_cell cell = tl_shadow_first_flaw(shadow, tl_row(&piece.view, line), bytes);
             if (cell.mask != 0)
                 return false;
@@ -57,6 +60,19 @@ static bool gather_lines(const tl_step *step, const tl_port *port, tl_shadow *sh
     return true;
 }
 
+static void spoil(tl_shadow *shadow, const tl_view *view, tl_source_id source)
+{
+    for (tl_piece piece = {0}; tl_next_piece(view, &piece);)
+        tl_shadow_spoil(shadow, &piece.view, source);
+}
+
+static void clean(tl_shadow *shadow, const tl_view *view)
+{
+    if (!tl_shadow_span_is_clean(shadow, view))
+        for (tl_piece piece = {0}; tl_next_piece(view, &piece);)
+            tl_shadow_clean(shadow, &piece.view);
+}
+
 static void spoil_lines(tl_shadow *shadow, const tl_view *view, const lines *spoilt)
 {
     for (uint32_t first = 0, end = 0; spoilt->any && first < spoilt->count; first = end) {
@@ -64,8 +80,8 @@ static void spoil_lines(tl_shadow *shadow, const tl_view *view, const lines *spo
         while (end < spoilt->count && spoilt->source[end] == source)
             end++;
         tl_view part = tl_view_part(view, first, 0, end - first, view->cols);
-        for (tl_piece piece = {0}; source != TL_NO_SOURCE && tl_next_piece(&part, &piece);)
-            tl_shadow_spoil(shadow, &piece.view, source);
+        if (source != TL_NO_SOURCE)
+            spoil(shadow, &part, source);
     }
 }
 
@@ -80,8 +96,8 @@ static bool can_be_kept(tl_shadow *shadow, const tl_view *sums, const tl_view *o
     return true;
 }
 
-bool tl_follow_contract(const tl_step *step, const tl_port *ports, tl_shadow *const *shadows,
-                        int count)
+static bool follow_product(const tl_step *step, const tl_port *ports, tl_shadow *const *shadows,
+                           int count)
 {
     const tl_view *out = ports[0].view;
     if (out->rows > MOST_LINES || out->cols > MOST_LINES)
@@ -105,11 +121,73 @@ bool tl_follow_contract(const tl_step *step, const tl_port *ports, tl_shadow *co
                 : !gather_lines(step, &ports[i], shadows[i], tl_spoils_rows(in) ? &rows : &cols))
             return false;
     }
-    if (!accumulates && !tl_shadow_span_is_clean(shadows[0], out))
-        for (tl_piece piece = {0}; tl_next_piece(out, &piece);)
-            tl_shadow_clean(shadows[0], &piece.view);
+    if (!accumulates)
+        clean(shadows[0], out);
     tl_view columns = tl_transposed(*out);
+    while (columns.cols > 0 && rows.source[columns.cols - 1] != TL_NO_SOURCE)
+        columns.cols--; /* Those rows are spoilt anyway. */
     spoil_lines(shadows[0], &columns, &cols);
     spoil_lines(shadows[0], out, &rows);
     return true;
+}
+
+/* How many of a strip's lines are clean, if they come first and the rest are blank; or else -1. */
+static int64_t clean_lines(tl_shadow *shadow, const tl_view *strip)
+{
+    enum { PER_LINE = TL_BLOCK_BYTES / TL_GRANULE_BYTES };
+    if (tl_shadow_span_is_clean(shadow, strip))
+        return strip->rows;
+    if (strip->pitch != TL_BLOCK_BYTES || strip->cols * strip->size != TL_BLOCK_BYTES ||
+        (strip->data - shadow->bytes) % TL_GRANULE_BYTES != 0)
+        return -1;
+    const uint8_t *states = tl_shadow_states(shadow, strip);
+    size_t count = (size_t)strip->rows * PER_LINE, first = 0;
+    while (states[first] == TL_CLEAN)
+        first++;
+    bool is_blank = states[first] == TL_BLANK &&
+                    memcmp(states + first, states + first + 1, count - first - 1) == 0;
+    return is_blank && first % PER_LINE == 0 ? (int64_t)(first / PER_LINE) : -1;
+}
+
+static bool follow_copy(const tl_step *step, const tl_port *ports, tl_shadow *const *shadows)
+{
+    tl_view to = *ports[0].view, from = *ports[1].view;
+    if (!tl_view_is_boxed(&from) || to.memory == from.memory || to.rows != from.rows ||
+        to.cols != from.cols || to.size != from.size || tl_shadow_span_is_clean(shadows[1], &from))
+        return false;
+    bool by_rows = tl_rows_are_contiguous(&from);
+    if (!by_rows) {
+        to = tl_transposed(to);
+        from = tl_transposed(from);
+    }
+    tl_source_id claimed = TL_NO_SOURCE;
+    for (tl_piece strip = {0}; tl_next_piece(&from, &strip);) {
+        int64_t count = clean_lines(shadows[1], &strip.view);
+        if (count < 0)
+            return false;
+        uint32_t written = (uint32_t)count, blank = strip.view.rows - written;
+        if (written > 0) {
+            tl_view part = tl_view_part(&to, strip.row, strip.col, written, strip.view.cols);
+            clean(shadows[0], &part);
+        }
+        if (blank == 0)
+            continue;
+        if (claimed == TL_NO_SOURCE)
+            claimed = claim(step, &ports[1], &strip, written, by_rows);
+        memset(tl_row(&strip.view, written), TL_POISON, (size_t)blank * TL_BLOCK_BYTES);
+        tl_view part = tl_view_part(&to, strip.row + written, strip.col, blank, strip.view.cols);
+        spoil(shadows[0], &part, claimed);
+    }
+    return true;
+}
+
+bool tl_follow_padding(const tl_step *step, const tl_port *ports, tl_shadow *const *shadows,
+                       int count)
+{
+    if (step->flow == TL_FLOW_CONTRACT)
+        return follow_product(step, ports, shadows, count);
+    const uint32_t roles = TL_READ | TL_WRITE | TL_PARTLY | TL_STEERS;
+    return step->flow == TL_FLOW_COPY && count == 2 && shadows[0] != NULL && shadows[1] != NULL &&
+           (ports[0].is & roles) == TL_WRITE && (ports[1].is & roles) == TL_READ &&
+           !step->core->holds_unwritten && follow_copy(step, ports, shadows);
 }
