@@ -5,8 +5,10 @@ With --check it changes nothing, and fails if a file is out of date.
 
 from __future__ import annotations
 
+import ast
 import importlib.util
 import json
+import re
 import subprocess
 import sys
 import textwrap
@@ -17,6 +19,8 @@ from typing import Any
 ROOT = Path(__file__).resolve().parent.parent
 MODULES = ROOT / "python/tilelab/language/generated"
 REFERENCE = ROOT / "docs/reference"
+COMPOUND = ROOT / "python/tilelab/language/compound.py"
+COMPOUND_TITLE = "Products from L1, and img2col"
 NOTICE = "Written by `make generate` from the op tables in src/ops."
 
 Json = dict[str, Any]
@@ -186,6 +190,37 @@ def reference_page(group: Json) -> str:
     return "\n".join(lines).rstrip() + "\n"
 
 
+def plain_parameters(node: ast.FunctionDef | ast.ClassDef) -> str:
+    """Without annotations. A class is a keyword-only dataclass."""
+    if isinstance(node, ast.ClassDef):
+        fields = (field for field in node.body if isinstance(field, ast.AnnAssign))
+        return ", ".join(
+            [
+                "*",
+                *(
+                    re.sub(r":[^=]*(= )?", lambda m: "=" * bool(m[1]), ast.unparse(f))
+                    for f in fields
+                ),
+            ]
+        )
+    for argument in ast.walk(node.args):
+        if isinstance(argument, ast.arg):
+            argument.annotation = None
+    return ast.unparse(node.args)
+
+
+def compound_entries() -> dict[str, list[str]]:
+    """The reference's lines for the calls that the front end expands, from their docstrings."""
+    entries = {}
+    for node in ast.parse(COMPOUND.read_text()).body:
+        if isinstance(node, ast.FunctionDef | ast.ClassDef):
+            summary, notes = (ast.get_docstring(node) or "").replace("\n    ", " ").split("\n\n")
+            signature = f"`pl.{node.name}({plain_parameters(node)})`"
+            entries[node.name] = ["", f"## {node.name}", "", signature, "", summary, ""]
+            entries[node.name] += ["- `" + note.replace(":", "`:", 1) for note in notes.split("\n")]
+    return entries
+
+
 def reference_pages(language: Json) -> Iterator[tuple[str, str]]:
     index = ["# Reference", "", f"<!-- {NOTICE} -->", "", "| Page | Calls |", "|---|---|"]
     for group in language["groups"]:
@@ -193,6 +228,13 @@ def reference_pages(language: Json) -> Iterator[tuple[str, str]]:
             yield group["name"], reference_page(group)
             names = " ".join(f"`{name}`" for name in calls)
             index.append(f"| [{group['title']}]({group['name']}.md) | {names} |")
+    entries = compound_entries()
+    head = [f"# {COMPOUND_TITLE}", "", f"<!-- Written by `make generate` from {COMPOUND.name}. -->"]
+    yield (
+        "compound",
+        "\n".join([*head, *(line for lines in entries.values() for line in lines), ""]),
+    )
+    index.append(f"| [{COMPOUND_TITLE}](compound.md) | {' '.join(f'`{n}`' for n in entries)} |")
     index += ["", "| Enum | Members |", "|---|---|"]
     for name, choices in enums_of(language["groups"]).items():
         index.append(f"| `pl.{name}` | {' '.join(f'`{m}`' for m in choices['members'])} |")

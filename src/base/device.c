@@ -24,8 +24,19 @@ const char *const tl_space_names[] = {
 };
 
 const char *const tl_layout_names[] = {
-    [TL_ND] = "ND", [TL_DN] = "DN", [TL_NZ] = "NZ", [TL_ZN] = "ZN",
-    [TL_ZZ] = "ZZ", [TL_NN] = "NN", NULL,
+    [TL_ND] = "ND",
+    [TL_DN] = "DN",
+    [TL_NZ] = "NZ",
+    [TL_ZN] = "ZN",
+    [TL_ZZ] = "ZZ",
+    [TL_NN] = "NN",
+    [TL_NC1HWC0] = "NC1HWC0",
+    [TL_NDC1HWC0] = "NDC1HWC0",
+    [TL_FRACTAL_Z] = "FRACTAL_Z",
+    [TL_FRACTAL_Z_3D] = "FRACTAL_Z_3D",
+    [TL_NCHW] = "NCHW",
+    [TL_NCDHW] = "NCDHW",
+    NULL,
 };
 
 #define KIB 1024U

@@ -30,14 +30,30 @@ typedef enum tl_space {
     TL_DDR /* Also the number of on-chip spaces. */
 } tl_space;
 
-typedef enum tl_layout { TL_ND, TL_DN, TL_NZ, TL_ZN, TL_ZZ, TL_NN, TL_LAYOUTS } tl_layout;
+typedef enum tl_layout {
+    TL_ND,
+    TL_DN,
+    TL_NZ,
+    TL_ZN,
+    TL_ZZ,
+    TL_NN,
+    TL_NC1HWC0, /* Of convolution tiles, */
+    TL_NDC1HWC0,
+    TL_FRACTAL_Z,
+    TL_FRACTAL_Z_3D,
+    TL_NCHW, /* and of the tensors that go with them. */
+    TL_NCDHW,
+    TL_LAYOUTS
+} tl_layout;
 
 typedef enum tl_pad { TL_PAD_NULL, TL_PAD_ZERO, TL_PAD_MAX, TL_PAD_MIN } tl_pad;
 
 /* A member of a set of spaces, layouts or core kinds. */
 #define TL_BIT(member) (1U << (member))
 #define TL_ANY_SPACE (TL_BIT(TL_DDR) - 1)
-#define TL_ANY_LAYOUT (TL_BIT(TL_LAYOUTS) - 1)
+#define TL_ANY_LAYOUT (TL_BIT(TL_NC1HWC0) - 1) /* Of a tile with two axes. */
+#define TL_CONV_LAYOUTS (TL_BIT(TL_NCHW) - TL_BIT(TL_NC1HWC0))
+#define TL_CHANNELS_FIRST (TL_BIT(TL_NCHW) | TL_BIT(TL_NCDHW))
 #define TL_STRIDED (TL_BIT(TL_ND) | TL_BIT(TL_DN))
 
 enum { TL_BLOCK_BYTES = 32, TL_MUTEX_IDS = 32, TL_FLAG_IDS = 8, TL_EVENT_IDS = 16 };
@@ -57,6 +73,8 @@ typedef struct tl_buffer_info {
 
 extern const tl_buffer_info tl_buffers[TL_DDR];
 
+enum { TL_MAX_TILE_RANK = 6 };
+
 typedef struct tl_tile_type {
     tl_dtype dtype;
     tl_space space;
@@ -70,6 +88,11 @@ typedef struct tl_tile_type {
     uint32_t fractal;
     uint32_t compact;
     tl_pad pad;
+
+    /* Of a convolution tile, whose rows are its 32-byte lines. */
+    uint16_t rank;
+    uint16_t axes[TL_MAX_TILE_RANK];
+    uint16_t valid_axes[TL_MAX_TILE_RANK];
 } tl_tile_type;
 
 #endif

@@ -23,6 +23,7 @@ static size_t packed_bytes(const tl_view *view)
 static uint8_t *pack_at(tl_view *view, uint8_t *bytes)
 {
     view->data = bytes;
+    view->down = view->across = (tl_boxes){0};
     view->step = view->size;
     view->pitch = view->step * view->cols;
     return bytes + packed_bytes(view);

@@ -118,6 +118,7 @@ typedef struct tl_family {
     /* Computes on the views, which are in bounds. */
     void (*run)(struct tl_call *call);
     bool runs_when_empty; /* Otherwise `run` is skipped when a view has no elements. */
+    bool runs_in_parts;   /* `locate` and `run` repeat, for more axes than a view has: tl_parts. */
 
     tl_exec_fn *exec;
 } tl_family;

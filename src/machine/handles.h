@@ -14,6 +14,7 @@ typedef struct tl_tile {
     uint32_t strip_lines; /* Of a slice of a fractal tile: its parent's. Otherwise 0. */
     uint32_t mutex_ids;   /* One bit each. */
     bool derived;         /* Made from another tile. Assigning it copies; otherwise it aliases. */
+    uint16_t valid_axes[TL_MAX_TILE_RANK]; /* Of a convolution tile; 0: as its type says. */
 } tl_tile;
 
 typedef struct tl_group {

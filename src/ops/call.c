@@ -264,6 +264,15 @@ static const tl_instr *exec_three_settled_tiles(tl_core *core, const tl_instr *i
     return call.report->failed ? NULL : instr + 1;
 }
 
+static const tl_instr *exec_parts(tl_core *core, const tl_instr *instr)
+{
+    tl_parts *parts = tl_storage(core, instr);
+    for (*parts = (tl_parts){.count = 1}; parts->index < parts->count; parts->index++)
+        if (exec_call(core, instr) == NULL)
+            return NULL;
+    return instr + 1;
+}
+
 static void add(operand_list *list, int operand) { list->at[list->count++] = (uint8_t)operand; }
 
 static bool plan_scalar(const tl_verifier *v, tl_call_plan *plan, int i)
@@ -371,5 +380,9 @@ bool tl_prepare_call(tl_verifier *v)
     bool plain = plan->settled && !plan->may_overlap && plan->scalars.count == 0;
     bool three_tiles = plan->tiles.count == 3 && plan->tiles.at[2] == 2;
     instr->exec = plain && three_tiles ? exec_three_settled_tiles : exec_call;
+    if (plan->family->runs_in_parts) {
+        instr->exec = exec_parts;
+        instr->storage_size = sizeof(tl_parts);
+    }
     return true;
 }

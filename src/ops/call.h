@@ -30,6 +30,18 @@ bool tl_call_fail(const tl_call *call, const char *code, const char *format, ...
  * argument read as poison and are not written; the op reports that, in its own terms. */
 bool tl_call_open_window(tl_call *call, int operand, const tl_window *window);
 
+/* The state of a call that runs in parts. `locate` places part `index`, and sets `count`. */
+typedef struct tl_parts {
+    uint32_t index;
+    uint32_t count;
+    bool has_reported; /* So that one fault is one finding. */
+} tl_parts;
+
+static inline tl_parts *tl_parts_of(const tl_call *call)
+{
+    return tl_storage(call->core, call->instr);
+}
+
 /* Host memory for `run`, valid until it returns. NULL after an error. */
 void *tl_call_scratch(const tl_call *call, size_t size);
 

@@ -30,6 +30,7 @@
     GROUP(rearrange, "Transposes and column patterns")                                             \
     GROUP(gather, "Gather and scatter")                                                            \
     GROUP(matmul, "Matrix products")                                                               \
+    GROUP(img2col, "Unfolding a feature map")                                                      \
     GROUP(debug, "Messages and traps")                                                             \
     GROUP(cast, "Conversions")                                                                     \
     GROUP(quant, "Quantisation")                                                                   \

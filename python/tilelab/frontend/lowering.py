@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from tilelab.frontend import assertions, assignments, control, structs, tiles
+from tilelab.frontend import assertions, assignments, compound, control, structs, tiles
 from tilelab.frontend.context import Context, Frame
 from tilelab.frontend.definition import Definition, Parameter
 from tilelab.frontend.emitter import Emitter, Places
@@ -20,6 +20,7 @@ from tilelab.language.types import UNKNOWN_EXTENT
 _SUBJECTS = (
     assertions,
     assignments,
+    compound,
     control,
     structs,
     tiles,

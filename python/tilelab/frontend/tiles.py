@@ -57,7 +57,8 @@ def _group_result(register: Register, arguments: dict[str, Any]) -> GroupValue:
 def _tile_attribute(ctx: Context, tile: TileValue, name: str) -> Any:
     if name == "valid_shape":
         return tuple(
-            ScalarValue(ctx.emitter.compute("tile.valid_extent", tile, axis)) for axis in (0, 1)
+            ScalarValue(ctx.emitter.compute("tile.valid_extent", tile, axis))
+            for axis in range(len(tile.type.shape))
         )
     if name == "shape":
         return tuple(tile.type.shape)

@@ -1,5 +1,9 @@
 """The kernel language: all that `pypto_pro.language` offers, except `jit`."""
 
+from tilelab.language.compound import Img2ColConfig as Img2ColConfig
+from tilelab.language.compound import gemm as gemm
+from tilelab.language.compound import gemm_mx as gemm_mx
+from tilelab.language.compound import img2col as img2col
 from tilelab.language.datatype import DataType as DataType
 from tilelab.language.generated import *
 from tilelab.language.generated import system
@@ -29,3 +33,5 @@ mutex = system
 TensorLayout = Layout
 
 ND, DN, NZ, ZN, ZZ, NN = Layout.ND, Layout.DN, Layout.NZ, Layout.ZN, Layout.ZZ, Layout.NN
+NCHW, NC1HWC0, FRACTAL_Z = Layout.NCHW, Layout.NC1HWC0, Layout.FRACTAL_Z
+NCDHW, NDC1HWC0, FRACTAL_Z_3D = Layout.NCDHW, Layout.NDC1HWC0, Layout.FRACTAL_Z_3D

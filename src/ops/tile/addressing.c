@@ -1,9 +1,12 @@
 #include "ops/tile/addressing.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "machine/fractal.h"
 #include "ops/tile/strided.h"
+
+enum { CHANNEL_AXIS = 1 };
 
 static bool is_constant_zero(const tl_value *value)
 {
@@ -82,6 +85,25 @@ static bool read_scale_pairs(const tl_verifier *v, tl_addressing *addressing)
     return tl_require_range(v, "the offset on the phase axis", offset, 0, 0);
 }
 
+/* An accumulator's rows are output positions, and its columns channels. */
+static bool read_channels_first(const tl_verifier *v, tl_addressing *addressing, int order)
+{
+    const tl_type *tensor = tl_type_of(v->instr, addressing->tensor);
+    const char *name = tl_name_of(v->instr, addressing->tensor);
+    const char *layout = tl_layout_names[tensor->layout];
+    int rank = (int)strlen(layout); /* A letter for each axis. */
+    if (tensor->rank != rank)
+        return tl_refuse(v, TL_INVALID_SHAPE,
+                         "`%s` has layout %s, so it needs %d dimensions, not %d", name, layout,
+                         rank, tensor->rank);
+    addressing->axis[0] = rank - 1;
+    addressing->axis[1] = CHANNEL_AXIS;
+    return (!tl_given(v->instr, order) && !addressing->in_tiles) ||
+           tl_refuse(v, TL_INVALID_ARGUMENT,
+                     "`%s` has layout %s, so it takes neither `order` nor offsets in tiles", name,
+                     layout);
+}
+
 bool tl_verify_addressing(const tl_verifier *v, tl_addressing *addressing, int order)
 {
     const tl_instr *instr = v->instr;
@@ -93,6 +115,8 @@ bool tl_verify_addressing(const tl_verifier *v, tl_addressing *addressing, int o
         return tl_refuse(v, TL_INVALID_SHAPE, "`%s` has %d dimensions, but there are %u offsets",
                          tl_name_of(instr, addressing->tensor), rank, offsets);
     addressing->inner = -1;
+    if (TL_BIT(tensor->layout) & TL_CHANNELS_FIRST)
+        return read_channels_first(v, addressing, order);
     if (tile->space == TL_MAT && tl_holds_scales(tile)) {
         if (!read_scale_pairs(v, addressing))
             return false;
@@ -234,6 +258,26 @@ static bool merge_axes(const tl_call *call, const tl_addressing *addressing,
     return true;
 }
 
+/* Output positions run on from the end of one row of a map into the next, and so through depths. */
+static bool wrap_positions(const tl_call *call, const tl_addressing *addressing,
+                           const tl_tensor *tensor, region *r)
+{
+    for (int axis = tensor->rank - 1; axis > CHANNEL_AXIS + 1; axis--) {
+        int64_t size = tensor->shape[axis], start = r->start[axis], row_stride = 0;
+        if (start < 0 || start >= size || r->extent[axis] <= size - start)
+            return true;
+        if (__builtin_mul_overflow(tensor->stride[axis], size, &row_stride) ||
+            tensor->stride[axis - 1] != row_stride)
+            return tl_call_fail(call, TL_NOT_SUPPORTED,
+                                "a store across the rows of `%s` is not supported unless they "
+                                "follow each other without a gap",
+                                tl_name_of(call->instr, addressing->tensor));
+        r->extent[axis - 1] = ((r->extent[axis] - (size - start) - 1) / size) + 2;
+        r->extent[axis] = 1;
+    }
+    return true;
+}
+
 /* Each matrix of an NZ tensor is padded to whole fractals, and a window may use that padding. */
 static bool place_in_fractals(tl_call *call, const tl_addressing *addressing, const region *r,
                               tl_tensor *padded, tl_window *window)
@@ -337,6 +381,8 @@ bool tl_locate_transfer(tl_call *call, const tl_addressing *addressing)
         padded = *tensor;
         tensor = &padded;
         placed = place_in_fractals(call, addressing, &r, &padded, &window);
+    } else if (TL_BIT(tl_type_of(call->instr, addressing->tensor)->layout) & TL_CHANNELS_FIRST) {
+        placed = wrap_positions(call, addressing, tensor, &r);
     } else if (addressing->inner >= 0) {
         placed = merge_axes(call, addressing, tensor, &r, &window);
     } else if (tl_dtype_in(tile->dtype, TL_NIBBLES)) {

@@ -23,6 +23,8 @@ static bool verify_slice(tl_verifier *v)
 {
     tl_instr *instr = v->instr;
     tl_type type = *tl_type_of(instr, SOURCE);
+    if (TL_BIT(type.tile->layout) & TL_CONV_LAYOUTS)
+        return tl_refuse(v, TL_NOT_SUPPORTED, "slices of a convolution tile are not supported");
     tl_space space = type.tile->space;
     if ((space != TL_VEC && space != TL_MAT && space != TL_ACC) || tl_holds_scales(type.tile))
         return tl_refuse(

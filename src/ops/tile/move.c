@@ -1,4 +1,5 @@
 /* Moves from tile to tile. Those out of the vector buffer are carried out here. */
+#include "ops/conv/conv.h"
 #include "ops/cube/feed.h"
 #include "ops/cube/fixpipe.h"
 #include "ops/tile/offset.h"
@@ -67,6 +68,8 @@ static bool verify_move(tl_verifier *v)
         return tl_become(v, instr->op->kernel == INSERT ? &tl_acc_insert_op : &tl_acc_move_op);
     if (!tl_refuse_fixpipe_options(v))
         return false;
+    if (tl_is_conv_tile(tl_tile_type_of(instr, SRC)))
+        return tl_become(v, &tl_conv_move);
     if (from == TL_MAT && instr->op->kernel == MOVE)
         return tl_become(v, tl_feed_op(instr));
     if (from != TL_VEC || (to != TL_VEC && to != TL_MAT))

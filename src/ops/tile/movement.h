@@ -29,7 +29,8 @@ extern const tl_enum tl_atomic_enum, tl_load_hint_enum, tl_store_hint_enum, tl_a
     {"phase", TL_CHOICE | TL_KEYWORD, "None", &tl_store_phase_enum}
 
 #define TL_LOAD_OPERANDS(offsets)                                                                  \
-    {"dst_tile", TL_OUT, .spaces = TL_BIT(TL_VEC) | TL_BIT(TL_MAT), .layouts = TL_ANY_LAYOUT},     \
+    {"dst_tile", TL_OUT, .spaces = TL_BIT(TL_VEC) | TL_BIT(TL_MAT),                                \
+     .layouts = TL_ANY_LAYOUT | TL_CONV_LAYOUTS},                                                  \
     {"src_tensor", TL_TENSOR | TL_READ},                                                           \
     {offsets, TL_INDEX | TL_LIST},                                                                 \
     {"order", TL_FIXED | TL_LIST | TL_KEYWORD, "None"},                                            \
@@ -44,16 +45,16 @@ extern const tl_enum tl_atomic_enum, tl_load_hint_enum, tl_store_hint_enum, tl_a
     {"atomic", TL_CHOICE | TL_KEYWORD, "AtomicType.AtomicNone", &tl_atomic_enum},                  \
     {"l2_cache_mode", TL_CHOICE | TL_KEYWORD, "None", &tl_store_hint_enum}
 
-#define TL_TILE_TO_TILE_OPERANDS(default_offset)                                                   \
+#define TL_TILE_TO_TILE_OPERANDS(default_offset, source_layouts)                                   \
     {"dst_tile", TL_OUT, .spaces = TL_ANY_SPACE, .layouts = TL_ANY_LAYOUT},                        \
-    {"src_tile", TL_IN, .spaces = TL_ANY_SPACE, .layouts = TL_ANY_LAYOUT},                         \
+    {"src_tile", TL_IN, .spaces = TL_ANY_SPACE, .layouts = (source_layouts)},                      \
     {"offset", TL_INDEX | TL_LIST, default_offset},                                                \
     TL_FIXPIPE_OPERANDS
 
-#define TL_INSERT_OPERANDS TL_TILE_TO_TILE_OPERANDS(NULL)
+#define TL_INSERT_OPERANDS TL_TILE_TO_TILE_OPERANDS(NULL, TL_ANY_LAYOUT)
 
 #define TL_MOVE_OPERANDS                                                                           \
-    TL_TILE_TO_TILE_OPERANDS("None"),                                                              \
+    TL_TILE_TO_TILE_OPERANDS("None", TL_ANY_LAYOUT | TL_CONV_LAYOUTS),                             \
     {"acc_to_vec_mode", TL_CHOICE | TL_KEYWORD, "None", &tl_acc_to_vec_enum}
 /* clang-format on */
 

@@ -5,6 +5,7 @@
 
 #include "ir/releases.h"
 #include "machine/fractal.h"
+#include "ops/conv/conv.h"
 
 enum { MAX_EXTENT = 1 << 20, FRACTAL_BYTES = 512, ACC_FRACTAL_BYTES = 1024 };
 
@@ -121,6 +122,17 @@ static bool read_fractal(const tl_verifier *v, tl_tile_type *tile)
                      tile->fractal);
 }
 
+static bool read_geometry(const tl_verifier *v, tl_tile_type *tile)
+{
+    tile->layout = (tl_layout)v->instr->arg[LAYOUT].constant;
+    if (tl_given(v->instr, LAYOUT) && tl_is_conv_tile(tile))
+        return tl_lay_out_conv_tile(v, tile, (tl_conv_declaration){SHAPE, VALID_SHAPE, FRACTAL});
+    if (!tl_read_tile_shape(v, SHAPE, tile) || !read_valid_shape(v, tile))
+        return false;
+    tile->layout = layout_for(v, tile);
+    return read_fractal(v, tile) && tl_lay_out_tile(v, tile);
+}
+
 static bool verify_tile_type(tl_verifier *v)
 {
     const tl_instr *instr = v->instr;
@@ -137,10 +149,7 @@ static bool verify_tile_type(tl_verifier *v)
     tile->pad = (tl_pad)arg[PAD].constant;
     tile->compact = tl_given(instr, COMPACT) ? (uint32_t)arg[COMPACT].constant
                                              : tl_release_defaults(v->program->api).compact;
-    if (!tl_read_tile_shape(v, SHAPE, tile) || !read_valid_shape(v, tile))
-        return false;
-    tile->layout = layout_for(v, tile);
-    return read_fractal(v, tile) && tl_lay_out_tile(v, tile) &&
+    return read_geometry(v, tile) &&
            tl_yield(v, (tl_type){.kind = TL_TILE_TYPE, .dtype = tile->dtype, .tile = tile});
 }
 
@@ -258,6 +267,8 @@ static bool verify_set_validshape(tl_verifier *v)
     tl_instr *instr = v->instr;
     const tl_type *type = tl_type_of(instr, TILE);
     const tl_value *extents = instr->arg[EXTENTS].items;
+    if (tl_is_conv_tile(type->tile))
+        return tl_become(v, &tl_conv_set_validshape);
     if (type->kind == TL_GROUP)
         instr->exec = exec_set_group_validshape;
     if (!tl_require_items(v, EXTENTS, 2))
@@ -271,6 +282,8 @@ enum { AXIS = 1 };
 
 static bool verify_valid_extent(tl_verifier *v)
 {
+    if (tl_is_conv_tile(tl_tile_type_of(v->instr, TILE)))
+        return tl_become(v, &tl_conv_valid_extent);
     return tl_require_range(v, "the axis", &v->instr->arg[AXIS], 0, 1) &&
            tl_yield_scalar(v, TL_INT64);
 }

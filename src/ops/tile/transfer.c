@@ -1,5 +1,6 @@
 /* Loads and stores between global memory and tiles. */
 #include "machine/fractal.h"
+#include "ops/conv/conv.h"
 #include "ops/cube/fixpipe.h"
 #include "ops/tile/addressing.h"
 #include "ops/tile/copy.h"
@@ -55,6 +56,10 @@ static bool verify_transfer(tl_verifier *v)
     bool stores = instr->pipe == TL_PIPE_MTE3;
     if (stores && tl_leaves_acc(instr))
         return tl_become(v, &tl_acc_store_ops[instr->op->kernel]);
+    if (!stores && tl_is_conv_tile(tl_tile_type_of(instr, DST)))
+        return instr->op->kernel == TL_IN_ELEMENTS
+                   ? tl_become(v, &tl_conv_load)
+                   : tl_refuse(v, TL_INVALID_FORMAT, "a convolution tile is filled by pl.load");
     if (stores && !tl_refuse_fixpipe_options(v))
         return false;
     int order = stores ? TL_STORE_ORDER : TL_LOAD_ORDER;

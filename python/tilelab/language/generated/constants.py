@@ -138,6 +138,12 @@ class Layout(Choice):
     ZN = 3
     ZZ = 4
     NN = 5
+    NC1HWC0 = 6
+    NDC1HWC0 = 7
+    FRACTAL_Z = 8
+    FRACTAL_Z_3D = 9
+    NCHW = 10
+    NCDHW = 11
 
 
 class MemDsb(Choice):

@@ -32,7 +32,7 @@ def move(
     dst_tile: a tile; written; in Vec, Mat, Left, Right, Acc, Bias, Scaling, ScaleLeft or
         ScaleRight, ND, DN, NZ, ZN, ZZ or NN
     src_tile: a tile; read; in Vec, Mat, Left, Right, Acc, Bias, Scaling, ScaleLeft or
-        ScaleRight, ND, DN, NZ, ZN, ZZ or NN
+        ScaleRight, ND, DN, NZ, ZN, ZZ, NN, NC1HWC0, NDC1HWC0, FRACTAL_Z or FRACTAL_Z_3D
     offset: a list, each item an integer
     relu_pre_mode: a member of pl.ReluPreMode
     scale: a scalar or a tile; read; in Vec, Mat, Left, Right, Acc, Bias, Scaling, ScaleLeft

@@ -29,7 +29,8 @@ def load(
     """Fill the tile's valid region from the tensor. `order` names the tensor's axes along the
     tile's rows and columns: by default the last two.
 
-    dst_tile: a tile; written; in Vec or Mat, ND, DN, NZ, ZN, ZZ or NN
+    dst_tile: a tile; written; in Vec or Mat, ND, DN, NZ, ZN, ZZ, NN, NC1HWC0, NDC1HWC0,
+        FRACTAL_Z or FRACTAL_Z_3D
     src_tensor: a tensor; read
     offsets: a list, each item an integer
     order: a list, each item a constant integer
@@ -49,7 +50,8 @@ def load_tile(
 ) -> None:
     """As load, with the offsets on the tile's two axes counted in tiles.
 
-    dst_tile: a tile; written; in Vec or Mat, ND, DN, NZ, ZN, ZZ or NN
+    dst_tile: a tile; written; in Vec or Mat, ND, DN, NZ, ZN, ZZ, NN, NC1HWC0, NDC1HWC0,
+        FRACTAL_Z or FRACTAL_Z_3D
     src_tensor: a tensor; read
     tile_offsets: a list, each item an integer
     order: a list, each item a constant integer
