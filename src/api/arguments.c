@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "machine/fractal.h"
+
 typedef struct binder {
     const tl_parameter *param;
     tl_report *report;
@@ -78,13 +80,25 @@ static const char *packing_hint(const tl_param *param)
     return TL_HINT "with TILELAB_API=2026-08 the declared shape counts bytes of two 4-bit elements";
 }
 
+/* An NZ tensor is stored in whole fractals, so its array may have the padded shape. */
+static bool has_extent(const tl_parameter *parameter, int axis, int64_t extent)
+{
+    const tl_param *param = &parameter->public;
+    int64_t declared = param->shape[axis], unit = 1;
+    if (parameter->type.layout == TL_NZ && axis == param->rank - 2)
+        unit = TL_FRACTAL_LINES;
+    else if (parameter->type.layout == TL_NZ && axis == param->rank - 1)
+        unit = TL_BLOCK_BYTES * (param->in_nibbles ? 2 : 1) / (int64_t)tl_dtype_size(param->dtype);
+    return declared == TL_DYNAMIC || declared == extent ||
+           (extent > declared && extent - declared < unit && extent % unit == 0);
+}
+
 static bool check_shape(binder b, const tl_array *array)
 {
     const tl_param *param = &b.param->public;
     bool matches = array->rank == param->rank;
     for (int axis = 0; matches && axis < param->rank; axis++)
-        matches =
-            param->shape[axis] == TL_DYNAMIC || param->shape[axis] == extent_of(param, array, axis);
+        matches = has_extent(b.param, axis, extent_of(param, array, axis));
     if (matches)
         return true;
     tl_phrase declared = {""};
@@ -145,7 +159,8 @@ static bool bind_array(binder b, const tl_array *array, tl_binding *binding)
     bool nibbles = tl_dtype_in(param->dtype, TL_NIBBLES);
     uint64_t stride = 1;
     for (int axis = param->rank - 1; axis >= 0; axis--) {
-        tensor->shape[axis] = extent_of(param, array, axis);
+        bool declared = param->shape[axis] != TL_DYNAMIC;
+        tensor->shape[axis] = declared ? param->shape[axis] : extent_of(param, array, axis);
         tensor->stride[axis] = (int64_t)stride;
         stride *= (uint64_t)array->shape[axis] * (nibbles && axis == param->rank - 1 ? 2 : 1);
     }

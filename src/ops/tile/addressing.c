@@ -184,8 +184,11 @@ static void report_overrun(const tl_call *call, const tl_addressing *addressing,
                       writes ? "was dropped" : "reads as poison");
 
     tl_phrase hint = {"nothing clips a transfer; "};
-    if (!window->lost && axis < tensor->rank && r->start[axis] >= 0 &&
-        r->start[axis] < tensor->shape[axis])
+    if (!window->lost && axis == tensor->rank &&
+        tl_type_of(instr, addressing->tensor)->layout == TL_NZ)
+        tl_phrase_add(&hint, "allocate an NZ tensor padded to whole fractals, with that shape");
+    else if (!window->lost && axis < tensor->rank && r->start[axis] >= 0 &&
+             r->start[axis] < tensor->shape[axis])
         tl_phrase_add(&hint, "narrow the tile first with pl.set_validshape(%s, [rows, cols])",
                       tl_name_of(instr, addressing->tile));
     else

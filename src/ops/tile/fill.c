@@ -1,7 +1,9 @@
 /* Fills: with one value, with a count, and around a valid region. */
 #include <math.h>
 
+#include "check/order.h"
 #include "kernels/rearrange.h"
+#include "machine/fractal.h"
 #include "ops/tile/strided.h"
 
 enum { OUT, VALUE };
@@ -31,7 +33,24 @@ static uint64_t value_bits(const tl_call *call)
     return bits_of(tl_number_at(call->core, instr, VALUE), value->type.dtype, instr->dtype);
 }
 
-static bool verify_expands(tl_verifier *v) { return tl_require_strided(v, OUT) && check_value(v); }
+/* L1 is filled by the pipe that loads it. */
+static void choose_pipe(tl_instr *instr)
+{
+    if (tl_tile_type_of(instr, OUT)->space == TL_MAT)
+        instr->pipe = TL_PIPE_MTE2;
+}
+
+static bool verify_expands(tl_verifier *v)
+{
+    choose_pipe(v->instr);
+    return check_value(v);
+}
+
+static bool shape_expands(tl_call *call)
+{
+    call->arg[OUT] = tl_logical_view(call->tile[OUT]);
+    return true;
+}
 
 static void run_expands(tl_call *call)
 {
@@ -89,8 +108,11 @@ static bool verify_fillpad(tl_verifier *v)
     const tl_type *out = tl_type_of(instr, OUT), *src = tl_type_of(instr, SRC);
     const char *out_name = tl_name_of(instr, OUT), *src_name = tl_name_of(instr, SRC);
     int64_t mode = instr->arg[MODE].constant;
-    if (!tl_require_strided(v, OUT) || !tl_require_strided(v, SRC) ||
-        !tl_require_same_width(v, OUT, SRC))
+    choose_pipe(v->instr);
+    if (out->tile->space != src->tile->space)
+        return tl_refuse(v, TL_INVALID_TILE, "`%s` and `%s` must be in one memory space", out_name,
+                         src_name);
+    if (!tl_require_same_width(v, OUT, SRC))
         return false;
     if (out->tile->layout != src->tile->layout)
         return tl_refuse(v, TL_INVALID_FORMAT, "`%s` and `%s` must have one layout", out_name,
@@ -114,14 +136,16 @@ static bool verify_fillpad(tl_verifier *v)
     return true;
 }
 
-/* Each valid row of `out` is filled to its declared end; under DN, each valid column. */
+/* Each valid row of `out` is filled to its declared end; under DN, each valid column. In L1, all of
+ * it is filled. */
 static bool shape_fillpad(tl_call *call)
 {
     tl_view *out = &call->arg[OUT], *src = &call->arg[SRC];
     const tl_tile *tile = call->tile[OUT];
-    if (tile->type->layout == TL_DN)
+    bool by_columns = tl_is_turned(tile->type->layout), all = tile->type->space == TL_MAT;
+    if (by_columns || all)
         out->rows = tile->room_rows;
-    else
+    if (!by_columns || all)
         out->cols = tile->room_cols;
     if (src->rows > out->rows || src->cols > out->cols)
         return tl_call_fail(call, TL_INVALID_SHAPE,
@@ -129,14 +153,18 @@ static bool shape_fillpad(tl_call *call)
                             "that are filled" TL_HINT "widen `%s` with pl.set_validshape",
                             src->rows, src->cols, tl_name_of(call->instr, SRC), out->rows,
                             out->cols, tl_name_of(call->instr, OUT), tl_name_of(call->instr, OUT));
-    tl_pack_nibbles(out, tile->type->layout);
-    tl_pack_nibbles(src, tile->type->layout);
+    *out = tl_tile_part(tile, (tl_area){.rows = out->rows, .cols = out->cols});
+    *src = tl_tile_part(call->tile[SRC], (tl_area){.rows = src->rows, .cols = src->cols});
     return true;
 }
 
 static bool locate_fillpad(tl_call *call)
 {
     const tl_instr *instr = call->instr;
+    /* In place, the device writes only the padding, which the load before it has left alone. */
+    if (instr->pipe == TL_PIPE_MTE2 && call->core->watch != NULL &&
+        call->arg[OUT].data == call->arg[SRC].data)
+        tl_order_barrier(call->core, instr->pipe);
     return instr->arg[MODE].constant != INPLACE || call->arg[OUT].data == call->arg[SRC].data ||
            tl_call_fail(call, TL_INVALID_ARGUMENT, NOT_IN_PLACE, tl_name_of(instr, OUT),
                         tl_name_of(instr, SRC));
@@ -145,11 +173,11 @@ static bool locate_fillpad(tl_call *call)
 /* After an odd number of 4-bit elements, the padding starts in the middle of a byte. */
 static void pad_half_bytes(const tl_call *call, uint64_t bits)
 {
-    bool by_columns = call->tile[OUT]->type->layout == TL_DN;
+    bool by_columns = tl_is_turned(call->tile[OUT]->type->layout);
     tl_view out = by_columns ? tl_transposed(call->arg[OUT]) : call->arg[OUT];
     tl_view valid = by_columns ? tl_transposed(call->tile[SRC]->view) : call->tile[SRC]->view;
-    for (size_t row = 0; valid.cols % 2 == 1 && row < valid.rows; row++) {
-        uint8_t *byte = tl_element(&out, row, valid.cols / 2);
+    for (uint32_t row = 0; valid.cols % 2 == 1 && row < valid.rows; row++) {
+        uint8_t *byte = out.data + tl_element_offset(&out, row, valid.cols / 2);
         *byte = (uint8_t)((*byte & 0x0FU) | (bits & 0xF0U));
     }
 }
@@ -168,6 +196,7 @@ static const tl_family expands = {
     .pipe = TL_PIPE_V,
     .operands = {{"out", TL_OUT | TL_TYPED, VEC_OR_MAT}, {"scalar", TL_SCALAR}},
     .verify = verify_expands,
+    .shape = shape_expands,
     .run = run_expands,
 };
 

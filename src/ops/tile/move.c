@@ -151,7 +151,8 @@ static const tl_family move = FAMILY(TL_MOVE_OPERANDS), insert = FAMILY(TL_INSER
 const tl_op tl_move_ops[] = {
     {"move", &move, MOVE,
      .doc = "Copy what is valid in both tiles. With `offset`, copy the smaller tile's valid region "
-            "from, or to, that [row, column] of the larger one."},
+            "from, or to, that [row, column] of the larger one. From L1, the destination decides "
+            "how much is copied."},
     {"insert", &insert, INSERT,
      .doc = "Copy the source's valid region to that [row, column] of the destination."},
     {0},

@@ -4,17 +4,6 @@
 #include "machine/fractal.h"
 #include "ops/tile/copy.h"
 
-bool tl_require_strided(const tl_verifier *v, int operand)
-{
-    const tl_tile_type *tile = tl_tile_type_of(v->instr, operand);
-    return (tile->space == TL_VEC && (TL_BIT(tile->layout) & TL_STRIDED)) ||
-           tl_refuse(v, TL_NOT_SUPPORTED,
-                     "`%s` has layout %s in memory space %s; the cube's buffers and fractal "
-                     "layouts are not supported yet",
-                     tl_name_of(v->instr, operand), tl_layout_names[tile->layout],
-                     tl_space_names[tile->space]);
-}
-
 bool tl_require_same_width(const tl_verifier *v, int a, int b)
 {
     tl_dtype x = tl_type_of(v->instr, a)->dtype, y = tl_type_of(v->instr, b)->dtype;

@@ -1,4 +1,4 @@
-/* What the ops that only place bits share: they take ND and DN tiles of the vector buffer. */
+/* What the ops that only place bits share. */
 #ifndef TL_OPS_TILE_STRIDED_H
 #define TL_OPS_TILE_STRIDED_H
 
@@ -9,14 +9,13 @@
 
 #define TL_POISON_BITS (TL_POISON * UINT64_C(0x0101010101010101))
 
-/* Refuses any other tile as not supported. */
-bool tl_require_strided(const tl_verifier *v, int operand);
 bool tl_require_same_width(const tl_verifier *v, int a, int b);
 
 /* Restates a view of 4-bit elements in bytes, a half-used one included. Others stay as they are. */
 void tl_pack_nibbles(tl_view *view, tl_layout layout);
 
-/* Every element gets the low bytes of `bits`. Rows or columns are contiguous; it may be empty. */
+/* Every element gets the low bytes of `bits`. In each piece, rows or columns are contiguous. The
+ * view may be empty. */
 void tl_fill_view(tl_isa isa, const tl_view *view, uint64_t bits);
 
 /* Fills all but the first `rows` by `cols`. */

@@ -33,10 +33,12 @@ static bool check_layouts(const tl_verifier *v, const tl_addressing *addressing)
     unsigned allowed = tile->space == TL_MAT ? TL_ANY_LAYOUT : TL_STRIDED;
     if (tensor->layout == TL_NZ)
         allowed = TL_BIT(TL_NZ);
-    else if (tl_is_fractal(tensor->layout))
-        return tl_refuse(v, TL_INVALID_FORMAT,
-                         "`%s` has layout %s, but a tensor must be ND, DN or NZ", tensor_name,
-                         tl_layout_names[tensor->layout]);
+    else if (tensor->layout != TL_ND)
+        return tl_refuse(
+            v, TL_INVALID_FORMAT,
+            "`%s` has layout %s, but must be ND or NZ" TL_HINT
+            "declare a column-major tensor as its ND transpose, and load it with order=[1, 0]",
+            tensor_name, tl_layout_names[tensor->layout]);
     if (!(allowed & TL_BIT(tile->layout)))
         return tl_refuse(v, TL_INVALID_FORMAT,
                          "`%s` has layout %s, so in %s `%s` must have layout %s, not %s" TL_HINT

@@ -27,7 +27,8 @@ def move(
     acc_to_vec_mode: AccToVecMode | None = None,
 ) -> None:
     """Copy what is valid in both tiles. With `offset`, copy the smaller tile's valid region
-    from, or to, that [row, column] of the larger one.
+    from, or to, that [row, column] of the larger one. From L1, the destination decides how
+    much is copied.
 
     dst_tile: a tile; written; in Vec, Mat, Left, Right, Acc, Bias, Scaling, ScaleLeft or
         ScaleRight, ND, DN, NZ, ZN, ZZ or NN
