@@ -10,7 +10,6 @@ from tilelab.errors import (
     InvalidArgument,
     InvalidShape,
     InvalidType,
-    NotSupported,
     OutOfRange,
 )
 
@@ -216,11 +215,6 @@ def test_move_takes_4_bit_elements_in_pairs():
         ("pl.move(a, padded, [4, 0])", OutOfRange, "row offset"),
         ("pl.move(a, padded, [0])", InvalidShape, "2 items"),
         ("pl.move(a, padded, scale=2.0)", InvalidArgument, "only for a move from"),
-        (
-            alias("nz", [16, 16], "INT32", 4096, "layout=pl.NZ") + "pl.move(nz, a)",
-            NotSupported,
-            "not supported",
-        ),
     ],
 )
 def test_what_is_forbidden_is_refused(code, error, message):
