@@ -5,6 +5,7 @@
 #include "kernels/elementwise.h"
 #include "numeric/half.h"
 #include "ops/cube/fixpipe.h"
+#include "ops/cube/product.h"
 #include "ops/tile/copy.h"
 
 enum { DST = TL_MOVE_DST, SRC = TL_MOVE_SRC, SCALE = TL_MOVE_SCALE };
@@ -126,17 +127,6 @@ static void finish_band(const drain *d, const tl_view *to, tl_view *band)
         tl_copy_view(d->isa, to, band);
 }
 
-static tl_view packed_like(const tl_view *view, void *data)
-{
-    return (tl_view){.data = data,
-                     .pitch = (ptrdiff_t)view->cols * view->size,
-                     .step = view->size,
-                     .rows = view->rows,
-                     .cols = view->cols,
-                     .dtype = view->dtype,
-                     .size = view->size};
-}
-
 static void deliver(const tl_call *call, const tl_view *to, const tl_view *from)
 {
     (call->instr->is_atomic ? tl_add_view : tl_copy_view)(call->isa, to, from);
@@ -168,7 +158,7 @@ void tl_drain_acc(const tl_call *call)
         uint32_t rows = src->rows - row < BAND_ROWS ? src->rows - row : BAND_ROWS;
         tl_view from = tl_view_part(src, row, 0, rows, src->cols);
         tl_view to = tl_view_part(dst, row, 0, rows, src->cols);
-        tl_view band = packed_like(&from, words), staged = packed_like(&to, words + band_words);
+        tl_view band = tl_row_major(&from, words), staged = tl_row_major(&to, words + band_words);
         tl_copy_view(call->isa, &band, &from);
         finish_band(&d, is_direct ? &to : &staged, &band);
         if (!is_direct)
