@@ -205,7 +205,8 @@ def test_compact_packs_the_valid_fractals(api, compact, lines):
     x = noise(np.float16, 64, 64)
     code = """
         t = tile(Mat, [64, 64]); pl.load(t, x, [0, 0])
-        a = tile(Left, [64, 64], F16, NZ, 0, compact); pl.set_validshape(a, [20, 24]); pl.move(a, t)"""
+        a = tile(Left, [64, 64], F16, NZ, 0, compact)
+        pl.set_validshape(a, [20, 24]); pl.move(a, t)"""
     with tilelab.options(api=api):
         raw, found = cube_bytes(code, "Left", lines * lines * 2, x=x, compact=compact)
 
