@@ -143,13 +143,33 @@ static bool check_footprints(trial *t, tl_history *history, tl_records *records,
     return true;
 }
 
+/* The whole strips at the start of a fractal view, each of which is one run of bytes. Taking them
+ * as the rows of a plain view leaves one record, not one for each. */
+static tl_view whole_strips(const tl_view *view)
+{
+    tl_view strips = {.pitch = view->across.stride, .step = view->size, .size = view->size};
+    uint32_t width = view->across.length;
+    if (width != 0 && view->across.skipped == 0 && view->down.length == 0 &&
+        tl_rows_are_contiguous(view) && view->pitch == view->step * width) {
+        strips.rows = view->cols / width;
+        strips.cols = view->rows * width;
+    }
+    return strips;
+}
+
 static bool check_view(trial *t, tl_history *history, tl_records *records, const tl_view *view,
                        int64_t offset)
 {
     if (!tl_view_is_boxed(view))
         return check_footprints(t, history, records, tl_footprints_of(view, offset));
-    for (tl_piece piece = {0}; tl_next_piece(view, &piece);) {
-        int64_t start = offset + tl_element_offset(view, piece.row, piece.col);
+    tl_view lines = view->across.length != 0 ? *view : tl_transposed(*view);
+    tl_view strips = whole_strips(&lines);
+    if (strips.rows > 0 &&
+        !check_footprints(t, history, records, tl_footprints_of(&strips, offset)))
+        return false;
+    uint32_t done = strips.rows * lines.across.length;
+    for (tl_piece piece = {.col = done}; done < lines.cols && tl_next_piece(&lines, &piece);) {
+        int64_t start = offset + tl_element_offset(&lines, piece.row, piece.col);
         if (!check_footprints(t, history, records, tl_footprints_of(&piece.view, start)))
             return false;
     }
