@@ -185,7 +185,8 @@ def reference_page(group: Json) -> str:
     for name, forms in public_calls(group).items():
         lines += ["", f"## {name}"]
         for form in forms:
-            lines += ["", f"`pl.{name}({parameters(form, annotated=False)})`", "", form["doc"], ""]
+            spelled = name if name.startswith("vf.") else f"pl.{name}"
+            lines += ["", f"`{spelled}({parameters(form, annotated=False)})`", "", form["doc"], ""]
             lines += [f"- `{o['name']}`: {operand_note(form, o)}" for o in form["operands"]]
     return "\n".join(lines).rstrip() + "\n"
 

@@ -37,9 +37,19 @@ static void add_dtypes(tl_text *json, tl_dtype_set dtypes)
 
 /* In the order of the bits of tl_kind and of the uses. */
 static const char *const trait_names[32] = {
-    "scalar",   "tile",  "group",   "tile_type", "tensor",      "pointer", "array",
-    "string",   "dtype", "label",   "choice",    [16] = "read", "write",   "whole",
-    "constant", "list",  "or_list", "variadic",  "keyword",     "typed",   "same_shape",
+    "scalar",        "tile",
+    "group",         "tile_type",
+    "tensor",        "pointer",
+    "array",         "string",
+    "dtype",         "label",
+    "choice",        "register",
+    "mask_register", "alignment_register",
+    "address",       [16] = "read",
+    "write",         "whole",
+    "constant",      "list",
+    "or_list",       "variadic",
+    "keyword",       "typed",
+    "same_shape",
 };
 
 static void add_choices(tl_text *json, const tl_enum *choices)

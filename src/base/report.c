@@ -118,7 +118,7 @@ static bool compose(tl_report *report, tl_entry *entry, tl_origin origin, const 
 {
     tl_text message = {0};
     if (origin.op != NULL)
-        tl_text_add(&message, "pl.%s: ", origin.op);
+        tl_text_add(&message, strncmp(origin.op, "vf.", 3) == 0 ? "%s: " : "pl.%s: ", origin.op);
     tl_text_vadd(&message, format, args);
     if (message.failed) {
         free(message.data);

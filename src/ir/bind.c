@@ -114,6 +114,14 @@ static const char *kind_name(tl_kind kind, uint32_t is)
         return "a pointer";
     case TL_ARRAY:
         return "an array";
+    case TL_VREG:
+        return "a register";
+    case TL_VMASK:
+        return "a mask register";
+    case TL_VALIGN:
+        return "an alignment register";
+    case TL_ADDRESS:
+        return "a tile's address";
     case TL_STRING:
         return "a string";
     case TL_DTYPE:

@@ -27,10 +27,15 @@ typedef enum tl_kind {
     TL_DTYPE = 1 << 8,
     TL_LABEL = 1 << 9,
     TL_CHOICE = 1 << 10, /* A member of the operand's `choices`. */
+    TL_VREG = 1 << 11,   /* The next four exist only in vector functions. */
+    TL_VMASK = 1 << 12,
+    TL_VALIGN = 1 << 13,  /* Carries the odd bytes of unaligned accesses. */
+    TL_ADDRESS = 1 << 14, /* In the vector buffer. */
 } tl_kind;
 
 /* The kinds whose registers point at state in the core. */
-#define TL_HANDLES (TL_TILE | TL_GROUP | TL_TENSOR | TL_POINTER | TL_ARRAY)
+#define TL_HANDLES                                                                                 \
+    (TL_TILE | TL_GROUP | TL_TENSOR | TL_POINTER | TL_ARRAY | TL_VREG | TL_VMASK | TL_VALIGN)
 
 /* How an op uses an operand. */
 enum {

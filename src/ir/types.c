@@ -34,6 +34,8 @@ bool tl_type_join(tl_type *type, const tl_type *other)
         type->dtype = tl_common_dtype(type->dtype, other->dtype);
         return true;
     }
+    if (type->kind == TL_VMASK && other->kind == TL_VMASK) /* It is only bits. */
+        return true;
     if (type->kind != other->kind || type->dtype != other->dtype || type->rank != other->rank ||
         type->layout != other->layout || !same_tiles(type->tile, other->tile))
         return false;

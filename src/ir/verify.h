@@ -13,7 +13,8 @@ typedef struct tl_verifier {
     uint32_t yielded;       /* Results of this instruction so far. */
     uint32_t run;           /* Numbers the runs of straight-line code, from 1. */
     uint32_t automatic_ids; /* Mutex ids handed out so far. */
-    bool unsettled;         /* A type widened after it may have been read. */
+    bool in_vector_function;
+    bool unsettled; /* A type widened after it may have been read. */
 } tl_verifier;
 
 bool tl_verify(tl_program *program, tl_report *report);

@@ -36,6 +36,9 @@
     GROUP(quant, "Quantisation")                                                                   \
     GROUP(timing, "Timing")                                                                        \
     GROUP(dump, "Dumps")                                                                           \
+    GROUP(vf_function, "Vector functions")                                                         \
+    GROUP(vf_mask, "vf: masks")                                                                    \
+    GROUP(vf_aligned, "vf: aligned loads and stores")                                              \
     /* The reference keeps this order. */
 
 #define DECLARE(name, title) extern const tl_op tl_##name##_ops[];

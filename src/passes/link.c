@@ -2,6 +2,8 @@
 
 #include <stdalign.h>
 
+enum { CACHE_LINE_BYTES = 64 };
+
 #define MAX_STORAGE_BYTES ((size_t)64 << 20)
 
 static void note_access(tl_program *program, const tl_value *value, uint32_t is)
@@ -29,6 +31,8 @@ static void connect(tl_program *program, tl_body *body, tl_instr *instr, const u
             instr->target = &body->code[moved_to[value->constant]];
         note_access(program, value, tl_operand_of(instr, i)->is | (instr->is_atomic ? TL_READ : 0));
     }
+    if (instr->storage_size % CACHE_LINE_BYTES == 0 && instr->storage_size > 0) /* Registers. */
+        body->storage_size += -body->storage_size % CACHE_LINE_BYTES;
     instr->storage = (uint32_t)body->storage_size;
     body->storage_size +=
         (instr->storage_size + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);

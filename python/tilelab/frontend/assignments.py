@@ -42,6 +42,7 @@ def assign(ctx: Context, target: ast.expr, value: Any) -> None:
 
 @STATEMENTS.on(ast.Assign)
 def _assignment(ctx: Context, node: ast.Assign) -> None:
+    ctx.targets[node.value] = node.targets[0]
     value = ctx.evaluate(node.value)
     for target in node.targets:
         assign(ctx, target, value)
@@ -50,6 +51,7 @@ def _assignment(ctx: Context, node: ast.Assign) -> None:
 @STATEMENTS.on(ast.AnnAssign)
 def _annotated_assignment(ctx: Context, node: ast.AnnAssign) -> None:
     if node.value is not None:
+        ctx.targets[node.value] = node.target
         assign(ctx, node.target, ctx.evaluate(node.value))
 
 

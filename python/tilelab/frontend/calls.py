@@ -22,7 +22,6 @@ from tilelab.frontend.merging import merge_paths, same_constant
 from tilelab.frontend.source import Source, closure_of
 from tilelab.frontend.values import Register, ScalarValue, as_number, describe, is_constant
 from tilelab.language.marks import OPS, Op
-from tilelab.language.vector_function import VectorFunction
 
 MAX_INLINE_DEPTH = 48
 
@@ -32,6 +31,10 @@ INTRINSICS: Rules[Callable[..., Any]] = Rules()
 QUOTING: Rules[Callable[..., Any]] = Rules()
 # By the kind of an op's result: (register, arguments by operand name), giving the value.
 RESULTS: Rules[str] = Rules()
+# By the class of the object called: (ctx, object, *args, **keywords).
+CALLABLES: Rules[type] = Rules()
+# By the first part of an op's name: (ctx, op, what it is assigned to or None, args, keywords).
+NAMESPACES: Rules[str] = Rules()
 
 _BUILTIN_OPS = {builtins.min: pl.min, builtins.max: pl.max}
 _FOLDS: dict[str, Callable[..., Any]] = {
@@ -83,8 +86,13 @@ def call_op(ctx: Context, function: Callable[..., Any], *args: Any, **keywords: 
     return RESULTS[op.result](register, named)
 
 
-def inline(ctx: Context, function: FunctionType, args: list[Any]) -> Any:
-    """Compile a helper's body in place of its call."""
+def inline(
+    ctx: Context,
+    function: FunctionType,
+    args: list[Any],
+    builtin_names: dict[str, Any] | None = None,
+) -> Any:
+    """Compile a helper's body in place of its call. It sees `builtin_names` without an import."""
     name = function.__name__
     if any(frame.function.__code__ is function.__code__ for frame in ctx.frames):
         raise InvalidOperation(f"`{name}` calls itself, but helpers are inlined and cannot recurse")
@@ -100,7 +108,11 @@ def inline(ctx: Context, function: FunctionType, args: list[Any]) -> Any:
     # As on the device, the kernel's globals shadow those of the helper's own module.
     kernel = ctx.frames[0]
     outer = ChainMap(
-        closure_of(function), ctx.constants, kernel.function.__globals__, function.__globals__
+        closure_of(function),
+        ctx.constants,
+        builtin_names or {},
+        kernel.function.__globals__,
+        function.__globals__,
     )
     source = Source(function, kernel.source)
     frame = Frame(function, source, outer, {}, call_site, emitter.label("return"))
@@ -183,8 +195,8 @@ def _call(ctx: Context, node: ast.Call) -> Any:
     args, keywords = _evaluate_arguments(ctx, node)
     if isinstance(function, Method):
         return function.call(*args, **keywords)
-    if isinstance(function, VectorFunction):
-        raise function.refusal()
+    if type(function) in CALLABLES:
+        return CALLABLES[type(function)](ctx, function, *args, **keywords)
     if not callable(function):
         raise InvalidOperation(
             f"`{ast.unparse(node.func)}` is {describe(function)}, not a function"
@@ -196,6 +208,8 @@ def _call(ctx: Context, node: ast.Call) -> Any:
             return INTRINSICS[function](ctx, *args, **keywords)
         if function in QUOTING:
             return QUOTING[function](ctx, node, *args, **keywords)
+        if function in OPS and (rule := NAMESPACES.get(OPS[function].name.partition(".")[0])):
+            return rule(ctx, OPS[function], ctx.targets.get(node), args, keywords)
         if function in OPS:
             return call_op(ctx, function, *args, **keywords)
     if isinstance(function, FunctionType) and not _is_library(function):

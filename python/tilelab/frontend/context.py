@@ -64,6 +64,8 @@ class Context:
         self.constants: dict[str, Any] = {}  # A tiling key's fields and the datatype variables.
         self.sections_seen: set[str] = set()
         self.frames: list[Frame] = []
+        self.in_vector_function = False
+        self.targets: dict[ast.expr, ast.expr] = {}  # What each expression is assigned to.
 
     @property
     def frame(self) -> Frame:

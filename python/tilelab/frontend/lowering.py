@@ -5,7 +5,15 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from tilelab.frontend import assertions, assignments, compound, control, structs, tiles
+from tilelab.frontend import (
+    assertions,
+    assignments,
+    compound,
+    control,
+    structs,
+    tiles,
+    vector_functions,
+)
 from tilelab.frontend.context import Context, Frame
 from tilelab.frontend.definition import Definition, Parameter
 from tilelab.frontend.emitter import Emitter, Places
@@ -24,6 +32,7 @@ _SUBJECTS = (
     control,
     structs,
     tiles,
+    vector_functions,
 )
 
 _VERSION_LINE = "tilelab-ir 1"

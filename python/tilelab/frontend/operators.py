@@ -8,10 +8,9 @@ from collections.abc import Callable
 from typing import Any
 
 from tilelab.errors import InvalidOperation, InvalidType
-from tilelab.frontend.context import EXPRESSIONS, Context
+from tilelab.frontend.context import EXPRESSIONS, Context, Rules
 from tilelab.frontend.merging import merge_paths
 from tilelab.frontend.values import (
-    PointerValue,
     Range,
     RunTime,
     ScalarValue,
@@ -20,6 +19,9 @@ from tilelab.frontend.values import (
     is_constant,
     is_scalar,
 )
+
+# By the class of what a scalar is added to: (ctx, value, scalar).
+ADDITIONS: Rules[type[RunTime]] = Rules()
 
 # By node type: the symbol, the fold, and the instruction if there is one.
 _OPERATORS: dict[type[ast.AST], tuple[str, Callable[..., Any], str | None]] = {
@@ -54,8 +56,8 @@ def apply(ctx: Context, op: ast.AST, *operands: Any) -> Any:
     joins_sequences = symbol in "+*" and any(isinstance(x, tuple | list) for x in operands)
     if is_constant(operands) or joins_sequences:
         return fold(*operands)
-    if isinstance(operands[0], PointerValue) and isinstance(op, ast.Add):
-        return operands[0].like(ctx.emitter.compute("addptr", *operands))
+    if type(operands[0]) in ADDITIONS and isinstance(op, ast.Add):
+        return ADDITIONS[type(operands[0])](ctx, *operands)
     for operand in operands:
         if not is_scalar(operand):
             raise InvalidType(

@@ -11,6 +11,7 @@ from tilelab.frontend.assignments import SUBSCRIPT_STORES
 from tilelab.frontend.calls import INTRINSICS, RESULTS
 from tilelab.frontend.context import Context
 from tilelab.frontend.expressions import ATTRIBUTES, SUBSCRIPTS, Method
+from tilelab.frontend.operators import ADDITIONS
 from tilelab.frontend.values import (
     GroupValue,
     PointerValue,
@@ -101,6 +102,11 @@ def _element_dtype(arguments: dict[str, Any]) -> Any:
 @RESULTS.on("pointer")
 def _pointer_result(register: Register, arguments: dict[str, Any]) -> PointerValue:
     return PointerValue(register, _element_dtype(arguments))
+
+
+@ADDITIONS.on(PointerValue)
+def _moved(ctx: Context, pointer: PointerValue, offset: Any) -> PointerValue:
+    return PointerValue(ctx.emitter.compute("addptr", pointer, offset), pointer.dtype)
 
 
 @RESULTS.on("tensor")

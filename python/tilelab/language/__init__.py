@@ -6,7 +6,7 @@ from tilelab.language.compound import gemm_mx as gemm_mx
 from tilelab.language.compound import img2col as img2col
 from tilelab.language.datatype import DataType as DataType
 from tilelab.language.generated import *
-from tilelab.language.generated import system
+from tilelab.language.generated import system, vf
 from tilelab.language.generated.constants import *
 from tilelab.language.generated.constants import Layout
 from tilelab.language.syntax import constexpr as constexpr
@@ -22,11 +22,12 @@ from tilelab.language.types import Scalar as Scalar
 from tilelab.language.types import Tensor as Tensor
 from tilelab.language.types import Tile as Tile
 from tilelab.language.types import TileType as TileType
-from tilelab.language.vector_function import Vf as Vf
 from tilelab.language.vector_function import vector_function as vector_function
 
 DYNAMIC, STATIC = ShapePolicy.DYNAMIC, ShapePolicy.STATIC
 Input, Output = Direction.Input, Direction.Output
+
+Vf = vf
 
 # Older spellings.
 mutex = system

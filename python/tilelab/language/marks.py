@@ -18,6 +18,7 @@ class Op:
 
     name: str
     result: str | None
+    takes_previous: bool
 
 
 OPS: dict[Callable[..., Any], Op] = {}
@@ -27,15 +28,16 @@ def op(name: str, result: str | None = None) -> Callable[[_Function], _Function]
     """Make calls of the function in a kernel stand for the instruction `name`."""
 
     def mark(function: _Function) -> _Function:
-        OPS[function] = Op(name, result)
+        OPS[function] = Op(name, result, "previous" in (function.__kwdefaults__ or ()))
         return function
 
     return mark
 
 
 def outside_kernel(name: str) -> InvalidOperation:
+    spelled = name if name.startswith("vf.") else f"pl.{name}"
     return InvalidOperation(
-        f"pl.{name} can only be called by a kernel's own code",
+        f"{spelled} can only be called by a kernel's own code",
         hint="decorate the kernel with @pl.jit() and annotate its parameters",
     )
 

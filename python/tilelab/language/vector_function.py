@@ -2,24 +2,29 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable
-from types import ModuleType
+from types import FunctionType
 from typing import Any
 
-from tilelab.errors import NotSupported
-
-# Both exist so that a file which also holds such functions can be imported, and its others run.
-Vf = ModuleType("tilelab.language.vf")
+from tilelab.errors import InvalidType
+from tilelab.language.marks import outside_kernel
 
 
 class VectorFunction:
     def __init__(self, function: Callable[..., Any]) -> None:
+        if not isinstance(function, FunctionType):
+            raise InvalidType(f"pl.vector_function decorates a function, not {function!r}")
+        functools.update_wrapper(self, function)
         self.function = function
 
-    def refusal(self) -> NotSupported:
-        return NotSupported(f"`{self.function.__name__}`: vf functions are not supported")
+    def __call__(self, *args: Any) -> None:
+        raise outside_kernel("vector_function")
 
 
-def vector_function(function: Callable[..., Any] | None = None, /, **options: Any) -> Any:
-    """Mark a function as register-level code. Calling one is not supported."""
+def vector_function(function: Callable[..., Any] | None = None, /) -> Any:
+    """Mark a function as register-level code, in which `vf` needs no import.
+
+    It takes tiles, scalars and, from another such function, registers. It returns nothing.
+    """
     return vector_function if function is None else VectorFunction(function)

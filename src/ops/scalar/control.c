@@ -1,11 +1,13 @@
 /* Jumps, loops and the choice of a value at run time. */
 #include <inttypes.h>
+#include <string.h>
 
 #include "ir/types.h"
+#include "machine/registers.h"
 #include "ops/exec.h"
 #include "ops/ops.h"
 
-#define ANY_VALUE (TL_SCALAR | TL_HANDLES)
+#define ANY_VALUE (TL_SCALAR | TL_ADDRESS | TL_HANDLES)
 #define NO_VALUE                                                                                   \
     "`%s` has no value here: the branch or loop that assigns it did not run" TL_HINT               \
     "assign it before that branch or loop"
@@ -121,6 +123,15 @@ static const tl_instr *exec_mov_tensor(tl_core *core, const tl_instr *instr)
     return tl_give_handle(core, instr, own);
 }
 
+/* A register's maker, too, will run again. An alignment register is state, and is shared. */
+static const tl_instr *exec_mov_register(tl_core *core, const tl_instr *instr)
+{
+    const void *from = tl_handle_at(core, instr, 0);
+    return tl_give_handle(core, instr,
+                          from != NULL ? memmove(tl_storage(core, instr), from, instr->storage_size)
+                                       : NULL);
+}
+
 static bool verify_mov(tl_verifier *v)
 {
     tl_instr *instr = v->instr;
@@ -130,6 +141,9 @@ static bool verify_mov(tl_verifier *v)
     instr->result[0]->is_variable = from->kind == TL_SCALAR;
     if (from->kind == TL_SCALAR && from->dtype != instr->result[0]->type.dtype) {
         instr->exec = exec_mov_converted;
+    } else if (from->kind & (TL_VREG | TL_VMASK)) {
+        instr->exec = exec_mov_register;
+        instr->storage_size = from->kind == TL_VREG ? sizeof(tl_vreg) : sizeof(tl_vmask);
     } else if (from->kind == TL_TILE) {
         instr->exec = exec_mov_tile;
         instr->storage_size = sizeof(tl_tile);
@@ -167,7 +181,8 @@ static const tl_instr *exec_pick(tl_core *core, const tl_instr *instr)
     const tl_register *item = items->items[index.u].reg;
     if (item->type.kind == TL_SCALAR)
         return give_converted(core, instr, item);
-    return tl_give_handle(core, instr, core->slot[item->index].handle);
+    core->slot[instr->dst[0]] = core->slot[item->index];
+    return instr + 1;
 }
 
 static const tl_family end = {.exec = exec_end};

@@ -1,6 +1,7 @@
 """Every op. Written by `make generate` from the op tables in src/ops."""
 
 from tilelab.language.generated import system as system
+from tilelab.language.generated import vf as vf
 from tilelab.language.generated.broadcast_ops import *
 from tilelab.language.generated.cast_ops import *
 from tilelab.language.generated.compare_ops import *
@@ -30,3 +31,5 @@ from tilelab.language.generated.tile_ops import *
 from tilelab.language.generated.timing_ops import *
 from tilelab.language.generated.transfer_ops import *
 from tilelab.language.generated.vector_mask_ops import *
+from tilelab.language.generated.vf_aligned_ops import *
+from tilelab.language.generated.vf_mask_ops import *

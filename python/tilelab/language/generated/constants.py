@@ -34,6 +34,7 @@ __all__ = [
     "DcciDst",
     "FillPadMode",
     "Layout",
+    "MaskPattern",
     "MemDsb",
     "MemorySpace",
     "PipeType",
@@ -144,6 +145,26 @@ class Layout(Choice):
     FRACTAL_Z_3D = 9
     NCHW = 10
     NCDHW = 11
+
+
+class MaskPattern(Choice):
+    """The active lanes of a new mask."""
+
+    ALL = 0
+    ALLF = 1
+    VL1 = 2
+    VL2 = 3
+    VL3 = 4
+    VL4 = 5
+    VL8 = 6
+    VL16 = 7
+    VL32 = 8
+    VL64 = 9
+    VL128 = 10
+    M3 = 11
+    M4 = 12
+    H = 13
+    Q = 14
 
 
 class MemDsb(Choice):

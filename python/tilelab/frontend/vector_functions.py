@@ -1,0 +1,111 @@
+"""Vector functions, in which a tile stands for its address."""
+
+from __future__ import annotations
+
+import ast
+from dataclasses import dataclass
+from typing import Any
+
+import tilelab.language as pl
+from tilelab.errors import InvalidArgument, InvalidOperation
+from tilelab.frontend.calls import CALLABLES, NAMESPACES, inline
+from tilelab.frontend.context import Context
+from tilelab.frontend.expressions import ATTRIBUTES, SUBSCRIPTS
+from tilelab.frontend.operators import ADDITIONS
+from tilelab.frontend.values import ScalarValue, TileValue, Value, members_of, with_members
+from tilelab.language.marks import Op
+from tilelab.language.vector_function import VectorFunction
+
+
+class RegisterValue(Value):
+    """Of data, a mask or an alignment; only the engine tells them apart."""
+
+    what = "a register"
+
+
+@dataclass(eq=False)
+class AddressValue(Value):
+    """`tile` is None once the address has moved off it."""
+
+    what = "an address in a tile"
+    tile: TileValue | None
+
+    def like(self, register: Any) -> Value:
+        return AddressValue(register, None)
+
+
+def _as_addresses(ctx: Context, value: Any, tiles: list[TileValue]) -> Any:
+    if isinstance(value, TileValue):
+        tiles.append(value)
+        return AddressValue(ctx.emitter.compute("vf.address", value), value)
+    members = members_of(value)
+    if members is None:
+        return value
+    return with_members(value, [_as_addresses(ctx, member, tiles) for member in members])
+
+
+@CALLABLES.on(VectorFunction)
+def _call(ctx: Context, callee: VectorFunction, /, *args: Any, **keywords: Any) -> None:
+    if keywords:
+        raise InvalidArgument(f"`{callee.function.__name__}` takes no keyword arguments")
+    tiles: list[TileValue] = []
+    addresses = [_as_addresses(ctx, arg, tiles) for arg in args]
+    outermost, ctx.in_vector_function = not ctx.in_vector_function, True
+    if outermost:
+        ctx.emitter.emit("vf.enter", [tiles])
+    if inline(ctx, callee.function, addresses, {"vf": pl.Vf}) is not None:
+        raise InvalidOperation(
+            f"the vector function `{callee.function.__name__}` returns a value",
+            hint="store the result in a tile",
+        )
+    if outermost:
+        ctx.emitter.emit("vf.leave", [tiles])
+        ctx.in_vector_function = False
+
+
+def _previous_value(ctx: Context, target: ast.expr | None) -> RegisterValue | None:
+    """Some ops accumulate into the variable that they are assigned to."""
+    if not isinstance(target, ast.Name) or target.id not in ctx.variables:
+        return None
+    value = ctx.look_up(target.id)
+    return value if isinstance(value, RegisterValue) else None
+
+
+@NAMESPACES.on("vf")
+def _call_op(
+    ctx: Context, op: Op, target: ast.expr | None, args: list[Any], keywords: dict[str, Any]
+) -> Any:
+    if not ctx.in_vector_function:
+        raise InvalidOperation(
+            f"{op.name} can only be called by a vector function",
+            hint="move it into a function under @pl.vector_function",
+        )
+    if op.takes_previous:
+        keywords = {"previous": _previous_value(ctx, target), **keywords}
+    count = len(target.elts) if isinstance(target, ast.Tuple | ast.List) else 1
+    results = [ctx.emitter.register() for _ in range(count if op.result else 0)]
+    ctx.emitter.emit(op.name, _as_addresses(ctx, args, []), keywords, results)
+    kind = ScalarValue if op.result == "scalar" else RegisterValue
+    values = tuple(map(kind, results))
+    return values if count > 1 else next(iter(values), None)
+
+
+@ADDITIONS.on(AddressValue)
+def _moved(ctx: Context, address: AddressValue, offset: Any) -> AddressValue:
+    return AddressValue(ctx.emitter.compute("vf.offset", address, offset), None)
+
+
+def _tile_of(address: AddressValue) -> TileValue:
+    if address.tile is None:
+        raise InvalidOperation("an address with an offset has no shape or elements of its own")
+    return address.tile
+
+
+@ATTRIBUTES.on(AddressValue)
+def _attribute(ctx: Context, address: AddressValue, name: str) -> Any:
+    return ATTRIBUTES[TileValue](ctx, _tile_of(address), name)
+
+
+@SUBSCRIPTS.on(AddressValue)
+def _subscript(ctx: Context, address: AddressValue, index: Any) -> Any:
+    return _as_addresses(ctx, SUBSCRIPTS[TileValue](ctx, _tile_of(address), index), [])

@@ -1,0 +1,69 @@
+/* What the register ops share. They are far too small for ops/call.h, so each has its own `exec`.
+ *
+ * A register, mask or alignment register lives in the storage of the instruction that makes it, so
+ * a result never aliases an operand. An address is a byte offset into the vector buffer, held in
+ * its slot like a scalar; a post-update changes that slot. */
+#ifndef TL_OPS_VF_VF_H
+#define TL_OPS_VF_VF_H
+
+#include "kernels/kernels.h"
+#include "machine/registers.h"
+#include "ops/exec.h"
+
+#define TL_MASK_OPERAND {"preg", TL_VMASK}
+/* The front end passes the value that the call's assignment target had, if it was a register. */
+#define TL_PREVIOUS_OPERAND {"previous", TL_VREG | TL_VMASK | TL_KEYWORD, "None"}
+
+/* Each states the type of the next result and reserves its storage. A mask's dtype is that of the
+ * lanes it was made for. */
+bool tl_yield_vreg(tl_verifier *v, tl_dtype dtype);
+bool tl_yield_vmask(tl_verifier *v, tl_dtype dtype);
+
+static inline const tl_vreg *tl_vreg_at(const tl_core *core, const tl_instr *instr, int operand)
+{
+    return tl_handle_at(core, instr, operand);
+}
+
+static inline const tl_vmask *tl_vmask_at(const tl_core *core, const tl_instr *instr, int operand)
+{
+    return tl_handle_at(core, instr, operand);
+}
+
+/* Where result `index` goes: a tl_vreg or a tl_vmask, with stale contents. */
+static inline void *tl_vf_result(tl_core *core, const tl_instr *instr, int index)
+{
+    return core->slot[instr->dst[index]].handle =
+               core->storage + instr->storage + ((size_t)index * TL_VREG_BYTES);
+}
+
+/* Bytes of the vector buffer that a register op is about to touch. */
+typedef struct tl_vf_access {
+    int64_t address;
+    uint32_t bytes;
+    uint32_t alignment; /* That the device needs; a power of two. */
+    bool writes;
+    int operand; /* The address. */
+} tl_vf_access;
+
+uint8_t *tl_vf_memory_checked(tl_core *core, const tl_instr *instr, const tl_vf_access *access);
+
+/* A register op's only route to memory. NULL after an error. */
+static inline uint8_t *tl_vf_memory(tl_core *core, const tl_instr *instr, tl_vf_access access)
+{
+    const tl_memory *buffer = &core->buffer[TL_VEC];
+    if (core->watch == NULL && (uint64_t)access.address <= buffer->size - access.bytes &&
+        (access.address & (access.alignment - 1)) == 0)
+        return buffer->base + access.address;
+    return tl_vf_memory_checked(core, instr, &access);
+}
+
+/* `address` moved by `count` elements. One that overflows lies outside the buffer. */
+static inline int64_t tl_vf_moved(int64_t address, int64_t count, int64_t size)
+{
+    return __builtin_mul_overflow(count, size, &count) ||
+                   __builtin_add_overflow(address, count, &address)
+               ? INT64_MIN
+               : address;
+}
+
+#endif

@@ -1,0 +1,57 @@
+"""Calling vector functions, and registers as values."""
+
+import numpy as np
+import pypto_pro.language as pl
+import pytest
+
+from harness import run
+from tilelab import errors
+
+
+def ramp(rows):
+    return np.arange(rows * 64, dtype=np.float32).reshape(rows, 64)
+
+
+@pl.vector_function
+def put(to, register):
+    vf.store_align(to, register, vf.create_mask())  # noqa: F821
+
+
+@pl.vector_function
+def delay_rows(out, src):
+    before = pl.Vf.load_align(src)
+    for row in pl.range(src.shape[0]):
+        current = pl.Vf.load_align(src, row * 64)
+        put(out + row * 64, before)
+        before = current
+
+
+def test_register_is_carried_round_a_loop_and_passed_on():
+    got = run("f(out, src)", f=delay_rows, out=np.zeros((4, 64), np.float32), src=ramp(4))
+
+    np.testing.assert_array_equal(got.out, ramp(4)[[0, 0, 1, 2]])
+
+
+@pl.vector_function
+def load_at(src, offset):
+    pl.Vf.load_align(src, offset)
+
+
+@pl.vector_function
+def give_back(src):
+    return pl.Vf.load_align(src)
+
+
+@pytest.mark.parametrize(
+    ("code", "words"),
+    [
+        ("load_at(t, 1)", "not a multiple of 32"),
+        ("load_at(t, -8)", "outside the Vec buffer"),
+        ("load_at(t, 2**62)", "outside the Vec buffer"),
+        ("give_back(t)", "returns a value"),
+        ("pl.Vf.create_mask()", "only be called by a vector function"),
+    ],
+)
+def test_refused(code, words):
+    with pytest.raises(errors.PyptoProError, match=words):
+        run(code, t=ramp(1), load_at=load_at, give_back=give_back)
