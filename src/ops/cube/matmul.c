@@ -234,38 +234,30 @@ static const tl_enum phase_enum = {"AccPhase",
     TL_IN | TL_ANY_VALID, .dtypes = TL_DT(FP8E8M0), .spaces = TL_BIT(space),                       \
         .layouts = TL_BIT(layout)
 #define PHASE TL_CHOICE | TL_KEYWORD, "None", &phase_enum
+#define PRODUCT                                                                                    \
+    .pipe = TL_PIPE_M, .flow = TL_FLOW_CONTRACT, .verify = verify_product, .shape = shape_product, \
+    .locate = locate_product, .run = run_product
 
 static const tl_family plain = {
-    .pipe = TL_PIPE_M,
-    .flow = TL_FLOW_CONTRACT,
+    PRODUCT,
     .operands = {{"dst_tile", TL_OUT | TL_TYPED, SUMS},
                  {"lhs_tile", TL_IN, .dtypes = FACTOR_DTYPES, LEFT},
                  {"rhs_tile", TL_IN, .dtypes = FACTOR_DTYPES, RIGHT},
                  {"bias_tile", BIAS},
                  {"phase", PHASE}},
-    .verify = verify_product,
-    .shape = shape_product,
-    .locate = locate_product,
-    .run = run_product,
 };
 
 static const tl_family accumulating = {
-    .pipe = TL_PIPE_M,
-    .flow = TL_FLOW_CONTRACT,
+    PRODUCT,
     .operands = {{"dst_tile", TL_OUT | TL_DATA, SUMS},
                  {"acc_tile", TL_IN | TL_DATA, SUMS},
                  {"lhs_tile", TL_IN, .dtypes = FACTOR_DTYPES, LEFT},
                  {"rhs_tile", TL_IN, .dtypes = FACTOR_DTYPES, RIGHT},
                  {"phase", PHASE}},
-    .verify = verify_product,
-    .shape = shape_product,
-    .locate = locate_product,
-    .run = run_product,
 };
 
 static const tl_family mx = {
-    .pipe = TL_PIPE_M,
-    .flow = TL_FLOW_CONTRACT,
+    PRODUCT,
     .operands = {{"dst_tile", TL_OUT | TL_TYPED, SUMS},
                  {"lhs_tile", TL_IN, .dtypes = FP8 | FP4, LEFT},
                  {"rhs_tile", TL_IN, .dtypes = FP8 | FP4, RIGHT},
@@ -273,15 +265,10 @@ static const tl_family mx = {
                  {"scale_b", SCALES(TL_SCALE_RIGHT, TL_NN)},
                  {"bias_tile", BIAS},
                  {"phase", PHASE}},
-    .verify = verify_product,
-    .shape = shape_product,
-    .locate = locate_product,
-    .run = run_product,
 };
 
 static const tl_family mx_accumulating = {
-    .pipe = TL_PIPE_M,
-    .flow = TL_FLOW_CONTRACT,
+    PRODUCT,
     .operands = {{"dst_tile", TL_OUT | TL_DATA, SUMS},
                  {"acc_tile", TL_IN | TL_DATA, SUMS},
                  {"lhs_tile", TL_IN, .dtypes = FP8 | FP4, LEFT},
@@ -289,10 +276,6 @@ static const tl_family mx_accumulating = {
                  {"scale_a", SCALES(TL_SCALE_LEFT, TL_ZZ)},
                  {"scale_b", SCALES(TL_SCALE_RIGHT, TL_NN)},
                  {"phase", PHASE}},
-    .verify = verify_product,
-    .shape = shape_product,
-    .locate = locate_product,
-    .run = run_product,
 };
 
 /* The order in which the accumulator is drained changes no result. */
