@@ -74,6 +74,7 @@ static bool run(tlpy_launch *launch, PyObject *program, int64_t block_dim)
     tl_options *options = &launch->options;
     options->print = print;
     options->interrupted = interrupted;
+    options->progress = tl_progress_on_terminal;
     options->context = &context;
 
     context.thread = PyEval_SaveThread();

@@ -156,8 +156,9 @@ static status run_program(const tl_program *program, const command *parsed, tl_r
 
     if (check_argument_count(program, count) &&
         arguments_load(&loaded, program, parsed->words + 1)) {
-        bool ran =
-            tl_launch(program, parsed->block_dim, loaded.args, count, &parsed->options, report);
+        tl_options options = parsed->options;
+        options.progress = tl_progress_on_terminal;
+        bool ran = tl_launch(program, parsed->block_dim, loaded.args, count, &options, report);
         findings_print(report);
         ignore_signals();
         if (!findings_save(report, parsed->json_path))

@@ -121,6 +121,12 @@ typedef enum tl_isa {
 /* The release of the kernel language whose defaults apply. */
 typedef enum tl_api { TL_API_DEFAULT, TL_API_2026_08, TL_API_2026_12 } tl_api;
 
+typedef struct tl_progress {
+    int64_t blocks_done;
+    int64_t blocks;
+    double seconds;
+} tl_progress;
+
 typedef struct tl_options {
     tl_check check;
     tl_isa isa;
@@ -133,8 +139,14 @@ typedef struct tl_options {
     void *context;
     /* Findings to drop: bit i stands for tl_finding_code(i). tl_options_set takes their names. */
     uint64_t ignored;
-    void *reserved[7];
+    /* Called a few times a second on the launching thread, once a launch has lasted two seconds.
+     * Then called with NULL, to take the display away, before the kernel prints and at the end. */
+    void (*progress)(void *context, const tl_progress *progress);
+    void *reserved[6];
 } tl_options;
+
+/* A `progress` callback that keeps one line on standard error, if that is a terminal. */
+TL_API void tl_progress_on_terminal(void *context, const tl_progress *progress);
 
 /* Sets "check", "isa", "api" or "threads" from text, as the environment spells it. "ignore"
  * adds a list of codes, such as "pipe-race,unwritten", to those ignored. */

@@ -196,7 +196,7 @@ def test_device_options_are_accepted(arch):
 @pytest.mark.parametrize(
     "option, value, error",
     [
-        ("pipeline", object(), errors.NotSupported),
+        ("pipeline", object(), errors.InvalidType),
         ("mode", "simt", errors.NotSupported),
         ("mode", "aicpu_kernel", errors.NotSupported),
         ("mode", "fast", errors.InvalidVal),

@@ -17,9 +17,11 @@ static bool compile(tl_program *program, const char *text, size_t size, tl_repor
     if (setjmp(out_of_memory) != 0)
         return tl_fail_out_of_memory(report);
     bool compiled = tl_parse(program, text, size, report) && tl_verify(program, report) &&
-                    tl_assign_cores(program, report);
+                    tl_assign_cores(program, report) &&
+                    tl_add_hand_overs(program, &tl_hand_over_op, report);
     if (compiled) {
         tl_add_mutexes(program);
+        tl_find_polls(program);
         compiled = tl_link(program, &tl_guard_op, &tl_end_op, report);
     }
     program->arena.on_failure = NULL;

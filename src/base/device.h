@@ -27,7 +27,9 @@ typedef enum tl_space {
     TL_SCALING,
     TL_SCALE_LEFT,
     TL_SCALE_RIGHT,
-    TL_DDR /* Also the number of on-chip spaces. */
+    TL_DDR,   /* Also the number of spaces that hold tiles. */
+    TL_SSBUF, /* The scalar buffer of a block, which is no MemorySpace of the language. */
+    TL_SPACES
 } tl_space;
 
 typedef enum tl_layout {
@@ -57,6 +59,7 @@ typedef enum tl_pad { TL_PAD_NULL, TL_PAD_ZERO, TL_PAD_MAX, TL_PAD_MIN } tl_pad;
 #define TL_STRIDED (TL_BIT(TL_ND) | TL_BIT(TL_DN))
 
 enum { TL_BLOCK_BYTES = 32, TL_MUTEX_IDS = 32, TL_FLAG_IDS = 8, TL_EVENT_IDS = 16 };
+enum { TL_SSBUF_BYTES = 3072 };
 
 /* Each ends with NULL. */
 extern const char *const tl_core_kind_names[];

@@ -12,14 +12,14 @@ void tl_flows_start(tl_flows *flows)
 {
     flows->sources.count = TL_FIRST_SOURCE;
     for (int owner = 0; owner < TL_CORES_PER_BLOCK; owner++)
-        for (int space = 0; space < TL_DDR; space++)
+        for (int space = 0; space < TL_SPACES; space++)
             flows->shadow[owner][space].known = 0;
 }
 
 void tl_flows_release(tl_flows *flows)
 {
     for (int owner = 0; owner < TL_CORES_PER_BLOCK; owner++)
-        for (int space = 0; space < TL_DDR; space++)
+        for (int space = 0; space < TL_SPACES; space++)
             tl_shadow_release(&flows->shadow[owner][space]);
     free(flows->cells.data);
     free(flows->reruns.data);

@@ -13,7 +13,7 @@ typedef struct tl_port {
 
 /* A block's. */
 typedef struct tl_flows {
-    tl_shadow shadow[TL_CORES_PER_BLOCK][TL_DDR]; /* By the core that owns the buffer. */
+    tl_shadow shadow[TL_CORES_PER_BLOCK][TL_SPACES]; /* By the core that owns the buffer. */
     tl_scratch cells;
     tl_scratch reruns;
     tl_sources sources;

@@ -44,13 +44,20 @@ static uint64_t missed_until(const tl_clock *clock, uint64_t number)
     return since >= RECENT_MEETINGS ? UINT64_MAX : ~(~clock->missed << since);
 }
 
-static void learn(const tl_block_order *block, tl_clock *clock, const tl_clock *from)
+static void learn_meetings(tl_clock *clock, const tl_clock *from)
 {
     if (from->meetings != 0) {
         uint64_t latest = from->meetings > clock->meetings ? from->meetings : clock->meetings;
         clock->missed = missed_until(clock, latest) & missed_until(from, latest);
         clock->meetings = latest;
     }
+}
+
+static void learn(const tl_block_order *block, tl_clock *clock, const tl_clock *from)
+{
+    learn_meetings(clock, from);
+    for (int i = 0; i < TL_CORES_PER_BLOCK; i++)
+        clock->heard[i] = from->heard[i] > clock->heard[i] ? from->heard[i] : clock->heard[i];
     for (int agent = 0; agent < block->agents; agent++)
         clock->of[agent] = from->of[agent] > clock->of[agent] ? from->of[agent] : clock->of[agent];
 }
@@ -314,6 +321,48 @@ bool tl_order_signal(const tl_core *core, const tl_signal *signal, tl_list *meet
     return true;
 }
 
+static int64_t reader_id(const tl_core *core)
+{
+    return 1 + (core->block * TL_CORES_PER_BLOCK) + (core - core->siblings);
+}
+
+static bool hear_of_write(const tl_core *core, tl_relay *relay, uint32_t write)
+{
+    if (write == 0 || tl_link_at(relay, write)->reader == reader_id(core))
+        return true;
+    tl_link_at(relay, write)->reader = reader_id(core);
+    ptrdiff_t own = core - core->siblings;
+    tl_link_record read = {.previous = write, .block = TL_NO_BLOCK};
+    read.clock.heard[own] = clock_of(core, TL_PIPE_S)->heard[own];
+    tl_clock news = {0};
+    learn_meetings(&news, &tl_link_at(relay, write)->clock);
+    news.heard[own] = tl_relay_add(relay, &read);
+    acquire(core, TL_PIPE_S, &news);
+    return news.heard[own] != 0;
+}
+
+bool tl_order_atomic(const tl_core *core, const tl_instr *instr, const void *element, bool changed)
+{
+    tl_launch_watch *launch = core->watch->launch;
+    tl_relay *relay = &launch->relay;
+    if (!launch->program->polls)
+        return true;
+    uint32_t *latest = tl_relay_latest(relay, element);
+    if (latest == NULL || (instr->polls && !hear_of_write(core, relay, *latest)))
+        return false;
+    if (!changed)
+        return true;
+    /* An update passes on the writes before it. A store does not. */
+    tl_link_record write = {.previous = instr->result_count > 0 ? *latest : 0,
+                            .block = (int32_t)core->block,
+                            .reader = instr->polls ? reader_id(core) : 0};
+    publish(core, TL_PIPE_S, &write.clock);
+    if (write.previous != 0)
+        learn_meetings(&write.clock, &tl_link_at(relay, write.previous)->clock);
+    *latest = tl_relay_add(relay, &write);
+    return *latest != 0;
+}
+
 void tl_order_stamp(const tl_core *core, tl_pipe pipe, tl_access *access)
 {
     tl_core_order *order = order_of(core);
@@ -323,12 +372,16 @@ void tl_order_stamp(const tl_core *core, tl_pipe pipe, tl_access *access)
     access->agent = (uint8_t)(order->first_agent + own);
     access->epoch = order->epoch[own];
     access->block = (int32_t)core->block;
+    access->links = (uint32_t)core->watch->launch->relay.links.count;
 }
 
 bool tl_is_finished(const tl_core *core, tl_pipe pipe, const tl_access *earlier)
 {
     const tl_clock *clock = &order_of(core)->pipe[pipe];
     if (earlier->block == core->block && clock->of[earlier->agent] >= earlier->epoch)
+        return true;
+    tl_relay *relay = &core->watch->launch->relay;
+    if (relay->links.count > 0 && tl_relay_reaches(relay, clock, earlier))
         return true;
     if (clock->meetings == 0)
         return false;

@@ -16,6 +16,7 @@ typedef struct tl_clock {
      * up to `meetings`, except number meetings - i for each bit i of `missed`. */
     uint64_t meetings;
     uint64_t missed;
+    uint32_t heard[TL_CORES_PER_BLOCK]; /* By each core of the block, in atomics: see relay.h. */
     uint64_t of[TL_CORES_PER_BLOCK * TL_AGENTS_PER_CORE];
 } tl_clock;
 
@@ -66,6 +67,10 @@ void tl_order_post_units(const tl_core *core, tl_pipe pipe, const uint8_t *units
 void tl_order_take_units(const tl_core *core, tl_pipe pipe, const uint8_t *units, uint32_t count);
 /* `meetings` lists the launch's barriers between blocks so far. False without memory. */
 bool tl_order_signal(const tl_core *core, const tl_signal *signal, tl_list *meetings);
+/* After a scalar atomic. If its result is used, the core follows the writes that led to that. If it
+ * has changed the element, it is such a write. False without memory. */
+bool tl_order_atomic(const tl_core *core, const struct tl_instr *instr, const void *element,
+                     bool changed);
 
 /* Stamps an access of the pipe with its agent and epoch. */
 void tl_order_stamp(const tl_core *core, tl_pipe pipe, tl_access *access);

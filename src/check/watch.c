@@ -29,7 +29,10 @@ bool tl_watch_block(tl_watch **kept, tl_launch_watch *launch, tl_core *const *co
     tl_flows_start(&watch->flows);
     tl_records_reset(&watch->on_chip_records);
     memset(watch->on_chip, 0, sizeof watch->on_chip);
-    watch->global = program->gathers_blocks ? &launch->together : &watch->own_global;
+    watch->global =
+        program->gathers_blocks || program->polls ? &launch->together : &watch->own_global;
+    if (watch->global == &launch->together && cores[0]->block > 0)
+        return true;
     return tl_global_history_start(watch->global, program);
 }
 
@@ -58,6 +61,7 @@ void tl_watch_launch_ended(tl_launch_watch *launch, tl_report *report)
         tl_check_between_blocks(launch, report);
     tl_global_history_free(&launch->together);
     free(launch->meetings.items);
+    tl_relay_free(&launch->relay);
     free(launch->handed_in.items);
 }
 

@@ -9,6 +9,7 @@
 #include "check/order.h"
 #include "check/pitches.h"
 #include "check/race_report.h"
+#include "check/relay.h"
 #include "check/scalars.h"
 
 struct tl_call;
@@ -28,6 +29,7 @@ typedef struct tl_launch_watch {
     /* Blocks that run together keep one history. */
     tl_global_history together;
     tl_list meetings;
+    tl_relay relay;
 
     /* Others keep their own and hand it in, to be compared in block order once all have ended.
      * That way no finding depends on the threads. */
@@ -41,7 +43,7 @@ typedef struct tl_watch {
     tl_launch_watch *launch;
     tl_block_order order;
     tl_records on_chip_records;
-    tl_history on_chip[TL_CORES_PER_BLOCK][TL_DDR]; /* By the core that owns the buffer. */
+    tl_history on_chip[TL_CORES_PER_BLOCK][TL_SPACES]; /* By the core that owns the buffer. */
     tl_global_history own_global;
     tl_global_history *global;
 

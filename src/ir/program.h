@@ -75,6 +75,7 @@ typedef struct tl_instr {
     tl_dtype dtype;
     tl_pipe pipe;
     bool is_atomic;       /* It updates its tensor indivisibly, so two such may overlap. */
+    bool polls;           /* It is atomic, and its result is used. */
     unsigned touches;     /* Sets of operands: those whose memory it uses, */
     unsigned writes;      /* those that it may change, */
     unsigned locks;       /* those whose mutex ids it holds meanwhile, */
@@ -129,6 +130,8 @@ struct tl_program {
     uint32_t events_used; /* As flags_used, for cross-core events. */
     bool synchronises;    /* It has flags, events or explicit locks. */
     bool gathers_blocks;  /* Its blocks wait for each other, so all must be alive together. */
+    bool polls;           /* It uses the results of atomics, so any core may wait for any other. */
+    bool mixes_locks;     /* It has explicit locks beside auto_mutex. */
     bool serial;          /* Its blocks have effects whose order shows, so they run in order. */
 };
 

@@ -117,6 +117,15 @@ bool tl_require_range(const tl_verifier *v, const char *name, const tl_value *va
                      value->reg->name, first, last);
 }
 
+bool tl_require_event_ids(const tl_verifier *v, int operand)
+{
+    const tl_value *ids = &v->instr->arg[operand];
+    for (uint32_t i = 0; i < ids->count; i++)
+        if (!tl_require_range(v, "an event id", &ids->items[i], 0, TL_EVENT_IDS - 1))
+            return false;
+    return true;
+}
+
 bool tl_require_fit(const tl_verifier *v, const tl_register *scalar, tl_dtype dtype)
 {
     return !scalar->constant || tl_number_fits(scalar->exact, scalar->exact_dtype, dtype) ||

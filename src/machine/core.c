@@ -14,11 +14,32 @@ uint8_t *tl_scratch_grow(tl_scratch *scratch, size_t size)
     return scratch->data;
 }
 
+size_t tl_core_state_size(const tl_core *core) { return core->frame.size + sizeof core->control; }
+
+void tl_core_save_state(const tl_core *core, uint8_t *state)
+{
+    memcpy(state, core->frame.data, core->frame.size);
+    memcpy(state + core->frame.size, &core->control, sizeof core->control);
+}
+
+void tl_core_load_state(tl_core *core, const uint8_t *state)
+{
+    memcpy(core->frame.data, state, core->frame.size);
+    memcpy(&core->control, state + core->frame.size, sizeof core->control);
+}
+
+bool tl_core_has_state(const tl_core *core, const uint8_t *state)
+{
+    return memcmp(state, core->frame.data, core->frame.size) == 0 &&
+           memcmp(state + core->frame.size, (const uint8_t *)&core->control,
+                  sizeof core->control) == 0;
+}
+
 bool tl_core_init(tl_core *core, tl_core_kind kind)
 {
     int first = kind == TL_VECTOR_CORE ? TL_VEC : TL_MAT;
     int end = kind == TL_VECTOR_CORE ? TL_MAT : TL_DDR;
-    size_t total = 0;
+    size_t total = kind == TL_CUBE_CORE ? TL_SSBUF_BYTES : 0;
     for (int space = first; space < end; space++)
         total += tl_buffers[space].capacity;
     uint8_t *bytes = tl_scratch_reserve(&core->chip, total);
@@ -31,6 +52,8 @@ bool tl_core_init(tl_core *core, tl_core_kind kind)
         core->buffer[space] = (tl_memory){bytes, size, (tl_space)space, tl_space_names[space]};
         bytes += size;
     }
+    if (kind == TL_CUBE_CORE)
+        core->ssbuf = (tl_memory){bytes, TL_SSBUF_BYTES, TL_SSBUF, "SSBUF"};
     return true;
 }
 
@@ -38,6 +61,8 @@ void tl_core_release(tl_core *core)
 {
     free(core->frame.data);
     free(core->chip.data);
+    free(core->poll_state.data);
+    free(core->deferred_states.data);
     free(core->signal_queue.data);
     for (int i = 0; i < TL_SCRATCH_SLOTS; i++)
         free(core->scratch[i].data);

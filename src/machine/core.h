@@ -27,6 +27,14 @@ typedef struct tl_control {
     uint32_t squeezed; /* Those of the last one, which an unaligned store puts at ar - squeezed. */
 } tl_control;
 
+/* A core's run of polls, during which nothing has changed. */
+typedef struct tl_poll {
+    uint64_t events; /* The team's signals and writes. */
+    uint64_t count;
+    const struct tl_instr *instr; /* After which `poll_state` was saved. */
+    bool is_parked;               /* It has come back to that state. */
+} tl_poll;
+
 typedef struct tl_core {
     tl_slot *slot;             /* The registers. */
     uint8_t *storage;          /* What the handles in them point at. */
@@ -42,6 +50,7 @@ typedef struct tl_core {
     int subblock;
     int subblock_count;
     tl_memory buffer[TL_DDR]; /* The cube's buffers are shared by all cores of its block. */
+    tl_memory ssbuf;          /* So is its scalar buffer, but only the cube lists that. */
 
     struct tl_core *siblings; /* The cores of its block, whether or not they run. */
     tl_team *team;
@@ -49,9 +58,12 @@ typedef struct tl_core {
     bool (*on_signal)(struct tl_core *core, const tl_signal *signal); /* False without memory. */
     bool holds_unwritten; /* A scalar has come of unwritten bytes, so each step is followed. */
     tl_sync sync;
+    tl_poll poll;
     tl_unit_flags unit_flags;
 
     tl_scratch signal_queue;
+    tl_scratch poll_state;
+    tl_scratch deferred_states;
     tl_scratch frame; /* Holds `slot` and `storage`. */
     tl_scratch chip;  /* Holds the buffers of its own. */
     tl_scratch scratch[TL_SCRATCH_SLOTS];
@@ -62,6 +74,17 @@ static inline int64_t tl_core_index(const tl_core *core)
 {
     return (core->block * core->subblock_count) + core->subblock;
 }
+
+static inline bool tl_core_has_ended(const tl_core *core)
+{
+    return core->pc == NULL && core->sync.queued == 0;
+}
+
+/* Its state is what its instructions see, memories aside: registers, handles and control. */
+size_t tl_core_state_size(const tl_core *core);
+void tl_core_save_state(const tl_core *core, uint8_t *state);
+void tl_core_load_state(tl_core *core, const uint8_t *state);
+bool tl_core_has_state(const tl_core *core, const uint8_t *state);
 
 /* At least `size` bytes at a multiple of 64, or NULL. Growing loses the contents. */
 uint8_t *tl_scratch_grow(tl_scratch *scratch, size_t size);

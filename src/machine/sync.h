@@ -34,6 +34,11 @@ typedef struct tl_signal {
     bool takes;
     int channel;
     struct tl_core *owners[2]; /* Whose channel. The cube signals both vector cores at once. */
+
+    /* Or work that waits for its mutex ids, and has no owners: see vm/defer.h. */
+    void (*run)(struct tl_core *core, const struct tl_signal *signal);
+    uint32_t mutex_ids;
+    uint32_t state;
 } tl_signal;
 
 typedef struct tl_sync {
@@ -43,15 +48,23 @@ typedef struct tl_sync {
     unsigned stalled_pipes;
     uint32_t held[TL_PIPE_ALL]; /* Mutex ids that explicit locks hold, */
     const struct tl_instr *holders[TL_PIPE_ALL][TL_MUTEX_IDS]; /* and the latest lock of each. */
+    uint8_t taken_by[TL_MUTEX_IDS]; /* The pipe whose lock was last carried out. */
+    bool has_deferred_work;         /* These three hold only while something is queued. */
+    uint32_t deferred_ids;
+    uint32_t kept_states;
     tl_signal blocker; /* What holds up the whole core, if its instr is set. */
     bool runs_ahead;   /* Let the next wait for another core stall only its pipe. */
 } tl_sync;
 
-/* The cores that are alive together: one block's, or a whole launch's if it has barriers. */
+/* The cores that are alive together: one block's, or many if blocks may wait for each other. */
 typedef struct tl_team {
     struct tl_core **cores;
     int count;
-    uint64_t signals; /* Posts and takes so far: the scheduler's measure of progress. */
+    uint64_t signals;    /* Posts and takes so far: the scheduler's measure of progress. */
+    uint64_t writes;     /* Changes of memory so far. Complete only in a program that polls. */
+    uint64_t idle_polls; /* Those that followed another with no signal or write between. */
+    int64_t unstarted;   /* Blocks that may yet join. */
+    struct tl_meter *meter;
 } tl_team;
 
 static inline bool tl_is_barrier(int channel) { return channel >= TL_SUBBLOCK_CHANNELS; }
@@ -66,6 +79,10 @@ bool tl_meets_at(const struct tl_core *core, const struct tl_core *other, int ch
 
 /* A core whose post the take still lacks, or NULL if it can go ahead. */
 const struct tl_core *tl_awaited_core(const struct tl_core *core, const tl_signal *take);
+
+/* Those of the ids that the pipe must wait for: another has locked them, or deferred work that
+ * needs them came first. */
+uint32_t tl_busy_mutex_ids(const struct tl_core *core, tl_pipe pipe, uint32_t ids);
 
 typedef enum tl_outcome { TL_GO_ON, TL_BLOCKED, TL_NO_MEMORY } tl_outcome;
 

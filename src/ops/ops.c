@@ -13,6 +13,9 @@
     GROUP(derive, "Other views of a tile")                                                         \
     GROUP(tensor, "Tensors and pointers")                                                          \
     GROUP(element, "Single elements")                                                              \
+    GROUP(atomic, "Scalar atomics")                                                                \
+    GROUP(ssbuf, "The shared scalar buffer")                                                       \
+    GROUP(stage, "Pipeline stages")                                                                \
     GROUP(sync, "Order within a core")                                                             \
     GROUP(cross_core, "Order between cores")                                                       \
     GROUP(init_output, "Filling a tensor")                                                         \

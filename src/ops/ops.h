@@ -9,5 +9,7 @@ extern const tl_language tl_kernel_language;
 /* The instructions that linking adds. */
 extern const tl_op tl_guard_op;
 extern const tl_op tl_end_op;
+/* What the pipeline pass puts around stages. */
+extern const tl_op tl_hand_over_op;
 
 #endif

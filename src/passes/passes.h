@@ -11,6 +11,12 @@ bool tl_assign_cores(tl_program *program, tl_report *report);
 /* Makes each op hold the mutex ids of the tiles that it is given by position. */
 void tl_add_mutexes(tl_program *program);
 
+/* Puts `hand_over` instructions around the stages that use a buffer with fwd_ids or bwd_ids. */
+bool tl_add_hand_overs(tl_program *program, const tl_op *hand_over, tl_report *report);
+
+/* Marks the atomics whose results are used. */
+void tl_find_polls(tl_program *program);
+
 /* A register that an instruction may find unassigned, as after a loop that ran zero times. */
 typedef struct tl_doubt {
     uint32_t position;

@@ -1,15 +1,15 @@
 #include "vm/launch.h"
 
-#include <inttypes.h>
 #include <pthread.h>
 #include <time.h>
 
 #include "base/float_mode.h"
 #include "base/pool.h"
 #include "vm/block.h"
+#include "vm/crowd.h"
 #include "vm/team.h"
 
-enum { POLL_MILLISECONDS = 50, MOST_VECTOR_CORES = 64 };
+enum { POLL_MILLISECONDS = 50 };
 
 typedef struct shared_run {
     tl_run *run;
@@ -26,14 +26,17 @@ static void abandon_from(tl_run *run, int64_t block)
 
 void tl_poll_host(tl_run *run)
 {
-    if (run->options.interrupted == NULL || run->interrupted)
+    const tl_options *options = &run->options;
+    if ((options->interrupted == NULL && options->progress == NULL) || run->interrupted)
         return;
     struct timespec clock;
     clock_gettime(CLOCK_MONOTONIC, &clock);
     int64_t now = (clock.tv_sec * 1000) + (clock.tv_nsec / 1000000);
     if (now < run->next_poll)
         return;
-    run->interrupted = run->next_poll != 0 && run->options.interrupted(run->options.context);
+    tl_meter_tick(&run->meter, options, run->block_count, now);
+    run->interrupted = run->next_poll != 0 && options->interrupted != NULL &&
+                       options->interrupted(options->context);
     run->next_poll = now + POLL_MILLISECONDS;
     if (run->interrupted)
         abandon_from(run, 0);
@@ -43,41 +46,13 @@ static void run_block(tl_block *block, tl_run *run, int64_t index, tl_report *re
                       bool on_caller)
 {
     tl_core *cores[TL_CORES_PER_BLOCK];
-    tl_team team = {.cores = cores};
+    tl_team team = {.cores = cores, .meter = &run->meter};
     if (!tl_block_start(block, run, index, &team, report))
         return;
-    tl_team_run(&team, run, on_caller);
+    tl_team_run(&team, run, on_caller, NULL);
+    atomic_fetch_add_explicit(&run->meter.done, 1, memory_order_relaxed);
     if (run->watch != NULL)
         tl_watch_block_ended(block->watch);
-}
-
-static void run_blocks_together(tl_run *run, tl_report *report)
-{
-    int most = MOST_VECTOR_CORES / (run->program->body[TL_CUBE_CORE].present ? 2 : 1);
-    if (run->block_count > most) {
-        tl_fail(report, (tl_origin){.place = run->program->place}, TL_DEADLOCK,
-                "the kernel would hang: its %" PRId64 " blocks wait for each other, but no device "
-                "runs more than %d of them at once" TL_HINT "lower block_dim",
-                run->block_count, most);
-        return;
-    }
-    tl_block *blocks[MOST_VECTOR_CORES];
-    tl_core *cores[MOST_VECTOR_CORES * TL_CORES_PER_BLOCK];
-    tl_team team = {.cores = cores};
-    int acquired = 0;
-    while (acquired < run->block_count && !report->failed) {
-        tl_block *block = tl_block_acquire();
-        if (block == NULL) {
-            tl_fail_out_of_memory(report);
-            break;
-        }
-        blocks[acquired] = block;
-        tl_block_start(block, run, acquired++, &team, report);
-    }
-    if (!report->failed)
-        tl_team_run(&team, run, true);
-    for (int i = 0; i < acquired; i++)
-        tl_block_release(blocks[i]);
 }
 
 static void run_queued_blocks(tl_run *run, tl_report *report, bool on_caller)
@@ -125,8 +100,8 @@ static void run_all_blocks(tl_run *run, tl_report *report)
     if (run->block_count > 1 && !run->program->serial)
         threads = run->options.threads > 0 ? run->options.threads : tl_cpu_count();
 
-    if (run->program->gathers_blocks) {
-        run_blocks_together(run, report);
+    if (run->program->gathers_blocks || run->program->polls) {
+        tl_run_crowd(run, report);
     } else if (threads == 1) {
         run_queued_blocks(run, report, true);
     } else {
@@ -134,6 +109,7 @@ static void run_all_blocks(tl_run *run, tl_report *report)
         tl_pool_run(&(tl_job){work, waiting, &shared},
                     (int)(threads < run->block_count ? threads : run->block_count));
     }
+    tl_meter_hide(&run->meter, &run->options);
     if (run->interrupted)
         tl_fail(report, (tl_origin){.place = run->program->place}, TL_INTERRUPTED,
                 "the launch was interrupted");

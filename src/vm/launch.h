@@ -4,6 +4,7 @@
 
 #include <stdatomic.h>
 
+#include "base/progress.h"
 #include "check/watch.h"
 
 typedef struct tl_run {
@@ -19,11 +20,13 @@ typedef struct tl_run {
     _Atomic int64_t end_block;
     int64_t next_poll; /* Milliseconds; the launching thread's alone. */
     bool interrupted;
+    tl_meter meter;
 } tl_run;
 
 void tl_run_blocks(tl_run *run, tl_report *report);
 
-/* Asks the host whether to go on, unless it was asked a moment ago. For the launching thread. */
+/* Tells the host of progress and asks whether to go on, unless that was done a moment ago. For the
+ * launching thread. */
 void tl_poll_host(tl_run *run);
 
 #endif

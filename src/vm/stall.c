@@ -3,7 +3,9 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum { MOST_WAITS_LISTED = 12 };
+#include "vm/poll.h"
+
+enum { MOST_WAITS_LISTED = 12, POLL = -1 /* In place of a channel. */ };
 
 static void add_core(tl_text *text, const tl_core *core)
 {
@@ -34,6 +36,10 @@ static bool is_in_team(const tl_core *core, const tl_team *team)
 static void add_awaited(tl_text *text, const tl_core *core, const tl_signal *wait)
 {
     int channel = wait->channel;
+    if (channel == POLL) {
+        tl_text_add(text, "a change of `%s`, which it polls", tl_name_of(wait->instr, 0));
+        return;
+    }
     if (channel < TL_MUTEX_CHANNELS) {
         tl_text_add(text, "flag %d from pipe %s", channel % TL_FLAG_IDS,
                     tl_pipe_names[channel / TL_FLAG_IDS / TL_PIPE_ALL]);
@@ -54,7 +60,7 @@ static void add_awaited(tl_text *text, const tl_core *core, const tl_signal *wai
         return;
     }
     add_core(text, other);
-    if (other->pc == NULL && other->sync.queued == 0)
+    if (tl_core_has_ended(other))
         tl_text_add(text, ", which has ended");
 }
 
@@ -90,6 +96,9 @@ static void list_wait(wait_list *list, const tl_core *core, const tl_signal *wai
 
 static const char *hint_for(int channel)
 {
+    if (channel == POLL)
+        return "no core is left to write the value that ends the loop; check the count, the offset "
+               "and the initial value";
     if (channel < TL_MUTEX_CHANNELS)
         return "each sync_dst uses up one sync_src with the same pipes and event_id, on every path";
     if (tl_is_mutex(channel))
@@ -97,7 +106,7 @@ static const char *hint_for(int channel)
     return "each wait uses up one signal from every core concerned, also from one that has no work";
 }
 
-void tl_report_deadlock(const tl_team *team)
+void tl_report_deadlock(const tl_team *team, bool polls)
 {
     wait_list list = {0};
     for (int i = 0; i < team->count; i++) {
@@ -111,9 +120,14 @@ void tl_report_deadlock(const tl_team *team)
         }
         if (core->sync.blocker.takes)
             list_wait(&list, core, &core->sync.blocker);
+        else if (polls && tl_is_parked(core))
+            list_wait(&list, core, &(tl_signal){core->poll.instr, TL_PIPE_S, true, POLL});
     }
     if (list.count > MOST_WAITS_LISTED)
         tl_text_add(&list.text, "; and %d more pipes wait", list.count - MOST_WAITS_LISTED);
+    if (team->unstarted > 0)
+        tl_text_add(&list.text, "; %" PRId64 " more blocks cannot start before one of these ends",
+                    team->unstarted);
     tl_report *report = team->cores[0]->report;
     if (list.text.failed)
         tl_fail_out_of_memory(report);

@@ -12,7 +12,7 @@ typedef struct tl_overtaking {
     tl_signal wait;
 } tl_overtaking;
 
-void tl_report_deadlock(const tl_team *team);
+void tl_report_deadlock(const tl_team *team, bool polls);
 void tl_report_overtaking(const tl_overtaking *overtaking);
 
 #endif

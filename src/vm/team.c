@@ -2,35 +2,68 @@
 
 #include "check/locks.h"
 #include "ops/cube/phase.h"
+#include "vm/defer.h"
+#include "vm/poll.h"
 #include "vm/stall.h"
 
 enum { JUMPS_PER_TURN = 256, MOST_ROUNDS_AFTER_OVERTAKING = 1 << 14 };
+/* After so many rounds or idle polls, the cores may be waiting for a block that has not started. */
+enum { ROUNDS_OF_PATIENCE = 4096, POLLS_OF_PATIENCE = 1024 };
 
 typedef struct schedule {
     tl_team *team;
+    const tl_program *program;
+    const tl_roster *roster;
+    int rounds; /* Since the last block started. */
     /* Once this is set the launch will fail. The cores go on, without their work, only to learn
      * whether the wait is ever satisfied. */
     tl_overtaking overtaking;
 } schedule;
 
-static void note_overtaking(schedule *s, const tl_core *core, const tl_instr *work)
+/* What a stalled pipe waits for. */
+static const tl_signal *wait_of(const tl_core *core, tl_pipe pipe)
 {
     const tl_signal *wait = tl_queued_signals(core);
-    while (wait->pipe != work->pipe)
+    while (wait->pipe != pipe)
         wait++;
-    s->overtaking = (tl_overtaking){core, work, *wait};
+    return wait;
+}
+
+static tl_admission admit(schedule *s, tl_core *core, const tl_instr *work)
+{
+    bool is_stalled = (core->sync.stalled_pipes & TL_BIT(work->pipe)) != 0;
+    tl_admission admission = TL_RUN_NOW;
+    if (is_stalled && wait_of(core, work->pipe)->run == NULL)
+        admission = TL_NO_ROOM;
+    else if (s->program->mixes_locks)
+        admission = tl_defer_if_locked(core, work);
+    if (admission == TL_NO_ROOM)
+        s->overtaking = (tl_overtaking){core, work, *wait_of(core, work->pipe)};
+    return admission;
 }
 
 static const tl_instr *step_with_care(schedule *s, tl_core *core, const tl_instr *instr)
 {
     bool is_work = instr->op->family->flow != TL_FLOW_NONE || instr->op->family->run != NULL;
-    if (is_work && s->overtaking.work == NULL && (core->sync.stalled_pipes & TL_BIT(instr->pipe)))
-        note_overtaking(s, core, instr);
-    if (is_work && s->overtaking.work != NULL && instr->result_count == 0)
+    tl_admission admission =
+        is_work && s->overtaking.work == NULL ? admit(s, core, instr) : TL_RUN_NOW;
+    if (admission == TL_CORE_WAITS) {
+        core->pc = instr;
+        return NULL;
+    }
+    bool is_scalar_atomic = instr->is_atomic && instr->pipe == TL_PIPE_S; /* It may end a poll. */
+    if (is_work && s->overtaking.work != NULL && instr->result_count == 0 && !is_scalar_atomic)
         return instr + 1;
     if (core->holds_unwritten)
         tl_follow_scalars(core, instr);
-    return instr->exec(core, instr);
+    if (admission == TL_DEFERRED)
+        return instr + 1;
+    const tl_instr *next = instr->exec(core, instr);
+    bool has_run = core->sync.blocker.instr == NULL;
+    if (!s->program->polls || !has_run || !tl_note_step(core, instr) || next == NULL)
+        return next;
+    core->pc = next;
+    return NULL;
 }
 
 /* A signal that stalls a pipe ends the turn, and so does the first unwritten scalar: the plain
@@ -40,8 +73,9 @@ static void take_turn(schedule *s, tl_core *core)
     const tl_instr *instr = core->pc;
     core->jumps_left = JUMPS_PER_TURN;
     core->sync.blocker = (tl_signal){0};
-    while (instr != NULL &&
-           (core->sync.stalled_pipes != 0 || s->overtaking.work != NULL || core->holds_unwritten))
+    bool always_with_care = s->program->polls || s->program->mixes_locks;
+    while (instr != NULL && (always_with_care || core->sync.stalled_pipes != 0 ||
+                             s->overtaking.work != NULL || core->holds_unwritten))
         instr = step_with_care(s, core, instr);
     while (instr != NULL)
         instr = instr->exec(core, instr);
@@ -58,11 +92,11 @@ static bool run_round(schedule *s, bool *all_ended)
         if (core->sync.queued > 0)
             tl_drain(core);
         const tl_instr *before = core->pc;
-        if (before != NULL) {
+        if (before != NULL && !(s->program->polls && tl_is_parked(core))) {
             take_turn(s, core);
             moved |= core->pc != before || core->sync.blocker.instr == NULL;
         }
-        *all_ended &= core->pc == NULL && core->sync.queued == 0;
+        *all_ended &= tl_core_has_ended(core);
         if (core->report->failed)
             break;
     }
@@ -96,19 +130,36 @@ static bool is_abandoned(const tl_team *team, tl_run *run, bool on_caller)
     return true;
 }
 
-void tl_team_run(tl_team *team, tl_run *run, bool on_caller)
+/* Returns whether a block has joined. */
+static bool change_blocks(schedule *s, bool is_stuck)
 {
-    schedule s = {.team = team};
+    if (s->roster == NULL)
+        return false;
+    if (s->overtaking.work == NULL) /* That names a core, which must stay. */
+        s->roster->retire_blocks(s->roster->context);
+    if (!is_stuck && ++s->rounds < ROUNDS_OF_PATIENCE && s->team->idle_polls < POLLS_OF_PATIENCE)
+        return false;
+    s->rounds = 0;
+    s->team->idle_polls = 0;
+    return s->roster->start_block(s->roster->context);
+}
+
+void tl_team_run(tl_team *team, tl_run *run, bool on_caller, const tl_roster *roster)
+{
+    schedule s = {team, run->program, roster};
     const tl_report *report = team->cores[0]->report;
     for (int wasted_rounds = 0; wasted_rounds < MOST_ROUNDS_AFTER_OVERTAKING;) {
         bool all_ended = false;
         bool moved = run_round(&s, &all_ended);
+        bool joined = !report->failed && change_blocks(&s, all_ended || !moved);
         if (report->failed)
             return;
-        if (all_ended)
+        if (all_ended && !joined)
             break;
-        if (!moved && !let_one_run_ahead(team)) {
-            tl_report_deadlock(team);
+        if (!moved && !joined && !let_one_run_ahead(team)) {
+            if (s.overtaking.work != NULL && team->unstarted > 0)
+                break;
+            tl_report_deadlock(team, s.program->polls);
             return;
         }
         if (is_abandoned(team, run, on_caller))

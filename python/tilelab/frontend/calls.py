@@ -117,6 +117,9 @@ def inline(
     source = Source(function, kernel.source)
     frame = Frame(function, source, outer, {}, call_site, emitter.label("return"))
     body = frame.source.tree.body
+    is_stage = ctx.marks_stages and pl.pipeline.is_stage(function)
+    if is_stage:
+        emitter.emit("stage.begin")
     ctx.frames.append(frame)
     try:
         for parameter, value in bound.arguments.items():
@@ -127,6 +130,8 @@ def inline(
         ctx.frames.pop()
     emitter.mark(frame.end)
     emitter.place = call_site
+    if is_stage:
+        emitter.emit("stage.end")
     first = frame.returns[0][1] if frame.returns else None
     if all(same_constant(first, value) for _, value in frame.returns):
         return first

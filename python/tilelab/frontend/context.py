@@ -62,6 +62,7 @@ class Context:
         self.emitter = emitter
         self.core_kind = core_kind
         self.constants: dict[str, Any] = {}  # A tiling key's fields and the datatype variables.
+        self.marks_stages = False
         self.sections_seen: set[str] = set()
         self.frames: list[Frame] = []
         self.in_vector_function = False

@@ -56,10 +56,15 @@ def _declare(header: Emitter, parameter: Parameter, shape: tuple[int, ...]) -> R
 
 
 def _compile_body(
-    definition: Definition, places: Places, variables: dict[str, Any], core_kind: str
+    definition: Definition,
+    places: Places,
+    variables: dict[str, Any],
+    core_kind: str,
+    pipelined: bool,
 ) -> Context:
     emitter = Emitter(places, definition.place)
     ctx = Context(emitter, core_kind)
+    ctx.marks_stages = pipelined
     ctx.constants.update(definition.constants)
     source, end = definition.source, emitter.label("return")
     ctx.frames.append(Frame(definition.function, source, definition.names, variables, None, end))
@@ -72,17 +77,17 @@ def _compile_body(
 
 
 def _compile_bodies(
-    definition: Definition, places: Places, variables: dict[str, Any]
+    definition: Definition, places: Places, variables: dict[str, Any], pipelined: bool
 ) -> list[Context]:
     """A kernel runs on the kinds of core that it has sections for, and with none on both."""
     mentions = definition.function.__code__.co_names
     first, second = "vector", "cube"
     if "section_cube" in mentions and "section_vector" not in mentions:
         first, second = second, first
-    bodies = [_compile_body(definition, places, dict(variables), first)]
+    bodies = [_compile_body(definition, places, dict(variables), first, pipelined)]
     seen = set(bodies[0].sections_seen)
     if seen != {first}:
-        bodies.append(_compile_body(definition, places, dict(variables), second))
+        bodies.append(_compile_body(definition, places, dict(variables), second, pipelined))
         seen |= bodies[1].sections_seen
     return [body for body in bodies if body.core_kind in seen or not seen]
 
@@ -92,6 +97,7 @@ def lower(
     *,
     name: str,
     auto_mutex: bool,
+    pipelined: bool,
     arch: str | None,
     api: str,
     shapes: Mapping[str, tuple[int, ...]],
@@ -101,7 +107,7 @@ def lower(
     header = Emitter(places, definition.place)
     header.emit("kernel", [name], {"auto_mutex": bool(auto_mutex), "arch": arch, "api": api})
     variables = {p.name: _declare(header, p, shapes.get(p.name, ())) for p in definition.parameters}
-    bodies = _compile_bodies(definition, places, variables)
+    bodies = _compile_bodies(definition, places, variables, pipelined)
 
     lines = [_VERSION_LINE, *places.declarations, *(line.lstrip() for line in header.lines())]
     for body in bodies:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -176,3 +176,27 @@ def _store_element(ctx: Context, structs: StructArray, index: Any, value: Any) -
         raise InvalidType(f"the array holds {structs.type_name} structs, not {describe(value)}")
     for name in element.arrays:
         _store_field(ctx, element, name, _field(ctx, value, name))
+
+
+def _scalars_of(struct: Any) -> Iterator[tuple[list[ArrayValue], int, int]]:
+    """For each scalar of a struct: all the fields, which field it is in, and which item."""
+    if type(struct) is not Struct:
+        raise InvalidType(f"SSBUF holds one pl.struct at a time, not {describe(struct)}")
+    fields = list(struct.arrays.values())
+    for field, name in enumerate(struct.arrays):
+        for item in range(struct.lengths.get(name, 1)):
+            yield fields, field, item
+
+
+@INTRINSICS.on(pl.ssbuf_store)
+def _ssbuf_store(ctx: Context, struct_var: Any, offset: Any) -> None:
+    for fields, field, item in _scalars_of(struct_var):
+        value = ctx.emitter.compute("array.get", fields[field], struct_var.index, item)
+        ctx.emitter.emit("ssbuf_store", [fields, field, item, offset], {"value": value})
+
+
+@INTRINSICS.on(pl.ssbuf_load)
+def _ssbuf_load(ctx: Context, struct_var: Any, offset: Any) -> None:
+    for fields, field, item in _scalars_of(struct_var):
+        value = ctx.emitter.compute("ssbuf_load", fields, field, item, offset)
+        ctx.emitter.emit("array.set", [fields[field], struct_var.index, item, value])

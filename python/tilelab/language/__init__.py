@@ -1,5 +1,6 @@
 """The kernel language: all that `pypto_pro.language` offers, except `jit`."""
 
+from tilelab.language import pipeline as pipeline
 from tilelab.language.compound import Img2ColConfig as Img2ColConfig
 from tilelab.language.compound import gemm as gemm
 from tilelab.language.compound import gemm_mx as gemm_mx
@@ -14,6 +15,8 @@ from tilelab.language.syntax import make_tuple as make_tuple
 from tilelab.language.syntax import range as range
 from tilelab.language.syntax import section_cube as section_cube
 from tilelab.language.syntax import section_vector as section_vector
+from tilelab.language.syntax import ssbuf_load as ssbuf_load
+from tilelab.language.syntax import ssbuf_store as ssbuf_store
 from tilelab.language.syntax import struct as struct
 from tilelab.language.syntax import struct_array as struct_array
 from tilelab.language.types import Direction, ShapePolicy

@@ -44,6 +44,16 @@ def struct_array(size: int, type_name: str, /, **fields: Any) -> Any:
     raise outside_kernel("struct_array")
 
 
+def ssbuf_store(struct_var: Any, offset: int, /) -> None:
+    """Copy a struct, in C's layout, to a byte offset in the scalar buffer that a block shares."""
+    raise outside_kernel("ssbuf_store")
+
+
+def ssbuf_load(struct_var: Any, offset: int, /) -> None:
+    """Fill a struct from a byte offset in the scalar buffer that a block shares."""
+    raise outside_kernel("ssbuf_load")
+
+
 def make_tuple(**fields: Any) -> Any:
     """Return an immutable tuple whose items have names. They may be tiles or tensors too."""
     raise outside_kernel("make_tuple")

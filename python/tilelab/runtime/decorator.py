@@ -46,7 +46,7 @@ def jit(  # type: ignore[misc]
         name: The kernel's name, if not the function's.
         mode: None or "simd". "simt" and "aicpu_kernel" are not supported.
         max_threads: For mode="simt" only.
-        pipeline: Not supported; the launch says so.
+        pipeline: A `pl.pipeline.PipelineConfig`, to generate the hand-over between stages.
         tiling_key: A class of `TilingKeyField`s. A launch chooses a value for each, as in
             `kernel[stream, block_dim, {"Causal": 1}](...)`, and the kernel sees it as a constant.
         datatype: By parameter, the name under which the kernel sees the dtype that a launch

@@ -5,6 +5,7 @@ from __future__ import annotations
 import dataclasses
 
 from tilelab.errors import InvalidArgument, InvalidType, InvalidVal, NotSupported
+from tilelab.language.pipeline import PipelineConfig
 
 
 @dataclasses.dataclass(frozen=True)
@@ -39,5 +40,7 @@ class JitOptions:
             )
         if self.max_threads is not None:
             raise InvalidArgument('pl.jit(max_threads=...) belongs to mode="simt" only')
-        if self.pipeline is not None:
-            raise NotSupported("pl.jit(pipeline=...) is not supported")
+        if not isinstance(self.pipeline, PipelineConfig | None):
+            raise InvalidType(
+                f"pl.jit(pipeline=...) must be a pl.pipeline.PipelineConfig, not {self.pipeline!r}"
+            )

@@ -137,6 +137,7 @@ class Variant:
                 self._definition,
                 name=self._name,
                 auto_mutex=bool(self._options.auto_mutex),
+                pipelined=self._options.pipeline is not None,
                 arch=self._options.arch,
                 api=api,
                 shapes=chosen,

@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/progress.h"
+
 void tl_add_location(tl_text *text, const tl_instr *instr, int loc)
 {
     if (instr->arg[loc].constant != 0 && instr->place != NULL)
@@ -12,6 +14,10 @@ void tl_add_location(tl_text *text, const tl_instr *instr, int loc)
 bool tl_print(tl_core *core, tl_text *text)
 {
     const tl_options *options = core->options;
+    if (!text->failed && text->size > 0) {
+        tl_meter_hide(core->team->meter, options);
+        core->team->meter->is_mid_line = text->data[text->size - 1] != '\n';
+    }
     if (text->failed) {
         tl_fail_out_of_memory(core->report);
     } else if (text->size > 0 && options->print != NULL) {

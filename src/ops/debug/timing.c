@@ -12,6 +12,7 @@ static bool verify_cycle(tl_verifier *v) { return tl_yield_scalar(v, TL_INT64); 
 static const tl_instr *exec_cycle(tl_core *core, const tl_instr *instr)
 {
     struct timespec now;
+    core->team->writes++; /* Time passes, so a poll with a time limit is no deadlock. */
     clock_gettime(CLOCK_MONOTONIC, &now);
     return tl_give_int(core, instr, (now.tv_sec * INT64_C(1000000000)) + now.tv_nsec);
 }

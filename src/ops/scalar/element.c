@@ -1,7 +1,7 @@
 /* Single elements of tiles and tensors, on the scalar pipe. */
-#include <string.h>
+#include "ops/scalar/element.h"
 
-#include "ops/call.h"
+#include <string.h>
 
 enum { CONTAINER, OFFSET, VALUE };
 
@@ -83,7 +83,7 @@ static tl_tensor as_tensor(const tl_tile *tile)
                        .stride = {tile->type->cols, 1}};
 }
 
-static bool locate_element(tl_call *call)
+bool tl_locate_element(tl_call *call)
 {
     const tl_instr *instr = call->instr;
     const tl_tensor *tensor = tl_handle_at(call->core, instr, CONTAINER);
@@ -119,7 +119,7 @@ static const tl_family getval = {
     .operands = {CONTAINER_OPERAND(TL_READ), {"offset", TL_INDEX | TL_OR_LIST}},
     .result = TL_SCALAR,
     .verify = verify_getval,
-    .locate = locate_element,
+    .locate = tl_locate_element,
     .run = run_getval,
 };
 
@@ -128,7 +128,7 @@ static const tl_family setval = {
                  {"offset", TL_INDEX | TL_OR_LIST},
                  {"value", TL_SCALAR | TL_TYPED}},
     .verify = verify_access,
-    .locate = locate_element,
+    .locate = tl_locate_element,
     .run = run_setval,
 };
 

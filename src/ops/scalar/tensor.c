@@ -119,13 +119,15 @@ static const tl_instr *give_shaped(tl_core *core, const tl_instr *instr, int ope
     return tl_give_handle(core, instr, tensor);
 }
 
-enum { SHAPE = 1, STRIDE, TENSOR_DTYPE, LAYOUT };
+enum { SHAPE = 1, STRIDE, TENSOR_DTYPE, LAYOUT, DEPTH, FORWARD_IDS, BACKWARD_IDS };
 
 static bool verify_make_tensor(tl_verifier *v)
 {
     tl_type type = derived_type(v, TL_TENSOR, TENSOR_DTYPE);
     type.layout = (tl_layout)v->instr->arg[LAYOUT].constant;
     return read_shape(v, SHAPE, &type) &&
+           tl_require_range(v, "depth", &v->instr->arg[DEPTH], 1, INT32_MAX) &&
+           tl_require_event_ids(v, FORWARD_IDS) && tl_require_event_ids(v, BACKWARD_IDS) &&
            (!tl_given(v->instr, STRIDE) || tl_require_items(v, STRIDE, (uint32_t)type.rank)) &&
            tl_yield(v, type);
 }
@@ -219,7 +221,10 @@ static const tl_family make_tensor = {
                  {"shape", TL_INDEX | TL_LIST},
                  {"stride", TL_INDEX | TL_LIST, "None"},
                  {"dtype", TL_DTYPE, "None"},
-                 {"layout", TL_CHOICE | TL_KEYWORD, "Layout.ND", &tl_layout_enum}},
+                 {"layout", TL_CHOICE | TL_KEYWORD, "Layout.ND", &tl_layout_enum},
+                 {"depth", TL_FIXED | TL_KEYWORD, "None"},
+                 {"fwd_ids", TL_FIXED | TL_LIST | TL_KEYWORD, "None"},
+                 {"bwd_ids", TL_FIXED | TL_LIST | TL_KEYWORD, "None"}},
     .result = TL_TENSOR,
     .verify = verify_make_tensor,
     .exec = exec_make_tensor,
@@ -246,8 +251,9 @@ const tl_op tl_tensor_ops[] = {
      .doc = "Return a pointer to the same address, of another dtype if given."},
     {"addptr", &addptr, .doc = "Return the pointer moved by `offset` elements."},
     {"make_tensor", &make_tensor,
-     .doc = "Return a tensor at that address. Strides count elements, and are row-major unless "
-            "given."},
+     .doc =
+         "Return a tensor at that address. Strides count elements, and are row-major unless "
+         "given. Under pipeline=, stages take turns on `depth` such tensors, one after another."},
     {"tensor_view", &view,
      .doc = "Return a part of a tensor, with its strides. `offset` is one coordinate per axis, or "
             "a row-major element number."},

@@ -39,20 +39,11 @@ static bool verify_event(tl_verifier *v)
            tl_require_range(v, "event_id", &instr->arg[EVENT_ID], 0, TL_EVENT_IDS - 1);
 }
 
-static const tl_instr *exec_event(tl_core *core, const tl_instr *instr)
+const tl_instr *tl_signal_in_block(tl_core *core, const tl_instr *instr, bool takes, uint32_t id,
+                                   bool picks_core)
 {
-    int64_t mode = instr->arg[MODE].constant;
-    bool on_cube = core->kind == TL_CUBE_CORE, takes = instr->op->kernel == WAIT;
-    bool picks_core = on_cube && mode == UNICAST_BLOCK;
-    uint32_t id = 0;
-    if (!tl_read_id(core, instr, EVENT_ID, picks_core ? 2 * TL_EVENT_IDS : TL_EVENT_IDS, &id))
-        return NULL;
-
+    bool on_cube = core->kind == TL_CUBE_CORE;
     tl_signal signal = {instr, instr->pipe, takes, (int)(id % TL_EVENT_IDS), {core}};
-    if (mode == INTER_BLOCK || mode == INTER_SUBBLOCK) {
-        signal.channel += mode == INTER_BLOCK ? TL_SAME_KIND_CHANNELS : TL_SUBBLOCK_CHANNELS;
-        return tl_signal_and_go_on(core, &signal);
-    }
     signal.channel += on_cube == takes ? TL_TO_CUBE_CHANNELS : TL_FROM_CUBE_CHANNELS;
     if (on_cube) {
         tl_core *vectors = &core->siblings[TL_CUBE_SIBLING + 1];
@@ -60,6 +51,21 @@ static const tl_instr *exec_event(tl_core *core, const tl_instr *instr)
         signal.owners[1] = picks_core ? NULL : &vectors[1];
     }
     return tl_signal_and_go_on(core, &signal);
+}
+
+static const tl_instr *exec_event(tl_core *core, const tl_instr *instr)
+{
+    int64_t mode = instr->arg[MODE].constant;
+    bool takes = instr->op->kernel == WAIT;
+    bool picks_core = core->kind == TL_CUBE_CORE && mode == UNICAST_BLOCK;
+    uint32_t id = 0;
+    if (!tl_read_id(core, instr, EVENT_ID, picks_core ? 2 * TL_EVENT_IDS : TL_EVENT_IDS, &id))
+        return NULL;
+    if (mode != INTER_BLOCK && mode != INTER_SUBBLOCK)
+        return tl_signal_in_block(core, instr, takes, id, picks_core);
+    int first = mode == INTER_BLOCK ? TL_SAME_KIND_CHANNELS : TL_SUBBLOCK_CHANNELS;
+    return tl_signal_and_go_on(core,
+                               &(tl_signal){instr, instr->pipe, takes, first + (int)id, {core}});
 }
 
 enum { WORKSPACES, CORE_TYPE };

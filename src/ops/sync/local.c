@@ -102,6 +102,7 @@ static bool verify_mutex(tl_verifier *v)
 {
     v->instr->pipe = (tl_pipe)v->instr->arg[PIPE].constant;
     v->program->synchronises = true;
+    v->program->mixes_locks = v->program->auto_mutex;
     v->body->named_mutex_ids |=
         v->instr->arg[MUTEX_ID].reg->constant ? tl_ids_of(v->instr, MUTEX_ID) : 0;
     return tl_require_one_pipe(v, PIPE) &&

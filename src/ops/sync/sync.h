@@ -22,5 +22,9 @@ static inline uint32_t tl_ids_of(const tl_instr *instr, int operand)
 bool tl_read_id(tl_core *core, const tl_instr *instr, int operand, uint32_t count, uint32_t *id);
 /* Ends an instruction with a signal. If that blocks the core, the instruction will run again. */
 const tl_instr *tl_signal_and_go_on(tl_core *core, const tl_signal *signal);
+/* The same, by an event between a block's cube and both its vector cores. If it `picks_core`, the
+ * cube deals with one only: the second from id TL_EVENT_IDS on. */
+const tl_instr *tl_signal_in_block(tl_core *core, const tl_instr *instr, bool takes, uint32_t id,
+                                   bool picks_core);
 
 #endif

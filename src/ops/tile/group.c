@@ -97,15 +97,6 @@ static bool read_addresses(const tl_verifier *v, group_plan *plan, tl_type *type
     return true;
 }
 
-static bool check_event_ids(const tl_verifier *v, int operand)
-{
-    const tl_value *ids = &v->instr->arg[operand];
-    for (uint32_t i = 0; i < ids->count; i++)
-        if (!tl_require_range(v, "an event id", &ids->items[i], 0, TL_EVENT_IDS - 1))
-            return false;
-    return true;
-}
-
 static bool verify_make_group(tl_verifier *v)
 {
     tl_instr *instr = v->instr;
@@ -117,7 +108,8 @@ static bool verify_make_group(tl_verifier *v)
     plan->depth = type.length;
     instr->storage_size = (uint32_t)(sizeof(tl_group) + (plan->depth * sizeof(tl_tile)));
     return read_mutex_ids(v, plan) && read_addresses(v, plan, &type) &&
-           check_event_ids(v, FORWARD_IDS) && check_event_ids(v, BACKWARD_IDS) && tl_yield(v, type);
+           tl_require_event_ids(v, FORWARD_IDS) && tl_require_event_ids(v, BACKWARD_IDS) &&
+           tl_yield(v, type);
 }
 
 static const tl_instr *exec_make_group(tl_core *core, const tl_instr *instr)

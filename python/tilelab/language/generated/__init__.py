@@ -2,6 +2,7 @@
 
 from tilelab.language.generated import system as system
 from tilelab.language.generated import vf as vf
+from tilelab.language.generated.atomic_ops import *
 from tilelab.language.generated.broadcast_ops import *
 from tilelab.language.generated.cast_ops import *
 from tilelab.language.generated.compare_ops import *

@@ -43,14 +43,21 @@ def make_tensor(
     dtype: DataType | None = None,
     *,
     layout: Layout = Layout.ND,
+    depth: int | None = None,
+    fwd_ids: Sequence[int] | None = None,
+    bwd_ids: Sequence[int] | None = None,
 ) -> Tensor:
     """Return a tensor at that address. Strides count elements, and are row-major unless given.
+    Under pipeline=, stages take turns on `depth` such tensors, one after another.
 
     ptr: a tensor or a pointer
     shape: a list, each item an integer
     stride: a list, each item an integer
     dtype: a dtype
     layout: a member of pl.Layout
+    depth: a constant integer
+    fwd_ids: a list, each item a constant integer
+    bwd_ids: a list, each item a constant integer
     """
     raise outside_kernel("make_tensor")
 

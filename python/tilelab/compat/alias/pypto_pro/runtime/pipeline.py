@@ -1,0 +1,5 @@
+"""PyPTO Pro's other path to `pl.pipeline`."""
+
+from tilelab.language.pipeline import PipelineConfig, stage
+
+__all__ = ["PipelineConfig", "stage"]

@@ -1,0 +1,24 @@
+/* The plan of an instruction that the pipeline pass puts around a stage. */
+#ifndef TL_IR_HAND_OVER_H
+#define TL_IR_HAND_OVER_H
+
+#include "ir/program.h"
+
+typedef enum tl_hand_over_step {
+    TL_AWAIT_FILLED,
+    TL_AWAIT_FREE, /* The first wait on each id passes: slots start free. */
+    TL_ANNOUNCE,
+    TL_ENTER_SLOT, /* Moves a tensor to this turn's slot, */
+    TL_END_TURN,   /* and back. */
+} tl_hand_over_step;
+
+typedef struct tl_hand_over {
+    tl_hand_over_step step;
+    const tl_value *ids;
+    const tl_register *turns;    /* Counts the buffer's turns on this core. */
+    const tl_register *used_ids; /* The ids that TL_AWAIT_FREE has met on this core. */
+    const tl_register *tensor;   /* NULL for a tile group. */
+    int64_t depth;
+} tl_hand_over;
+
+#endif

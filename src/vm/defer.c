@@ -1,0 +1,65 @@
+#include "vm/defer.h"
+
+#include <stdlib.h>
+
+enum { MOST_DEFERRED_BYTES = 64 << 20 };
+
+/* The first copy is a spare, for the core's own state while deferred work runs. */
+static uint8_t *state_at(const tl_core *core, uint32_t number)
+{
+    return core->deferred_states.data + (number * tl_core_state_size(core));
+}
+
+static void run_deferred(tl_core *core, const tl_signal *signal)
+{
+    if (core->report->failed || signal->state == 0)
+        return;
+    tl_core_save_state(core, state_at(core, 0));
+    tl_core_load_state(core, state_at(core, signal->state));
+    signal->instr->exec(core, signal->instr);
+    tl_core_load_state(core, state_at(core, 0));
+    core->team->writes++;
+}
+
+/* Returns the copy's number, or 0 if there is no room. */
+static uint32_t keep_state(tl_core *core)
+{
+    tl_scratch *states = &core->deferred_states;
+    if (core->sync.queued == 0 || !core->sync.has_deferred_work)
+        core->sync.kept_states = 0;
+    size_t size = (core->sync.kept_states + 2) * tl_core_state_size(core);
+    if (size > states->size) {
+        uint8_t *larger = size < MOST_DEFERRED_BYTES ? realloc(states->data, 2 * size) : NULL;
+        if (larger == NULL)
+            return 0;
+        *states = (tl_scratch){larger, 2 * size};
+    }
+    tl_core_save_state(core, state_at(core, ++core->sync.kept_states));
+    return core->sync.kept_states;
+}
+
+tl_admission tl_defer_if_locked(tl_core *core, const tl_instr *work)
+{
+    uint32_t ids = 0;
+    for (unsigned rest = work->locks; rest != 0; rest &= rest - 1)
+        ids |= ((const tl_tile *)core->slot[work->src[__builtin_ctz(rest)]].handle)->mutex_ids;
+    uint32_t busy = tl_busy_mutex_ids(core, work->pipe, ids);
+    if (busy == 0 && !(core->sync.stalled_pipes & TL_BIT(work->pipe)))
+        return TL_RUN_NOW;
+
+    tl_signal wait = {work, work->pipe, true,
+                      TL_MUTEX_CHANNELS + __builtin_ctz(busy != 0 ? busy : ids | TL_BIT(31))};
+    if (work->pipe == TL_PIPE_S || work->result_count > 0) {
+        wait.pipe = TL_PIPE_S;
+        core->sync.blocker = wait;
+        return TL_CORE_WAITS;
+    }
+    wait.run = run_deferred;
+    wait.mutex_ids = ids;
+    wait.state = keep_state(core);
+    if (tl_send(core, &wait) == TL_NO_MEMORY) {
+        tl_fail_out_of_memory(core->report);
+        return TL_CORE_WAITS;
+    }
+    return wait.state != 0 ? TL_DEFERRED : TL_NO_ROOM;
+}
