@@ -201,6 +201,14 @@ def test_deadlock_names_every_waiting_core():
         assert f"pipe {waiter} waits" in str(raised.value)
 
 
+def test_vector_cores_that_update_the_same_bytes_race_but_keep_in_step():
+    x, y = np.zeros((2, 64, 64), np.float32)
+    update = "t = slots(0, [0]).next()\npl.load(t, y, [0, 0])\npl.add(t, t, 1.0)\n"
+
+    assert codes(update + "pl.store(y, t, [0, 0])", "pass", arguments=(x, y)) == ["core-race"]
+    assert (y[:8] == 1).all()
+
+
 MESSAGE = 'm = pl.struct("M", a=pl.astype(me, pl.DT_INT8), b=0, c=[0.0, 0.0, 0.0])\n'
 SEND = MESSAGE + "m.b = -5\nm.c = [1.5, 2.5, 3.5]\nif me == 1:\n    pl.ssbuf_store(m, 8)\n"
 

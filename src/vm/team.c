@@ -8,7 +8,7 @@
 
 enum { JUMPS_PER_TURN = 256, MOST_ROUNDS_AFTER_OVERTAKING = 1 << 14 };
 /* After so many rounds or idle polls, the cores may be waiting for a block that has not started. */
-enum { ROUNDS_OF_PATIENCE = 4096, POLLS_OF_PATIENCE = 1024 };
+enum { ROUNDS_OF_PATIENCE = 256, POLLS_OF_PATIENCE = 1024 };
 
 typedef struct schedule {
     tl_team *team;
@@ -77,6 +77,16 @@ static void take_turn(schedule *s, tl_core *core)
     while (instr != NULL && (always_with_care || core->sync.stalled_pipes != 0 ||
                              s->overtaking.work != NULL || core->holds_unwritten))
         instr = step_with_care(s, core, instr);
+    /* A block's vector cores run side by side on the device, so where both update the same bytes,
+     * both read before either stores. Taking turns at each store gives that race the same result.
+     */
+    while (instr != NULL && core->subblock_count > 1) {
+        instr = instr->exec(core, instr);
+        if (instr != NULL && instr->pipe == TL_PIPE_MTE3 && instr->writes != 0) {
+            core->pc = instr;
+            return;
+        }
+    }
     while (instr != NULL)
         instr = instr->exec(core, instr);
 }
@@ -135,9 +145,11 @@ static bool change_blocks(schedule *s, bool is_stuck)
 {
     if (s->roster == NULL)
         return false;
+    int cores = s->team->count;
     if (s->overtaking.work == NULL) /* That names a core, which must stay. */
         s->roster->retire_blocks(s->roster->context);
-    if (!is_stuck && ++s->rounds < ROUNDS_OF_PATIENCE && s->team->idle_polls < POLLS_OF_PATIENCE)
+    if (!is_stuck && s->team->count == cores && ++s->rounds < ROUNDS_OF_PATIENCE &&
+        s->team->idle_polls < POLLS_OF_PATIENCE)
         return false;
     s->rounds = 0;
     s->team->idle_polls = 0;
