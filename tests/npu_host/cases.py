@@ -159,6 +159,30 @@ def test_format_tag_sticks_to_the_copy():
     assert [torch_npu.get_npu_format(t) for t in (plain, tagged, tagged.detach())] == [2, 29, 29]
 
 
+def test_kernels_see_an_nz_tensor_in_boxes_and_torch_sees_it_in_order():
+    @pl.jit()
+    def copy_bytes(x: pl.Tensor[[16, 32], pl.DT_FP32], out: pl.Tensor[[16, 32], pl.DT_FP32]):
+        rows = pl.TileType(shape=[16, 32], dtype=pl.DT_FP32)
+        t = pl.make_tile_group(type=rows, addrs=0, mutex_ids=[0]).next()
+        with pl.section_vector():
+            pl.load(t, x, [0, 0])
+            pl.store(out, t, [0, 0])
+
+    logical = torch.arange(512.0, device="npu").reshape(16, 32)
+    boxes = torch.zeros(16, 32, device="npu")
+    back = torch_npu.npu_format_cast(boxes, 29)
+
+    copy_bytes(torch_npu.npu_format_cast(logical, 29), boxes)
+    copy_bytes(boxes, back)
+
+    assert boxes.flatten().tolist() == [
+        32 * row + 8 * strip + col for strip in range(4) for row in range(16) for col in range(8)
+    ]
+    assert back.equal(logical)
+    with pytest.raises(NotImplementedError, match="whole"):
+        copy_rows(torch_npu.npu_format_cast(torch.zeros(8, 64), 29), torch.zeros(8, 64))
+
+
 def test_quant_parameter_holds_the_scales_bits_and_the_offset():
     packed = torch_npu.npu_trans_quant_param(torch.tensor([1.0, -2.0]), torch.tensor([0.0, -1.0]))
 

@@ -1,6 +1,7 @@
 """Converts what the binding does not read itself: it knows plain ndarrays, int, float and None.
 
-Nothing is copied. Whether an argument suits its parameter is for the engine to say.
+Nothing is copied, NZ tensors apart. Whether an argument suits its parameter is for the engine
+to say.
 """
 
 from __future__ import annotations
@@ -14,6 +15,7 @@ from numpy.typing import NDArray
 
 from tilelab import _engine
 from tilelab.errors import InvalidArgument, InvalidShape, InvalidType, OutOfRange
+from tilelab.runtime.nz_tensors import FRACTAL_NZ, boxed_copy
 
 
 class HostArray(NamedTuple):
@@ -141,6 +143,9 @@ def _from_torch(name: str, tensor: Any, torch: Any) -> HostArray:
     size = tensor.nbytes
     if size and (address == 0 or size > available):
         raise _no_memory(name)
+    if getattr(storage, "_npu_format", None) == FRACTAL_NZ and size:
+        copy = boxed_copy(name, tensor, torch)
+        return HostArray(copy, copy.bytes.data_ptr(), code, shape, None, False)
     return HostArray(storage, address, code, shape, None, False)
 
 

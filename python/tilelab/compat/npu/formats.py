@@ -39,7 +39,7 @@ def npu_dtype_cast(tensor: torch.Tensor, dtype: object, input_dtype: object = No
 
 
 def npu_format_cast(tensor: torch.Tensor, acl_format: int) -> torch.Tensor:
-    """A copy that carries the format as a tag. Its elements keep their order."""
+    """A copy that carries the format as a tag. Only kernels see another order."""
     return npu_format_cast_(mark_on_npu(tensor.clone()), acl_format)
 
 

@@ -1,0 +1,40 @@
+"""Tensors that `torch_npu.npu_format_cast` has tagged as NZ.
+
+On the device torch sees their logical order and a kernel sees their boxes. Here their memory
+keeps the logical order, so a launch works on a boxed copy.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+from tilelab.errors import NotSupported
+
+FRACTAL_NZ = 29
+_BOX_ROWS = 16
+_BOX_ROW_BYTES = 32
+
+
+class BoxedCopy:
+    """Lives as long as the launch that owns it, and then hands back what was written."""
+
+    def __init__(self, strips: Any) -> None:
+        self._strips = strips
+        self.bytes = strips.contiguous()
+
+    def __del__(self) -> None:
+        if not self._strips.equal(self.bytes):
+            self._strips.copy_(self.bytes)
+
+
+def boxed_copy(name: str, tensor: Any, torch: Any) -> BoxedCopy:
+    box_cols = _BOX_ROW_BYTES // tensor.element_size()
+    if tensor.dim() < 2 or tensor.shape[-2] % _BOX_ROWS or tensor.shape[-1] % box_cols:
+        raise NotSupported(
+            f"argument `{name}` is an NZ tensor of shape {list(tensor.shape)}, which is not "
+            f"supported: it does not consist of whole [{_BOX_ROWS}, {box_cols}] boxes",
+            hint="pad it before npu_format_cast",
+        )
+    # `data` leaves autograd's version counter alone, as a launch does.
+    rows = tensor.data.view(torch.uint8)
+    return BoxedCopy(rows.unflatten(-1, (-1, _BOX_ROW_BYTES)).transpose(-2, -3))
