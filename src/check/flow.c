@@ -224,7 +224,7 @@ static void claim_unread_bytes(const tl_step *step, const tl_lanes *in)
 {
     size_t first = 0, end = tl_cell_count(in);
     while (first < end && !is_unread(&in->cells[first]))
-        first++;
+        first += tl_equal_at_start(in->cells + first, end - first);
     while (first < end && !is_unread(&in->cells[end - 1]))
         end--;
     if (first == end)
@@ -239,9 +239,13 @@ static void claim_unread_bytes(const tl_step *step, const tl_lanes *in)
                                                    .end_byte = (from < to ? to : from) + 1,
                                                    .row = (uint32_t)(first / in->size / in->cols),
                                                    .col = (uint32_t)(first / in->size % in->cols)});
-    for (size_t i = first; i < end; i++)
-        if (is_unread(&in->cells[i]))
-            in->cells[i].read_at = id;
+    for (size_t count = 0; first < end; first += count) {
+        tl_cell *run = in->cells + first, claimed = *run;
+        count = tl_equal_at_start(run, end - first);
+        claimed.read_at = id;
+        if (is_unread(run))
+            tl_fill_cells(run, count, claimed);
+    }
 }
 
 static bool takes_numbers(tl_flow flow)

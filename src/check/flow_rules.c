@@ -45,17 +45,46 @@ tl_source_id tl_unwritten_in_any_input(const tl_step *step)
 /* Makes `count` lanes unwritten. One that is already keeps its source. */
 static void spoil(const tl_lanes *out, size_t row, size_t col, size_t count, tl_source_id source)
 {
-    tl_cell *cells = tl_lane(out, row, col);
-    for (size_t i = 0; source != TL_NO_SOURCE && i < count * out->size; i++)
-        if (cells[i].unwritten == 0)
-            cells[i] = (tl_cell){.unwritten = UINT8_MAX, .read_at = source};
+    if (source != TL_NO_SOURCE)
+        tl_spoil_cells(tl_lane(out, row, col), count * out->size, source);
+}
+
+/* Lanes of one row that are unwritten, and from one source. */
+typedef struct spoilt_run {
+    size_t row, col, count;
+    tl_source_id source;
+} spoilt_run;
+
+/* Steps to the next run of `in` within [rows, cols]. Start with a zeroed one. */
+static bool next_spoilt_run(const tl_lanes *in, size_t rows, size_t cols, spoilt_run *run)
+{
+    if (!(in->has & TL_HAS_UNWRITTEN))
+        return false;
+    if (!in->is_scalar) {
+        rows = in->rows < rows ? in->rows : rows;
+        cols = in->cols < cols ? in->cols : cols;
+    }
+    for (size_t col = run->col + run->count; run->row < rows; run->row++, col = 0) {
+        const tl_cell *cells = tl_lane(in, run->row, 0);
+        if (!in->is_scalar)
+            col +=
+                tl_written_at_start(cells + (col * in->size), (cols - col) * in->size) / in->size;
+        if (col >= cols)
+            continue;
+        cells = tl_lane(in, run->row, col);
+        size_t alike =
+            in->is_scalar ? cols : tl_equal_at_start(cells, (cols - col) * in->size) / in->size;
+        *run =
+            (spoilt_run){run->row, col, alike > 0 ? alike : 1, tl_unwritten_among(cells, in->size)};
+        return true;
+    }
+    return false;
 }
 
 static void spoil_lanewise(const tl_lanes *out, const tl_lanes *in)
 {
-    for (size_t row = 0; (in->has & TL_HAS_UNWRITTEN) && row < out->rows; row++)
-        for (size_t col = 0; col < out->cols; col++)
-            spoil(out, row, col, 1, unwritten_in_lane(in, row, col));
+    for (spoilt_run run = {0}; next_spoilt_run(in, out->rows, out->cols, &run);)
+        spoil(out, run.row, run.col, run.count, run.source);
 }
 
 /* An input that is no element for element copy, such as a scale, spoils whole lanes. */
@@ -69,7 +98,9 @@ static void follow_bits(const tl_lanes *out, const tl_lanes *in)
     for (size_t row = 0; in->has != 0 && row < out->rows && row < in->rows; row++) {
         tl_cell *to = tl_lane(out, row, 0);
         const tl_cell *from = tl_lane(in, row, 0);
-        for (size_t i = 0; i < count; i++)
+        size_t clean = tl_cell_bits(*to) == 0 ? tl_equal_at_start(to, count) : 0;
+        memcpy(to, from, clean * sizeof *to);
+        for (size_t i = clean; i < count; i++)
             to[i] = (tl_cell){.unwritten = to[i].unwritten | from[i].unwritten,
                               .read_at = to[i].unwritten != 0 ? to[i].read_at : from[i].read_at,
                               .mask = to[i].mask | from[i].mask,
@@ -92,19 +123,27 @@ tl_source_id tl_mask_source(const tl_step *step, const tl_port *mask, uint32_t b
                                         .bits = bits});
 }
 
+/* The bits for the columns from `col` up to `end`, in the mask byte of `col`. */
+static uint8_t bits_between(size_t col, size_t end)
+{
+    size_t count = end - col < 8 ? end - col : 8;
+    return (uint8_t)((TL_BIT(count) - 1) << (col % 8));
+}
+
 static void follow_compare(const tl_step *step, const tl_lanes *out)
 {
     uint32_t cols = step->in[0].cols;
     tl_source_id made_at = tl_mask_source(step, out->port, TL_GRANULE_BITS);
-    for (size_t row = 0; row < out->rows; row++) {
-        for (size_t col = 0; col < cols; col++) {
-            tl_cell *cell = tl_lane(out, row, 0) + (col / 8);
-            cell->mask |= TL_BIT(col % 8);
-            cell->made_at = made_at;
-            for (int i = 0; i < step->inputs; i++) {
-                tl_source_id source = unwritten_in_lane(&step->in[i], row, col);
-                cell->unwritten |= source != TL_NO_SOURCE ? TL_BIT(col % 8) : 0;
-                cell->read_at = cell->read_at != TL_NO_SOURCE ? cell->read_at : source;
+    for (size_t row = 0; row < out->rows; row++)
+        for (size_t col = 0; col < cols; col += 8)
+            tl_lane(out, row, 0)[col / 8] =
+                (tl_cell){.mask = bits_between(col, cols), .made_at = made_at};
+    for (const tl_lanes *in = step->in; in < step->in + step->inputs; in++) {
+        for (spoilt_run run = {0}; next_spoilt_run(in, out->rows, cols, &run);) {
+            for (size_t col = run.col, end = col + run.count; col < end; col = (col | 7) + 1) {
+                tl_cell *cell = tl_lane(out, run.row, 0) + (col / 8);
+                cell->unwritten |= bits_between(col, end);
+                cell->read_at = cell->read_at != TL_NO_SOURCE ? cell->read_at : run.source;
             }
         }
     }
@@ -129,6 +168,16 @@ void tl_judge_mask(const tl_step *step, const tl_view *out)
     }
 }
 
+static size_t clean_lanes_at_start(const tl_lanes *in, size_t row, size_t most)
+{
+    if (in->has == 0)
+        return most;
+    const tl_cell *cells = tl_lane(in, row, 0);
+    if (in->is_scalar || tl_cell_bits(*cells) != 0)
+        return 0;
+    return tl_equal_at_start(cells, most * in->size) / in->size;
+}
+
 /* A bit that is no mask's has had its finding, and picks nothing. */
 static void follow_select(const tl_step *step, const tl_lanes *out)
 {
@@ -136,15 +185,23 @@ static void follow_select(const tl_step *step, const tl_lanes *out)
     for (size_t row = 0; row < out->rows; row++) {
         const tl_cell *cells = tl_lane(mask, row, 0);
         const uint8_t *bits = tl_row(mask->port->view, row);
+        size_t written = out->cols;
+        for (const tl_lanes *in = mask + 1; in < step->in + step->inputs; in++)
+            written = clean_lanes_at_start(in, row, written);
         for (size_t col = 0; col < out->cols; col++) {
             const tl_cell *cell = &cells[col / 8];
+            if (col % 8 == 0 && col + 8 <= out->cols && (cell->mask & cell->unwritten) == 0xFF) {
+                spoil(out, row, col, 8, cell->read_at);
+                col += 7;
+                continue;
+            }
             unsigned bit = TL_BIT(col % 8);
-            int picked = bits[col / 8] & bit ? 1 : 2;
             if (!(cell->mask & bit))
                 continue;
+            int picked = bits[col / 8] & bit ? 1 : 2;
             if (cell->unwritten & bit)
                 spoil(out, row, col, 1, cell->read_at);
-            else if (picked < step->inputs && step->in[picked].has != 0)
+            else if (col >= written && picked < step->inputs && step->in[picked].has != 0)
                 memcpy(tl_lane(out, row, col), tl_lane(&step->in[picked], row, col),
                        out->size * sizeof(tl_cell));
         }
@@ -153,10 +210,9 @@ static void follow_select(const tl_step *step, const tl_lanes *out)
 
 static void follow_reduce(const tl_lanes *out, const tl_lanes *in)
 {
-    for (size_t row = 0; row < in->rows; row++)
-        for (size_t col = 0; col < in->cols; col++)
-            spoil(out, out->rows > 1 ? row : 0, out->cols > 1 ? col : 0, 1,
-                  unwritten_in_lane(in, row, col));
+    for (spoilt_run run = {0}; next_spoilt_run(in, in->rows, in->cols, &run);)
+        spoil(out, out->rows > 1 ? run.row : 0, out->cols > 1 ? run.col : 0,
+              out->cols > 1 ? run.count : 1, run.source);
 }
 
 static void follow_rows(const tl_lanes *out, const tl_lanes *in)
@@ -204,8 +260,10 @@ static void forget_pitches(const tl_step *step, const tl_lanes *out)
 {
     tl_source_id before = TL_NO_SOURCE, after = TL_NO_SOURCE;
     for (tl_cell *cell = out->cells, *end = cell + tl_cell_count(out); cell < end; cell++) {
-        if (cell->mask == 0)
-            continue;
+        cell +=
+            tl_cells_alike(cell, (size_t)(end - cell), (tl_cell){.mask = UINT8_MAX}, (tl_cell){0});
+        if (cell == end)
+            break;
         if (cell->made_at != before) {
             tl_source moved = sources_of(step)->at[cell->made_at];
             moved.pitch = 0;

@@ -2,6 +2,7 @@
 #ifndef TL_CHECK_FLOW_RULES_H
 #define TL_CHECK_FLOW_RULES_H
 
+#include "check/cells.h"
 #include "check/flow.h"
 
 /* The shadow of a port, row by row without gaps. That of a scalar is one element. */
@@ -37,10 +38,8 @@ static inline tl_cell *tl_lane(const tl_lanes *lanes, size_t row, size_t col)
 /* The source of the first unwritten one of the cells, or TL_NO_SOURCE. */
 static inline tl_source_id tl_unwritten_among(const tl_cell *cells, size_t count)
 {
-    for (size_t i = 0; i < count; i++)
-        if (cells[i].unwritten != 0)
-            return cells[i].read_at;
-    return TL_NO_SOURCE;
+    size_t first = tl_written_at_start(cells, count);
+    return first < count ? cells[first].read_at : TL_NO_SOURCE;
 }
 
 tl_source_id tl_unwritten_in_any_input(const tl_step *step);

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "check/cells.h"
+
 enum { GRANULE = TL_GRANULE_BYTES, GRANULES_PER_STEP = 1024 };
 
 bool tl_shadow_init(tl_shadow *shadow, const tl_memory *memory, const tl_sources *sources)
@@ -98,6 +100,11 @@ static size_t share_of(size_t at, size_t end)
     return end - at < room ? end - at : room;
 }
 
+static unsigned flags_of(tl_cell cell)
+{
+    return (cell.unwritten != 0 ? TL_HAS_UNWRITTEN : 0) | (cell.mask != 0 ? TL_HAS_MASK : 0);
+}
+
 static unsigned scan_run(const tl_shadow *shadow, size_t at, size_t end)
 {
     unsigned found = 0;
@@ -108,9 +115,11 @@ static unsigned scan_run(const tl_shadow *shadow, size_t at, size_t end)
             found |= TL_HAS_UNWRITTEN;
         else if (state != TL_MIXED)
             found |= state != TL_CLEAN ? TL_HAS_MASK : 0;
-        for (size_t i = at; state == TL_MIXED && i < at + count; i++)
-            found |= (shadow->cells[i].unwritten != 0 ? TL_HAS_UNWRITTEN : 0) |
-                     (shadow->cells[i].mask != 0 ? TL_HAS_MASK : 0);
+        else if (count == GRANULE)
+            found |= flags_of(tl_union_of_granule(shadow->cells + at));
+        else
+            for (size_t i = at; i < at + count; i++)
+                found |= flags_of(shadow->cells[i]);
     }
     return found;
 }
@@ -143,7 +152,7 @@ unsigned tl_shadow_scan(tl_shadow *shadow, const tl_view *view)
     return found | (plain != TL_CLEAN ? TL_HAS_MASK : 0);
 }
 
-static void read_in_granule(tl_shadow *shadow, size_t at, size_t count, tl_cell *cells)
+static inline void read_in_granule(tl_shadow *shadow, size_t at, size_t count, tl_cell *cells)
 {
     uint8_t state = shadow->state[at / GRANULE];
     if (state == TL_CLEAN) {
@@ -152,8 +161,7 @@ static void read_in_granule(tl_shadow *shadow, size_t at, size_t count, tl_cell 
         memmove(cells, shadow->cells + at, count * sizeof *cells);
     } else if (state == TL_BLANK) {
         memset(shadow->bytes + (at / GRANULE * GRANULE), TL_POISON, GRANULE);
-        for (size_t i = 0; i < count; i++)
-            cells[i] = (tl_cell){.unwritten = UINT8_MAX};
+        tl_fill_cells(cells, count, (tl_cell){.unwritten = UINT8_MAX});
     } else {
         int left = (int)shadow->sources->at[state].bits - (8 * (int)(at % GRANULE));
         for (size_t i = 0; i < count; i++, left -= 8)
@@ -166,14 +174,15 @@ static void read_in_granule(tl_shadow *shadow, size_t at, size_t count, tl_cell 
 
 static const tl_cell clean_cells[GRANULE];
 
-static void write_in_granule(tl_shadow *shadow, size_t at, size_t count, const tl_cell *cells)
+static inline void write_in_granule(tl_shadow *shadow, size_t at, size_t count,
+                                    const tl_cell *cells)
 {
     uint8_t *state = &shadow->state[at / GRANULE];
     size_t first = at / GRANULE * GRANULE;
     if (count < GRANULE && *state != TL_MIXED)
         read_in_granule(shadow, first, GRANULE, shadow->cells + first);
     memcpy(shadow->cells + at, cells, count * sizeof *cells);
-    bool is_clean = memcmp(shadow->cells + first, clean_cells, sizeof clean_cells) == 0;
+    bool is_clean = tl_cell_bits(tl_union_of_granule(shadow->cells + first)) == 0;
     *state = is_clean ? TL_CLEAN : TL_MIXED;
 }
 
@@ -262,8 +271,9 @@ tl_cell tl_shadow_first_flaw(tl_shadow *shadow, const uint8_t *first, size_t byt
 }
 
 /* Calls `visit` for each part of the view that lies in one granule, and has consecutive cells. */
-static inline void walk(tl_shadow *shadow, const tl_view *view, tl_cell *cells, size_t pitch,
-                        void (*visit)(tl_shadow *, size_t, size_t, tl_cell *))
+static inline __attribute__((always_inline)) void
+walk(tl_shadow *shadow, const tl_view *view, tl_cell *cells, size_t pitch,
+     void (*visit)(tl_shadow *, size_t, size_t, tl_cell *))
 {
     size_t start = reach(shadow, view);
     size_t run = tl_rows_are_contiguous(view) ? view->cols : 1;
@@ -273,7 +283,11 @@ static inline void walk(tl_shadow *shadow, const tl_view *view, tl_cell *cells, 
             size_t at = start + (size_t)(tl_element(view, row, col) - view->data);
             for (size_t end = at + (run * view->size), count = 0; at < end; at += count) {
                 count = share_of(at, end);
-                visit(shadow, at, count, next);
+                /* A constant count makes the copies a few moves. */
+                if (count == GRANULE)
+                    visit(shadow, at, GRANULE, next);
+                else
+                    visit(shadow, at, count, next);
                 next += count;
             }
         }
@@ -285,7 +299,7 @@ void tl_shadow_read(tl_shadow *shadow, const tl_view *view, tl_cell *cells, size
     walk(shadow, view, cells, pitch, read_in_granule);
 }
 
-static void visit_to_write(tl_shadow *shadow, size_t at, size_t count, tl_cell *cells)
+static inline void visit_to_write(tl_shadow *shadow, size_t at, size_t count, tl_cell *cells)
 {
     write_in_granule(shadow, at, count, cells);
 }
