@@ -40,6 +40,12 @@
     GROUP(timing, "Timing")                                                                        \
     GROUP(dump, "Dumps")                                                                           \
     GROUP(vf_function, "Vector functions")                                                         \
+    GROUP(vf_fill, "vf: fills and moves")                                                          \
+    GROUP(vf_arithmetic, "vf: arithmetic")                                                         \
+    GROUP(vf_fused, "vf: fused arithmetic")                                                        \
+    GROUP(vf_carry, "vf: carries and long products")                                               \
+    GROUP(vf_logic, "vf: bitwise ops")                                                             \
+    GROUP(vf_compare, "vf: compare and select")                                                    \
     GROUP(vf_mask, "vf: masks")                                                                    \
     GROUP(vf_aligned, "vf: aligned loads and stores")                                              \
     /* The reference keeps this order. */

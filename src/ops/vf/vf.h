@@ -14,6 +14,10 @@
 /* The front end passes the value that the call's assignment target had, if it was a register. */
 #define TL_PREVIOUS_OPERAND {"previous", TL_VREG | TL_VMASK | TL_KEYWORD, "None"}
 
+enum { TL_ZEROING, TL_MERGING };
+
+extern const tl_enum tl_merge_mode_enum, tl_cast_layout_enum;
+
 /* Each states the type of the next result and reserves its storage. A mask's dtype is that of the
  * lanes it was made for. */
 bool tl_yield_vreg(tl_verifier *v, tl_dtype dtype);

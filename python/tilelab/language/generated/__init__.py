@@ -33,4 +33,10 @@ from tilelab.language.generated.timing_ops import *
 from tilelab.language.generated.transfer_ops import *
 from tilelab.language.generated.vector_mask_ops import *
 from tilelab.language.generated.vf_aligned_ops import *
+from tilelab.language.generated.vf_arithmetic_ops import *
+from tilelab.language.generated.vf_carry_ops import *
+from tilelab.language.generated.vf_compare_ops import *
+from tilelab.language.generated.vf_fill_ops import *
+from tilelab.language.generated.vf_fused_ops import *
+from tilelab.language.generated.vf_logic_ops import *
 from tilelab.language.generated.vf_mask_ops import *

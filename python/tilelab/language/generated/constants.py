@@ -30,13 +30,16 @@ __all__ = [
     "AccToVecMode",
     "AtomicType",
     "CacheLine",
+    "CastLayout",
     "CrossCoreSyncMode",
     "DcciDst",
+    "DuplicatePos",
     "FillPadMode",
     "Layout",
     "MaskPattern",
     "MemDsb",
     "MemorySpace",
+    "MergeMode",
     "PipeType",
     "QuantMode",
     "ReluPreMode",
@@ -103,6 +106,15 @@ class CacheLine(Choice):
     ENTIRE_DATA_CACHE = 1
 
 
+class CastLayout(Choice):
+    """Which of the narrow lanes within each wide lane a conversion uses."""
+
+    ZERO = 0
+    ONE = 1
+    TWO = 2
+    THREE = 3
+
+
 class CrossCoreSyncMode(Choice):
     """Which cores an event joins."""
 
@@ -120,6 +132,13 @@ class DcciDst(Choice):
     CACHELINE_UB = 2
     CACHELINE_ALL = 3
     CACHELINE_ATOMIC = 4
+
+
+class DuplicatePos(Choice):
+    """The lane that vf.full repeats."""
+
+    LOWEST = 0
+    HIGHEST = 1
 
 
 class FillPadMode(Choice):
@@ -188,6 +207,13 @@ class MemorySpace(Choice):
     ScaleLeft = 7
     ScaleRight = 8
     DDR = 9
+
+
+class MergeMode(Choice):
+    """Whether a result's inactive lanes are 0, or keep what the assigned variable held."""
+
+    ZEROING = 0
+    MERGING = 1
 
 
 class PipeType(Choice):

@@ -1,0 +1,26 @@
+/* Kernels on one whole register, for the ops that take less time than a call on planes does. They
+ * give the same bits as those. `out` may be an input. */
+#ifndef TL_KERNELS_VREG_H
+#define TL_KERNELS_VREG_H
+
+#include "kernels/compare.h"
+#include "kernels/elementwise.h"
+#include "machine/registers.h"
+
+typedef void tl_vreg_binary_fn(tl_vreg *out, const tl_vreg *lhs, const tl_vreg *rhs);
+
+/* Sets the lanes that are active and for which the relation holds. */
+typedef void tl_vreg_compare_fn(tl_vmask *out, const tl_vreg *lhs, const tl_vreg *rhs,
+                                const tl_vmask *active);
+
+typedef struct tl_vreg_table {
+    tl_vreg_binary_fn *binary_fp32[TL_BINARY_COUNT]; /* NULL for the rarer ops. */
+    tl_vreg_compare_fn *compare_fp32[TL_RELATIONS];
+    void (*select)(tl_vreg *out, const tl_vreg *if_active, const tl_vreg *otherwise,
+                   const tl_vmask *mask, size_t size);
+    void (*repeat)(tl_vreg *out, uint64_t word);
+} tl_vreg_table;
+
+TL_DECLARE_KERNELS(tl_vreg_table, tl_vreg_kernels)
+
+#endif

@@ -1,0 +1,102 @@
+/* Arithmetic on registers. */
+#include "ops/vf/lanewise.h"
+
+enum { FIRST, SECOND };
+enum { BASE_2, BASE_10 };
+
+static const tl_instr *exec_log_in_base(tl_core *core, const tl_instr *instr)
+{
+    static const double inverse_log[] = {1.4426950408889634, 0.4342944819032518};
+    const tl_vf_lanes *plan = instr->plan;
+    tl_vreg *out = tl_vf_result(core, instr, 0), factor;
+    tl_number inverse = {.f = inverse_log[plan->kernel]};
+    uint64_t element = 0;
+    tl_number_store(&element, plan->dtype, tl_number_convert(inverse, TL_FP64, plan->dtype));
+    tl_vf_kernels(core)->repeat(&factor, tl_vf_repeated(&element, plan->size));
+    tl_vf_unary(core, TL_UNARY_LOG, plan->dtype, out, tl_vreg_at(core, instr, FIRST));
+    tl_vf_binary(core, TL_BINARY_MUL, plan->dtype, out, out, &factor);
+    return tl_vf_finish(core, instr, out);
+}
+
+static const tl_instr *exec_sloped_relu(tl_core *core, const tl_instr *instr)
+{
+    const tl_vf_lanes *plan = instr->plan;
+    const tl_vreg *src = tl_vreg_at(core, instr, FIRST);
+    tl_vreg *out = tl_vf_result(core, instr, 0);
+    tl_vmask passes;
+    tl_vf_binary(core, TL_BINARY_MUL, plan->dtype, out, src, tl_vf_input(core, instr, SECOND));
+    tl_vf_compare(core, TL_GE, plan->dtype, &passes, src, &tl_vf_zeros,
+                  tl_vmask_at(core, instr, plan->mask));
+    tl_vf_kernels(core)->select(out, src, out, &passes, plan->size);
+    return tl_vf_finish(core, instr, out);
+}
+
+static const tl_instr *exec_abs_sub(tl_core *core, const tl_instr *instr)
+{
+    tl_vreg *out = tl_vf_result(core, instr, 0);
+    tl_vf_binary(core, TL_BINARY_SUB, instr->dtype, out, tl_vreg_at(core, instr, FIRST),
+                 tl_vreg_at(core, instr, SECOND));
+    tl_vf_unary(core, TL_UNARY_ABS, instr->dtype, out, out);
+    return tl_vf_finish(core, instr, out);
+}
+
+/* `precision` picks one of the device's approximations; tilelab has one result for all. */
+#define APPROXIMATED(verifier, executor, ...)                                                      \
+    {                                                                                              \
+        .pipe = TL_PIPE_V,                                                                         \
+        .operands = {__VA_ARGS__,                                                                  \
+                     TL_MASK_OPERAND,                                                              \
+                     TL_VF_MODE,                                                                   \
+                     {"precision", TL_FIXED | TL_STRING, "None"},                                  \
+                     TL_PREVIOUS_OPERAND},                                                         \
+        .result = TL_VREG,                                                                         \
+        .verify = (verifier),                                                                      \
+        .exec = (executor),                                                                        \
+    }
+
+#define SOURCE {"src", TL_VF_SOURCE}
+#define TWO_SOURCES                                                                                \
+    {"src0", TL_VF_SOURCE}, { "src1", TL_VREG }
+
+static const tl_family unary = TL_VF_MASKED(tl_vf_verify_unary, tl_vf_exec_unary, SOURCE);
+static const tl_family function = APPROXIMATED(tl_vf_verify_unary, tl_vf_exec_unary, SOURCE);
+static const tl_family log_in_base = APPROXIMATED(tl_vf_verify_unary, exec_log_in_base, SOURCE);
+static const tl_family binary = TL_VF_MASKED(tl_vf_verify_binary, tl_vf_exec_binary, TWO_SOURCES);
+static const tl_family division = APPROXIMATED(tl_vf_verify_binary, tl_vf_exec_binary, TWO_SOURCES);
+static const tl_family abs_sub = TL_VF_MASKED(tl_vf_verify_binary, exec_abs_sub, TWO_SOURCES);
+static const tl_family with_scalar =
+    TL_VF_MASKED(tl_vf_verify_binary, tl_vf_exec_binary, SOURCE, {"scalar", TL_SCALAR});
+static const tl_family leaky_relu =
+    TL_VF_MASKED(tl_vf_verify_binary, exec_sloped_relu, SOURCE, {"scalar", TL_SCALAR});
+static const tl_family prelu =
+    TL_VF_MASKED(tl_vf_verify_binary, exec_sloped_relu, SOURCE, {"slope", TL_VREG});
+
+#define REALS TL_VF_HALF_OR_SINGLE
+
+const tl_op tl_vf_arithmetic_ops[] = {
+    {"vf.add", &binary, TL_BINARY_ADD, TL_NUMBERS, "Return src0 + src1."},
+    {"vf.sub", &binary, TL_BINARY_SUB, TL_NUMBERS, "Return src0 - src1."},
+    {"vf.mul", &binary, TL_BINARY_MUL, TL_VF_FACTORS, "Return src0 * src1."},
+    {"vf.div", &division, TL_BINARY_DIV, TL_VF_FACTORS & ~TL_DT(BF16),
+     "Return src0 / src1. Integers truncate."},
+    {"vf.max", &binary, TL_BINARY_MAX, TL_NUMBERS, "Return the larger of each pair of lanes."},
+    {"vf.min", &binary, TL_BINARY_MIN, TL_NUMBERS, "Return the smaller of each pair of lanes."},
+    {"vf.abs_sub", &abs_sub, 0, REALS | TL_DT(INT64), "Return |src0 - src1|."},
+    {"vf.adds", &with_scalar, TL_BINARY_ADD, TL_NUMBERS, "Return src + scalar."},
+    {"vf.subs", &with_scalar, TL_BINARY_SUB, TL_NUMBERS, "Return src - scalar."},
+    {"vf.muls", &with_scalar, TL_BINARY_MUL, TL_VF_FACTORS, "Return src * scalar."},
+    {"vf.maxs", &with_scalar, TL_BINARY_MAX, TL_NUMBERS, "Return src, raised to the scalar."},
+    {"vf.mins", &with_scalar, TL_BINARY_MIN, TL_NUMBERS, "Return src, lowered to the scalar."},
+    {"vf.abs", &unary, TL_UNARY_ABS, TL_SIGNED_INTS | REALS, "Return |src|."},
+    {"vf.neg", &unary, TL_UNARY_NEG, TL_SIGNED_INTS | REALS, "Return -src."},
+    {"vf.relu", &unary, TL_UNARY_RELU, TL_DT(INT32) | TL_DT(INT64) | REALS, "Return max(src, 0)."},
+    {"vf.leaky_relu", &leaky_relu, 0, REALS, "Return src, times the scalar where it is negative."},
+    {"vf.prelu", &prelu, 0, REALS, "Return src, times the slope where it is negative."},
+    {"vf.sqrt", &function, TL_UNARY_SQRT, REALS, "Return the square root of src."},
+    {"vf.exp", &function, TL_UNARY_EXP, REALS, "Return e to the power of src."},
+    {"vf.ln", &function, TL_UNARY_LOG, REALS, "Return the natural logarithm of src."},
+    {"vf.log", &function, TL_UNARY_LOG, REALS, "The same as vf.ln."},
+    {"vf.log2", &log_in_base, BASE_2, REALS, "Return ln(src) times 1 / ln(2)."},
+    {"vf.log10", &log_in_base, BASE_10, REALS, "Return ln(src) times 1 / ln(10)."},
+    {0},
+};

@@ -1,0 +1,102 @@
+/* Arithmetic on 32-bit lanes that also returns what overflows them. */
+#include <string.h>
+
+#include "ops/vf/lanewise.h"
+
+enum { LHS, RHS, CARRY_IN, CARRY_MASK, PRODUCT_MASK = 2 };
+enum { SIZE = sizeof(uint32_t), LANES = TL_VREG_BYTES / SIZE };
+
+static uint32_t lane_at(const tl_core *core, const tl_instr *instr, int operand, size_t lane)
+{
+    uint32_t value;
+    memcpy(&value, tl_vreg_at(core, instr, operand)->bytes + (lane * SIZE), SIZE);
+    return value;
+}
+
+static void set_lane(tl_vreg *reg, size_t lane, uint32_t value)
+{
+    memcpy(reg->bytes + (lane * SIZE), &value, SIZE);
+}
+
+static bool verify_carry(tl_verifier *v)
+{
+    tl_dtype dtype = v->instr->dtype;
+    return tl_vf_require_like(v, RHS) && tl_yield_vmask(v, dtype) && tl_yield_vreg(v, dtype);
+}
+
+static const tl_instr *exec_carry(tl_core *core, const tl_instr *instr)
+{
+    uint32_t flip = instr->op->kernel == TL_BINARY_SUB ? UINT32_MAX : 0;
+    tl_vmask *carry = memset(tl_vf_result(core, instr, 0), 0, sizeof *carry);
+    tl_vreg *out = memset(tl_vf_result(core, instr, 1), 0, sizeof *out);
+    for (size_t lane = 0; lane < LANES; lane++) {
+        if (!tl_lane_is_active(tl_vmask_at(core, instr, CARRY_MASK), lane, SIZE))
+            continue;
+        uint64_t sum = (uint64_t)lane_at(core, instr, LHS, lane) +
+                       (lane_at(core, instr, RHS, lane) ^ flip) +
+                       tl_lane_is_active(tl_vmask_at(core, instr, CARRY_IN), lane, SIZE);
+        set_lane(out, lane, (uint32_t)sum);
+        if (sum > UINT32_MAX)
+            tl_activate_lane(carry, lane, SIZE);
+    }
+    return instr + 1;
+}
+
+static bool verify_product(tl_verifier *v)
+{
+    tl_dtype dtype = v->instr->dtype;
+    if (!tl_vf_require_like(v, RHS) || !tl_yield_vreg(v, dtype))
+        return false;
+    return tl_yield_vreg(v, dtype);
+}
+
+static const tl_instr *exec_product(tl_core *core, const tl_instr *instr)
+{
+    tl_vreg *low = tl_vf_result(core, instr, 0), *high = tl_vf_result(core, instr, 1);
+    for (size_t lane = 0; lane < LANES; lane++) {
+        uint32_t a = lane_at(core, instr, LHS, lane), b = lane_at(core, instr, RHS, lane);
+        uint64_t product = instr->dtype == TL_INT32 ? (uint64_t)((int64_t)(int32_t)a * (int32_t)b)
+                                                    : (uint64_t)a * b;
+        if (!tl_lane_is_active(tl_vmask_at(core, instr, PRODUCT_MASK), lane, SIZE))
+            product = 0;
+        set_lane(low, lane, (uint32_t)product);
+        set_lane(high, lane, (uint32_t)(product >> 32));
+    }
+    return instr + 1;
+}
+
+#define WITH_CARRY(name)                                                                           \
+    {                                                                                              \
+        .pipe = TL_PIPE_V,                                                                         \
+        .operands = {{"src0", TL_VF_SOURCE},                                                       \
+                     {"src1", TL_VREG},                                                            \
+                     {name, TL_VMASK},                                                             \
+                     TL_MASK_OPERAND,                                                              \
+                     TL_VF_MODE},                                                                  \
+        .result = TL_VREG,                                                                         \
+        .verify = verify_carry,                                                                    \
+        .exec = exec_carry,                                                                        \
+    }
+
+static const tl_family with_carry = WITH_CARRY("carry_src");
+static const tl_family with_borrow = WITH_CARRY("borrow_src");
+
+static const tl_family long_product = {
+    .pipe = TL_PIPE_V,
+    .operands = {{"src0", TL_VF_SOURCE}, {"src1", TL_VREG}, TL_MASK_OPERAND, TL_VF_MODE},
+    .result = TL_VREG,
+    .verify = verify_product,
+    .exec = exec_product,
+};
+
+#define WORDS (TL_DT(INT32) | TL_DT(UINT32))
+
+const tl_op tl_vf_carry_ops[] = {
+    {"vf.addc", &with_carry, TL_BINARY_ADD, WORDS,
+     "Return the carry, as a mask, and src0 + src1 + carry_src."},
+    {"vf.subc", &with_borrow, TL_BINARY_SUB, WORDS,
+     "Return the carry, as a mask, and src0 + ~src1 + borrow_src. In both masks a set lane means "
+     "that nothing is borrowed."},
+    {"vf.mull", &long_product, 0, WORDS, "Return the low and the high half of src0 * src1."},
+    {0},
+};

@@ -1,0 +1,146 @@
+/* Register ops that do two steps at once. */
+#include <string.h>
+
+#include "numeric/half.h"
+#include "ops/vf/lanewise.h"
+
+/* Which of the destination and the two sources is added to the product of the others. */
+enum { ADDS_DST, ADDS_LAST };
+
+/* The destination is the first operand, or else the `previous` one after the mask and mode. */
+enum { PREVIOUS = 4 };
+
+static bool verify_explicit(tl_verifier *v)
+{
+    tl_dtype dtype = v->instr->dtype;
+    return tl_vf_require_like(v, 0) && tl_vf_require_like(v, 2) && tl_yield_vreg(v, dtype) &&
+           tl_vf_plan_lanes(v, dtype, 2);
+}
+
+static bool verify_implicit(tl_verifier *v)
+{
+    if (tl_kind_of(&v->instr->arg[PREVIOUS]) != TL_VREG)
+        return tl_refuse(v, TL_INVALID_ARGUMENT,
+                         "it reads the variable that it is assigned to, which holds no register "
+                         "yet" TL_HINT "give that variable a value first, as with vf.full");
+    return tl_vf_require_like(v, PREVIOUS) && tl_vf_verify_binary(v);
+}
+
+static const tl_instr *mul_add(tl_core *core, const tl_instr *instr, int destination, int first)
+{
+    const tl_vf_lanes *plan = instr->plan;
+    tl_plane dst = tl_vf_plane(tl_vreg_at(core, instr, destination));
+    tl_plane last = tl_vf_plane(tl_vf_input(core, instr, first + 1));
+    tl_vreg *out = tl_vf_result(core, instr, 0);
+    bool adds_dst = plan->kernel == ADDS_DST;
+    tl_fused_kernels(core->options->isa)
+        ->mul_add[plan->dtype](tl_vf_plane(out), tl_vf_plane(tl_vreg_at(core, instr, first)),
+                               adds_dst ? last : dst, false, adds_dst ? dst : last,
+                               tl_vf_extent(plan->dtype));
+    return tl_vf_finish(core, instr, out);
+}
+
+static const tl_instr *exec_explicit(tl_core *core, const tl_instr *instr)
+{
+    return mul_add(core, instr, 0, 1);
+}
+
+static const tl_instr *exec_implicit(tl_core *core, const tl_instr *instr)
+{
+    return mul_add(core, instr, PREVIOUS, 0);
+}
+
+enum { LHS, RHS, MASK, LAYOUT, DTYPE };
+
+static const tl_instr *exec_exp_sub(tl_core *core, const tl_instr *instr)
+{
+    tl_vreg *out = tl_vf_result(core, instr, 0);
+    tl_vf_binary(core, TL_BINARY_SUB, TL_FP32, out, tl_vreg_at(core, instr, LHS),
+                 tl_vreg_at(core, instr, RHS));
+    tl_vf_unary(core, TL_UNARY_EXP, TL_FP32, out, out);
+    return tl_vf_finish(core, instr, out);
+}
+
+static float half_at(const tl_vreg *reg, size_t lane)
+{
+    uint16_t bits;
+    memcpy(&bits, reg->bytes + (2 * lane), sizeof bits);
+    return tl_fp16_widen(bits);
+}
+
+static const tl_instr *exec_exp_sub_widening(tl_core *core, const tl_instr *instr)
+{
+    size_t odd = (size_t)instr->arg[LAYOUT].constant;
+    tl_vreg *out = tl_vf_result(core, instr, 0);
+    tl_vmask active = *tl_vmask_at(core, instr, MASK);
+    for (size_t lane = 0; lane < TL_VREG_BYTES / sizeof(float); lane++) {
+        float difference = half_at(tl_vreg_at(core, instr, LHS), (2 * lane) + odd) -
+                           half_at(tl_vreg_at(core, instr, RHS), (2 * lane) + odd);
+        memcpy(out->bytes + (lane * sizeof difference), &difference, sizeof difference);
+    }
+    tl_vf_unary(core, TL_UNARY_EXP, TL_FP32, out, out);
+    /* The mask is tested at the source's lane. */
+    for (int word = 0; word < TL_VMASK_WORDS; word++)
+        active.words[word] >>= 2 * odd;
+    tl_vf_kernels(core)->select(out, out, &tl_vf_zeros, &active, sizeof(float));
+    return instr + 1;
+}
+
+static bool verify_exp_sub(tl_verifier *v)
+{
+    tl_instr *instr = v->instr;
+    if (tl_given(instr, DTYPE) && instr->arg[DTYPE].constant != TL_FP32)
+        return tl_refuse(v, TL_INVALID_TYPE, "the result is always DT_FP32, not %s",
+                         instr->arg[DTYPE].text);
+    if (instr->arg[LAYOUT].constant > 1)
+        return tl_refuse(v, TL_INVALID_ARGUMENT, "layout must be CastLayout.ZERO or ONE");
+    if (instr->dtype == TL_FP16)
+        instr->exec = exec_exp_sub_widening;
+    return tl_yield_vreg(v, TL_FP32) && tl_vf_plan_lanes(v, TL_FP32, TL_VF_NO_OPERAND);
+}
+
+static const tl_family exp_sub = {
+    .pipe = TL_PIPE_V,
+    .operands = {{"src0", TL_VF_SOURCE},
+                 {"src1", TL_VF_SOURCE},
+                 TL_MASK_OPERAND,
+                 {"layout", TL_CHOICE, "CastLayout.ZERO", &tl_cast_layout_enum},
+                 {"dtype", TL_DTYPE, "None"}},
+    .result = TL_VREG,
+    .verify = verify_exp_sub,
+    .exec = exec_exp_sub,
+};
+
+#define INTO_FIRST(...)                                                                            \
+    {                                                                                              \
+        .pipe = TL_PIPE_V,                                                                         \
+        .operands = {{"dst", TL_VREG}, __VA_ARGS__, TL_MASK_OPERAND, TL_VF_MODE},                  \
+        .result = TL_VREG,                                                                         \
+        .verify = verify_explicit,                                                                 \
+        .exec = exec_explicit,                                                                     \
+    }
+
+static const tl_family into_target =
+    TL_VF_MASKED(verify_implicit, exec_implicit, {"src0", TL_VF_SOURCE}, {"src1", TL_VREG});
+static const tl_family scaled_into_target =
+    TL_VF_MASKED(verify_implicit, exec_implicit, {"src", TL_VF_SOURCE}, {"scalar", TL_SCALAR});
+static const tl_family into_first = INTO_FIRST({"src0", TL_VF_SOURCE}, {"src1", TL_VREG});
+static const tl_family scaled_into_first = INTO_FIRST({"src", TL_VF_SOURCE}, {"scalar", TL_SCALAR});
+
+#define SCALABLE (TL_VF_HALF_OR_SINGLE | TL_DT(INT64) | TL_DT(UINT64))
+#define OF_TARGET ", rounded once; dst is the variable that the call is assigned to."
+
+const tl_op tl_vf_fused_ops[] = {
+    {"vf.exp_sub", &exp_sub, 0, TL_VF_HALF_OR_SINGLE,
+     "Return exp(src0 - src1) in FP32. Of FP16 sources, `layout` picks the even or odd lanes."},
+    {"vf.axpy", &scaled_into_target, ADDS_DST, SCALABLE, "Return src * scalar + dst" OF_TARGET},
+    {"vf.mul_add_dst", &into_target, ADDS_DST, TL_VF_FACTORS, "Return src0 * src1 + dst" OF_TARGET},
+    {"vf.mul_dst_add", &into_target, ADDS_LAST, TL_FLOATS, "Return dst * src0 + src1" OF_TARGET},
+    {"vf.axpy_acc", &scaled_into_first, ADDS_DST, SCALABLE,
+     "Return src * scalar + dst, rounded once."},
+    {"vf.mul_add_dst_acc", &into_first, ADDS_DST, TL_VF_FACTORS,
+     "Return src0 * src1 + dst, rounded once."},
+    {"vf.mul_dst_add_acc", &into_first, ADDS_LAST, TL_FLOATS,
+     "Return dst * src0 + src1, rounded once."},
+    {0},
+};

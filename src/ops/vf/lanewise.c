@@ -1,0 +1,183 @@
+#include "ops/vf/lanewise.h"
+
+#include <math.h>
+#include <string.h>
+
+_Alignas(64) const tl_vreg tl_vf_zeros = {{0}};
+
+static int given_operand(const tl_instr *instr, const char *name)
+{
+    for (int i = 0; tl_operand_of(instr, i)->name != NULL; i++)
+        if (strcmp(tl_operand_of(instr, i)->name, name) == 0 && tl_given(instr, i))
+            return i;
+    return TL_VF_NO_OPERAND;
+}
+
+/* What the destination held, if the op merges into it. */
+static int kept_operand(const tl_instr *instr)
+{
+    int mode = given_operand(instr, "mode"), kept = given_operand(instr, "dst");
+    if (kept < 0)
+        kept = given_operand(instr, "previous");
+    bool merges = mode >= 0 && instr->arg[mode].constant == TL_MERGING;
+    return merges && kept >= 0 && tl_kind_of(&instr->arg[kept]) == TL_VREG ? kept
+                                                                           : TL_VF_NO_OPERAND;
+}
+
+uint64_t tl_vf_repeated(const void *element, size_t size)
+{
+    uint64_t word = 0;
+    for (size_t byte = 0; byte < size; byte++)
+        word |= (uint64_t)((const uint8_t *)element)[byte] << (8 * byte);
+    for (; size < sizeof word; size *= 2)
+        word |= word << (8 * size);
+    return word;
+}
+
+static uint64_t repeated_number(tl_number value, tl_dtype from, tl_dtype to)
+{
+    uint64_t element = 0;
+    tl_number_store(&element, to, tl_number_convert(value, from, to));
+    return tl_vf_repeated(&element, tl_dtype_size(to));
+}
+
+/* Kernels write bit patterns with either sign, such as -1 for an unsigned lane. */
+static bool require_fit(const tl_verifier *v, const tl_register *scalar, tl_dtype dtype)
+{
+    tl_register whole = *scalar;
+    size_t bits = 8 * tl_dtype_size(dtype);
+    if (!tl_dtype_in(dtype, TL_INTS))
+        return tl_require_fit(v, scalar, dtype);
+    if (!tl_dtype_in(scalar->exact_dtype, TL_INTS | TL_DT(BOOL)))
+        whole.exact.f = trunc(scalar->exact.f);
+    else if (bits == 64 || scalar->exact.u >> bits == 0 || scalar->exact.i >> (bits - 1) == -1)
+        return true;
+    return tl_require_fit(v, &whole, dtype);
+}
+
+static bool plan_scalar(tl_verifier *v, tl_vf_lanes *plan)
+{
+    const tl_register *scalar = v->instr->arg[plan->scalar].reg;
+    if (!tl_dtype_in(plan->dtype, TL_SCALAR_DTYPES))
+        return tl_refuse(v, TL_INVALID_TYPE, "there are no scalars of %s",
+                         tl_dtype_name(plan->dtype));
+    if (!scalar->constant) {
+        v->instr->storage_size = 2 * TL_VREG_BYTES;
+        return true;
+    }
+    if (!require_fit(v, scalar, plan->dtype))
+        return false;
+    tl_vreg *constant = (tl_vreg *)(plan->room + (-(uintptr_t)plan->room % TL_VREG_BYTES));
+    tl_vreg_kernels_baseline.repeat(
+        constant, repeated_number(scalar->exact, scalar->exact_dtype, plan->dtype));
+    plan->constant = constant;
+    return true;
+}
+
+bool tl_vf_plan_lanes(tl_verifier *v, tl_dtype dtype, int scalar)
+{
+    const tl_instr *instr = v->instr;
+    tl_vf_lanes *plan = tl_plan(v, sizeof *plan);
+    bool has_scalar = scalar >= 0 && tl_kind_of(&instr->arg[scalar]) == TL_SCALAR;
+    *plan = (tl_vf_lanes){.firsts = tl_lane_bits(tl_dtype_size(dtype)),
+                          .kernel = instr->op->kernel,
+                          .dtype = dtype,
+                          .size = (uint32_t)tl_dtype_size(dtype),
+                          .scalar = has_scalar ? scalar : TL_VF_NO_OPERAND,
+                          .mask = given_operand(instr, "preg"),
+                          .kept = kept_operand(instr)};
+    return !has_scalar || plan_scalar(v, plan);
+}
+
+const tl_vreg *tl_vf_spread_scalar(tl_core *core, const tl_instr *instr)
+{
+    const tl_vf_lanes *plan = instr->plan;
+    tl_vreg *spread = (tl_vreg *)tl_storage(core, instr) + 1;
+    tl_vf_kernels(core)->repeat(spread, repeated_number(tl_number_at(core, instr, plan->scalar),
+                                                        tl_type_of(instr, plan->scalar)->dtype,
+                                                        plan->dtype));
+    return spread;
+}
+
+bool tl_vf_chosen_dtype(tl_verifier *v, int option)
+{
+    tl_instr *instr = v->instr;
+    instr->dtype = tl_given(instr, option) ? (tl_dtype)instr->arg[option].constant
+                                           : tl_type_of(instr, 0)->dtype;
+    return tl_dtype_in(instr->dtype, instr->op->dtypes) ||
+           tl_refuse(v, TL_INVALID_TYPE, "the lanes are %s, but must be %s",
+                     tl_dtype_name(instr->dtype), tl_dtypes_phrase(instr->op->dtypes).text);
+}
+
+bool tl_vf_require_like(const tl_verifier *v, int operand)
+{
+    const tl_type *type = tl_type_of(v->instr, operand);
+    tl_dtype ours = v->instr->dtype;
+    bool twins = tl_dtype_in(ours, TL_INTS) && tl_dtype_in(type->dtype, TL_INTS) &&
+                 tl_dtype_size(ours) == tl_dtype_size(type->dtype);
+    return type->kind == TL_SCALAR || type->dtype == ours || twins ||
+           tl_refuse(v, TL_INVALID_TYPE, "`%s` is %s, but the other lanes are %s",
+                     tl_name_of(v->instr, operand), tl_dtype_name(type->dtype),
+                     tl_dtype_name(ours));
+}
+
+bool tl_vf_require_one_kind(const tl_verifier *v, int a, int b)
+{
+    return tl_type_of(v->instr, a)->kind == tl_type_of(v->instr, b)->kind ||
+           tl_refuse(v, TL_INVALID_TYPE, "`%s` and `%s` must both be registers, or both masks",
+                     tl_name_of(v->instr, a), tl_name_of(v->instr, b));
+}
+
+void tl_vf_replace_inactive(const tl_core *core, const tl_instr *instr, tl_vreg *out)
+{
+    const tl_vf_lanes *plan = instr->plan;
+    const tl_vreg *kept = plan->kept < 0 ? &tl_vf_zeros : tl_vreg_at(core, instr, plan->kept);
+    tl_vf_kernels(core)->select(out, out, kept, tl_vmask_at(core, instr, plan->mask), plan->size);
+}
+
+void tl_vf_unary(const tl_core *core, tl_unary op, tl_dtype dtype, tl_vreg *out, const tl_vreg *src)
+{
+    tl_unary_kernels(core->options->isa)
+        ->unary[op][dtype](tl_vf_plane(out), tl_vf_plane(src), tl_vf_extent(dtype));
+}
+
+void tl_vf_binary(const tl_core *core, tl_binary op, tl_dtype dtype, tl_vreg *out,
+                  const tl_vreg *lhs, const tl_vreg *rhs)
+{
+    tl_vreg_binary_fn *whole = tl_vf_kernels(core)->binary_fp32[op];
+    if (dtype == TL_FP32 && whole != NULL)
+        whole(out, lhs, rhs);
+    else
+        tl_binary_kernels(core->options->isa)
+            ->binary[op][dtype](tl_vf_plane(out), tl_vf_plane(lhs), tl_vf_plane(rhs), false,
+                                tl_vf_extent(dtype));
+}
+
+const tl_instr *tl_vf_exec_unary(tl_core *core, const tl_instr *instr)
+{
+    const tl_vf_lanes *plan = instr->plan;
+    tl_vreg *out = tl_vf_result(core, instr, 0);
+    tl_vf_unary(core, plan->kernel, plan->dtype, out, tl_vreg_at(core, instr, 0));
+    return tl_vf_finish(core, instr, out);
+}
+
+const tl_instr *tl_vf_exec_binary(tl_core *core, const tl_instr *instr)
+{
+    const tl_vf_lanes *plan = instr->plan;
+    tl_vreg *out = tl_vf_result(core, instr, 0);
+    tl_vf_binary(core, plan->kernel, plan->dtype, out, tl_vreg_at(core, instr, 0),
+                 tl_vf_input(core, instr, 1));
+    return tl_vf_finish(core, instr, out);
+}
+
+bool tl_vf_verify_unary(tl_verifier *v)
+{
+    tl_dtype dtype = v->instr->dtype;
+    return tl_yield_vreg(v, dtype) && tl_vf_plan_lanes(v, dtype, TL_VF_NO_OPERAND);
+}
+
+bool tl_vf_verify_binary(tl_verifier *v)
+{
+    tl_dtype dtype = v->instr->dtype;
+    return tl_vf_require_like(v, 1) && tl_yield_vreg(v, dtype) && tl_vf_plan_lanes(v, dtype, 1);
+}

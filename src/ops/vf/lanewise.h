@@ -1,0 +1,120 @@
+/* What the register ops that work lane by lane share. Each computes every lane with the tile ops'
+ * arithmetic, and then replaces the inactive ones. */
+#ifndef TL_OPS_VF_LANEWISE_H
+#define TL_OPS_VF_LANEWISE_H
+
+#include "kernels/vreg.h"
+#include "ops/vf/vf.h"
+
+#define TL_VF_MODE {"mode", TL_CHOICE, "MergeMode.ZEROING", &tl_merge_mode_enum}
+#define TL_VF_SOURCE (TL_VREG | TL_TYPED)
+#define TL_VF_HALF_OR_SINGLE (TL_DT(FP16) | TL_DT(FP32))
+#define TL_VF_FACTORS (TL_NUMBERS & ~(TL_DT(INT8) | TL_DT(UINT8)))
+
+/* A family whose operands are followed by the mask and the merge mode. */
+#define TL_VF_MASKED(verifier, executor, ...)                                                      \
+    {                                                                                              \
+        .pipe = TL_PIPE_V,                                                                         \
+        .operands = {__VA_ARGS__, TL_MASK_OPERAND, TL_VF_MODE, TL_PREVIOUS_OPERAND},               \
+        .result = TL_VREG,                                                                         \
+        .verify = (verifier),                                                                      \
+        .exec = (executor),                                                                        \
+    }
+
+enum { TL_VF_NO_OPERAND = -1 };
+
+typedef struct tl_vf_lanes {
+    const tl_vreg *constant; /* The scalar operand in every lane, if it is a constant. */
+    uint64_t firsts;         /* tl_lane_bits(size) */
+    int kernel;
+    tl_dtype dtype;
+    uint32_t size;
+    int scalar; /* These three are operands, or TL_VF_NO_OPERAND. */
+    int mask;
+    int kept;                        /* Fills the inactive lanes, instead of 0. */
+    uint8_t room[2 * TL_VREG_BYTES]; /* For `constant`, at any alignment. */
+} tl_vf_lanes;
+
+/* Plans an op on lanes of `dtype`, after its results have been stated. `scalar` is the operand
+ * that may be a scalar. */
+bool tl_vf_plan_lanes(tl_verifier *v, tl_dtype dtype, int scalar);
+
+/* The dtype that an optional operand names, or else the op's own. */
+bool tl_vf_chosen_dtype(tl_verifier *v, int option);
+
+/* Refuses a register whose lanes cannot stand for those of the op's dtype; only the sign of an
+ * integer may differ. A scalar passes. */
+bool tl_vf_require_like(const tl_verifier *v, int operand);
+
+/* Refuses a pair of a register and a mask register. */
+bool tl_vf_require_one_kind(const tl_verifier *v, int a, int b);
+
+/* For an op of one or two sources of one dtype, the second of which may be a scalar. */
+bool tl_vf_verify_unary(tl_verifier *v);
+bool tl_vf_verify_binary(tl_verifier *v);
+
+/* These run the op's tl_unary or tl_binary on its first operands. */
+tl_exec_fn tl_vf_exec_unary, tl_vf_exec_binary;
+
+/* A word that is filled with copies of an element. */
+uint64_t tl_vf_repeated(const void *element, size_t size);
+
+const tl_vreg *tl_vf_spread_scalar(tl_core *core, const tl_instr *instr);
+
+/* An operand that may be a scalar, as a register. */
+static inline const tl_vreg *tl_vf_input(tl_core *core, const tl_instr *instr, int operand)
+{
+    const tl_vf_lanes *plan = instr->plan;
+    if (operand != plan->scalar)
+        return tl_vreg_at(core, instr, operand);
+    return plan->constant != NULL ? plan->constant : tl_vf_spread_scalar(core, instr);
+}
+
+static inline const tl_vreg_table *tl_vf_kernels(const tl_core *core)
+{
+    return tl_vreg_kernels(core->options->isa);
+}
+
+static inline tl_plane tl_vf_plane(const tl_vreg *reg)
+{
+    return (tl_plane){(uint8_t *)reg->bytes, 0};
+}
+
+static inline tl_extent tl_vf_extent(tl_dtype dtype)
+{
+    return (tl_extent){1, TL_VREG_BYTES >> __builtin_ctzll(tl_dtype_size(dtype))};
+}
+
+/* These three work on every lane. `out` may be an input. */
+void tl_vf_unary(const tl_core *core, tl_unary op, tl_dtype dtype, tl_vreg *out,
+                 const tl_vreg *src);
+void tl_vf_binary(const tl_core *core, tl_binary op, tl_dtype dtype, tl_vreg *out,
+                  const tl_vreg *lhs, const tl_vreg *rhs);
+void tl_vf_compare(const tl_core *core, tl_relation relation, tl_dtype dtype, tl_vmask *out,
+                   const tl_vreg *lhs, const tl_vreg *rhs, const tl_vmask *active);
+
+static inline tl_vmask tl_vf_select_bits(const tl_vmask *if_set, const tl_vmask *otherwise,
+                                         const tl_vmask *mask)
+{
+    tl_vmask out;
+    for (int i = 0; i < TL_VMASK_WORDS; i++)
+        out.words[i] =
+            (if_set->words[i] & mask->words[i]) | (otherwise->words[i] & ~mask->words[i]);
+    return out;
+}
+
+extern const tl_vreg tl_vf_zeros;
+
+void tl_vf_replace_inactive(const tl_core *core, const tl_instr *instr, tl_vreg *out);
+
+/* Ends an op that has a mask and has computed every lane of `out`. */
+static inline const tl_instr *tl_vf_finish(const tl_core *core, const tl_instr *instr, tl_vreg *out)
+{
+    const tl_vf_lanes *plan = instr->plan;
+    const uint64_t *words = tl_vmask_at(core, instr, plan->mask)->words;
+    if (~(words[0] & words[1] & words[2] & words[3]) & plan->firsts)
+        tl_vf_replace_inactive(core, instr, out);
+    return instr + 1;
+}
+
+#endif

@@ -1,0 +1,92 @@
+/* Bitwise ops on registers and on masks. */
+#include "ops/vf/lanewise.h"
+
+enum { LHS, RHS, MASK, MODE, DTYPE };
+enum { NOT_MASK = 1 };
+
+static const tl_instr *exec_on_masks(tl_core *core, const tl_instr *instr)
+{
+    tl_vmask *out = tl_vf_result(core, instr, 0);
+    int op = instr->op->kernel;
+    for (int i = 0; i < TL_VMASK_WORDS; i++) {
+        uint64_t a = tl_vmask_at(core, instr, LHS)->words[i];
+        uint64_t b = tl_vmask_at(core, instr, RHS)->words[i];
+        uint64_t both = op == TL_BINARY_XOR ? 0 : a & b, one = op == TL_BINARY_AND ? 0 : a ^ b;
+        out->words[i] = (both | one) & tl_vmask_at(core, instr, MASK)->words[i];
+    }
+    return instr + 1;
+}
+
+static const tl_instr *exec_not_mask(tl_core *core, const tl_instr *instr)
+{
+    tl_vmask *out = tl_vf_result(core, instr, 0);
+    for (int i = 0; i < TL_VMASK_WORDS; i++)
+        out->words[i] =
+            ~tl_vmask_at(core, instr, LHS)->words[i] & tl_vmask_at(core, instr, NOT_MASK)->words[i];
+    return instr + 1;
+}
+
+/* As bytes, because the 8-bit floats have no kernels of their own. */
+static const tl_instr *exec_on_registers(tl_core *core, const tl_instr *instr)
+{
+    tl_vreg *out = tl_vf_result(core, instr, 0);
+    tl_vf_binary(core, instr->op->kernel, TL_UINT8, out, tl_vreg_at(core, instr, LHS),
+                 tl_vreg_at(core, instr, RHS));
+    return tl_vf_finish(core, instr, out);
+}
+
+static bool verify_bitwise(tl_verifier *v)
+{
+    if (!tl_vf_require_one_kind(v, LHS, RHS))
+        return false;
+    if (tl_type_of(v->instr, LHS)->kind == TL_VREG)
+        return tl_vf_chosen_dtype(v, DTYPE) && tl_vf_verify_unary(v);
+    v->instr->exec = exec_on_masks;
+    return tl_yield_vmask(v, tl_type_of(v->instr, LHS)->dtype);
+}
+
+static bool verify_not(tl_verifier *v)
+{
+    if (tl_type_of(v->instr, LHS)->kind == TL_VREG)
+        return tl_vf_verify_unary(v);
+    v->instr->exec = exec_not_mask;
+    return tl_yield_vmask(v, v->instr->dtype);
+}
+
+static bool verify_shift(tl_verifier *v)
+{
+    return tl_vf_chosen_dtype(v, DTYPE) &&
+           tl_require_range(v, "shift", &v->instr->arg[RHS], 0, INT64_MAX) &&
+           tl_vf_verify_binary(v);
+}
+
+#define WITH_DTYPE(verifier, executor, ...)                                                        \
+    {                                                                                              \
+        .pipe = TL_PIPE_V,                                                                         \
+        .operands = {__VA_ARGS__,                                                                  \
+                     TL_MASK_OPERAND,                                                              \
+                     TL_VF_MODE,                                                                   \
+                     {"dtype", TL_DTYPE, "None"},                                                  \
+                     TL_PREVIOUS_OPERAND},                                                         \
+        .result = TL_VREG,                                                                         \
+        .verify = (verifier),                                                                      \
+        .exec = (executor),                                                                        \
+    }
+
+static const tl_family bitwise = WITH_DTYPE(
+    verify_bitwise, exec_on_registers, {"src0", TL_VREG | TL_VMASK}, {"src1", TL_VREG | TL_VMASK});
+static const tl_family shift =
+    WITH_DTYPE(verify_shift, tl_vf_exec_binary, {"src", TL_VREG}, {"shift", TL_VREG | TL_INDEX});
+static const tl_family inversion =
+    TL_VF_MASKED(verify_not, tl_vf_exec_unary, {"src", TL_VF_SOURCE | TL_VMASK});
+
+const tl_op tl_vf_logic_ops[] = {
+    {"vf.and_", &bitwise, TL_BINARY_AND, TL_ANY_DTYPE, "Return src0 & src1."},
+    {"vf.or_", &bitwise, TL_BINARY_OR, TL_ANY_DTYPE, "Return src0 | src1."},
+    {"vf.xor", &bitwise, TL_BINARY_XOR, TL_ANY_DTYPE, "Return src0 ^ src1."},
+    {"vf.not_", &inversion, TL_UNARY_NOT, TL_NUMBERS, "Return ~src."},
+    {"vf.shift_left", &shift, TL_BINARY_SHL, TL_INTS, "Return src << shift, of integers."},
+    {"vf.shift_right", &shift, TL_BINARY_SHR, TL_INTS,
+     "Return src >> shift, of integers. Signed ones keep their sign."},
+    {0},
+};
