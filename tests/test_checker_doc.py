@@ -21,6 +21,8 @@ EXAMPLES = {
 def codes_of(path, prose, diff, left_out):
     lines = [f"        {line[1:]}\n" for line in diff.splitlines() if line[0] != left_out]
     frame = FRAME.replace("section_vector", "section_cube") if "cube core" in prose else FRAME
+    if "body of a vector function" in prose:
+        frame = f"{frame}        body(a, b)\n@pl.vector_function\ndef body(a, b):\n"
     path.write_text(frame + "".join(lines))
     kernel = runpy.run_path(str(path))["kernel"][2 if "two blocks" in prose else 1]
     try:

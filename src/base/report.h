@@ -39,6 +39,7 @@
 #define TL_SCALE_ADDRESS "scale-address"
 #define TL_UNPAIRED_LOCK "unpaired-lock"
 #define TL_PHASE "phase"
+#define TL_MISSING_MEM_BAR "missing-mem-bar"
 
 /* In a format, separates the message from its hint. */
 #define TL_HINT "\x1f"

@@ -22,6 +22,8 @@ bool tl_watch_block(tl_watch **kept, tl_launch_watch *launch, tl_core *const *co
         cores[i]->watch = watch;
         cores[i]->on_signal = on_signal;
     }
+    for (int i = 0; i < TL_CORES_PER_BLOCK; i++)
+        tl_vf_watch_start(&watch->vf[i]);
     watch->launch = launch;
     watch->is_in_doubt = false;
     tl_order_start(&watch->order, cores, count, program->synchronises);
@@ -49,8 +51,10 @@ void tl_watch_free(tl_watch *watch)
     tl_order_release(&watch->order);
     free(watch->on_chip_records.at);
     tl_global_history_free(&watch->own_global);
-    for (int i = 0; i < TL_CORES_PER_BLOCK; i++)
+    for (int i = 0; i < TL_CORES_PER_BLOCK; i++) {
         free(watch->scalar_sources[i].data);
+        tl_vf_watch_release(&watch->vf[i]);
+    }
     tl_flows_release(&watch->flows);
     free(watch);
 }

@@ -11,6 +11,7 @@
 #include "check/race_report.h"
 #include "check/relay.h"
 #include "check/scalars.h"
+#include "check/vf_watch.h"
 
 struct tl_call;
 
@@ -56,6 +57,7 @@ typedef struct tl_watch {
     tl_scratch scalar_sources[TL_CORES_PER_BLOCK];
     tl_flows flows;
     tl_pitches pitches;
+    tl_vf_watch vf[TL_CORES_PER_BLOCK];
 } tl_watch;
 
 /* The position in its block of the core that an on-chip buffer belongs to. */

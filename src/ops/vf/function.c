@@ -1,6 +1,7 @@
 /* Vector functions: their bounds, their addresses and their way to memory. */
 #include <inttypes.h>
 
+#include "check/vf_watch.h"
 #include "ops/vf/vf.h"
 
 static bool yield_register(tl_verifier *v, tl_kind kind, tl_dtype dtype)
@@ -15,21 +16,24 @@ bool tl_yield_vmask(tl_verifier *v, tl_dtype dtype) { return yield_register(v, T
 uint8_t *tl_vf_memory_checked(tl_core *core, const tl_instr *instr, const tl_vf_access *access)
 {
     const tl_memory *buffer = &core->buffer[TL_VEC];
-    const char *name = tl_name_of(instr, access->operand);
     if ((uint64_t)access->address > buffer->size - access->bytes) {
         tl_fault(core, instr, TL_OUT_OF_RANGE,
                  "the %u bytes at address %" PRId64
                  " (from `%s`) are outside the Vec buffer, which holds %zu",
-                 access->bytes, access->address, name, buffer->size);
+                 access->bytes, access->address, tl_name_of(instr, access->operand), buffer->size);
         return NULL;
     }
-    if (access->address % access->alignment != 0) {
+    if ((access->address & (access->alignment - 1)) != 0) {
         tl_fault(core, instr, TL_INVALID_ARGUMENT,
                  "address 0x%" PRIx64 " (from `%s`) is not a multiple of %u bytes", access->address,
-                 name, access->alignment);
+                 tl_name_of(instr, access->operand), access->alignment);
         return NULL;
     }
-    return buffer->base + access->address;
+    uint32_t first = (uint32_t)access->address;
+    if (core->watch == NULL)
+        return buffer->base + first;
+    return tl_vf_watch_access(
+        core, instr, (tl_vf_span){first, first + access->bytes, access->operand, access->writes});
 }
 
 static bool verify_enter(tl_verifier *v)
@@ -46,9 +50,56 @@ static bool verify_leave(tl_verifier *v)
     return true;
 }
 
-static const tl_instr *exec_bound(tl_core *core, const tl_instr *instr)
+extern const tl_op tl_vf_function_ops[];
+enum { ENTER, LEAVE };
+
+static const tl_instr *exec_enter(tl_core *core, const tl_instr *instr)
+{
+    return core->watch != NULL ? tl_vf_watch_run(core, instr, &tl_vf_function_ops[LEAVE])
+                               : instr + 1;
+}
+
+static const tl_instr *exec_leave(tl_core *core, const tl_instr *instr)
 {
     (void)core;
+    return instr + 1;
+}
+
+enum {
+    VST_VLD,
+    VLD_VST,
+    VST_VST,
+    VST_LD,
+    VST_ST,
+    VLD_ST,
+    ST_VLD,
+    ST_VST,
+    LD_VST,
+    VV_ALL,
+    VS_ALL,
+    SV_ALL,
+    MODES
+};
+
+static const tl_enum mode_enum = {
+    "MemBarMode",
+    (const char *const[]){"VST_VLD", "VLD_VST", "VST_VST", "VST_LD", "VST_ST", "VLD_ST", "ST_VLD",
+                          "ST_VST", "LD_VST", "VV_ALL", "VS_ALL", "SV_ALL", NULL},
+    "Which earlier accesses finish before which later ones: register (V) or scalar loads and "
+    "stores."};
+
+static const tl_instr *exec_barrier(tl_core *core, const tl_instr *instr)
+{
+    static const unsigned orders[MODES] = {
+        [VST_VLD] = TL_STORES_BEFORE_LOADS,
+        [VST_VST] = TL_STORES_BEFORE_STORES,
+        [VV_ALL] = TL_STORES_BEFORE_LOADS | TL_STORES_BEFORE_STORES,
+        [ST_VLD] = TL_SCALAR_STORES_FIRST,
+        [ST_VST] = TL_SCALAR_STORES_FIRST,
+        [SV_ALL] = TL_SCALAR_STORES_FIRST,
+    };
+    if (core->watch != NULL)
+        tl_vf_watch_barrier(core, orders[tl_given(instr, 0) ? instr->arg[0].constant : VST_VLD]);
     return instr + 1;
 }
 
@@ -77,16 +128,23 @@ static const tl_instr *exec_offset(tl_core *core, const tl_instr *instr)
 
 static const tl_family enter = {
     .pipe = TL_PIPE_V,
+    .flow = TL_FLOW_MIX, /* It stands for all the function's work on the pipe. */
     .operands = {{"tiles", TL_TILE | TL_LIST}},
     .verify = verify_enter,
-    .exec = exec_bound,
+    .exec = exec_enter,
 };
 
 static const tl_family leave = {
     .pipe = TL_PIPE_V,
     .operands = {{"tiles", TL_TILE | TL_LIST}},
     .verify = verify_leave,
-    .exec = exec_bound,
+    .exec = exec_leave,
+};
+
+static const tl_family barrier = {
+    .pipe = TL_PIPE_V,
+    .operands = {{"mode", TL_CHOICE, "None", &mode_enum}},
+    .exec = exec_barrier,
 };
 
 static const tl_family address = {
@@ -106,8 +164,11 @@ static const tl_family offset = {
 };
 
 const tl_op tl_vf_function_ops[] = {
-    {"vf.enter", &enter},
-    {"vf.leave", &leave},
+    [ENTER] = {"vf.enter", &enter},
+    [LEAVE] = {"vf.leave", &leave},
+    {"vf.mem_bar", &barrier,
+     .doc = "Order the function's earlier accesses to memory before its later ones. The default "
+            "mode is VST_VLD."},
     {"vf.address", &address},
     {"vf.offset", &offset},
     {0},

@@ -37,6 +37,7 @@ from tilelab.language.generated.vf_arithmetic_ops import *
 from tilelab.language.generated.vf_carry_ops import *
 from tilelab.language.generated.vf_compare_ops import *
 from tilelab.language.generated.vf_fill_ops import *
+from tilelab.language.generated.vf_function_ops import *
 from tilelab.language.generated.vf_fused_ops import *
 from tilelab.language.generated.vf_logic_ops import *
 from tilelab.language.generated.vf_mask_ops import *

@@ -37,6 +37,7 @@ __all__ = [
     "FillPadMode",
     "Layout",
     "MaskPattern",
+    "MemBarMode",
     "MemDsb",
     "MemorySpace",
     "MergeMode",
@@ -184,6 +185,23 @@ class MaskPattern(Choice):
     M4 = 12
     H = 13
     Q = 14
+
+
+class MemBarMode(Choice):
+    """Which earlier accesses finish before which later ones: register (V) or scalar loads and stores."""
+
+    VST_VLD = 0
+    VLD_VST = 1
+    VST_VST = 2
+    VST_LD = 3
+    VST_ST = 4
+    VLD_ST = 5
+    ST_VLD = 6
+    ST_VST = 7
+    LD_VST = 8
+    VV_ALL = 9
+    VS_ALL = 10
+    SV_ALL = 11
 
 
 class MemDsb(Choice):

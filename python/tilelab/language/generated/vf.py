@@ -39,6 +39,7 @@ from tilelab.language.generated.vf_fill_ops import full as full
 from tilelab.language.generated.vf_fill_ops import move as move
 from tilelab.language.generated.vf_fill_ops import move_acc as move_acc
 from tilelab.language.generated.vf_fill_ops import move_merg as move_merg
+from tilelab.language.generated.vf_function_ops import mem_bar as mem_bar
 from tilelab.language.generated.vf_fused_ops import axpy as axpy
 from tilelab.language.generated.vf_fused_ops import axpy_acc as axpy_acc
 from tilelab.language.generated.vf_fused_ops import exp_sub as exp_sub

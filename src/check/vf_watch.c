@@ -1,0 +1,192 @@
+#include "check/vf_watch.h"
+
+#include "check/watch.h"
+#include "ops/exec.h"
+
+typedef enum role { UNSEEN, OTHER, COMPUTES, LOADS, STORES, LEAVES } role;
+
+typedef struct step {
+    uint8_t role;
+    int8_t mask;       /* A store's operand, or -1. */
+    uint8_t lane_size; /* Of the register that it stores. */
+    tl_vf_site site;
+} step;
+
+static tl_vf_watch *vf_of(const tl_core *core) { return &core->watch->vf[core - core->siblings]; }
+
+static step *step_of(const tl_vf_watch *vf, const tl_instr *instr)
+{
+    return (step *)vf->steps.data + (instr - vf->code);
+}
+
+void tl_vf_watch_start(tl_vf_watch *vf)
+{
+    vf->is_ready = vf->out_of_memory = vf->defers_stores = false;
+    vf->enter = vf->resume = NULL;
+}
+
+void tl_vf_watch_release(tl_vf_watch *vf)
+{
+    free(vf->steps.data);
+    free(vf->stores.lines);
+    tl_vf_lanes_release(&vf->lanes);
+}
+
+static void note_access(tl_core *core, const tl_instr *instr, tl_vf_span span)
+{
+    tl_vf_watch *vf = vf_of(core);
+    tl_vf_check_barrier(&vf->stores, core, instr, span);
+    vf->out_of_memory |=
+        !tl_vf_add_footprint(&vf->footprints, core, &step_of(vf, instr)->site, span);
+}
+
+static void defer_store(tl_vf_watch *vf, tl_vf_span span)
+{
+    tl_vf_span *last = tl_list_append(&vf->lanes.stored, sizeof span);
+    if (last != NULL)
+        *last = span;
+    vf->out_of_memory |= last == NULL;
+}
+
+uint8_t *tl_vf_watch_access(tl_core *core, const tl_instr *instr, tl_vf_span span)
+{
+    tl_vf_watch *vf = vf_of(core);
+    uint8_t *bytes = core->buffer[TL_VEC].base + span.first;
+    if (vf->enter == NULL || span.first == span.end)
+        return bytes;
+    if (vf->lanes.stand_in != NULL)
+        return tl_vf_stand_in(&vf->lanes, core, span);
+    if (span.writes && vf->defers_stores) {
+        defer_store(vf, span);
+        return bytes;
+    }
+    note_access(core, instr, span);
+    if (tl_vf_span_is_clean(&vf->lanes, span))
+        return bytes;
+    tl_view view = tl_view_of_span(core, span);
+    if (span.writes)
+        tl_shadow_clean(vf->lanes.shadow, &view);
+    else
+        vf->out_of_memory |= !tl_vf_lanes_load(&vf->lanes, core, instr, span);
+    return bytes;
+}
+
+void tl_vf_watch_barrier(const tl_core *core, unsigned orders)
+{
+    tl_vf_stores_finish(&vf_of(core)->stores, (orders & TL_STORES_BEFORE_LOADS) != 0,
+                        (orders & TL_STORES_BEFORE_STORES) != 0);
+    if (orders & TL_SCALAR_STORES_FIRST)
+        tl_order_barrier(core, TL_PIPE_S);
+}
+
+static role role_of(const tl_instr *instr)
+{
+    bool makes_register =
+        instr->result_count > 0 && (instr->result[0]->type.kind & (TL_VREG | TL_VMASK));
+    if (tl_first_operand_of_kind(instr, TL_ADDRESS) < 0)
+        return makes_register ? COMPUTES : OTHER;
+    if (makes_register)
+        return LOADS;
+    return instr->result_count == 0 ? STORES : OTHER;
+}
+
+static step new_step(const tl_instr *instr, const tl_op *leave)
+{
+    int data = tl_first_operand_of_kind(instr, TL_VREG);
+    return (step){.role = (uint8_t)(instr->op == leave ? LEAVES : role_of(instr)),
+                  .mask = (int8_t)tl_first_operand_of_kind(instr, TL_VMASK),
+                  .lane_size =
+                      (uint8_t)(data >= 0 ? tl_dtype_size(tl_type_of(instr, data)->dtype) : 1),
+                  .site = {.instr = instr}};
+}
+
+static const tl_instr *run_for_results(tl_vf_watch *vf, tl_core *core, const tl_instr *instr)
+{
+    tl_vf_lanes *lanes = &vf->lanes;
+    tl_vf_state before;
+    tl_vf_save_state(&before, core, instr);
+    lanes->loaded = lanes->spoilt_count > 0 ? tl_vf_spoilt_operand(lanes, core, instr) : 0;
+    const tl_instr *next = instr->exec(core, instr);
+    if (next != NULL && lanes->loaded != TL_NO_SOURCE)
+        vf->out_of_memory |= !tl_vf_follow_results(lanes, core, instr, &before, lanes->loaded);
+    else if (next != NULL && lanes->spoilt_count > 0)
+        tl_vf_clean_results(lanes, core, instr);
+    return next;
+}
+
+static const tl_instr *run_store(tl_vf_watch *vf, tl_core *core, const tl_instr *instr,
+                                 const step *s)
+{
+    if ((s->mask < 0 || tl_all_active(tl_handle_at(core, instr, s->mask), s->lane_size)) &&
+        tl_vf_spoilt_operand(&vf->lanes, core, instr) == TL_NO_SOURCE)
+        return instr->exec(core, instr);
+    tl_vf_state before;
+    tl_vf_save_state(&before, core, instr);
+    vf->lanes.stored.count = 0;
+    vf->defers_stores = true;
+    const tl_instr *next = instr->exec(core, instr);
+    vf->defers_stores = false;
+    if (next != NULL && vf->lanes.stored.count > 0)
+        vf->out_of_memory |= !tl_vf_follow_store(&vf->lanes, core, instr, &before, note_access);
+    return next;
+}
+
+static bool begin(tl_vf_watch *vf, tl_core *core, const tl_instr *enter)
+{
+    const tl_program *program = core->watch->launch->program;
+    const tl_body *body = &program->body[core->kind];
+    if (!vf->is_ready) {
+        if (tl_scratch_reserve(&vf->steps, body->length * sizeof(step)) == NULL)
+            return false;
+        memset(vf->steps.data, UNSEEN, body->length * sizeof(step));
+        vf->code = body->code;
+        vf->is_ready = true;
+    }
+    vf->enter = enter;
+    tl_vf_footprints_begin(&vf->footprints, core, &enter->arg[0], program->auto_mutex);
+    return tl_vf_stores_begin(&vf->stores, core) && tl_vf_lanes_begin(&vf->lanes, core);
+}
+
+/* Returns the instruction that leaves, or NULL if the core stops first. */
+static const tl_instr *run_steps(tl_vf_watch *vf, tl_core *core, const tl_instr *instr,
+                                 const tl_op *leave)
+{
+    while (instr != NULL) {
+        step *s = step_of(vf, instr);
+        if (s->role == UNSEEN)
+            *s = new_step(instr, leave);
+        if (core->holds_unwritten)
+            tl_follow_scalars(core, instr);
+        if (s->role == OTHER || (s->role == COMPUTES && vf->lanes.spoilt_count == 0))
+            instr = instr->exec(core, instr);
+        else if (s->role == STORES)
+            instr = run_store(vf, core, instr, s);
+        else if (s->role != LEAVES)
+            instr = run_for_results(vf, core, instr);
+        else
+            break;
+    }
+    return instr;
+}
+
+const tl_instr *tl_vf_watch_run(tl_core *core, const tl_instr *enter, const tl_op *leave)
+{
+    tl_vf_watch *vf = vf_of(core);
+    const tl_instr *instr = vf->resume != NULL ? vf->resume : enter + 1;
+    vf->out_of_memory |= vf->resume == NULL && !begin(vf, core, enter);
+    vf->resume = NULL;
+    instr = vf->out_of_memory ? NULL : run_steps(vf, core, instr, leave);
+    if (instr != NULL) {
+        vf->out_of_memory |= !tl_vf_footprints_end(&vf->footprints, core);
+        vf->enter = NULL;
+    }
+    if (vf->out_of_memory) {
+        tl_fail_out_of_memory(core->report);
+        return NULL;
+    }
+    if (instr == NULL && !core->report->failed && core->pc != NULL) {
+        vf->resume = core->pc;
+        core->pc = enter;
+    }
+    return instr;
+}
