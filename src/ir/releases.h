@@ -10,6 +10,8 @@ typedef struct tl_defaults {
     bool counts_nibbles; /* A 4-bit parameter's last axis counts elements, not bytes. */
     bool names_bias;     /* A product takes `bias_tile=` as a keyword. */
     bool limits_scales;  /* A scale gives no UINT8 or BF16; a store's tile excludes ReLU, phase. */
+    bool truncates_to_even;  /* vf.truncate takes ties to even, and does not round toward zero. */
+    bool saturate_overrides; /* vf.astype's `saturate` wins over the control register. */
 } tl_defaults;
 
 static inline tl_defaults tl_release_defaults(tl_api api)
@@ -19,6 +21,8 @@ static inline tl_defaults tl_release_defaults(tl_api api)
         [TL_API_2026_12] = {.compact = 1,
                             .fp8_ties_even = true,
                             .counts_nibbles = true,
+                            .truncates_to_even = true,
+                            .saturate_overrides = true,
                             .names_bias = true},
     };
     return releases[api];

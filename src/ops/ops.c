@@ -46,6 +46,11 @@
     GROUP(vf_carry, "vf: carries and long products")                                               \
     GROUP(vf_logic, "vf: bitwise ops")                                                             \
     GROUP(vf_compare, "vf: compare and select")                                                    \
+    GROUP(vf_cast, "vf: casts")                                                                    \
+    GROUP(vf_reduce, "vf: reductions")                                                             \
+    GROUP(vf_permute, "vf: moving lanes")                                                          \
+    GROUP(vf_count, "vf: indices and counts")                                                      \
+    GROUP(vf_special, "Special registers")                                                         \
     GROUP(vf_mask, "vf: masks")                                                                    \
     GROUP(vf_aligned, "vf: aligned loads and stores")                                              \
     /* The reference keeps this order. */

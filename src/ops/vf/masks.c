@@ -31,6 +31,107 @@ static const tl_instr *exec_create(tl_core *core, const tl_instr *instr)
     return instr + 1;
 }
 
+static void activate_first(tl_vmask *mask, uint64_t lanes, size_t size)
+{
+    uint64_t left = (lanes < TL_VREG_BYTES ? lanes : TL_VREG_BYTES) * size;
+    for (size_t i = 0; i < TL_VMASK_WORDS; i++) {
+        mask->words[i] = tl_lane_bits(size) & (left < 64 ? (UINT64_C(1) << left) - 1 : UINT64_MAX);
+        left -= left < 64 ? left : 64;
+    }
+}
+
+enum { COUNT };
+
+static bool verify_update(tl_verifier *v)
+{
+    v->instr->dtype = (tl_dtype)v->instr->arg[DTYPE].constant;
+    return tl_yield_vmask(v, v->instr->dtype);
+}
+
+static const tl_instr *exec_update(tl_core *core, const tl_instr *instr)
+{
+    activate_first(tl_vf_result(core, instr, 0), (uint32_t)tl_number_at(core, instr, COUNT).u,
+                   tl_dtype_size(instr->dtype));
+    return instr + 1;
+}
+
+/* Repeats each of `bits` over all the mask bits of one lane. */
+static void spread_bits(tl_vmask *mask, const uint8_t *bits, size_t size)
+{
+    *mask = (tl_vmask){0};
+    for (size_t lane = 0; lane < TL_VREG_BYTES / size; lane++)
+        if ((bits[lane / 8] >> (lane % 8)) & 1U)
+            tl_activate_lane(mask, lane, size);
+    for (size_t i = 0; i < TL_VMASK_WORDS; i++)
+        mask->words[i] *= (UINT64_C(1) << size) - 1;
+}
+
+enum { SRC, OFFSET };
+
+static bool verify_from_register(tl_verifier *v)
+{
+    tl_dtype dtype = v->instr->dtype = tl_type_of(v->instr, SRC)->dtype;
+    return tl_require_range(v, "offset", &v->instr->arg[OFFSET], 0, tl_dtypes[dtype].bits - 1) &&
+           tl_yield_vmask(v, dtype);
+}
+
+static const tl_instr *exec_from_register(tl_core *core, const tl_instr *instr)
+{
+    size_t size = tl_dtype_size(instr->dtype);
+    size_t start = (size_t)instr->arg[OFFSET].constant * (TL_VREG_BYTES / size / 8);
+    spread_bits(tl_vf_result(core, instr, 0), tl_vreg_at(core, instr, SRC)->bytes + start, size);
+    return instr + 1;
+}
+
+static const tl_enum width_enum = {"MaskWidth", (const char *const[]){"B32", "B16", NULL},
+                                   "The lanes that vf.get_mask_spr makes a mask for."};
+
+enum { WIDTH };
+
+static bool verify_from_special(tl_verifier *v)
+{
+    v->instr->dtype = v->instr->arg[WIDTH].constant ? TL_UINT16 : TL_UINT32;
+    return tl_yield_vmask(v, v->instr->dtype);
+}
+
+static const tl_instr *exec_from_special(tl_core *core, const tl_instr *instr)
+{
+    const uint64_t on[] = {~core->control.mask_off[0], ~core->control.mask_off[1]};
+    tl_vmask *mask = tl_vf_result(core, instr, 0);
+    if (core->control.mask_counts)
+        activate_first(mask, on[0], tl_dtype_size(instr->dtype));
+    else
+        spread_bits(mask, (const uint8_t *)on, tl_dtype_size(instr->dtype));
+    return instr + 1;
+}
+
+static const tl_family update = {
+    .pipe = TL_PIPE_V,
+    .operands = {{"scalar", TL_INDEX}, {"dtype", TL_DTYPE, "DT_FP32"}},
+    .result = TL_VMASK,
+    .verify = verify_update,
+    .exec = exec_update,
+};
+
+static const tl_family from_register = {
+    .pipe = TL_PIPE_V,
+    .operands = {{"src", TL_VREG,
+                  .dtypes =
+                      TL_FLOATS | TL_DT(INT16) | TL_DT(UINT16) | TL_DT(INT32) | TL_DT(UINT32)},
+                 {"offset", TL_FIXED, "0"}},
+    .result = TL_VMASK,
+    .verify = verify_from_register,
+    .exec = exec_from_register,
+};
+
+static const tl_family from_special = {
+    .pipe = TL_PIPE_V,
+    .operands = {{"width", TL_CHOICE, "MaskWidth.B32", &width_enum}},
+    .result = TL_VMASK,
+    .verify = verify_from_special,
+    .exec = exec_from_special,
+};
+
 static const tl_family create = {
     .pipe = TL_PIPE_V,
     .operands = {{"pattern", TL_CHOICE, "MaskPattern.ALL", &pattern_enum},
@@ -43,5 +144,9 @@ static const tl_family create = {
 const tl_op tl_vf_mask_ops[] = {
     {"vf.create_mask", &create,
      .doc = "Return a mask with that pattern of the dtype's lanes active."},
+    {"vf.update_mask", &update, .doc = "Return a mask with the first `scalar` lanes active."},
+    {"vf.mask_gen_with_reg_tensor", &from_register,
+     .doc = "Return a mask from one bit of src for each lane; offset counts whole masks."},
+    {"vf.get_mask_spr", &from_special, .doc = "Return the mask that pl.set_vec_mask has set."},
     {0},
 };

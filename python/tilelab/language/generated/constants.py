@@ -29,28 +29,37 @@ __all__ = [
     "AccPhase",
     "AccToVecMode",
     "AtomicType",
+    "BinType",
     "CacheLine",
     "CastLayout",
     "CrossCoreSyncMode",
     "DcciDst",
     "DuplicatePos",
     "FillPadMode",
+    "HistType",
+    "IndexOrder",
     "Layout",
     "MaskPattern",
     "MemBarMode",
+    "MaskWidth",
     "MemDsb",
     "MemorySpace",
     "MergeMode",
+    "PackPart",
     "PipeType",
     "QuantMode",
     "ReluPreMode",
     "RoundMode",
     "STPhase",
+    "SaturateMode",
+    "SaturationFlagMode",
+    "SqueezeMode",
     "SyncAllMode",
     "SyncCoreType",
     "TLoadL2Hint",
     "TStoreL2Hint",
     "TilePad",
+    "VFRoundMode",
 ]
 DT_BOOL = DataType("DT_BOOL", 8)
 DT_INT8 = DataType("DT_INT8", 8)
@@ -98,6 +107,13 @@ class AtomicType(Choice):
 
     AtomicNone = 0
     AtomicAdd = 1
+
+
+class BinType(Choice):
+    """Bins for the values 0-127, or for 128-255."""
+
+    BIN0 = 0
+    BIN1 = 1
 
 
 class CacheLine(Choice):
@@ -148,6 +164,20 @@ class FillPadMode(Choice):
     NORMAL = 0
     EXPAND = 1
     INPLACE = 2
+
+
+class HistType(Choice):
+    """A bin counts the values up to its own, or only its own."""
+
+    ACCUMULATE = 0
+    FREQUENCY = 1
+
+
+class IndexOrder(Choice):
+    """The direction of vf.arange."""
+
+    INCREASE_ORDER = 0
+    DECREASE_ORDER = 1
 
 
 class Layout(Choice):
@@ -202,6 +232,11 @@ class MemBarMode(Choice):
     VV_ALL = 9
     VS_ALL = 10
     SV_ALL = 11
+class MaskWidth(Choice):
+    """The lanes that vf.get_mask_spr makes a mask for."""
+
+    B32 = 0
+    B16 = 1
 
 
 class MemDsb(Choice):
@@ -232,6 +267,13 @@ class MergeMode(Choice):
 
     ZEROING = 0
     MERGING = 1
+
+
+class PackPart(Choice):
+    """A half of a register."""
+
+    LOWER = 0
+    UPPER = 1
 
 
 class PipeType(Choice):
@@ -280,6 +322,29 @@ class STPhase(Choice):
     Final = 2
 
 
+class SaturateMode(Choice):
+    """Whether a register cast clamps to the target's range."""
+
+    OFF = 0
+    ON = 1
+
+
+class SaturationFlagMode(Choice):
+    """A saturation flag of the control register."""
+
+    FLOAT = 0
+    FLOAT8 = 1
+    INT = 2
+    CAST = 3
+
+
+class SqueezeMode(Choice):
+    """Whether vf.squeeze counts the bytes that it keeps in AR."""
+
+    NO_STORE_REG = 0
+    STORE_REG = 1
+
+
 class SyncAllMode(Choice):
     """How the device carries out sync_all."""
 
@@ -322,3 +387,15 @@ class TilePad(Choice):
     zero = 1
     max = 2
     min = 3
+
+
+class VFRoundMode(Choice):
+    """How a register cast rounds. CAST_RINT takes ties to even, and CAST_ROUND away from zero."""
+
+    CAST_ROUND = 0
+    CAST_RINT = 1
+    CAST_FLOOR = 2
+    CAST_CEIL = 3
+    CAST_TRUNC = 4
+    CAST_ODD = 5
+    CAST_HYBRID = 6

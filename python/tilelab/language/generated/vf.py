@@ -28,6 +28,10 @@ from tilelab.language.generated.vf_arithmetic_ops import subs as subs
 from tilelab.language.generated.vf_carry_ops import addc as addc
 from tilelab.language.generated.vf_carry_ops import mull as mull
 from tilelab.language.generated.vf_carry_ops import subc as subc
+from tilelab.language.generated.vf_cast_ops import astype as astype
+from tilelab.language.generated.vf_cast_ops import bit_cast as bit_cast
+from tilelab.language.generated.vf_cast_ops import muls_cast as muls_cast
+from tilelab.language.generated.vf_cast_ops import truncate as truncate
 from tilelab.language.generated.vf_compare_ops import eq as eq
 from tilelab.language.generated.vf_compare_ops import ge as ge
 from tilelab.language.generated.vf_compare_ops import gt as gt
@@ -35,6 +39,10 @@ from tilelab.language.generated.vf_compare_ops import le as le
 from tilelab.language.generated.vf_compare_ops import lt as lt
 from tilelab.language.generated.vf_compare_ops import ne as ne
 from tilelab.language.generated.vf_compare_ops import select as select
+from tilelab.language.generated.vf_count_ops import arange as arange
+from tilelab.language.generated.vf_count_ops import histogram_acc as histogram_acc
+from tilelab.language.generated.vf_count_ops import histograms as histograms
+from tilelab.language.generated.vf_count_ops import unsqueeze as unsqueeze
 from tilelab.language.generated.vf_fill_ops import full as full
 from tilelab.language.generated.vf_fill_ops import move as move
 from tilelab.language.generated.vf_fill_ops import move_acc as move_acc
@@ -54,3 +62,18 @@ from tilelab.language.generated.vf_logic_ops import shift_left as shift_left
 from tilelab.language.generated.vf_logic_ops import shift_right as shift_right
 from tilelab.language.generated.vf_logic_ops import xor as xor
 from tilelab.language.generated.vf_mask_ops import create_mask as create_mask
+from tilelab.language.generated.vf_mask_ops import get_mask_spr as get_mask_spr
+from tilelab.language.generated.vf_mask_ops import (
+    mask_gen_with_reg_tensor as mask_gen_with_reg_tensor,
+)
+from tilelab.language.generated.vf_mask_ops import update_mask as update_mask
+from tilelab.language.generated.vf_permute_ops import de_interleave as de_interleave
+from tilelab.language.generated.vf_permute_ops import interleave as interleave
+from tilelab.language.generated.vf_permute_ops import pack as pack
+from tilelab.language.generated.vf_permute_ops import squeeze as squeeze
+from tilelab.language.generated.vf_permute_ops import unpack as unpack
+from tilelab.language.generated.vf_reduce_ops import pair_reduce_sum as pair_reduce_sum
+from tilelab.language.generated.vf_reduce_ops import reduce_max as reduce_max
+from tilelab.language.generated.vf_reduce_ops import reduce_min as reduce_min
+from tilelab.language.generated.vf_reduce_ops import reduce_sum as reduce_sum
+from tilelab.language.generated.vf_special_ops import clear_spr as clear_spr

@@ -1,0 +1,281 @@
+/* Casts of registers. */
+#include "ir/releases.h"
+#include "kernels/convert.h"
+#include "kernels/elementwise.h"
+#include "ops/vf/parts.h"
+#include "ops/vf/special.h"
+#include "ops/vf/vf.h"
+
+static const tl_enum round_enum = {
+    "VFRoundMode",
+    (const char *const[]){"CAST_ROUND", "CAST_RINT", "CAST_FLOOR", "CAST_CEIL", "CAST_TRUNC",
+                          "CAST_ODD", "CAST_HYBRID", NULL},
+    "How a register cast rounds. CAST_RINT takes ties to even, and CAST_ROUND away from zero."};
+static const tl_rounding roundings[] = {TL_TIES_AWAY,   TL_TIES_EVEN, TL_DOWNWARD, TL_UPWARD,
+                                        TL_TOWARD_ZERO, TL_TO_ODD,    TL_HYBRID};
+
+static const tl_enum saturate_enum = {"SaturateMode", (const char *const[]){"OFF", "ON", NULL},
+                                      "Whether a register cast clamps to the target's range."};
+
+#define FP8 (TL_DT(FP8E4M3FN) | TL_DT(FP8E5M2))
+#define FP4 (TL_DT(FP4E2M1) | TL_DT(FP4E1M2))
+#define INTEGERS (TL_INTS | TL_DT(INT4))
+
+static const tl_dtype_set targets[TL_DTYPE_COUNT] = {
+    [TL_INT4] = TL_DT(INT16) | TL_DT(FP16) | TL_DT(BF16),
+    [TL_INT8] = TL_DT(INT16) | TL_DT(FP16) | TL_DT(INT32),
+    [TL_UINT8] = TL_DT(UINT16) | TL_DT(FP16) | TL_DT(UINT32),
+    [TL_INT16] =
+        TL_DT(INT4) | TL_DT(UINT8) | TL_DT(FP16) | TL_DT(INT32) | TL_DT(UINT32) | TL_DT(FP32),
+    [TL_UINT16] = TL_DT(UINT8) | TL_DT(UINT32),
+    [TL_INT32] = TL_DT(UINT8) | TL_DT(INT16) | TL_DT(UINT16) | TL_DT(FP32) | TL_DT(INT64),
+    [TL_UINT32] = TL_DT(UINT8) | TL_DT(INT16) | TL_DT(UINT16),
+    [TL_INT64] = TL_DT(INT32) | TL_DT(FP32),
+    [TL_FP4E2M1] = TL_DT(BF16),
+    [TL_FP4E1M2] = TL_DT(BF16),
+    [TL_HF8] = TL_DT(FP16) | TL_DT(FP32),
+    [TL_FP8E8M0] = TL_DT(BF16),
+    [TL_FP8E5M2] = TL_DT(FP32),
+    [TL_FP8E4M3FN] = TL_DT(FP32),
+    [TL_FP16] = (INTEGERS & ~(TL_DT(UINT16) | TL_DT(UINT32) | TL_DT(INT64) | TL_DT(UINT64))) |
+                TL_DT(HF8) | TL_DT(BF16) | TL_DT(FP32),
+    [TL_BF16] = FP4 | TL_DT(FP8E8M0) | TL_DT(FP16) | TL_DT(INT32) | TL_DT(FP32),
+    [TL_FP32] =
+        TL_DT(HF8) | FP8 | TL_DT(INT16) | TL_DT(FP16) | TL_DT(BF16) | TL_DT(INT32) | TL_DT(INT64),
+};
+
+typedef struct cast_plan {
+    tl_conversion how;
+    tl_part from, to; /* A pair of 4-bit elements counts as one lane. */
+    uint32_t count;   /* Of elements. */
+    int flag;         /* The bit of CTRL that turns saturation off; 0 if there is no choice. */
+    bool asks_to_saturate;
+    bool overrides_flag;
+} cast_plan;
+
+static int saturation_flag(tl_dtype from, tl_dtype to)
+{
+    bool widens = tl_dtypes[to].bits > tl_dtypes[from].bits;
+    if (tl_dtype_in(to, INTEGERS))
+        return widens && from != TL_BF16 && from != TL_FP32 ? 0 : TL_CTRL_CASTS_WRAP;
+    bool can_overflow = from == TL_FP32 || to == TL_HF8 || (from == TL_BF16 && to == TL_FP16);
+    return can_overflow && from != to ? TL_CTRL_FLOATS_OVERFLOW : 0;
+}
+
+/* Returns NULL after an error. */
+static cast_plan *plan_cast(tl_verifier *v, tl_conversion how, int64_t layout)
+{
+    size_t group = tl_dtype_in(how.from, TL_NIBBLES) || tl_dtype_in(how.to, TL_NIBBLES) ? 2 : 1;
+    size_t from = tl_dtype_bytes(how.from, group), to = tl_dtype_bytes(how.to, group);
+    size_t slot = from > to ? from : to, narrow = from + to - slot;
+    size_t offset = from == to ? 0 : (size_t)layout * narrow;
+    if (offset >= slot) {
+        tl_refuse(v, TL_INVALID_ARGUMENT, "a cast from %s to %s takes only layout ZERO or ONE",
+                  tl_dtype_name(how.from), tl_dtype_name(how.to));
+        return NULL;
+    }
+    cast_plan *plan = tl_plan(v, sizeof *plan);
+    *plan = (cast_plan){.how = how,
+                        .from = {slot, from, from < to ? offset : 0},
+                        .to = {slot, to, to < from ? offset : 0},
+                        .count = (uint32_t)(group * TL_VREG_BYTES / slot),
+                        .flag = saturation_flag(how.from, how.to)};
+    if (plan->flag == 0 && tl_dtype_in(how.to, INTEGERS) && how.from != TL_INT4)
+        plan->how.saturation = TL_SATURATED;
+    return tl_yield_vreg(v, how.to) ? plan : NULL;
+}
+
+static tl_saturation saturation_of(const tl_core *core, const cast_plan *plan)
+{
+    if (plan->flag == 0)
+        return plan->how.saturation;
+    bool follows_flag = !plan->overrides_flag && tl_ctrl_bit(core, TL_CTRL_FLAGS_APPLY);
+    if (follows_flag ? tl_ctrl_bit(core, plan->flag) : !plan->asks_to_saturate)
+        return TL_UNSATURATED;
+    return tl_dtype_in(plan->how.to, FP8) && tl_ctrl_bit(core, TL_CTRL_FP8_KEEPS_NAN)
+               ? TL_SATURATED_KEEPING_NAN
+               : TL_SATURATED;
+}
+
+static const tl_instr *give_cast(tl_core *core, const tl_instr *instr, const tl_vreg *src,
+                                 const tl_vmask *mask)
+{
+    const cast_plan *plan = instr->plan;
+    tl_vreg *out = tl_vf_result(core, instr, 0), dense;
+    tl_plane from = {(uint8_t *)src->bytes, 0}, to = {out->bytes, 0};
+    bool narrows = plan->to.size < plan->to.slot;
+    if (narrows) {
+        to.data = dense.bytes;
+    } else if (plan->from.size < plan->from.slot) {
+        tl_take_part(dense.bytes, src, plan->from);
+        from.data = dense.bytes;
+    }
+    tl_conversion how = plan->how;
+    how.saturation = saturation_of(core, plan);
+    tl_convert_plane(core->options->isa, &how, to, from, (tl_extent){1, plan->count});
+    if (narrows) {
+        *out = (tl_vreg){0};
+        tl_put_part(out, dense.bytes, plan->to);
+    }
+    tl_vmask at_source;
+    for (size_t i = 0; i < TL_VMASK_WORDS; i++)
+        at_source.words[i] = mask->words[i] >> plan->from.offset;
+    tl_fill_inactive(out, &at_source, plan->to.slot, 0);
+    return instr + 1;
+}
+
+enum { SRC, MASK, DTYPE, LAYOUT, ROUND_MODE, SATURATE, MODE };
+
+static const tl_instr *exec_cast(tl_core *core, const tl_instr *instr)
+{
+    return give_cast(core, instr, tl_vreg_at(core, instr, SRC), tl_vmask_at(core, instr, MASK));
+}
+
+static bool can_round(const tl_conversion *how)
+{
+    if (how->to == TL_HF8)
+        return how->rounding == TL_TIES_AWAY || how->rounding == TL_HYBRID;
+    if (how->rounding == TL_TO_ODD)
+        return how->from == TL_FP32 && how->to == TL_FP16;
+    return tl_dtype_in(how->to, FP8) ? how->rounding == TL_TIES_EVEN : how->rounding != TL_HYBRID;
+}
+
+static bool choose_rounding(const tl_verifier *v, tl_conversion *how, int operand)
+{
+    if (!tl_given(v->instr, operand))
+        return true;
+    int64_t mode = v->instr->arg[operand].constant;
+    how->rounding = roundings[mode];
+    return can_round(how) ||
+           tl_refuse(v, TL_INVALID_ARGUMENT, "the device cannot round from %s to %s with %s",
+                     tl_dtype_name(how->from), tl_dtype_name(how->to), round_enum.members[mode]);
+}
+
+static bool verify_astype(tl_verifier *v)
+{
+    const tl_instr *instr = v->instr;
+    tl_dtype from = tl_type_of(instr, SRC)->dtype, to = (tl_dtype)instr->arg[DTYPE].constant;
+    if (!tl_dtype_in(to, targets[from]))
+        return tl_refuse(v, TL_INVALID_TYPE, "the device has no cast from %s to %s%s%s",
+                         tl_dtype_name(from), tl_dtype_name(to),
+                         targets[from] != 0 ? TL_HINT "it can be cast to " : "",
+                         targets[from] != 0 ? tl_dtypes_phrase(targets[from]).text : "");
+    tl_conversion how = {from, to, to == TL_HF8 ? TL_TIES_AWAY : TL_TIES_EVEN};
+    if (!tl_require_zeroing(v, MODE) || !choose_rounding(v, &how, ROUND_MODE))
+        return false;
+    cast_plan *plan = plan_cast(v, how, instr->arg[LAYOUT].constant);
+    if (plan != NULL && tl_given(instr, SATURATE)) {
+        plan->asks_to_saturate = instr->arg[SATURATE].constant != 0;
+        plan->overrides_flag = tl_release_defaults(v->program->api).saturate_overrides;
+    }
+    return plan != NULL;
+}
+
+enum { TRUNCATE_MODE = MASK + 1, TRUNCATE_ROUND_MODE };
+
+static bool verify_truncate(tl_verifier *v)
+{
+    tl_dtype dtype = tl_type_of(v->instr, SRC)->dtype;
+    bool to_even = tl_release_defaults(v->program->api).truncates_to_even;
+    tl_conversion how = {dtype, dtype, to_even ? TL_TIES_EVEN : TL_TOWARD_ZERO, .to_whole = true};
+    return tl_require_zeroing(v, TRUNCATE_MODE) && choose_rounding(v, &how, TRUNCATE_ROUND_MODE) &&
+           plan_cast(v, how, 0) != NULL;
+}
+
+enum { FACTOR = SRC + 1, SCALED_MASK, SCALED_DTYPE, SCALED_LAYOUT };
+
+static bool verify_scaled(tl_verifier *v)
+{
+    const tl_value *arg = v->instr->arg;
+    if (arg[SCALED_DTYPE].constant != TL_FP16)
+        return tl_refuse(v, TL_INVALID_TYPE, "dtype is %s, but must be DT_FP16",
+                         tl_dtype_name((tl_dtype)arg[SCALED_DTYPE].constant));
+    return plan_cast(v, (tl_conversion){TL_FP32, TL_FP16, TL_TIES_AWAY},
+                     arg[SCALED_LAYOUT].constant) != NULL;
+}
+
+static const tl_instr *exec_scaled(tl_core *core, const tl_instr *instr)
+{
+    tl_number given = tl_number_at(core, instr, FACTOR);
+    float factor = (float)tl_number_convert(given, tl_type_of(instr, FACTOR)->dtype, TL_FP32).f;
+    tl_vreg product = *tl_vreg_at(core, instr, SRC);
+    tl_plane lanes = {product.bytes, 0};
+    tl_binary_kernels(core->options->isa)
+        ->binary[TL_BINARY_MUL][TL_FP32](lanes, lanes, (tl_plane){(uint8_t *)&factor, 0}, true,
+                                         (tl_extent){1, TL_VREG_BYTES / sizeof factor});
+    return give_cast(core, instr, &product, tl_vmask_at(core, instr, SCALED_MASK));
+}
+
+enum { NEW_DTYPE = SRC + 1 };
+
+static bool verify_bit_cast(tl_verifier *v)
+{
+    return tl_yield_vreg(v, (tl_dtype)v->instr->arg[NEW_DTYPE].constant);
+}
+
+static const tl_instr *exec_bit_cast(tl_core *core, const tl_instr *instr)
+{
+    const tl_vreg *src = tl_vreg_at(core, instr, SRC);
+    *(tl_vreg *)tl_vf_result(core, instr, 0) = *src;
+    return instr + 1;
+}
+
+#define LAYOUT_OPERAND {"layout", TL_CHOICE, "CastLayout.ZERO", &tl_cast_layout_enum}
+#define ROUND_OPERAND {"round_mode", TL_CHOICE, "None", &round_enum}
+
+static const tl_family astype = {
+    .pipe = TL_PIPE_V,
+    .operands = {{"src", TL_VREG},
+                 TL_MASK_OPERAND,
+                 {"dtype", TL_DTYPE},
+                 LAYOUT_OPERAND,
+                 ROUND_OPERAND,
+                 {"saturate", TL_CHOICE, "None", &saturate_enum},
+                 {"mode", TL_CHOICE, "MergeMode.ZEROING", &tl_merge_mode_enum}},
+    .result = TL_VREG,
+    .verify = verify_astype,
+    .exec = exec_cast,
+};
+
+static const tl_family to_whole = {
+    .pipe = TL_PIPE_V,
+    .operands = {{"src", TL_VREG, .dtypes = TL_FLOATS},
+                 TL_MASK_OPERAND,
+                 {"mode", TL_CHOICE, "MergeMode.ZEROING", &tl_merge_mode_enum},
+                 ROUND_OPERAND},
+    .result = TL_VREG,
+    .verify = verify_truncate,
+    .exec = exec_cast,
+};
+
+static const tl_family scaled = {
+    .pipe = TL_PIPE_V,
+    .operands = {{"src", TL_VREG, .dtypes = TL_DT(FP32)},
+                 {"scalar", TL_SCALAR},
+                 TL_MASK_OPERAND,
+                 {"dtype", TL_DTYPE, "DT_FP16"},
+                 LAYOUT_OPERAND},
+    .result = TL_VREG,
+    .verify = verify_scaled,
+    .exec = exec_scaled,
+};
+
+static const tl_family bit_cast = {
+    .pipe = TL_PIPE_V,
+    .operands = {{"src", TL_VREG}, {"dtype", TL_DTYPE, "DT_FP32"}},
+    .result = TL_VREG,
+    .verify = verify_bit_cast,
+    .exec = exec_bit_cast,
+};
+
+const tl_op tl_vf_cast_ops[] = {
+    {"vf.astype", &astype,
+     .doc = "Convert the active lanes to dtype, with ties to even by default. layout picks which "
+            "of the narrower type's lanes are read or written."},
+    {"vf.truncate", &to_whole,
+     .doc = "Round to whole numbers of the same dtype: by default with ties to even, but toward "
+            "zero with TILELAB_API=2026-08."},
+    {"vf.muls_cast", &scaled, .doc = "Return src * scalar as fp16, with ties away from zero."},
+    {"vf.bit_cast", &bit_cast, .doc = "Return the same bits as a register of dtype."},
+    {0},
+};

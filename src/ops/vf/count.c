@@ -1,0 +1,151 @@
+/* Registers of indices and counts. */
+#include <string.h>
+
+#include "ops/vf/vf.h"
+
+static const tl_enum order_enum = {"IndexOrder",
+                                   (const char *const[]){"INCREASE_ORDER", "DECREASE_ORDER", NULL},
+                                   "The direction of vf.arange."};
+static const tl_enum bin_enum = {"BinType", (const char *const[]){"BIN0", "BIN1", NULL},
+                                 "Bins for the values 0-127, or for 128-255."};
+static const tl_enum histogram_enum = {"HistType",
+                                       (const char *const[]){"ACCUMULATE", "FREQUENCY", NULL},
+                                       "A bin counts the values up to its own, or only its own."};
+
+static bool yield_counts(tl_verifier *v, tl_dtype dtype, tl_dtype_set allowed)
+{
+    if (!tl_dtype_in(dtype, allowed))
+        return tl_refuse(v, TL_INVALID_TYPE, "dtype is %s, but must be %s", tl_dtype_name(dtype),
+                         tl_dtypes_phrase(allowed).text);
+    v->instr->dtype = dtype;
+    return tl_yield_vreg(v, dtype);
+}
+
+enum { START, DTYPE, ORDER };
+
+static bool verify_arange(tl_verifier *v)
+{
+    return yield_counts(v, (tl_dtype)v->instr->arg[DTYPE].constant, TL_NUMBERS & ~TL_DT(BF16));
+}
+
+static const tl_instr *exec_arange(tl_core *core, const tl_instr *instr)
+{
+    tl_dtype dtype = instr->dtype;
+    size_t size = tl_dtype_size(dtype), lanes = TL_VREG_BYTES / size;
+    tl_number start =
+        tl_number_convert(tl_number_at(core, instr, START), tl_type_of(instr, START)->dtype, dtype);
+    tl_vreg *out = tl_vf_result(core, instr, 0);
+    for (size_t lane = 0; lane < lanes; lane++) {
+        size_t step = instr->arg[ORDER].constant ? lanes - 1 - lane : lane;
+        tl_number value = {.u = start.u + step};
+        if (tl_dtype_in(dtype, TL_FLOATS))
+            value = tl_number_convert((tl_number){.f = start.f + (double)step}, TL_FP64, dtype);
+        tl_number_store(out->bytes + (lane * size), dtype, value);
+    }
+    return instr + 1;
+}
+
+enum { COUNTED };
+
+static bool verify_unsqueeze(tl_verifier *v)
+{
+    static const tl_dtype of_size[] = {
+        [1] = TL_UINT8, [2] = TL_UINT16, [4] = TL_UINT32, [8] = TL_UINT64};
+    tl_dtype dtype = tl_type_of(v->instr, COUNTED)->dtype;
+    if (tl_given(v->instr, DTYPE))
+        dtype = (tl_dtype)v->instr->arg[DTYPE].constant;
+    else if (!tl_dtype_in(dtype, TL_INTS))
+        dtype = of_size[tl_dtype_size(dtype)];
+    return yield_counts(v, dtype, TL_INTS);
+}
+
+static const tl_instr *exec_unsqueeze(tl_core *core, const tl_instr *instr)
+{
+    size_t size = tl_dtype_size(instr->dtype);
+    tl_vreg *out = tl_vf_result(core, instr, 0);
+    uint64_t count = 0;
+    for (size_t lane = 0; lane < TL_VREG_BYTES / size; lane++) {
+        memcpy(out->bytes + (lane * size), &count, size);
+        count += tl_lane_is_active(tl_vmask_at(core, instr, COUNTED), lane, size);
+    }
+    return instr + 1;
+}
+
+/* Counted from the source, whose position is the op's `kernel`. */
+enum { MASK = 1, BIN_TYPE, HIST_TYPE, PREVIOUS };
+enum { BINS = TL_VREG_BYTES / 2 };
+
+static bool verify_histogram(tl_verifier *v) { return tl_yield_vreg(v, TL_UINT16); }
+
+static const tl_instr *exec_histogram(tl_core *core, const tl_instr *instr)
+{
+    int src = instr->op->kernel, base = src == 0 ? PREVIOUS : 0;
+    const uint8_t *values = tl_vreg_at(core, instr, src)->bytes;
+    const tl_vmask *mask = tl_vmask_at(core, instr, src + MASK);
+    uint16_t counts[2 * BINS] = {0}, bins[BINS] = {0};
+    for (size_t lane = 0; lane < TL_VREG_BYTES; lane++)
+        counts[values[lane]] += tl_lane_is_active(mask, lane, 1);
+    if (instr->arg[src + HIST_TYPE].constant == 0)
+        for (size_t value = 1; value <= UINT8_MAX; value++)
+            counts[value] += counts[value - 1];
+    if (tl_kind_of(&instr->arg[base]) == TL_VREG)
+        memcpy(bins, tl_vreg_at(core, instr, base), sizeof bins);
+    const uint16_t *half = counts + (instr->arg[src + BIN_TYPE].constant * BINS);
+    for (size_t bin = 0; bin < BINS; bin++)
+        bins[bin] += half[bin];
+    memcpy(tl_vf_result(core, instr, 0), bins, sizeof bins);
+    return instr + 1;
+}
+
+static const tl_family arange = {
+    .pipe = TL_PIPE_V,
+    .operands = {{"start", TL_SCALAR},
+                 {"dtype", TL_DTYPE},
+                 {"index_order", TL_CHOICE, "IndexOrder.INCREASE_ORDER", &order_enum}},
+    .result = TL_VREG,
+    .verify = verify_arange,
+    .exec = exec_arange,
+};
+
+static const tl_family unsqueeze = {
+    .pipe = TL_PIPE_V,
+    .operands = {TL_MASK_OPERAND, {"dtype", TL_DTYPE, "None"}},
+    .result = TL_VREG,
+    .verify = verify_unsqueeze,
+    .exec = exec_unsqueeze,
+};
+
+#define BIN_OPERAND {"bin_type", TL_CHOICE, "BinType.BIN0", &bin_enum}
+#define HIST_OPERAND {"hist_type", TL_CHOICE, "HistType.ACCUMULATE", &histogram_enum}
+
+static const tl_family histogram = {
+    .pipe = TL_PIPE_V,
+    .operands = {{"src", TL_VREG}, TL_MASK_OPERAND, BIN_OPERAND, HIST_OPERAND, TL_PREVIOUS_OPERAND},
+    .result = TL_VREG,
+    .verify = verify_histogram,
+    .exec = exec_histogram,
+};
+
+static const tl_family histogram_onto = {
+    .pipe = TL_PIPE_V,
+    .operands = {{"dst", TL_VREG, .dtypes = TL_DT(UINT16)},
+                 {"src", TL_VREG},
+                 TL_MASK_OPERAND,
+                 BIN_OPERAND,
+                 HIST_OPERAND},
+    .result = TL_VREG,
+    .verify = verify_histogram,
+    .exec = exec_histogram,
+};
+
+const tl_op tl_vf_count_ops[] = {
+    {"vf.arange", &arange,
+     .doc = "Return start, start + 1 and so on; with DECREASE_ORDER the same lanes reversed."},
+    {"vf.unsqueeze", &unsqueeze,
+     .doc = "Return for each lane the number of active ones before it."},
+    {"vf.histograms", &histogram, 0,
+     .doc = "Add counts of src's active bytes to the 128 bins of the variable that it assigns."},
+    {"vf.histogram_acc", &histogram_onto, 1,
+     .doc = "Return dst's 128 bins plus counts of src's active bytes."},
+    {0},
+};

@@ -1,0 +1,25 @@
+/* A register seen as slots, each of which holds several narrower lanes. */
+#ifndef TL_OPS_VF_PARTS_H
+#define TL_OPS_VF_PARTS_H
+
+#include "ops/vf/vf.h"
+
+/* One lane of every slot, in bytes. `size` is `slot`, or a half or a quarter of it. */
+typedef struct tl_part {
+    size_t slot;
+    size_t size;
+    size_t offset;
+} tl_part;
+
+/* Copies those lanes side by side into `dense`. */
+void tl_take_part(uint8_t *restrict dense, const tl_vreg *restrict from, tl_part part);
+/* The reverse. The other lanes keep their bytes. */
+void tl_put_part(tl_vreg *restrict to, const uint8_t *restrict dense, tl_part part);
+
+/* Gives the low bytes of `bits` to each lane of `size` bytes that the mask leaves out. */
+void tl_fill_inactive(tl_vreg *reg, const tl_vmask *mask, size_t size, uint64_t bits);
+
+/* For the ops that cannot keep inactive lanes: refuses MergeMode.MERGING. */
+bool tl_require_zeroing(const tl_verifier *v, int operand);
+
+#endif

@@ -1,0 +1,218 @@
+/* Moving lanes within registers. A mask moves as a register with a byte for each of its bits. */
+#include <string.h>
+
+#include "kernels/convert.h"
+#include "ops/vf/parts.h"
+#include "ops/vf/vf.h"
+
+enum { HALF = TL_VREG_BYTES / 2 };
+
+static const tl_enum part_enum = {"PackPart", (const char *const[]){"LOWER", "UPPER", NULL},
+                                  "A half of a register."};
+static const tl_enum squeeze_enum = {"SqueezeMode",
+                                     (const char *const[]){"NO_STORE_REG", "STORE_REG", NULL},
+                                     "Whether vf.squeeze counts the bytes that it keeps in AR."};
+
+static bool moves_masks(const tl_instr *instr) { return tl_type_of(instr, 0)->kind == TL_VMASK; }
+
+static const tl_vreg *lanes_at(const tl_core *core, const tl_instr *instr, int operand,
+                               tl_vreg *spare)
+{
+    if (!moves_masks(instr))
+        return tl_vreg_at(core, instr, operand);
+    for (size_t bit = 0; bit < TL_VREG_BYTES; bit++)
+        spare->bytes[bit] = tl_lane_is_active(tl_vmask_at(core, instr, operand), bit, 1);
+    return spare;
+}
+
+/* Turns a result that was made as a register into what the op returns. */
+static void finish(const tl_instr *instr, tl_vreg *result)
+{
+    if (!moves_masks(instr))
+        return;
+    tl_vmask mask = {0};
+    for (size_t bit = 0; bit < TL_VREG_BYTES; bit++)
+        if (result->bytes[bit] != 0)
+            tl_activate_lane(&mask, bit, 1);
+    memcpy(result, &mask, sizeof mask);
+}
+
+static bool yield_like_source(tl_verifier *v)
+{
+    return (moves_masks(v->instr) ? tl_yield_vmask : tl_yield_vreg)(v, v->instr->dtype);
+}
+
+static tl_dtype chosen_dtype(const tl_instr *instr, int operand)
+{
+    return tl_given(instr, operand) ? (tl_dtype)instr->arg[operand].constant
+                                    : tl_type_of(instr, 0)->dtype;
+}
+
+enum { SRC0, SRC1, PAIR_DTYPE };
+
+static bool verify_pair(tl_verifier *v)
+{
+    tl_instr *instr = v->instr;
+    const tl_type *a = tl_type_of(instr, SRC0), *b = tl_type_of(instr, SRC1);
+    if (a->kind != b->kind)
+        return tl_refuse(v, TL_INVALID_TYPE, "src0 and src1 must be two registers or two masks");
+    if (a->kind == TL_VREG && a->dtype != b->dtype && !tl_given(instr, PAIR_DTYPE))
+        return tl_refuse(v, TL_INVALID_TYPE, "src0 is %s and src1 is %s, but they must be alike",
+                         tl_dtype_name(a->dtype), tl_dtype_name(b->dtype));
+    instr->dtype = chosen_dtype(instr, PAIR_DTYPE);
+    while (v->yielded < 2)
+        if (!yield_like_source(v))
+            return false;
+    return true;
+}
+
+static const tl_instr *exec_pair(tl_core *core, const tl_instr *instr)
+{
+    size_t size = tl_dtype_size(instr->dtype);
+    tl_vreg spare[2];
+    const tl_vreg *src[] = {lanes_at(core, instr, SRC0, &spare[0]),
+                            lanes_at(core, instr, SRC1, &spare[1])};
+    bool interleaves = instr->op->kernel;
+    for (size_t result = 0; result < 2; result++) {
+        tl_vreg *out = tl_vf_result(core, instr, (int)result);
+        for (size_t side = 0; side < 2; side++) {
+            if (interleaves)
+                tl_put_part(out, src[side]->bytes + (result * HALF),
+                            (tl_part){2 * size, size, side * size});
+            else
+                tl_take_part(out->bytes + (side * HALF), src[side],
+                             (tl_part){2 * size, size, result * size});
+        }
+        finish(instr, out);
+    }
+    return instr + 1;
+}
+
+enum { SRC, DTYPE, PART };
+
+static bool verify_resize(tl_verifier *v)
+{
+    tl_instr *instr = v->instr;
+    tl_dtype from = tl_type_of(instr, SRC)->dtype, to = chosen_dtype(instr, DTYPE);
+    bool packs = instr->op->kernel;
+    instr->dtype = to;
+    if (!moves_masks(instr) &&
+        tl_dtype_size(packs ? from : to) != 2 * tl_dtype_size(packs ? to : from))
+        return tl_refuse(v, TL_INVALID_TYPE, "`%s` is %s, so dtype must be a type %s as wide",
+                         tl_name_of(instr, SRC), tl_dtype_name(from), packs ? "half" : "twice");
+    return yield_like_source(v);
+}
+
+static const tl_instr *exec_pack(tl_core *core, const tl_instr *instr)
+{
+    size_t size = moves_masks(instr) ? 1 : tl_dtype_size(instr->dtype);
+    tl_vreg spare, *out = tl_vf_result(core, instr, 0);
+    *out = (tl_vreg){0};
+    tl_take_part(out->bytes + (instr->arg[PART].constant * HALF),
+                 lanes_at(core, instr, SRC, &spare), (tl_part){2 * size, size, 0});
+    finish(instr, out);
+    return instr + 1;
+}
+
+static const tl_instr *exec_unpack(tl_core *core, const tl_instr *instr)
+{
+    tl_dtype from = moves_masks(instr) ? TL_UINT8 : tl_type_of(instr, SRC)->dtype;
+    size_t size = tl_dtype_size(from);
+    tl_vreg spare, *out = tl_vf_result(core, instr, 0);
+    const uint8_t *half =
+        lanes_at(core, instr, SRC, &spare)->bytes + (instr->arg[PART].constant * HALF);
+    if (tl_dtype_in(from, TL_SIGNED_INTS)) {
+        tl_dtype to = size == 4 ? TL_INT64 : TL_INT32;
+        tl_convert_plane(core->options->isa, &(tl_conversion){from, size == 1 ? TL_INT16 : to},
+                         (tl_plane){out->bytes, 0}, (tl_plane){(uint8_t *)half, 0},
+                         (tl_extent){1, (uint32_t)(HALF / size)});
+        return instr + 1;
+    }
+    *out = (tl_vreg){0};
+    tl_put_part(out, half, (tl_part){2 * size, size, 0});
+    finish(instr, out);
+    return instr + 1;
+}
+
+enum { MASK = SRC + 1, GATHER_MODE, SQUEEZE_DTYPE };
+
+static bool verify_squeeze(tl_verifier *v)
+{
+    v->instr->dtype = chosen_dtype(v->instr, SQUEEZE_DTYPE);
+    return yield_like_source(v);
+}
+
+static const tl_instr *exec_squeeze(tl_core *core, const tl_instr *instr)
+{
+    size_t size = tl_dtype_size(instr->dtype), kept = 0;
+    const tl_vreg *src = tl_vreg_at(core, instr, SRC);
+    const tl_vmask *mask = tl_vmask_at(core, instr, MASK);
+    tl_vreg *out = tl_vf_result(core, instr, 0);
+    *out = (tl_vreg){0};
+    for (size_t word = 0; word < TL_VMASK_WORDS; word++) {
+        for (uint64_t on = mask->words[word] & tl_lane_bits(size); on != 0; on &= on - 1) {
+            memcpy(out->bytes + kept, src->bytes + (64 * word) + __builtin_ctzll(on), size);
+            kept += size;
+        }
+    }
+    if (instr->arg[GATHER_MODE].constant) {
+        core->control.squeezed = (uint32_t)kept;
+        core->control.ar += (int64_t)kept;
+    }
+    return instr + 1;
+}
+
+#define EITHER (TL_VREG | TL_VMASK)
+#define DTYPE_OPERAND {"dtype", TL_DTYPE, "None"}
+#define RESIZE_OPERANDS                                                                            \
+    {                                                                                              \
+        {"src", EITHER}, DTYPE_OPERAND, { "part", TL_CHOICE, "PackPart.LOWER", &part_enum }        \
+    }
+
+static const tl_family pair = {
+    .pipe = TL_PIPE_V,
+    .operands = {{"src0", EITHER}, {"src1", EITHER}, DTYPE_OPERAND},
+    .result = TL_VREG,
+    .verify = verify_pair,
+    .exec = exec_pair,
+};
+
+static const tl_family pack = {
+    .pipe = TL_PIPE_V,
+    .operands = RESIZE_OPERANDS,
+    .result = TL_VREG,
+    .verify = verify_resize,
+    .exec = exec_pack,
+};
+
+static const tl_family unpack = {
+    .pipe = TL_PIPE_V,
+    .operands = RESIZE_OPERANDS,
+    .result = TL_VREG,
+    .verify = verify_resize,
+    .exec = exec_unpack,
+};
+
+static const tl_family squeeze = {
+    .pipe = TL_PIPE_V,
+    .operands = {{"src", TL_VREG},
+                 TL_MASK_OPERAND,
+                 {"gather_mode", TL_CHOICE, "SqueezeMode.NO_STORE_REG", &squeeze_enum},
+                 DTYPE_OPERAND},
+    .result = TL_VREG,
+    .verify = verify_squeeze,
+    .exec = exec_squeeze,
+};
+
+const tl_op tl_vf_permute_ops[] = {
+    {"vf.interleave", &pair, true,
+     .doc = "Return two registers, or masks, whose lanes come from src0 and src1 in turn."},
+    {"vf.de_interleave", &pair, false,
+     .doc = "Return the even lanes of src0 and src1, and their odd lanes."},
+    {"vf.pack", &pack, true,
+     .doc = "Put the low half of each lane, or a mask's even bits, in one half of the result."},
+    {"vf.unpack", &unpack, false,
+     .doc = "Extend the lanes of one half of src, or the bits of a mask, to twice their width."},
+    {"vf.squeeze", &squeeze, .doc = "Return the active lanes side by side, and then zeros."},
+    {0},
+};
