@@ -53,6 +53,10 @@
     GROUP(vf_special, "Special registers")                                                         \
     GROUP(vf_mask, "vf: masks")                                                                    \
     GROUP(vf_aligned, "vf: aligned loads and stores")                                              \
+    GROUP(simt_cast, "SIMT: conversions")                                                          \
+    GROUP(simt_unary, "SIMT: functions of one float")                                              \
+    GROUP(simt_combine, "SIMT: functions of several numbers")                                      \
+    GROUP(simt_integer, "SIMT: integer functions")                                                 \
     /* The reference keeps this order. */
 
 #define DECLARE(name, title) extern const tl_op tl_##name##_ops[];

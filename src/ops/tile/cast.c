@@ -1,12 +1,12 @@
 /* Casts of tiles. docs/conversions.md has the pairs, the modes and the edges. */
+#include "ops/tile/cast.h"
+
 #include "ir/names.h"
 #include "ir/releases.h"
 #include "kernels/convert.h"
 #include "ops/tile/lanewise.h"
 
-enum { CAST_NONE, CAST_RINT, CAST_ROUND, CAST_FLOOR, CAST_CEIL, CAST_TRUNC, CAST_ODD };
-
-static const tl_enum round_mode = {
+const tl_enum tl_round_mode = {
     "RoundMode",
     (const char *const[]){"CAST_NONE", "CAST_RINT", "CAST_ROUND", "CAST_FLOOR", "CAST_CEIL",
                           "CAST_TRUNC", "CAST_ODD", 0},
@@ -56,7 +56,7 @@ static bool refuse_pair(const tl_verifier *v, tl_dtype from, tl_dtype to)
                      tl_dtype_name(to), hint, listed != 0 ? tl_dtypes_phrase(listed).text : "");
 }
 
-static tl_rounding rounding_of(int64_t mode, tl_dtype from, tl_dtype to)
+tl_rounding tl_rounding_of(int64_t mode, tl_dtype from, tl_dtype to)
 {
     static const tl_rounding plain[] = {[CAST_RINT] = TL_TIES_EVEN,
                                         [CAST_ROUND] = TL_TIES_AWAY,
@@ -87,12 +87,12 @@ static bool plan_conversion(tl_verifier *v, int mode_operand)
     if (only_even && mode != CAST_RINT && mode != CAST_NONE)
         return tl_refuse(v, TL_INVALID_ARGUMENT,
                          "mode is %s, but a cast to %s takes only CAST_RINT or CAST_NONE",
-                         round_mode.members[mode], tl_dtype_name(to));
+                         tl_round_mode.members[mode], tl_dtype_name(to));
 
     tl_conversion *how = tl_plan(v, sizeof *how);
     *how = (tl_conversion){.from = from,
                            .to = to,
-                           .rounding = rounding_of(mode, from, to),
+                           .rounding = tl_rounding_of(mode, from, to),
                            .saturation = tl_dtype_in(to, TL_INTS) ? TL_SATURATED : TL_UNSATURATED,
                            .to_whole = from == to};
     return true;
@@ -220,7 +220,7 @@ static void run_fused(tl_call *call)
                      tl_extent_of(&lhs));
 }
 
-#define MODE_OPERAND {"mode", TL_CHOICE | TL_KEYWORD, "None", &round_mode}
+#define MODE_OPERAND {"mode", TL_CHOICE | TL_KEYWORD, "None", &tl_round_mode}
 
 static const tl_family cast = {
     .pipe = TL_PIPE_V,

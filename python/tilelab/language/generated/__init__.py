@@ -1,5 +1,6 @@
 """Every op. Written by `make generate` from the op tables in src/ops."""
 
+from tilelab.language.generated import simt as simt
 from tilelab.language.generated import system as system
 from tilelab.language.generated import vf as vf
 from tilelab.language.generated.atomic_ops import *
@@ -25,6 +26,10 @@ from tilelab.language.generated.quant_ops import *
 from tilelab.language.generated.rearrange_ops import *
 from tilelab.language.generated.reduce_ops import *
 from tilelab.language.generated.scalar_ops import *
+from tilelab.language.generated.simt_cast_ops import *
+from tilelab.language.generated.simt_combine_ops import *
+from tilelab.language.generated.simt_integer_ops import *
+from tilelab.language.generated.simt_unary_ops import *
 from tilelab.language.generated.sort_ops import *
 from tilelab.language.generated.sync_ops import *
 from tilelab.language.generated.tensor_ops import *

@@ -40,8 +40,8 @@ __all__ = [
     "IndexOrder",
     "Layout",
     "MaskPattern",
-    "MemBarMode",
     "MaskWidth",
+    "MemBarMode",
     "MemDsb",
     "MemorySpace",
     "MergeMode",
@@ -217,6 +217,13 @@ class MaskPattern(Choice):
     Q = 14
 
 
+class MaskWidth(Choice):
+    """The lanes that vf.get_mask_spr makes a mask for."""
+
+    B32 = 0
+    B16 = 1
+
+
 class MemBarMode(Choice):
     """Which earlier accesses finish before which later ones: register (V) or scalar loads and stores."""
 
@@ -232,11 +239,6 @@ class MemBarMode(Choice):
     VV_ALL = 9
     VS_ALL = 10
     SV_ALL = 11
-class MaskWidth(Choice):
-    """The lanes that vf.get_mask_spr makes a mask for."""
-
-    B32 = 0
-    B16 = 1
 
 
 class MemDsb(Choice):

@@ -1,0 +1,122 @@
+/* Conversions of a SIMT thread's scalars. docs/simt-math.md has the pairs and the modes. */
+#include "ops/tile/cast.h"
+#include "ops/simt/math_operands.h"
+
+enum { VALUE, DTYPE, MODE };
+
+#define INTS_16 (TL_DT(INT16) | TL_DT(UINT16))
+#define WIDE_INTS (TL_INTS_32 | TL_INTS_64)
+#define PLAIN TL_BIT(CAST_NONE)
+#define ROUNDED                                                                                    \
+    (TL_BIT(CAST_RINT) | TL_BIT(CAST_ROUND) | TL_BIT(CAST_FLOOR) | TL_BIT(CAST_CEIL) |             \
+     TL_BIT(CAST_TRUNC))
+
+static const struct {
+    tl_dtype_set from, to;
+    unsigned modes;
+} pairs[] = {
+    {TL_INTS, TL_INTS, PLAIN},
+    {TL_FLOATS, TL_DT(FP32), PLAIN},
+    {TL_DT(FP32), TL_DT(FP16), PLAIN | ROUNDED | TL_BIT(CAST_ODD)},
+    {TL_DT(FP32), TL_DT(BF16) | WIDE_INTS, PLAIN | ROUNDED},
+    {WIDE_INTS, TL_DT(FP32), PLAIN | ROUNDED},
+    {TL_HALVES, TL_HALVES | WIDE_INTS, ROUNDED},
+    {WIDE_INTS, TL_HALVES, ROUNDED},
+    {TL_HALVES, INTS_16, ROUNDED & ~TL_BIT(CAST_ROUND)},
+    {INTS_16, TL_HALVES, ROUNDED & ~TL_BIT(CAST_ROUND)},
+    {TL_HALVES, TL_DT(INT8) | TL_DT(UINT8), TL_BIT(CAST_TRUNC)},
+};
+
+static unsigned modes_of(tl_dtype from, tl_dtype to)
+{
+    if (from == to)
+        return PLAIN;
+    for (size_t i = 0; i < sizeof pairs / sizeof *pairs; i++)
+        if (tl_dtype_in(from, pairs[i].from) && tl_dtype_in(to, pairs[i].to))
+            return pairs[i].modes;
+    return 0;
+}
+
+static bool verify_cast(tl_verifier *v)
+{
+    if (!tl_simt_check_scalars(v))
+        return false;
+    const tl_instr *instr = v->instr;
+    tl_dtype from = instr->dtype, to = (tl_dtype)instr->arg[DTYPE].constant;
+    int64_t mode = instr->arg[MODE].constant;
+    unsigned modes = modes_of(from, to);
+    if (modes == 0)
+        return tl_refuse(v, TL_INVALID_TYPE,
+                         "the device has no cast from %s to %s" TL_HINT "cast twice, by way of %s",
+                         tl_dtype_name(from), tl_dtype_name(to), tl_dtype_name(TL_INT32));
+    if (!(modes & TL_BIT(mode)))
+        return tl_refuse(
+            v, TL_INVALID_ARGUMENT, "a cast from %s to %s takes mode=pl.RoundMode.%s, not %s",
+            tl_dtype_name(from), tl_dtype_name(to),
+            tl_set_phrase(modes, tl_round_mode.members).text, tl_round_mode.members[mode]);
+    bool clamps = tl_dtype_in(from, TL_FLOATS) && tl_dtype_in(to, TL_INTS);
+    *(tl_conversion *)tl_plan(v, sizeof(tl_conversion)) = (tl_conversion){
+        from, to, tl_rounding_of(mode, from, to), clamps ? TL_SATURATED : TL_UNSATURATED};
+    return tl_yield_scalar(v, to);
+}
+
+static uint64_t bits_of_value(const tl_core *core, const tl_instr *instr)
+{
+    uint64_t bits = 0;
+    tl_number_store(&bits, instr->dtype, tl_simt_operand(core, instr, VALUE));
+    return bits;
+}
+
+static const tl_instr *exec_cast(tl_core *core, const tl_instr *instr)
+{
+    const tl_conversion *how = instr->plan;
+    if (instr->arg[MODE].constant == CAST_NONE)
+        return tl_give_number(
+            core, instr,
+            tl_number_convert(tl_simt_operand(core, instr, VALUE), how->from, how->to));
+    uint64_t bits = tl_convert(how, bits_of_value(core, instr));
+    return tl_give_number(core, instr, tl_number_load(&bits, how->to));
+}
+
+#define BITCAST_DTYPES (TL_FLOATS | INTS_16 | TL_INTS_32)
+
+static tl_dtype_set bitcast_partners(tl_dtype dtype)
+{
+    if (tl_dtype_in(dtype, TL_FLOATS))
+        return dtype == TL_FP32 ? TL_INTS_32 : INTS_16;
+    return tl_dtype_in(dtype, TL_INTS_32) ? TL_DT(FP32) : TL_HALVES;
+}
+
+static bool verify_bitcast(tl_verifier *v)
+{
+    if (!tl_simt_check_scalars(v))
+        return false;
+    tl_dtype from = v->instr->dtype, to = (tl_dtype)v->instr->arg[DTYPE].constant;
+    if (!tl_dtype_in(to, bitcast_partners(from)))
+        return tl_refuse(v, TL_INVALID_TYPE, "the bits of %s can be read as %s, not as %s",
+                         tl_dtype_name(from), tl_dtypes_phrase(bitcast_partners(from)).text,
+                         tl_dtype_name(to));
+    return tl_yield_scalar(v, to);
+}
+
+static const tl_instr *exec_bitcast(tl_core *core, const tl_instr *instr)
+{
+    uint64_t bits = bits_of_value(core, instr);
+    return tl_give_number(core, instr, tl_number_load(&bits, (tl_dtype)instr->arg[DTYPE].constant));
+}
+
+static const tl_family cast = TL_SIMT_FUNCTION(
+    verify_cast, exec_cast, {"value", TL_SIMT_NUMBER}, {"dtype", TL_DTYPE, .dtypes = TL_NUMBERS},
+    {"mode", TL_CHOICE | TL_KEYWORD, "RoundMode.CAST_NONE", &tl_round_mode});
+
+static const tl_family bitcast =
+    TL_SIMT_FUNCTION(verify_bitcast, exec_bitcast, {"value", TL_SIMT_NUMBER},
+                     {"dtype", TL_DTYPE, .dtypes = BITCAST_DTYPES});
+
+const tl_op tl_simt_cast_ops[] = {
+    {"simt.cast", &cast, 0, TL_NUMBERS,
+     "Convert a scalar. CAST_NONE acts as a C cast; a float that becomes an integer saturates."},
+    {"simt.bitcast", &bitcast, 0, BITCAST_DTYPES,
+     "Read a float's bits as an integer of the same width, or the reverse."},
+    {0},
+};

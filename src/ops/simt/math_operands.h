@@ -1,0 +1,37 @@
+/* What SIMT conversion and math share: each is a pure function of scalars. */
+#ifndef TL_OPS_SIMT_MATH_OPERANDS_H
+#define TL_OPS_SIMT_MATH_OPERANDS_H
+
+#include "ops/exec.h"
+
+#define TL_SIMT_NUMBER (TL_SCALAR | TL_TYPED)
+#define TL_HALVES (TL_DT(FP16) | TL_DT(BF16))
+#define TL_INTS_32 (TL_DT(INT32) | TL_DT(UINT32))
+#define TL_INTS_64 (TL_DT(INT64) | TL_DT(UINT64))
+#define TL_SIGNED_WORDS (TL_DT(INT32) | TL_DT(INT64))
+
+/* A family, from its `verify`, its `exec` and its operands. */
+#define TL_SIMT_FUNCTION(verifier, executor, ...)                                                  \
+    {.operands = {__VA_ARGS__}, .result = TL_SCALAR, .verify = (verifier), .exec = (executor)}
+
+/* Checks the scalars' dtypes, and makes that of the TL_TYPED ones the instruction's. A literal
+ * takes the dtype that its place calls for, if that can hold it. */
+bool tl_simt_check_scalars(tl_verifier *v);
+
+/* `verify` hooks that do so, and yield the operands' dtype, a bool or an INT32. */
+bool tl_simt_verify_same(tl_verifier *v);
+bool tl_simt_verify_bool(tl_verifier *v);
+bool tl_simt_verify_int32(tl_verifier *v);
+
+/* A TL_TYPED operand in the instruction's dtype. Only a literal has another. */
+static inline tl_number tl_simt_operand(const tl_core *core, const tl_instr *instr, int operand)
+{
+    tl_number value = tl_number_at(core, instr, operand);
+    tl_dtype from = tl_type_of(instr, operand)->dtype;
+    return from == instr->dtype ? value : tl_number_convert(value, from, instr->dtype);
+}
+
+/* Ends an instruction with `value`, rounded once to its dtype. A NaN becomes the canonical one. */
+const tl_instr *tl_simt_give_rounded(tl_core *core, const tl_instr *instr, double value);
+
+#endif
