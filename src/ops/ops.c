@@ -57,6 +57,11 @@
     GROUP(simt_unary, "SIMT: functions of one float")                                              \
     GROUP(simt_combine, "SIMT: functions of several numbers")                                      \
     GROUP(simt_integer, "SIMT: integer functions")                                                 \
+    GROUP(vf_aligned, "vf: aligned loads")                                                         \
+    GROUP(vf_aligned_store, "vf: aligned stores")                                                  \
+    GROUP(vf_unaligned, "vf: unaligned loads and stores")                                          \
+    GROUP(vf_indexed, "vf: gather and scatter")                                                    \
+    GROUP(vf_offset, "vf: address registers")                                                      \
     /* The reference keeps this order. */
 
 #define DECLARE(name, title) extern const tl_op tl_##name##_ops[];

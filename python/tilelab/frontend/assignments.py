@@ -14,6 +14,8 @@ from tilelab.frontend.values import RunTime, describe, items_of
 # By the class of a run-time value: (ctx, owner, name or index, value).
 ATTRIBUTE_STORES: Rules[type[RunTime]] = Rules()
 SUBSCRIPT_STORES: Rules[type[RunTime]] = Rules()
+# By the class of a value that ops change in place: (ctx, value), giving a copy for `a = b`.
+COPIES: Rules[type[RunTime]] = Rules()
 
 
 def _store(ctx: Context, rules: Rules[type[RunTime]], owner: Any, key: Any, value: Any) -> None:
@@ -44,6 +46,8 @@ def assign(ctx: Context, target: ast.expr, value: Any) -> None:
 def _assignment(ctx: Context, node: ast.Assign) -> None:
     ctx.targets[node.value] = node.targets[0]
     value = ctx.evaluate(node.value)
+    if isinstance(node.value, ast.Name) and type(value) in COPIES:
+        value = COPIES[type(value)](ctx, value)
     for target in node.targets:
         assign(ctx, target, value)
 

@@ -41,6 +41,7 @@ class Loop:
     done: Label
     carried: dict[str, Merge]
     is_broken: bool = False
+    vector_range: tuple[Any, Any, Any] | None = None  # Variable, start, step in a vector function.
 
 
 @dataclass
@@ -55,6 +56,7 @@ class Frame:
     end: Label
     loops: list[Loop] = field(default_factory=list)
     returns: list[tuple[Gap, Any]] = field(default_factory=list)
+    masks: dict[str, Value] = field(default_factory=dict)  # Variables declared as mask registers.
 
 
 class Context:

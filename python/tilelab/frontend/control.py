@@ -123,7 +123,9 @@ def _for(ctx: Context, node: ast.For) -> None:
     loop, before = _open_loop(ctx, node)
     emitter.emit("range.enter", [start, stop, step, loop.done], results=[counter])
     turn = _begin_turn(ctx, loop, before)
-    ctx.bind(node.target.id, ScalarValue(counter))
+    variable = ScalarValue(counter)
+    ctx.bind(node.target.id, variable)
+    loop.vector_range = (variable, start, step) if ctx.in_vector_function else None
     _run_turn(ctx, loop, node)
     emitter.emit("range.next", [counter, stop, step, turn], results=[counter])
     _close_loop(ctx, loop, before)

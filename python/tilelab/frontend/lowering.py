@@ -12,6 +12,7 @@ from tilelab.frontend import (
     control,
     structs,
     tiles,
+    vector_accesses,
     vector_functions,
 )
 from tilelab.frontend.context import Context, Frame
@@ -32,6 +33,7 @@ _SUBJECTS = (
     control,
     structs,
     tiles,
+    vector_accesses,
     vector_functions,
 )
 

@@ -9,12 +9,15 @@ from typing import Any
 import tilelab.language as pl
 from tilelab.errors import InvalidArgument, InvalidOperation
 from tilelab.frontend.calls import CALLABLES, NAMESPACES, inline
-from tilelab.frontend.context import Context
+from tilelab.frontend.context import Context, Rules
 from tilelab.frontend.expressions import ATTRIBUTES, SUBSCRIPTS
 from tilelab.frontend.operators import ADDITIONS
 from tilelab.frontend.values import ScalarValue, TileValue, Value, members_of, with_members
 from tilelab.language.marks import Op
 from tilelab.language.vector_function import VectorFunction
+
+# By an op's name: (ctx, assignment target, args, keywords), changing the last two.
+REWRITES: Rules[str] = Rules()
 
 
 class RegisterValue(Value):
@@ -84,9 +87,14 @@ def _call_op(
         keywords = {"previous": _previous_value(ctx, target), **keywords}
     count = len(target.elts) if isinstance(target, ast.Tuple | ast.List) else 1
     results = [ctx.emitter.register() for _ in range(count if op.result else 0)]
-    ctx.emitter.emit(op.name, _as_addresses(ctx, args, []), keywords, results)
+    args = _as_addresses(ctx, args, [])
+    if op.name in REWRITES:
+        REWRITES[op.name](ctx, target, args, keywords)
+    ctx.emitter.emit(op.name, args, keywords, results)
     kind = ScalarValue if op.result == "scalar" else RegisterValue
     values = tuple(map(kind, results))
+    if op.result == "mask_register" and isinstance(target, ast.Name):
+        ctx.frame.masks[target.id] = values[0]
     return values if count > 1 else next(iter(values), None)
 
 

@@ -1,61 +1,235 @@
-/* Aligned loads and stores of registers. */
-#include <string.h>
+/* Aligned loads of registers and masks. */
+#include "ops/vf/access.h"
 
-#include "ops/vf/vf.h"
+typedef enum spread { NORM, BRC, US, DS, UNPK, UNPK4, BLK, E2B, DINTLV } spread;
 
-enum { TILE, OFFSET };
-enum { SOURCE = 1, MASK };
+static const tl_enum dist_enum = {
+    "LoadDist",
+    (const char *const[]){"NORM",    "BRC",      "BRC_B8",    "BRC_B16",    "BRC_B32",    "US",
+                          "US_B8",   "US_B16",   "DS",        "DS_B8",      "DS_B16",     "UNPK",
+                          "UNPK_B8", "UNPK_B16", "UNPK_B32",  "UNPK4",      "BLK",        "E2B",
+                          "E2B_B16", "E2B_B32",  "DINTLV_B8", "DINTLV_B16", "DINTLV_B32", NULL},
+    "How a load spreads memory over a register's lanes."};
 
-static bool verify_load(tl_verifier *v)
+/* By member of LoadDist. A size of 0 is that of the register's dtype. */
+static const struct {
+    spread spread;
+    uint32_t size;
+} dists[] = {{NORM}, {BRC},   {BRC, 1}, {BRC, 2}, {BRC, 4},    {US},        {US, 1},    {US, 2},
+             {DS},   {DS, 1}, {DS, 2},  {UNPK},   {UNPK, 1},   {UNPK, 2},   {UNPK, 4},  {UNPK4, 1},
+             {BLK},  {E2B},   {E2B, 2}, {E2B, 4}, {DINTLV, 1}, {DINTLV, 2}, {DINTLV, 4}};
+
+/* The sizes that each spread has, as a sum. */
+static const uint32_t sizes[] = {[NORM] = 15, [BRC] = 15, [US] = 3,  [DS] = 3,    [UNPK] = 7,
+                                 [UNPK4] = 1, [BLK] = 15, [E2B] = 6, [DINTLV] = 7};
+
+enum {
+    TILE,
+    OFFSET,
+    DIST,
+    DTYPE,
+    POST_UPDATE,
+    BLOCK_STRIDE,
+    REPEAT_STRIDE,
+    MODE,
+    IS_REG,
+    DECLARED
+};
+
+typedef struct load_plan {
+    tl_vf_addressing addressing;
+    spread spread;
+    uint32_t size;  /* Of an element. */
+    uint32_t bytes; /* Read in all. */
+} load_plan;
+
+static inline const uint8_t *open_source(tl_core *core, const tl_instr *instr, uint32_t bytes)
 {
-    v->instr->dtype = tl_type_of(v->instr, TILE)->dtype;
-    return tl_yield_vreg(v, v->instr->dtype);
+    const load_plan *plan = instr->plan;
+    return tl_vf_memory(core, instr,
+                        (tl_vf_access){tl_vf_take_address(core, instr, &plan->addressing), bytes,
+                                       bytes < TL_BLOCK_BYTES ? bytes : TL_BLOCK_BYTES});
 }
 
-static const tl_instr *exec_load(tl_core *core, const tl_instr *instr)
+static const tl_instr *exec_whole(tl_core *core, const tl_instr *instr)
 {
-    int64_t address =
-        tl_vf_moved(tl_number_at(core, instr, TILE).i, tl_number_at(core, instr, OFFSET).i,
-                    (int64_t)tl_dtype_size(instr->dtype));
-    const uint8_t *from =
-        tl_vf_memory(core, instr, (tl_vf_access){address, TL_VREG_BYTES, TL_BLOCK_BYTES});
+    const uint8_t *from = open_source(core, instr, TL_VREG_BYTES);
     if (from == NULL)
         return NULL;
     memcpy(tl_vf_result(core, instr, 0), from, TL_VREG_BYTES);
     return instr + 1;
 }
 
-static const tl_instr *exec_store(tl_core *core, const tl_instr *instr)
+static inline void repeat(uint8_t *to, size_t bytes, const uint8_t *element, size_t size)
 {
-    size_t size = tl_dtype_size(tl_type_of(instr, SOURCE)->dtype);
-    uint8_t *to = tl_vf_memory(
-        core, instr,
-        (tl_vf_access){tl_number_at(core, instr, TILE).i, TL_VREG_BYTES, TL_BLOCK_BYTES, true});
-    if (to == NULL)
+    uint8_t word[8];
+    for (size_t i = 0; i < sizeof word; i++)
+        word[i] = element[i & (size - 1)];
+    for (size_t at = 0; at < bytes; at += sizeof word)
+        memcpy(to + at, word, sizeof word);
+}
+
+static const tl_instr *exec_spread(tl_core *core, const tl_instr *instr)
+{
+    const load_plan *plan = instr->plan;
+    const uint8_t *from = open_source(core, instr, plan->bytes);
+    if (from == NULL)
         return NULL;
-    for (size_t lane = 0; lane < TL_VREG_BYTES / size; lane++)
-        if (tl_lane_is_active(tl_vmask_at(core, instr, MASK), lane, size))
-            memcpy(to + (lane * size), tl_vreg_at(core, instr, SOURCE)->bytes + (lane * size),
-                   size);
+    uint8_t *to = tl_vf_result(core, instr, 0);
+    size_t size = plan->size, lanes = TL_VREG_BYTES / size;
+    switch (plan->spread) {
+    case BRC:
+        repeat(to, TL_VREG_BYTES, from, size);
+        break;
+    case US:
+        tl_vf_copy_spaced(to, 2 * size, from, size, size, lanes / 2);
+        tl_vf_copy_spaced(to + size, 2 * size, from, size, size, lanes / 2);
+        break;
+    case DINTLV:
+        tl_vf_copy_spaced(tl_vf_result(core, instr, 1), size, from + size, 2 * size, size, lanes);
+        tl_vf_copy_spaced(to, size, from, 2 * size, size, lanes);
+        break;
+    case DS:
+        tl_vf_copy_spaced(to, size, from, 2 * size, size, lanes);
+        break;
+    case BLK:
+        for (size_t block = 0; block < TL_VREG_BLOCKS; block++)
+            memcpy(to + (block * TL_BLOCK_BYTES), from, TL_BLOCK_BYTES);
+        break;
+    case E2B:
+        for (size_t block = 0; block < TL_VREG_BLOCKS; block++)
+            repeat(to + (block * TL_BLOCK_BYTES), TL_BLOCK_BYTES, from + (block * size), size);
+        break;
+    default:
+        memset(to, 0, TL_VREG_BYTES);
+        tl_vf_copy_spaced(to, size * TL_VREG_BYTES / plan->bytes, from, size, size,
+                          plan->bytes / size);
+    }
     return instr + 1;
+}
+
+static const tl_instr *exec_blocks(tl_core *core, const tl_instr *instr)
+{
+    const load_plan *plan = instr->plan;
+    int64_t address = tl_vf_take_address(core, instr, &plan->addressing);
+    uint8_t *to = tl_vf_result(core, instr, 0);
+    for (size_t block = 0; block < TL_VREG_BLOCKS; block++, to += TL_BLOCK_BYTES) {
+        tl_vf_access access = {tl_vf_moved(address, tl_number_at(core, instr, BLOCK_STRIDE).i,
+                                           (int64_t)block * TL_BLOCK_BYTES),
+                               TL_BLOCK_BYTES, TL_BLOCK_BYTES};
+        if (!tl_block_is_active(tl_vmask_at(core, instr, OFFSET), block))
+            memset(to, 0, TL_BLOCK_BYTES);
+        else if (!tl_vf_read(core, instr, access, to))
+            return NULL;
+    }
+    return instr + 1;
+}
+
+static const tl_instr *exec_mask(tl_core *core, const tl_instr *instr)
+{
+    const load_plan *plan = instr->plan;
+    const uint8_t *from = open_source(core, instr, plan->bytes);
+    if (from == NULL)
+        return NULL;
+    uint8_t *to = tl_vf_result(core, instr, 0);
+    if (plan->spread == US) {
+        memset(to, 0, sizeof(tl_vmask));
+        for (size_t bit = 0; bit < TL_VREG_BYTES / 2; bit++)
+            if (((unsigned)from[bit / 8] >> (bit % 8)) & 1U)
+                to[bit / 4] |= (uint8_t)(3U << (bit % 4 * 2));
+    } else {
+        tl_vf_thin_bits(to, from, (size_t)plan->bytes * 8, plan->bytes / sizeof(tl_vmask));
+    }
+    return instr + 1;
+}
+
+static uint32_t bytes_read(spread how, uint32_t size)
+{
+    const uint32_t bytes[] = {[NORM] = TL_VREG_BYTES,      [BRC] = size,
+                              [US] = TL_VREG_BYTES / 2,    [DS] = 2 * TL_VREG_BYTES,
+                              [UNPK] = TL_VREG_BYTES / 2,  [UNPK4] = TL_VREG_BYTES / 4,
+                              [BLK] = TL_BLOCK_BYTES,      [E2B] = TL_VREG_BLOCKS * size,
+                              [DINTLV] = 2 * TL_VREG_BYTES};
+    return bytes[how];
+}
+
+static bool verify_mask(tl_verifier *v, load_plan *plan)
+{
+    tl_instr *instr = v->instr;
+    if (dists[instr->arg[DIST].constant].size != 0 ||
+        (plan->spread != NORM && plan->spread != US && plan->spread != DS))
+        return tl_refuse(v, TL_INVALID_ARGUMENT, "a mask loads with NORM, US or DS, not %s",
+                         instr->arg[DIST].text);
+    plan->bytes /= 8;
+    instr->exec = exec_mask;
+    return tl_yield_vmask(v, tl_given(instr, DECLARED) ? tl_type_of(instr, DECLARED)->dtype
+                                                       : instr->dtype);
+}
+
+static bool verify_load(tl_verifier *v)
+{
+    tl_instr *instr = v->instr;
+    const tl_value *arg = instr->arg;
+    instr->dtype =
+        tl_given(instr, DTYPE) ? (tl_dtype)arg[DTYPE].constant : tl_type_of(instr, TILE)->dtype;
+    load_plan *plan = tl_plan(v, sizeof *plan);
+    *plan = (load_plan){{tl_vf_unit(instr, TILE), OFFSET, arg[POST_UPDATE].constant != 0},
+                        dists[arg[DIST].constant].spread,
+                        dists[arg[DIST].constant].size};
+    if (plan->size == 0)
+        plan->size = (uint32_t)tl_dtype_size(instr->dtype);
+    plan->bytes = bytes_read(plan->spread, plan->size);
+
+    bool blocks = arg[MODE].constant != TL_COPY_ELEMENTS;
+    bool of_mask = arg[IS_REG].constant == 0 || tl_given(instr, DECLARED);
+    if (blocks != (tl_kind_of(&arg[OFFSET]) == TL_VMASK))
+        return tl_refuse(v, TL_INVALID_ARGUMENT,
+                         "the second argument is a mask with DATA_BLOCK_COPY, and only then");
+    if (blocks && (of_mask || plan->spread != NORM))
+        return tl_refuse(v, TL_INVALID_ARGUMENT, "DATA_BLOCK_COPY loads no mask and has no `dist`");
+    if (of_mask)
+        return verify_mask(v, plan);
+    if (!(sizes[plan->spread] & plan->size))
+        return tl_refuse(v, TL_INVALID_TYPE, "%s has no form for %s", arg[DIST].text,
+                         tl_dtype_name(instr->dtype));
+    if (plan->spread == DINTLV && instr->result_count != 2)
+        return tl_refuse(v, TL_INVALID_OPERATION,
+                         "%s loads two registers" TL_HINT "write `even, odd = vf.load_align(...)`",
+                         arg[DIST].text);
+    if (blocks) {
+        plan->addressing.offset = REPEAT_STRIDE;
+        plan->addressing.unit = plan->addressing.post_update ? TL_BLOCK_BYTES : 0;
+        instr->exec = exec_blocks;
+    } else if (plan->spread != NORM) {
+        instr->exec = exec_spread;
+    }
+    return tl_yield_vreg(v, instr->dtype) &&
+           (plan->spread != DINTLV || tl_yield_vreg(v, instr->dtype));
 }
 
 static const tl_family load = {
     .pipe = TL_PIPE_V,
-    .operands = {{"tile", TL_ADDRESS | TL_READ}, {"offset", TL_INDEX, "0"}},
+    .flow = TL_FLOW_GATHER,
+    .operands = {{"tile", TL_ADDRESS | TL_READ},
+                 {"offset", TL_INDEX | TL_VMASK | TL_STEERS, "0"},
+                 {"dist", TL_CHOICE, "LoadDist.NORM", &dist_enum},
+                 {"dtype", TL_DTYPE, "None"},
+                 TL_POST_UPDATE_OPERAND,
+                 {"block_stride", TL_INDEX | TL_KEYWORD, "0"},
+                 {"repeat_stride", TL_INDEX | TL_KEYWORD, "0"},
+                 TL_COPY_MODE_OPERAND,
+                 {"is_reg", TL_FIXED | TL_KEYWORD, "True"},
+                 {"declared", TL_VMASK | TL_KEYWORD, "None"}},
     .result = TL_VREG,
     .verify = verify_load,
-    .exec = exec_load,
-};
-
-static const tl_family store = {
-    .pipe = TL_PIPE_V,
-    .operands = {{"tile", TL_ADDRESS | TL_WRITE}, {"src", TL_VREG}, TL_MASK_OPERAND},
-    .exec = exec_store,
+    .exec = exec_whole,
 };
 
 const tl_op tl_vf_aligned_ops[] = {
-    {"vf.load_align", &load, .doc = "Return the 256 bytes at `offset` elements into the tile."},
-    {"vf.store_align", &store, .doc = "Store the register's active lanes."},
+    {"vf.load_align", &load,
+     .doc = "Return a register loaded from `offset`: elements, [row, column] or an address "
+            "register. With `post_update` the offset moves the tile's address afterwards instead. "
+            "DATA_BLOCK_COPY takes a mask as `offset`, and strides in blocks of 32 bytes. The "
+            "result is a mask if `is_reg` is false or its variable was `declared` as one."},
     {0},
 };

@@ -38,6 +38,7 @@ from tilelab.language.generated.timing_ops import *
 from tilelab.language.generated.transfer_ops import *
 from tilelab.language.generated.vector_mask_ops import *
 from tilelab.language.generated.vf_aligned_ops import *
+from tilelab.language.generated.vf_aligned_store_ops import *
 from tilelab.language.generated.vf_arithmetic_ops import *
 from tilelab.language.generated.vf_carry_ops import *
 from tilelab.language.generated.vf_cast_ops import *
@@ -46,8 +47,11 @@ from tilelab.language.generated.vf_count_ops import *
 from tilelab.language.generated.vf_fill_ops import *
 from tilelab.language.generated.vf_function_ops import *
 from tilelab.language.generated.vf_fused_ops import *
+from tilelab.language.generated.vf_indexed_ops import *
 from tilelab.language.generated.vf_logic_ops import *
 from tilelab.language.generated.vf_mask_ops import *
+from tilelab.language.generated.vf_offset_ops import *
 from tilelab.language.generated.vf_permute_ops import *
 from tilelab.language.generated.vf_reduce_ops import *
 from tilelab.language.generated.vf_special_ops import *
+from tilelab.language.generated.vf_unaligned_ops import *

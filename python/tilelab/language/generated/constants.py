@@ -33,12 +33,14 @@ __all__ = [
     "CacheLine",
     "CastLayout",
     "CrossCoreSyncMode",
+    "DataCopyMode",
     "DcciDst",
     "DuplicatePos",
     "FillPadMode",
     "HistType",
     "IndexOrder",
     "Layout",
+    "LoadDist",
     "MaskPattern",
     "MaskWidth",
     "MemBarMode",
@@ -54,6 +56,7 @@ __all__ = [
     "SaturateMode",
     "SaturationFlagMode",
     "SqueezeMode",
+    "StoreDist",
     "SyncAllMode",
     "SyncCoreType",
     "TLoadL2Hint",
@@ -141,6 +144,14 @@ class CrossCoreSyncMode(Choice):
     UNICAST_BLOCK = 3
 
 
+class DataCopyMode(Choice):
+    """Whether a register moves by elements or by blocks of 32 bytes."""
+
+    NORM = 0
+    DATA_BLOCK_LOAD = 1
+    DATA_BLOCK_COPY = 2
+
+
 class DcciDst(Choice):
     """Which cache dcci acts on."""
 
@@ -195,6 +206,34 @@ class Layout(Choice):
     FRACTAL_Z_3D = 9
     NCHW = 10
     NCDHW = 11
+
+
+class LoadDist(Choice):
+    """How a load spreads memory over a register's lanes."""
+
+    NORM = 0
+    BRC = 1
+    BRC_B8 = 2
+    BRC_B16 = 3
+    BRC_B32 = 4
+    US = 5
+    US_B8 = 6
+    US_B16 = 7
+    DS = 8
+    DS_B8 = 9
+    DS_B16 = 10
+    UNPK = 11
+    UNPK_B8 = 12
+    UNPK_B16 = 13
+    UNPK_B32 = 14
+    UNPK4 = 15
+    BLK = 16
+    E2B = 17
+    E2B_B16 = 18
+    E2B_B32 = 19
+    DINTLV_B8 = 20
+    DINTLV_B16 = 21
+    DINTLV_B32 = 22
 
 
 class MaskPattern(Choice):
@@ -345,6 +384,29 @@ class SqueezeMode(Choice):
 
     NO_STORE_REG = 0
     STORE_REG = 1
+
+
+class StoreDist(Choice):
+    """How a store lays a register's lanes out in memory."""
+
+    NORM = 0
+    NORM_B8 = 1
+    NORM_B16 = 2
+    NORM_B32 = 3
+    FIRST_ELEMENT = 4
+    FIRST_ELEMENT_B8 = 5
+    FIRST_ELEMENT_B16 = 6
+    FIRST_ELEMENT_B32 = 7
+    PACK = 8
+    PACK_B16 = 9
+    PACK_B32 = 10
+    PACK_B64 = 11
+    PACK4 = 12
+    PACK4_B32 = 13
+    INTLV = 14
+    INTLV_B8 = 15
+    INTLV_B16 = 16
+    INTLV_B32 = 17
 
 
 class SyncAllMode(Choice):

@@ -1,7 +1,7 @@
 """pl.vf. Written by `make generate` from the op tables in src/ops."""
 
 from tilelab.language.generated.vf_aligned_ops import load_align as load_align
-from tilelab.language.generated.vf_aligned_ops import store_align as store_align
+from tilelab.language.generated.vf_aligned_store_ops import store_align as store_align
 from tilelab.language.generated.vf_arithmetic_ops import abs as abs
 from tilelab.language.generated.vf_arithmetic_ops import abs_sub as abs_sub
 from tilelab.language.generated.vf_arithmetic_ops import add as add
@@ -55,6 +55,8 @@ from tilelab.language.generated.vf_fused_ops import mul_add_dst as mul_add_dst
 from tilelab.language.generated.vf_fused_ops import mul_add_dst_acc as mul_add_dst_acc
 from tilelab.language.generated.vf_fused_ops import mul_dst_add as mul_dst_add
 from tilelab.language.generated.vf_fused_ops import mul_dst_add_acc as mul_dst_add_acc
+from tilelab.language.generated.vf_indexed_ops import gather as gather
+from tilelab.language.generated.vf_indexed_ops import scatter as scatter
 from tilelab.language.generated.vf_logic_ops import and_ as and_
 from tilelab.language.generated.vf_logic_ops import not_ as not_
 from tilelab.language.generated.vf_logic_ops import or_ as or_
@@ -67,6 +69,7 @@ from tilelab.language.generated.vf_mask_ops import (
     mask_gen_with_reg_tensor as mask_gen_with_reg_tensor,
 )
 from tilelab.language.generated.vf_mask_ops import update_mask as update_mask
+from tilelab.language.generated.vf_offset_ops import create_addr_reg as create_addr_reg
 from tilelab.language.generated.vf_permute_ops import de_interleave as de_interleave
 from tilelab.language.generated.vf_permute_ops import interleave as interleave
 from tilelab.language.generated.vf_permute_ops import pack as pack
@@ -77,3 +80,19 @@ from tilelab.language.generated.vf_reduce_ops import reduce_max as reduce_max
 from tilelab.language.generated.vf_reduce_ops import reduce_min as reduce_min
 from tilelab.language.generated.vf_reduce_ops import reduce_sum as reduce_sum
 from tilelab.language.generated.vf_special_ops import clear_spr as clear_spr
+from tilelab.language.generated.vf_unaligned_ops import load as load
+from tilelab.language.generated.vf_unaligned_ops import load_unalign as load_unalign
+from tilelab.language.generated.vf_unaligned_ops import load_unalign_init as load_unalign_init
+from tilelab.language.generated.vf_unaligned_ops import load_unalign_pre as load_unalign_pre
+from tilelab.language.generated.vf_unaligned_ops import (
+    squeeze_store_unalign as squeeze_store_unalign,
+)
+from tilelab.language.generated.vf_unaligned_ops import (
+    squeeze_store_unalign_post as squeeze_store_unalign_post,
+)
+from tilelab.language.generated.vf_unaligned_ops import store as store
+from tilelab.language.generated.vf_unaligned_ops import store_unalign as store_unalign
+from tilelab.language.generated.vf_unaligned_ops import store_unalign_post as store_unalign_post
+from tilelab.language.generated.vf_unaligned_ops import (
+    unalign_reg_for_store as unalign_reg_for_store,
+)

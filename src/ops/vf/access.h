@@ -1,0 +1,83 @@
+/* What the loads and stores of registers share. Offsets count elements of the tile's dtype. */
+#ifndef TL_OPS_VF_ACCESS_H
+#define TL_OPS_VF_ACCESS_H
+
+#include <string.h>
+
+#include "ops/vf/vf.h"
+
+enum { TL_VREG_BLOCKS = TL_VREG_BYTES / TL_BLOCK_BYTES };
+
+enum { TL_COPY_ELEMENTS, TL_COPY_BLOCK_LOAD, TL_COPY_BLOCKS };
+extern const tl_enum tl_copy_mode_enum;
+
+#define TL_COPY_MODE_OPERAND                                                                       \
+    {"data_copy_mode", TL_CHOICE | TL_KEYWORD, "DataCopyMode.NORM", &tl_copy_mode_enum}
+#define TL_POST_UPDATE_OPERAND {"post_update", TL_FIXED | TL_KEYWORD, "False"}
+#define TL_STEERING_MASK {"preg", TL_VMASK | TL_STEERS}
+
+/* How the `tile` operand, which comes first, and an offset give the address. */
+typedef struct tl_vf_addressing {
+    int64_t unit;     /* Bytes that the offset counts in. */
+    int offset;       /* The operand. */
+    bool post_update; /* The offset moves the address afterwards instead. */
+} tl_vf_addressing;
+
+static inline int64_t tl_vf_unit(const tl_instr *instr, int address)
+{
+    return (int64_t)tl_dtype_size(tl_type_of(instr, address)->dtype);
+}
+
+static inline void tl_vf_advance(tl_core *core, const tl_instr *instr, int address, int64_t count,
+                                 int64_t unit)
+{
+    int64_t *at = &core->slot[instr->src[address]].number.i;
+    *at = tl_vf_moved(*at, count, unit);
+}
+
+/* The address of this access. It does the post-update too. */
+static inline int64_t tl_vf_take_address(tl_core *core, const tl_instr *instr,
+                                         const tl_vf_addressing *how)
+{
+    int64_t base = tl_number_at(core, instr, 0).i;
+    int64_t moved = tl_vf_moved(base, tl_number_at(core, instr, how->offset).i, how->unit);
+    if (!how->post_update)
+        return moved;
+    core->slot[instr->src[0]].number.i = moved;
+    return base;
+}
+
+/* For an op that touches only pieces, from a base that must be a multiple of 32 bytes. */
+bool tl_vf_require_block_aligned(tl_core *core, const tl_instr *instr, int64_t base);
+
+static inline bool tl_vf_read(tl_core *core, const tl_instr *instr, tl_vf_access access, void *to)
+{
+    const uint8_t *from = tl_vf_memory(core, instr, access);
+    if (from != NULL)
+        memcpy(to, from, access.bytes);
+    return from != NULL;
+}
+
+static inline bool tl_vf_write(tl_core *core, const tl_instr *instr, tl_vf_access access,
+                               const void *from)
+{
+    access.writes = true;
+    uint8_t *to = tl_vf_memory(core, instr, access);
+    if (to != NULL)
+        memcpy(to, from, access.bytes);
+    return to != NULL;
+}
+
+static inline bool tl_block_is_active(const tl_vmask *mask, size_t block)
+{
+    return (uint32_t)(mask->words[block / 2] >> (block % 2 * TL_BLOCK_BYTES)) != 0;
+}
+
+/* Copies `count` elements of `size` bytes (1, 2, 4 or 8). The steps are in bytes. */
+void tl_vf_copy_spaced(uint8_t *to, size_t to_step, const uint8_t *from, size_t from_step,
+                       size_t size, size_t count);
+
+/* Keeps every `step`th of `bits` bits. */
+void tl_vf_thin_bits(uint8_t *to, const uint8_t *from, size_t bits, size_t step);
+
+#endif

@@ -1,0 +1,240 @@
+/* Aligned stores of registers and masks. */
+#include "ops/vf/access.h"
+
+typedef enum packing { NORM, FIRST, PACK, PACK4, INTLV } packing;
+
+static const tl_enum dist_enum = {
+    "StoreDist",
+    (const char *const[]){"NORM", "NORM_B8", "NORM_B16", "NORM_B32", "FIRST_ELEMENT",
+                          "FIRST_ELEMENT_B8", "FIRST_ELEMENT_B16", "FIRST_ELEMENT_B32", "PACK",
+                          "PACK_B16", "PACK_B32", "PACK_B64", "PACK4", "PACK4_B32", "INTLV",
+                          "INTLV_B8", "INTLV_B16", "INTLV_B32", NULL},
+    "How a store lays a register's lanes out in memory."};
+
+/* By member of StoreDist. A size of 0 is that of the register's dtype. */
+static const struct {
+    packing packing;
+    uint32_t size;
+} dists[] = {{NORM},     {NORM, 1},  {NORM, 2}, {NORM, 4},  {FIRST},    {FIRST, 1},
+             {FIRST, 2}, {FIRST, 4}, {PACK},    {PACK, 2},  {PACK, 4},  {PACK, 8},
+             {PACK4, 4}, {PACK4, 4}, {INTLV},   {INTLV, 1}, {INTLV, 2}, {INTLV, 4}};
+
+enum { TILE, SOURCE, MASK, OFFSET, REPEAT_STRIDE, DIST, POST_UPDATE, BLOCK_STRIDE, MODE };
+enum { ODD = 2, PAIR_OFFSET = 4 }; /* The form for two registers has DIST and POST_UPDATE too. */
+enum { MASK_OFFSET = 2, MASK_DIST, MASK_POST_UPDATE };
+
+typedef struct store_plan {
+    tl_vf_addressing addressing;
+    uint32_t size;   /* Of a lane. */
+    unsigned shrink; /* A lane keeps its low size >> shrink bytes. */
+} store_plan;
+
+/* The first byte from `at` on whose bit is `set`, or TL_VREG_BYTES. */
+static size_t next_byte(const tl_vmask *bytes, size_t at, bool set)
+{
+    for (; at < TL_VREG_BYTES; at = (at | 63U) + 1) {
+        uint64_t rest = (set ? bytes->words[at / 64] : ~bytes->words[at / 64]) >> (at % 64);
+        if (rest != 0)
+            return at + (size_t)__builtin_ctzll(rest);
+    }
+    return TL_VREG_BYTES;
+}
+
+/* Each run of active lanes is one access. */
+static const tl_instr *store_runs(tl_core *core, const tl_instr *instr, int64_t address,
+                                  const uint8_t *from)
+{
+    const store_plan *plan = instr->plan;
+    if (!tl_vf_require_block_aligned(core, instr, address))
+        return NULL;
+    tl_vmask bytes = *tl_vmask_at(core, instr, MASK);
+    for (size_t i = 0; i < TL_VMASK_WORDS; i++)
+        bytes.words[i] = (bytes.words[i] & tl_lane_bits(plan->size)) * ((1U << plan->size) - 1);
+    for (size_t first = next_byte(&bytes, 0, true); first < TL_VREG_BYTES;) {
+        size_t end = next_byte(&bytes, first, false), at = first >> plan->shrink;
+        tl_vf_access access = {tl_vf_moved(address, (int64_t)at, 1),
+                               (uint32_t)(end - first) >> plan->shrink, 1};
+        if (!tl_vf_write(core, instr, access, from + at))
+            return NULL;
+        first = next_byte(&bytes, end, true);
+    }
+    return instr + 1;
+}
+
+static inline int64_t take_address(tl_core *core, const tl_instr *instr)
+{
+    return tl_vf_take_address(core, instr, &((const store_plan *)instr->plan)->addressing);
+}
+
+static inline const tl_instr *store_bytes(tl_core *core, const tl_instr *instr, int64_t address,
+                                          const void *from, uint32_t bytes)
+{
+    tl_vf_access access = {address, bytes, bytes < TL_BLOCK_BYTES ? bytes : TL_BLOCK_BYTES};
+    return tl_vf_write(core, instr, access, from) ? instr + 1 : NULL;
+}
+
+static const tl_instr *exec_lanes(tl_core *core, const tl_instr *instr)
+{
+    const store_plan *plan = instr->plan;
+    int64_t address = take_address(core, instr);
+    const uint8_t *from = tl_vreg_at(core, instr, SOURCE)->bytes;
+    if (tl_all_active(tl_vmask_at(core, instr, MASK), plan->size))
+        return store_bytes(core, instr, address, from, TL_VREG_BYTES);
+    return store_runs(core, instr, address, from);
+}
+
+static const tl_instr *exec_first(tl_core *core, const tl_instr *instr)
+{
+    const store_plan *plan = instr->plan;
+    return store_bytes(core, instr, take_address(core, instr), tl_vreg_at(core, instr, SOURCE),
+                       plan->size);
+}
+
+static const tl_instr *exec_packed(tl_core *core, const tl_instr *instr)
+{
+    const store_plan *plan = instr->plan;
+    uint8_t packed[TL_VREG_BYTES / 2];
+    size_t kept = plan->size >> plan->shrink;
+    tl_vf_copy_spaced(packed, kept, tl_vreg_at(core, instr, SOURCE)->bytes, plan->size, kept,
+                      TL_VREG_BYTES / plan->size);
+    return store_runs(core, instr, take_address(core, instr), packed);
+}
+
+static const tl_instr *exec_blocks(tl_core *core, const tl_instr *instr)
+{
+    int64_t stride =
+        tl_number_at(core, instr, tl_given(instr, BLOCK_STRIDE) ? BLOCK_STRIDE : OFFSET).i;
+    int64_t address = take_address(core, instr);
+    const uint8_t *from = tl_vreg_at(core, instr, SOURCE)->bytes;
+    for (size_t block = 0; block < TL_VREG_BLOCKS; block++, from += TL_BLOCK_BYTES)
+        if (tl_block_is_active(tl_vmask_at(core, instr, MASK), block) &&
+            !store_bytes(core, instr, tl_vf_moved(address, stride, (int64_t)block * TL_BLOCK_BYTES),
+                         from, TL_BLOCK_BYTES))
+            return NULL;
+    return instr + 1;
+}
+
+static const tl_instr *exec_pair(tl_core *core, const tl_instr *instr)
+{
+    size_t size = ((const store_plan *)instr->plan)->size, lanes = TL_VREG_BYTES / size;
+    uint8_t both[2 * TL_VREG_BYTES];
+    tl_vf_copy_spaced(both, 2 * size, tl_vreg_at(core, instr, SOURCE)->bytes, size, size, lanes);
+    tl_vf_copy_spaced(both + size, 2 * size, tl_vreg_at(core, instr, ODD)->bytes, size, size,
+                      lanes);
+    return store_bytes(core, instr, take_address(core, instr), both, sizeof both);
+}
+
+static const tl_instr *exec_mask(tl_core *core, const tl_instr *instr)
+{
+    unsigned shrink = ((const store_plan *)instr->plan)->shrink;
+    uint8_t bits[sizeof(tl_vmask)];
+    tl_vf_thin_bits(bits, tl_handle_at(core, instr, SOURCE), TL_VREG_BYTES, (size_t)1 << shrink);
+    return store_bytes(core, instr, take_address(core, instr), bits, sizeof bits >> shrink);
+}
+
+/* Each form's `post_update` follows its `dist`. */
+static packing plan_store(tl_verifier *v, int offset, int dist)
+{
+    tl_instr *instr = v->instr;
+    int64_t member = instr->arg[dist].constant;
+    packing how = dists[member].packing;
+    store_plan *plan = tl_plan(v, sizeof *plan);
+    instr->dtype = tl_type_of(instr, SOURCE)->dtype;
+    *plan = (store_plan){{tl_vf_unit(instr, TILE), offset, instr->arg[dist + 1].constant != 0},
+                         dists[member].size,
+                         how == PACK4 ? 2 : how == PACK};
+    if (plan->size == 0)
+        plan->size = (uint32_t)tl_dtype_size(instr->dtype);
+    if (how == PACK && plan->size == 1) /* A narrowing cast leaves bytes in 16-bit lanes. */
+        plan->size = 2;
+    return how;
+}
+
+static bool verify_single(tl_verifier *v)
+{
+    static tl_exec_fn *const execs[] = {exec_lanes, exec_first, exec_packed, exec_packed};
+    tl_instr *instr = v->instr;
+    packing how = plan_store(v, OFFSET, DIST);
+    if (how == INTLV)
+        return tl_refuse(v, TL_INVALID_ARGUMENT, "%s stores two registers", instr->arg[DIST].text);
+    instr->exec = execs[how];
+    if (instr->arg[MODE].constant == TL_COPY_ELEMENTS)
+        return true;
+    tl_vf_addressing *addressing = &((store_plan *)instr->plan)->addressing;
+    addressing->offset = REPEAT_STRIDE;
+    addressing->unit = addressing->post_update ? TL_BLOCK_BYTES : 0;
+    instr->exec = exec_blocks;
+    return how == NORM || tl_refuse(v, TL_INVALID_ARGUMENT, "DATA_BLOCK_COPY has no `dist`");
+}
+
+static bool verify_pair(tl_verifier *v)
+{
+    if (plan_store(v, PAIR_OFFSET, DIST) != INTLV)
+        return tl_refuse(v, TL_INVALID_ARGUMENT, "two registers are stored with INTLV, not %s",
+                         v->instr->arg[DIST].text);
+    tl_dtype odd = tl_type_of(v->instr, ODD)->dtype;
+    return tl_dtype_size(odd) == tl_dtype_size(v->instr->dtype) ||
+           tl_refuse(v, TL_INVALID_TYPE, "the two registers must have one dtype, not %s and %s",
+                     tl_dtype_name(v->instr->dtype), tl_dtype_name(odd));
+}
+
+static bool verify_mask(tl_verifier *v)
+{
+    packing how = plan_store(v, MASK_OFFSET, MASK_DIST);
+    const tl_value *dist = &v->instr->arg[MASK_DIST];
+    return ((how == NORM || how == PACK) && dists[dist->constant].size == 0) ||
+           tl_refuse(v, TL_INVALID_ARGUMENT, "a mask is stored with NORM or PACK, not %s",
+                     dist->text);
+}
+
+static const tl_family single = {
+    .pipe = TL_PIPE_V,
+    .flow = TL_FLOW_GATHER,
+    .operands = {{"tile", TL_ADDRESS | TL_WRITE},
+                 {"src", TL_VREG},
+                 TL_STEERING_MASK,
+                 {"offset", TL_INDEX, "0"},
+                 {"repeat_stride", TL_INDEX, "0"},
+                 {"dist", TL_CHOICE | TL_KEYWORD, "StoreDist.NORM", &dist_enum},
+                 TL_POST_UPDATE_OPERAND,
+                 {"block_stride", TL_INDEX | TL_KEYWORD, "None"},
+                 TL_COPY_MODE_OPERAND},
+    .verify = verify_single,
+    .exec = exec_lanes,
+};
+
+static const tl_family pair = {
+    .pipe = TL_PIPE_V,
+    .flow = TL_FLOW_GATHER,
+    .operands = {{"tile", TL_ADDRESS | TL_WRITE},
+                 {"src_even", TL_VREG},
+                 {"src_odd", TL_VREG},
+                 TL_STEERING_MASK,
+                 {"offset", TL_INDEX, "0"},
+                 {"dist", TL_CHOICE | TL_KEYWORD, "StoreDist.INTLV", &dist_enum},
+                 TL_POST_UPDATE_OPERAND},
+    .verify = verify_pair,
+    .exec = exec_pair,
+};
+
+static const tl_family mask = {
+    .pipe = TL_PIPE_V,
+    .flow = TL_FLOW_GATHER,
+    .operands = {{"tile", TL_ADDRESS | TL_WRITE},
+                 {"src", TL_VMASK},
+                 {"offset", TL_INDEX, "0"},
+                 {"dist", TL_CHOICE | TL_KEYWORD, "StoreDist.NORM", &dist_enum},
+                 TL_POST_UPDATE_OPERAND},
+    .verify = verify_mask,
+    .exec = exec_mask,
+};
+
+const tl_op tl_vf_aligned_store_ops[] = {
+    {"vf.store_align", &single,
+     .doc = "Store the active lanes at `offset`, which is as in load_align. DATA_BLOCK_COPY stores "
+            "each 32-byte block that has an active lane, and `offset` is then `block_stride`."},
+    {"vf.store_align", &pair,
+     .doc = "Store the lanes of two registers in turn, all 512 bytes whatever the mask."},
+    {"vf.store_align", &mask, .doc = "Store a mask's 256 bits, or with PACK every other one."},
+    {0},
+};

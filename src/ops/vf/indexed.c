@@ -1,0 +1,164 @@
+/* Gathers and scatters that a register of indices steers. Indices are unsigned. */
+#include "ops/vf/access.h"
+
+enum { SOURCE, INDEX, MASK, MODE };
+enum { TILE, SCATTERED, SCATTER_INDEX, SCATTER_MASK };
+
+typedef struct lanes_plan {
+    size_t size; /* Of an element in memory. */
+    size_t index_size;
+    size_t lane_size; /* What the element takes up in the register. */
+} lanes_plan;
+
+static uint64_t index_at(const tl_vreg *indices, size_t lane, size_t size)
+{
+    uint64_t index = 0;
+    for (size_t byte = 0; byte < size; byte++)
+        index |= (uint64_t)indices->bytes[(lane * size) + byte] << (8 * byte);
+    return index;
+}
+
+/* Moves each active lane of `lanes` to or from its element. The mask follows the indices. */
+static const tl_instr *move_lanes(tl_core *core, const tl_instr *instr, uint8_t *lanes, int index)
+{
+    const lanes_plan *plan = instr->plan;
+    int64_t base = tl_number_at(core, instr, TILE).i;
+    if (!tl_vf_require_block_aligned(core, instr, base))
+        return NULL;
+    for (size_t lane = 0; lane < TL_VREG_BYTES / plan->lane_size; lane++) {
+        if (!tl_lane_is_active(tl_vmask_at(core, instr, index + 1), lane, plan->lane_size))
+            continue;
+        uint64_t element = index_at(tl_vreg_at(core, instr, index), lane, plan->index_size);
+        tl_vf_access access = {tl_vf_moved(base, element > INT64_MAX ? INT64_MAX : (int64_t)element,
+                                           (int64_t)plan->size),
+                               (uint32_t)plan->size, 1};
+        uint8_t *at = lanes + (lane * plan->lane_size);
+        if (index == SCATTER_INDEX ? !tl_vf_write(core, instr, access, at)
+                                   : !tl_vf_read(core, instr, access, at))
+            return NULL;
+    }
+    return instr + 1;
+}
+
+static const tl_instr *exec_gather(tl_core *core, const tl_instr *instr)
+{
+    return move_lanes(core, instr, memset(tl_vf_result(core, instr, 0), 0, TL_VREG_BYTES), INDEX);
+}
+
+static const tl_instr *exec_scatter(tl_core *core, const tl_instr *instr)
+{
+    return move_lanes(core, instr, tl_handle_at(core, instr, SCATTERED), SCATTER_INDEX);
+}
+
+static const tl_instr *exec_gather_blocks(tl_core *core, const tl_instr *instr)
+{
+    uint8_t *to = memset(tl_vf_result(core, instr, 0), 0, TL_VREG_BYTES);
+    for (size_t block = 0; block < TL_VREG_BLOCKS; block++, to += TL_BLOCK_BYTES) {
+        int64_t offset = (int64_t)index_at(tl_vreg_at(core, instr, INDEX), block, 4);
+        tl_vf_access access = {tl_vf_moved(tl_number_at(core, instr, SOURCE).i, offset, 1),
+                               TL_BLOCK_BYTES, TL_BLOCK_BYTES};
+        if (tl_block_is_active(tl_vmask_at(core, instr, MASK), block) &&
+            !tl_vf_read(core, instr, access, to))
+            return NULL;
+    }
+    return instr + 1;
+}
+
+static const tl_instr *exec_shuffle(tl_core *core, const tl_instr *instr)
+{
+    size_t size = tl_dtype_size(instr->dtype), lanes = TL_VREG_BYTES / size;
+    uint8_t *to = tl_vf_result(core, instr, 0);
+    for (size_t lane = 0; lane < lanes; lane++) {
+        size_t from = index_at(tl_vreg_at(core, instr, INDEX), lane, size) & (lanes - 1);
+        memcpy(to + (lane * size), tl_vreg_at(core, instr, SOURCE)->bytes + (from * size), size);
+    }
+    return instr + 1;
+}
+
+/* `widths` is the sum of the sizes that an index may have. */
+static bool plan_lanes(tl_verifier *v, int data, int index, size_t widths)
+{
+    tl_dtype dtype = tl_type_of(v->instr, data)->dtype,
+             indices = tl_type_of(v->instr, index)->dtype;
+    size_t size = tl_dtype_size(dtype), index_size = tl_dtype_size(indices);
+    v->instr->dtype = dtype;
+    *(lanes_plan *)tl_plan(v, sizeof(lanes_plan)) =
+        (lanes_plan){size, index_size, size > index_size ? size : index_size};
+    tl_dtype_set fitting = 0;
+    for (int other = 0; other < TL_DTYPE_COUNT; other++)
+        if (tl_dtype_in((tl_dtype)other, TL_INTS) && (tl_dtype_size((tl_dtype)other) & widths))
+            fitting |= (tl_dtype_set)1 << other;
+    return tl_dtype_in(indices, fitting) ||
+           tl_refuse(v, TL_INVALID_TYPE, "`index` must be %s here, not %s",
+                     tl_dtypes_phrase(fitting & TL_UNSIGNED_INTS).text, tl_dtype_name(indices));
+}
+
+static bool verify_gather(tl_verifier *v)
+{
+    static const size_t widths[] = {[1] = 2, [2] = 2 + 4, [4] = 4, [8] = 4 + 8};
+    tl_instr *instr = v->instr;
+    if (instr->arg[MODE].constant != TL_COPY_ELEMENTS) {
+        instr->exec = exec_gather_blocks;
+        return plan_lanes(v, SOURCE, INDEX, 4) && tl_yield_vreg(v, instr->dtype);
+    }
+    int64_t size = tl_vf_unit(instr, SOURCE);
+    if (!plan_lanes(v, SOURCE, INDEX, widths[size]))
+        return false;
+    tl_dtype widened = instr->dtype == TL_INT8 ? TL_INT16 : TL_UINT16;
+    return tl_yield_vreg(v, size == 1 ? widened : instr->dtype);
+}
+
+static bool verify_shuffle(tl_verifier *v)
+{
+    return plan_lanes(v, SOURCE, INDEX, (size_t)tl_vf_unit(v->instr, SOURCE)) &&
+           tl_yield_vreg(v, v->instr->dtype);
+}
+
+static bool verify_scatter(tl_verifier *v)
+{
+    static const size_t widths[] = {[1] = 2, [2] = 2, [4] = 4, [8] = 4 + 8};
+    return plan_lanes(v, SCATTERED, SCATTER_INDEX, widths[tl_vf_unit(v->instr, SCATTERED)]);
+}
+
+static const tl_family gather = {
+    .pipe = TL_PIPE_V,
+    .flow = TL_FLOW_GATHER,
+    .operands = {{"src", TL_ADDRESS | TL_READ},
+                 {"index", TL_VREG | TL_STEERS},
+                 TL_STEERING_MASK,
+                 TL_COPY_MODE_OPERAND},
+    .result = TL_VREG,
+    .verify = verify_gather,
+    .exec = exec_gather,
+};
+
+static const tl_family shuffle = {
+    .pipe = TL_PIPE_V,
+    .flow = TL_FLOW_GATHER,
+    .operands = {{"src", TL_VREG}, {"index", TL_VREG | TL_STEERS}},
+    .result = TL_VREG,
+    .verify = verify_shuffle,
+    .exec = exec_shuffle,
+};
+
+static const tl_family scatter = {
+    .pipe = TL_PIPE_V,
+    .flow = TL_FLOW_GATHER,
+    .operands = {{"tile", TL_ADDRESS | TL_WRITE},
+                 {"src", TL_VREG},
+                 {"index", TL_VREG | TL_STEERS},
+                 TL_STEERING_MASK},
+    .verify = verify_scatter,
+    .exec = exec_scatter,
+};
+
+const tl_op tl_vf_indexed_ops[] = {
+    {"vf.gather", &gather,
+     .doc = "Return the tile's elements at `index`, zero-extended to the width of an index, and 0 "
+            "in inactive lanes. With DATA_BLOCK_LOAD the first 8 indices are byte offsets of "
+            "32-byte blocks."},
+    {"vf.gather", &shuffle, .doc = "Return the lanes of `src` at `index` modulo their number."},
+    {"vf.scatter", &scatter,
+     .doc = "Store each active lane at its element `index`; of 8-bit data, the even lanes."},
+    {0},
+};

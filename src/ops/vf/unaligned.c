@@ -1,0 +1,302 @@
+/* Loads and stores of registers at any element. */
+#include <inttypes.h>
+
+#include "ops/vf/access.h"
+
+/* A store writes up to the last 32-byte boundary that it reaches, and the rest waits here. */
+typedef struct alignment {
+    uint8_t held[TL_BLOCK_BYTES];
+    int64_t address; /* Of the held bytes. */
+    uint32_t count;
+    bool is_primed; /* By load_unalign_pre. */
+} alignment;
+
+static bool verify_init(tl_verifier *v)
+{
+    v->instr->storage_size = sizeof(alignment);
+    return tl_yield(v, (tl_type){.kind = TL_VALIGN});
+}
+
+static const tl_instr *exec_init(tl_core *core, const tl_instr *instr)
+{
+    return tl_give_handle(core, instr, memset(tl_storage(core, instr), 0, sizeof(alignment)));
+}
+
+static int64_t int_or(const tl_core *core, const tl_instr *instr, int operand, int64_t otherwise)
+{
+    return tl_given(instr, operand) ? tl_number_at(core, instr, operand).i : otherwise;
+}
+
+/* The elements that a `count` operand asks for, or -1 after an error. */
+static int64_t count_at(tl_core *core, const tl_instr *instr, int operand, int64_t size)
+{
+    int64_t lanes = TL_VREG_BYTES / size, count = int_or(core, instr, operand, lanes);
+    if (count >= 0 && count <= lanes)
+        return count;
+    tl_fault(core, instr, TL_OUT_OF_RANGE, "`count` must be 0 to %" PRId64 ", not %" PRId64, lanes,
+             count);
+    return -1;
+}
+
+/* ---- Loads ---- */
+
+/* The operands from `tile` on; load_unalign has its alignment register before them. */
+enum { TILE, LOAD_STRIDE, LOAD_POST_UPDATE, LOAD_REPEAT_STRIDE, LOAD_COUNT };
+
+static bool verify_load(tl_verifier *v)
+{
+    v->instr->dtype = tl_type_of(v->instr, v->instr->op->kernel)->dtype;
+    return tl_yield_vreg(v, v->instr->dtype);
+}
+
+static const tl_instr *load_elements(tl_core *core, const tl_instr *instr, int64_t count,
+                                     int64_t stride)
+{
+    int tile = instr->op->kernel;
+    int64_t size = tl_vf_unit(instr, tile);
+    uint8_t *to = tl_vf_result(core, instr, 0);
+    tl_vf_access access = {tl_number_at(core, instr, tile).i, (uint32_t)(count * size),
+                           (uint32_t)size, .operand = tile};
+    memset(to + access.bytes, 0, TL_VREG_BYTES - access.bytes);
+    if (count > 0 && !tl_vf_read(core, instr, access, to))
+        return NULL;
+    if (int_or(core, instr, tile + LOAD_POST_UPDATE, tl_given(instr, tile + LOAD_STRIDE)))
+        tl_vf_advance(core, instr, tile, int_or(core, instr, tile + LOAD_STRIDE, stride), size);
+    return instr + 1;
+}
+
+static const tl_instr *exec_load(tl_core *core, const tl_instr *instr)
+{
+    int64_t count = count_at(core, instr, LOAD_COUNT, tl_vf_unit(instr, TILE));
+    return count < 0
+               ? NULL
+               : load_elements(core, instr, count, tl_number_at(core, instr, LOAD_REPEAT_STRIDE).i);
+}
+
+static const tl_instr *exec_prime(tl_core *core, const tl_instr *instr)
+{
+    ((alignment *)tl_handle_at(core, instr, 0))->is_primed = true;
+    return instr + 1;
+}
+
+static const tl_instr *exec_load_unalign(tl_core *core, const tl_instr *instr)
+{
+    if (!((const alignment *)tl_handle_at(core, instr, 0))->is_primed)
+        return tl_fault(core, instr, TL_INVALID_OPERATION,
+                        "`%s` has not been given to vf.load_unalign_pre", tl_name_of(instr, 0));
+    return load_elements(core, instr, TL_VREG_BYTES / tl_vf_unit(instr, 1), 0);
+}
+
+/* ---- Stores ---- */
+
+enum { SOURCE = 1, COUNT, STORE_POST_UPDATE, STORE_REPEAT_STRIDE };
+enum { ALIGNMENT = 2, STRIDE, POST_UPDATE };
+enum { FLUSHED = 1, FLUSH_STRIDE, FLUSH_POST_UPDATE };
+
+static const tl_instr *exec_store(tl_core *core, const tl_instr *instr)
+{
+    int64_t size = tl_vf_unit(instr, SOURCE), count = count_at(core, instr, COUNT, size);
+    tl_vf_access access = {tl_number_at(core, instr, TILE).i, (uint32_t)(count * size), 1};
+    if (count < 0 ||
+        (count > 0 && !tl_vf_write(core, instr, access, tl_vreg_at(core, instr, SOURCE))))
+        return NULL;
+    int64_t stride = tl_number_at(core, instr, STORE_REPEAT_STRIDE).i;
+    if (instr->arg[STORE_POST_UPDATE].constant)
+        tl_vf_advance(core, instr, TILE, stride != 0 ? stride : count, size);
+    return instr + 1;
+}
+
+static const tl_instr *append(tl_core *core, const tl_instr *instr, int64_t address,
+                              const void *from, uint32_t bytes)
+{
+    alignment *state = tl_handle_at(core, instr, ALIGNMENT);
+    if (state->count == 0)
+        state->address = address;
+    if (tl_vf_moved(state->address, state->count, 1) != address)
+        return tl_fault(core, instr, TL_INVALID_OPERATION,
+                        "`%s` still holds %u bytes for address 0x%" PRIx64
+                        ", and this store does not follow them" TL_HINT
+                        "flush them with vf.store_unalign_post, or pass post_update=True",
+                        tl_name_of(instr, ALIGNMENT), state->count, state->address);
+    uint8_t stream[TL_BLOCK_BYTES + TL_VREG_BYTES];
+    memcpy(stream, state->held, TL_BLOCK_BYTES);
+    memcpy(stream + state->count, from, bytes);
+    uint32_t total = state->count + bytes;
+    uint32_t tail = (uint32_t)(((uint64_t)address + bytes) % TL_BLOCK_BYTES);
+    uint32_t written = total > tail ? total - tail : 0;
+    if (written > 0 &&
+        !tl_vf_write(core, instr, (tl_vf_access){state->address, written, 1}, stream))
+        return NULL;
+    state->address = tl_vf_moved(state->address, written, 1);
+    state->count = total - written;
+    memcpy(state->held, stream + written, state->count);
+    return instr + 1;
+}
+
+static const tl_instr *exec_store_counted(tl_core *core, const tl_instr *instr)
+{
+    int64_t size = tl_vf_unit(instr, SOURCE), stride = tl_number_at(core, instr, STRIDE).i;
+    if (stride < 0)
+        return tl_fault(core, instr, TL_OUT_OF_RANGE, "`stride` is negative: %" PRId64, stride);
+    int64_t address = tl_number_at(core, instr, TILE).i;
+    if (instr->arg[POST_UPDATE].constant)
+        tl_vf_advance(core, instr, TILE, stride, size);
+    return append(core, instr, address, tl_vreg_at(core, instr, SOURCE),
+                  stride < TL_VREG_BYTES / size ? (uint32_t)(stride * size) : TL_VREG_BYTES);
+}
+
+static const tl_instr *exec_store_squeezed(tl_core *core, const tl_instr *instr)
+{
+    const tl_control *control = &core->control;
+    int64_t address =
+        tl_vf_moved(tl_number_at(core, instr, TILE).i, control->ar - control->squeezed, 1);
+    return append(core, instr, address, tl_vreg_at(core, instr, SOURCE), control->squeezed);
+}
+
+static const tl_instr *exec_store_mask(tl_core *core, const tl_instr *instr)
+{
+    size_t size = tl_dtype_size(instr->dtype), bytes = sizeof(tl_vmask) / size;
+    uint8_t bits[sizeof(tl_vmask)];
+    tl_vf_thin_bits(bits, tl_handle_at(core, instr, SOURCE), TL_VREG_BYTES, size);
+    int64_t address = tl_number_at(core, instr, TILE).i;
+    tl_vf_advance(core, instr, TILE, (int64_t)bytes, 1);
+    return append(core, instr, address, bits, (uint32_t)bytes);
+}
+
+static bool verify_store_unalign(tl_verifier *v)
+{
+    tl_instr *instr = v->instr;
+    if (tl_type_of(instr, SOURCE)->kind == TL_VREG) {
+        instr->exec = tl_given(instr, STRIDE) ? exec_store_counted : exec_store_squeezed;
+        return true;
+    }
+    int64_t unit = tl_vf_unit(instr, TILE);
+    instr->dtype = tl_type_of(instr, unit == 2 || unit == 4 ? TILE : SOURCE)->dtype;
+    instr->exec = exec_store_mask;
+    return !tl_given(instr, STRIDE) ||
+           tl_refuse(v, TL_INVALID_ARGUMENT, "a mask is stored without a `stride`");
+}
+
+static const tl_instr *exec_flush(tl_core *core, const tl_instr *instr)
+{
+    alignment *state = tl_handle_at(core, instr, FLUSHED);
+    tl_vf_access access = {state->address, state->count, 1};
+    state->count = 0;
+    return access.bytes == 0 || tl_vf_write(core, instr, access, state->held) ? instr + 1 : NULL;
+}
+
+static const tl_instr *exec_flush_and_move(tl_core *core, const tl_instr *instr)
+{
+    if (instr->arg[FLUSH_POST_UPDATE].constant)
+        tl_vf_advance(core, instr, TILE, tl_number_at(core, instr, FLUSH_STRIDE).i,
+                      tl_vf_unit(instr, TILE));
+    return exec_flush(core, instr);
+}
+
+static const tl_family init = {
+    .pipe = TL_PIPE_V,
+    .result = TL_VALIGN,
+    .verify = verify_init,
+    .exec = exec_init,
+};
+
+static const tl_family load = {
+    .pipe = TL_PIPE_V,
+    .flow = TL_FLOW_GATHER,
+    .operands = {{"tile", TL_ADDRESS | TL_READ},
+                 {"stride", TL_INDEX, "None"},
+                 {"post_update", TL_FIXED, "None"},
+                 {"repeat_stride", TL_INDEX, "0"},
+                 {"count", TL_INDEX, "None"}},
+    .result = TL_VREG,
+    .verify = verify_load,
+    .exec = exec_load,
+};
+
+static const tl_family prime = {
+    .pipe = TL_PIPE_V,
+    .operands = {{"align_reg", TL_VALIGN}, {"tile", TL_ADDRESS}},
+    .exec = exec_prime,
+};
+
+static const tl_family load_unalign = {
+    .pipe = TL_PIPE_V,
+    .flow = TL_FLOW_GATHER,
+    .operands = {{"align_reg", TL_VALIGN},
+                 {"tile", TL_ADDRESS | TL_READ},
+                 {"stride", TL_INDEX, "None"},
+                 {"post_update", TL_FIXED, "None"}},
+    .result = TL_VREG,
+    .verify = verify_load,
+    .exec = exec_load_unalign,
+};
+
+static const tl_family store = {
+    .pipe = TL_PIPE_V,
+    .flow = TL_FLOW_GATHER,
+    .operands = {{"tile", TL_ADDRESS | TL_WRITE},
+                 {"src", TL_VREG},
+                 {"count", TL_INDEX, "None"},
+                 {"post_update", TL_FIXED, "False"},
+                 {"repeat_stride", TL_INDEX, "0"}},
+    .exec = exec_store,
+};
+
+static const tl_family store_unalign = {
+    .pipe = TL_PIPE_V,
+    .flow = TL_FLOW_GATHER,
+    .operands = {{"tile", TL_ADDRESS | TL_WRITE},
+                 {"src", TL_VREG | TL_VMASK},
+                 {"align_reg", TL_VALIGN},
+                 {"stride", TL_INDEX, "None"},
+                 {"post_update", TL_FIXED, "False"}},
+    .verify = verify_store_unalign,
+    .exec = exec_store_counted,
+};
+
+static const tl_family flush = {
+    .pipe = TL_PIPE_V,
+    .flow = TL_FLOW_GATHER,
+    .operands = {{"tile", TL_ADDRESS | TL_WRITE},
+                 {"align_reg", TL_VALIGN},
+                 {"stride", TL_INDEX, "0"},
+                 {"post_update", TL_FIXED, "False"}},
+    .exec = exec_flush_and_move,
+};
+
+static const tl_family store_squeezed = {
+    .pipe = TL_PIPE_V,
+    .flow = TL_FLOW_GATHER,
+    .operands = {{"tile", TL_ADDRESS | TL_WRITE}, {"src", TL_VREG}, {"align_reg", TL_VALIGN}},
+    .exec = exec_store_squeezed,
+};
+
+static const tl_family flush_squeezed = {
+    .pipe = TL_PIPE_V,
+    .flow = TL_FLOW_GATHER,
+    .operands = {{"tile", TL_ADDRESS | TL_WRITE}, {"align_reg", TL_VALIGN}},
+    .exec = exec_flush,
+};
+
+/* A load's `kernel` is the position of its `tile`. */
+const tl_op tl_vf_unaligned_ops[] = {
+    {"vf.load", &load, 0,
+     .doc = "Return the register at any element. A `stride` then moves the tile's address."},
+    {"vf.store", &store, .doc = "Store the first `count` lanes, by default all, at any element."},
+    {"vf.load_unalign_init", &init, .doc = "Return an alignment register for loads."},
+    {"vf.load_unalign_pre", &prime, .doc = "Ready the alignment register for loads from `tile`."},
+    {"vf.load_unalign", &load_unalign, 1,
+     .doc = "As vf.load, through an alignment register that load_unalign_pre has readied."},
+    {"vf.unalign_reg_for_store", &init, .doc = "Return an empty alignment register for stores."},
+    {"vf.store_unalign", &store_unalign,
+     .doc = "Store the first `stride` lanes, or one bit per lane of a mask. Bytes past the last "
+            "32-byte boundary wait in `align_reg`. A register without a `stride` is stored as by "
+            "squeeze_store_unalign."},
+    {"vf.store_unalign_post", &flush, .doc = "Store the bytes that wait in `align_reg`."},
+    {"vf.squeeze_store_unalign", &store_squeezed,
+     .doc = "Store the lanes that the last squeeze with STORE_REG kept, after those of the "
+            "squeezes before it since clear_spr."},
+    {"vf.squeeze_store_unalign_post", &flush_squeezed,
+     .doc = "Store the bytes that wait in `align_reg`."},
+    {0},
+};
