@@ -10,6 +10,7 @@ typedef struct {
     PyObject ob_base;
     PyObject *launcher;
     PyObject *variant; /* Stands for a tiling key and datatype; None without them. */
+    PyObject *stream;  /* The first of several items in the subscript, or None. */
     int64_t block_dim;
 } configured_object;
 
@@ -23,6 +24,7 @@ typedef struct {
 } launcher_object;
 
 static PyObject *configured_type;
+static PyObject *limits_of_stream; /* NULL until the host limits the cores of a stream. */
 
 /* Beyond this many specialisations, hashing a key in Python is as quick as scanning. */
 enum { SCANNED_PROGRAMS = 32 };
@@ -95,8 +97,20 @@ static bool is_bound(const launcher_object *self, PyObject *args)
            PyTuple_Size(args) == PyTuple_Size(self->names);
 }
 
-static PyObject *launch_bound(launcher_object *self, PyObject *variant, int64_t block_dim,
-                              PyObject *args)
+static bool limit_blocks(launcher_object *self, PyObject *program, PyObject *stream,
+                         int64_t *block_dim)
+{
+    PyObject *lowered =
+        PyObject_CallMethod((PyObject *)self, "_limited", "OLN", program, (long long)*block_dim,
+                            PyObject_CallFunctionObjArgs(limits_of_stream, stream, NULL));
+    if (lowered)
+        *block_dim = PyLong_AsLongLong(lowered);
+    Py_XDECREF(lowered);
+    return !PyErr_Occurred();
+}
+
+static PyObject *launch_bound(launcher_object *self, PyObject *variant, PyObject *stream,
+                              int64_t block_dim, PyObject *args)
 {
     tlpy_launch launch;
     PyObject *names = Py_NewRef(self->names);
@@ -108,16 +122,23 @@ static PyObject *launch_bound(launcher_object *self, PyObject *variant, int64_t 
 
     /* A reference of our own: another thread may clear the cache while this one runs. */
     PyObject *program = find_program(self, variant, &launch);
-    PyObject *result = tlpy_finish_launch(&launch, program, block_dim);
+    if (program && limits_of_stream && !limit_blocks(self, program, stream, &block_dim))
+        Py_CLEAR(program);
+
+    /* What is no Program gathers more arguments first, and launches by itself. */
+    bool stands_in = program && !tlpy_is_program(program);
+    PyObject *result = tlpy_finish_launch(&launch, stands_in ? NULL : program, block_dim);
+    if (stands_in)
+        result = PyObject_CallMethod(program, "launch", "LO", (long long)block_dim, args);
     Py_XDECREF(program);
     return result;
 }
 
-static PyObject *call(launcher_object *self, PyObject *variant, int64_t block_dim, PyObject *args,
-                      PyObject *kwargs)
+static PyObject *call(launcher_object *self, PyObject *variant, PyObject *stream, int64_t block_dim,
+                      PyObject *args, PyObject *kwargs)
 {
     if ((!kwargs || PyDict_Size(kwargs) == 0) && !self->needs_binding && is_bound(self, args))
-        return launch_bound(self, variant, block_dim, args);
+        return launch_bound(self, variant, stream, block_dim, args);
 
     PyObject *bound = PyObject_CallMethod((PyObject *)self, "_bind", "OOO", variant, args,
                                           kwargs ? kwargs : Py_None);
@@ -125,7 +146,7 @@ static PyObject *call(launcher_object *self, PyObject *variant, int64_t block_di
         return NULL;
 
     PyObject *result = is_bound(self, bound)
-                           ? launch_bound(self, variant, block_dim, bound)
+                           ? launch_bound(self, variant, stream, block_dim, bound)
                            : PyErr_Format(PyExc_TypeError, "_bind must give one value per name");
     Py_DECREF(bound);
     return result;
@@ -133,14 +154,15 @@ static PyObject *call(launcher_object *self, PyObject *variant, int64_t block_di
 
 static PyObject *launcher_call(PyObject *self, PyObject *args, PyObject *kwargs)
 {
-    return call((launcher_object *)self, Py_None, 1, args, kwargs);
+    return call((launcher_object *)self, Py_None, Py_None, 1, args, kwargs);
 }
 
 static PyObject *configured_call(PyObject *object, PyObject *args, PyObject *kwargs)
 {
     configured_object *self = (configured_object *)object;
 
-    return call((launcher_object *)self->launcher, self->variant, self->block_dim, args, kwargs);
+    return call((launcher_object *)self->launcher, self->variant, self->stream, self->block_dim,
+                args, kwargs);
 }
 
 /* Calls the method `name` of the configured kernel's variant. */
@@ -178,10 +200,13 @@ static bool read_block_dim(PyObject *key, int64_t *block_dim)
     return overflow == 0;
 }
 
-static PyObject *configure(launcher_object *self, PyObject *variant, int64_t block_dim)
+static PyObject *configure(launcher_object *self, PyObject *variant, PyObject *key,
+                           int64_t block_dim)
 {
+    PyObject *stream =
+        PyTuple_CheckExact(key) && PyTuple_Size(key) > 1 ? PyTuple_GetItem(key, 0) : Py_None;
     if (self->last_configured && self->last_configured->block_dim == block_dim &&
-        self->last_configured->variant == variant)
+        self->last_configured->variant == variant && self->last_configured->stream == stream)
         return Py_NewRef((PyObject *)self->last_configured);
 
     configured_object *configured =
@@ -190,6 +215,7 @@ static PyObject *configure(launcher_object *self, PyObject *variant, int64_t blo
         return NULL;
     configured->launcher = Py_NewRef((PyObject *)self);
     configured->variant = Py_NewRef(variant);
+    configured->stream = Py_NewRef(stream);
     configured->block_dim = block_dim;
 
     configured_object *previous = self->last_configured;
@@ -204,13 +230,13 @@ static PyObject *launcher_subscript(PyObject *object, PyObject *key)
     int64_t block_dim;
 
     if (!self->needs_selection && read_block_dim(key, &block_dim))
-        return configure(self, Py_None, block_dim);
+        return configure(self, Py_None, key, block_dim);
 
     PyObject *choice = PyObject_CallMethod(object, "_configure", "(O)", key);
     PyObject *variant, *configured = NULL;
     long long count;
     if (choice && PyArg_ParseTuple(choice, "LO", &count, &variant))
-        configured = configure(self, variant, count);
+        configured = configure(self, variant, key, count);
     Py_XDECREF(choice);
     return configured;
 }
@@ -260,6 +286,7 @@ static int configured_traverse(PyObject *self, visitproc visit, void *arg)
     Py_VISIT(Py_TYPE(self));
     Py_VISIT(((configured_object *)self)->launcher);
     Py_VISIT(((configured_object *)self)->variant);
+    Py_VISIT(((configured_object *)self)->stream);
     return 0;
 }
 
@@ -268,6 +295,7 @@ static void configured_dealloc(PyObject *self)
     PyObject_GC_UnTrack(self);
     Py_XDECREF(((configured_object *)self)->launcher);
     Py_XDECREF(((configured_object *)self)->variant);
+    Py_XDECREF(((configured_object *)self)->stream);
     tlpy_free_object(self);
 }
 
@@ -320,8 +348,21 @@ static PyType_Spec configured_spec = {
     .slots = configured_slots,
 };
 
+static PyObject *obey_core_limits(PyObject *Py_UNUSED(module), PyObject *function)
+{
+    PyObject *previous = limits_of_stream;
+
+    limits_of_stream = Py_NewRef(function);
+    Py_XDECREF(previous);
+    return Py_NewRef(Py_None);
+}
+
 bool tlpy_add_launcher_types(PyObject *module)
 {
+    static PyMethodDef functions[] = {{"obey_core_limits", obey_core_limits, METH_O, NULL}, {0}};
+
+    if (PyModule_AddFunctions(module, functions) < 0)
+        return false;
     configured_type = PyType_FromSpec(&configured_spec);
     if (!configured_type || PyModule_AddObjectRef(module, "ConfiguredKernel", configured_type) < 0)
         return false;

@@ -63,13 +63,10 @@ static bool interrupted(void *opaque)
     return context->raised;
 }
 
+bool tlpy_is_program(PyObject *object) { return (PyObject *)Py_TYPE(object) == program_type; }
+
 static bool run(tlpy_launch *launch, PyObject *program, int64_t block_dim)
 {
-    if ((PyObject *)Py_TYPE(program) != program_type) {
-        PyErr_Format(PyExc_TypeError, "%R is not a Program", program);
-        return false;
-    }
-
     callback_context context = {0};
     tl_options *options = &launch->options;
     options->print = print;

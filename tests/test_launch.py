@@ -188,7 +188,8 @@ def test_compiled_kernel_is_launched_without_a_python_frame(function, extra):
 
 @pytest.mark.parametrize("arch", [None, "3510"])
 def test_device_options_are_accepted(arch):
-    options = {"compile_timeout": 9, "sanitizer": True, "sk_cap": 1, "schedmode": 1, "mode": "simd"}
+    options = {"compile_timeout": 9, "sanitizer": True, "schedmode": 1, "mode": "simd"}
+    options["sk_cap"] = pl.SkCap.CAP_1_EARLY_START_WAIT | pl.SkCap.CAP_4_DISABLE_DCCI_ALL
 
     assert copied_rows(pl.jit(arch=arch, **options)(copy_rows)) == [0]
 
@@ -198,7 +199,8 @@ def test_device_options_are_accepted(arch):
     [
         ("pipeline", object(), errors.InvalidType),
         ("mode", "simt", errors.NotSupported),
-        ("mode", "aicpu_kernel", errors.NotSupported),
+        ("sk_cap", 1, errors.InvalidType),
+        ("schedmode", 2, errors.InvalidVal),
         ("mode", "fast", errors.InvalidVal),
         ("max_threads", 32, errors.InvalidArgument),
         ("arch", "a3", errors.NotSupported),

@@ -1,3 +1,4 @@
+from collections.abc import Callable, Mapping
 from os import PathLike
 from typing import Any, TypeAlias, final
 
@@ -23,6 +24,9 @@ def overlay_setting(outer: bytes | None, name: str, value: str, /) -> bytes:
 
 def current_settings() -> tuple[str, int, str, str]:
     """(check, threads, isa, api) as a launch would see them now."""
+
+def obey_core_limits(limits_of_stream: Callable[[object], Mapping[str, int]], /) -> None:
+    """From now on, a launch passes its stream's limits to its kernel's `_limited`."""
 
 def read_dlpack(
     capsule: object, /
@@ -53,8 +57,11 @@ class Launcher:
     @property
     def _compiled_by_signature(
         self,
-    ) -> dict[tuple[str, tuple[tuple[int, _Shape], ...], object], Program]:
-        """Programs by (interned api, ((argument index, shape with -1 for any), ...), variant)."""
+    ) -> dict[tuple[str, tuple[tuple[int, _Shape], ...], object], Any]:
+        """Programs by (interned api, ((argument index, shape with -1 for any), ...), variant).
+
+        Another object with a `launch` method may stand for one.
+        """
 
     def __call__(self, *args: Any, **kwargs: Any) -> None: ...
     def __getitem__(self, key: object, /) -> ConfiguredKernel: ...

@@ -12,6 +12,7 @@
     GROUP(group, "Tile groups")                                                                    \
     GROUP(derive, "Other views of a tile")                                                         \
     GROUP(tensor, "Tensors and pointers")                                                          \
+    GROUP(tensor_list, "Tensor lists")                                                             \
     GROUP(element, "Single elements")                                                              \
     GROUP(atomic, "Scalar atomics")                                                                \
     GROUP(ssbuf, "The shared scalar buffer")                                                       \

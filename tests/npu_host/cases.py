@@ -134,6 +134,47 @@ def test_streams_nest_and_keep_their_limits():
         torch.npu.set_stream_limit(stream, cube_num=33)
 
 
+@pl.jit()
+def count_vector_blocks(out: pl.Tensor[[1], pl.DT_INT64]):
+    with pl.section_vector():
+        if pl.get_block_idx() == 0:
+            out[0] = pl.get_block_num()
+
+
+@pl.jit()
+def count_mixed_blocks(out: pl.Tensor[[1], pl.DT_INT64]):
+    with pl.section_vector():
+        pass
+    with pl.section_cube():
+        if pl.get_block_idx() == 0:
+            out[0] = pl.get_block_num()
+
+
+def test_core_limits_lower_the_block_count():
+    stream, out = torch.npu.Stream(), torch.zeros(1, dtype=torch.int64)
+
+    def blocks(launch):
+        launch(out)
+        return out.item()
+
+    chosen_early = count_vector_blocks[stream, 100]
+    torch.npu.set_stream_limit(stream, cube_num=5, vector_num=8)
+
+    assert blocks(count_vector_blocks[None, 100]) == 100
+    assert blocks(chosen_early) == 8
+    assert blocks(count_vector_blocks[stream, 3]) == 3
+    assert blocks(count_mixed_blocks[stream, 100]) == 4
+    with torch.npu.stream(stream):
+        assert blocks(count_vector_blocks[100]) == 8
+    torch.npu.set_stream_limit(stream, cube_num=2)
+    assert blocks(count_mixed_blocks[stream, 100]) == 2
+    torch.npu.set_stream_limit(stream, vector_num=1)
+    with pytest.raises(ValueError, match="one block needs a vector_core_num of 2"):
+        blocks(count_mixed_blocks[stream, 100])
+    torch.npu.reset_stream_limit(stream)
+    assert blocks(chosen_early) == 100
+
+
 def test_events_have_an_order_once_recorded():
     start, end = torch.npu.Event(enable_timing=True), torch.npu.Event(enable_timing=True)
     start.record()

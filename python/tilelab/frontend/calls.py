@@ -200,6 +200,8 @@ def _call(ctx: Context, node: ast.Call) -> Any:
     args, keywords = _evaluate_arguments(ctx, node)
     if isinstance(function, Method):
         return function.call(*args, **keywords)
+    if isinstance(function, pl.distribute.Unsupported):
+        function()
     if type(function) in CALLABLES:
         return CALLABLES[type(function)](ctx, function, *args, **keywords)
     if not callable(function):

@@ -8,6 +8,7 @@ from typing import Any
 
 import tilelab.language as pl
 from tilelab.errors import InvalidArgument, InvalidOperation
+from tilelab.frontend.aicpu import is_ai_cpu, needs_ai_core
 from tilelab.frontend.calls import INTRINSICS
 from tilelab.frontend.context import STATEMENTS, Context, Loop
 from tilelab.frontend.emitter import Label
@@ -160,9 +161,11 @@ def _leave_turn(ctx: Context, node: ast.Break | ast.Continue) -> None:
 def _return(ctx: Context, node: ast.Return) -> None:
     value = ctx.evaluate(node.value) if node.value else None
     if value is not None and ctx.frame.call_site is None:
-        raise InvalidOperation(
-            "a kernel returns no value", hint="store the result in a tensor parameter"
-        )
+        if not is_ai_cpu(ctx):
+            raise InvalidOperation(
+                "a kernel returns no value", hint="store the result in a tensor parameter"
+            )
+        ctx.emitter.emit("return.status", [value])
     ctx.frame.returns += [(edge.gap, value) for edge in ctx.leave()]
     if node is not ctx.frame.source.tree.body[-1]:
         ctx.emitter.emit("jump", [ctx.frame.end])
@@ -181,6 +184,8 @@ def _section_kind(ctx: Context, node: ast.With) -> str:
 @STATEMENTS.on(ast.With)
 def _section(ctx: Context, node: ast.With) -> None:
     kind = _section_kind(ctx, node)
+    if is_ai_cpu(ctx):
+        raise needs_ai_core(f"pl.section_{kind}")
     ctx.sections_seen.add(kind)
     if kind == ctx.core_kind:
         ctx.emitter.emit("section.begin")

@@ -17,8 +17,9 @@ from tilelab.frontend.failures import located
 from tilelab.frontend.source import Source, annotations_of, closure_of, snapshot_names
 from tilelab.frontend.tiling_class import TilingClass, is_tiling_class, read_tiling_class
 from tilelab.language import DataType, Ptr, Tensor
+from tilelab.language.distribute import Unsupported
 
-_PARAMETER_TYPES = (Tensor, Ptr, DataType, TilingClass)
+_PARAMETER_TYPES = (Tensor, Ptr, DataType, TilingClass, Unsupported)
 _KERNEL_CALLS = {"section_vector", "section_cube", "printf"}
 
 
@@ -104,6 +105,8 @@ class Definition:
     def _parameter(self, declared: inspect.Parameter, place: Place) -> Parameter:
         try:
             annotation = self._evaluate(declared.annotation)
+            if isinstance(annotation, Unsupported):
+                annotation()
             if is_tiling_class(annotation):
                 annotation = read_tiling_class(annotation)
         except Exception as error:

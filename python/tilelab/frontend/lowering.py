@@ -15,10 +15,12 @@ from tilelab.frontend import (
     vector_accesses,
     vector_functions,
 )
+from tilelab.frontend.aicpu import AiCpuEmitter
 from tilelab.frontend.context import Context, Frame
 from tilelab.frontend.definition import Definition, Parameter
 from tilelab.frontend.emitter import Emitter, Places
 from tilelab.frontend.failures import located
+from tilelab.frontend.tensor_lists import declare_listed_arrays
 from tilelab.frontend.tiling import declare_tiling
 from tilelab.frontend.tiling_class import TilingClass
 from tilelab.frontend.values import PointerValue, Register, RunTime, ScalarValue, TensorValue
@@ -63,8 +65,9 @@ def _compile_body(
     variables: dict[str, Any],
     core_kind: str,
     pipelined: bool,
+    emitter_class: type[Emitter] = Emitter,
 ) -> Context:
-    emitter = Emitter(places, definition.place)
+    emitter = emitter_class(places, definition.place)
     ctx = Context(emitter, core_kind)
     ctx.marks_stages = pipelined
     ctx.constants.update(definition.constants)
@@ -103,13 +106,18 @@ def lower(
     arch: str | None,
     api: str,
     shapes: Mapping[str, tuple[int, ...]],
+    on_ai_cpu: bool = False,
 ) -> str:
     """The IR of one specialisation. `shapes` has those of the arguments that it depends on."""
     places = Places()
     header = Emitter(places, definition.place)
     header.emit("kernel", [name], {"auto_mutex": bool(auto_mutex), "arch": arch, "api": api})
     variables = {p.name: _declare(header, p, shapes.get(p.name, ())) for p in definition.parameters}
-    bodies = _compile_bodies(definition, places, variables, pipelined)
+    declare_listed_arrays(header, definition.constants)
+    if on_ai_cpu:  # A vector core's scalar unit stands in for it.
+        bodies = [_compile_body(definition, places, variables, "vector", False, AiCpuEmitter)]
+    else:
+        bodies = _compile_bodies(definition, places, variables, pipelined)
 
     lines = [_VERSION_LINE, *places.declarations, *(line.lstrip() for line in header.lines())]
     for body in bodies:

@@ -1,5 +1,6 @@
 """The kernel language: all that `pypto_pro.language` offers, except `jit`."""
 
+from tilelab.language import distribute as distribute
 from tilelab.language import pipeline as pipeline
 from tilelab.language.compound import Img2ColConfig as Img2ColConfig
 from tilelab.language.compound import gemm as gemm
@@ -12,6 +13,7 @@ from tilelab.language.generated.constants import *
 from tilelab.language.generated.constants import Layout
 from tilelab.language.syntax import constexpr as constexpr
 from tilelab.language.syntax import make_tuple as make_tuple
+from tilelab.language.syntax import numel as numel
 from tilelab.language.syntax import range as range
 from tilelab.language.syntax import section_cube as section_cube
 from tilelab.language.syntax import section_vector as section_vector
@@ -19,6 +21,8 @@ from tilelab.language.syntax import ssbuf_load as ssbuf_load
 from tilelab.language.syntax import ssbuf_store as ssbuf_store
 from tilelab.language.syntax import struct as struct
 from tilelab.language.syntax import struct_array as struct_array
+from tilelab.language.tensor_list import make_list_tensor_desc as make_list_tensor_desc
+from tilelab.language.tuning import SkCap as SkCap
 from tilelab.language.types import Direction, ShapePolicy
 from tilelab.language.types import Ptr as Ptr
 from tilelab.language.types import Scalar as Scalar

@@ -21,6 +21,11 @@ def range(*bounds: int) -> Iterable[int]:
     raise outside_kernel("range")
 
 
+def numel(tensor: Any) -> int:
+    """Return the product of a tensor's extents. Only an AI CPU kernel can call it."""
+    raise outside_kernel("numel")
+
+
 def section_vector() -> AbstractContextManager[None]:
     """Run the `with` block on the vector cores only. It is not a scope."""
     raise outside_kernel("section_vector")

@@ -44,7 +44,8 @@ def jit(  # type: ignore[misc]
         arch: The device: None, "3510" or "a5", which all mean the Ascend 950. "a5" is deprecated.
         auto_mutex: Order the ops on a tile group's tiles by its mutex ids.
         name: The kernel's name, if not the function's.
-        mode: None or "simd". "simt" and "aicpu_kernel" are not supported.
+        mode: None or "simd"; "aicpu_kernel" for one serial task of scalar code.
+            "simt" is not supported.
         max_threads: For mode="simt" only.
         pipeline: A `pl.pipeline.PipelineConfig`, to generate the hand-over between stages.
         tiling_key: A class of `TilingKeyField`s. A launch chooses a value for each, as in
@@ -54,8 +55,11 @@ def jit(  # type: ignore[misc]
         compile_timeout, sanitizer, sk_cap, schedmode: They tune the device's tools and have no
             effect here. `tilelab.options(check=...)` governs tilelab's own checks.
     """
-    del compile_timeout, sanitizer, sk_cap, schedmode
-    options = JitOptions(arch, auto_mutex, name, mode, max_threads, pipeline, tiling_key, datatype)
+    del compile_timeout
+    tuning = (sanitizer, sk_cap, schedmode)
+    options = JitOptions(
+        arch, auto_mutex, name, mode, max_threads, pipeline, tiling_key, datatype, *tuning
+    )
     if arch == "a5" and settings().api != "2026-08":
         warnings.warn('arch="a5" is deprecated; use arch="3510"', DeprecationWarning, stacklevel=2)
 

@@ -6,11 +6,14 @@ import dataclasses
 
 from tilelab.errors import InvalidArgument, InvalidType, InvalidVal, NotSupported
 from tilelab.language.pipeline import PipelineConfig
+from tilelab.language.tuning import SkCap
+
+_AI_CORE_OPTIONS = ("pipeline", "tiling_key", "datatype", "sanitizer", "sk_cap", "schedmode")
 
 
 @dataclasses.dataclass(frozen=True)
 class JitOptions:
-    """The options of `jit` that mean something on a CPU."""
+    """The options of `jit` that decide how a kernel compiles, or whether it does."""
 
     arch: str | None = None
     auto_mutex: bool = True
@@ -20,6 +23,9 @@ class JitOptions:
     pipeline: object = None
     tiling_key: object = None
     datatype: object = None
+    sanitizer: bool = False
+    sk_cap: object = None
+    schedmode: int = 0
 
     def over(self, inner: JitOptions) -> JitOptions:
         """`inner`, with the options that are not at their default here."""
@@ -27,14 +33,24 @@ class JitOptions:
         given = {name: value for name, value in vars(self).items() if value is not defaults[name]}
         return dataclasses.replace(inner, **given)
 
+    def _check_tuning(self) -> None:
+        for option in _AI_CORE_OPTIONS if self.mode == "aicpu_kernel" else ():
+            if getattr(self, option) not in (None, 0):
+                raise NotSupported(f"pl.jit({option}=...) is not supported in an AI CPU kernel")
+        if not isinstance(self.sk_cap, SkCap | None):
+            raise InvalidType(f"pl.jit(sk_cap=...) takes members of pl.SkCap, not {self.sk_cap!r}")
+        if self.schedmode not in (0, 1):
+            raise InvalidVal(f"pl.jit(schedmode=...) must be 0 or 1, not {self.schedmode!r}")
+
     def check(self) -> None:
         """Refuse what is wrong or not built. The engine judges the value of `arch`."""
+        self._check_tuning()
         for option in ("arch", "name"):
             if not isinstance(value := getattr(self, option), str | None):
                 raise InvalidType(f"pl.jit({option}=...) must be a string, not {value!r}")
-        if self.mode in ("simt", "aicpu_kernel"):
+        if self.mode == "simt":
             raise NotSupported(f"pl.jit(mode={self.mode!r}) is not supported")
-        if self.mode not in (None, "simd"):
+        if self.mode not in (None, "simd", "aicpu_kernel"):
             raise InvalidVal(
                 f"pl.jit has no mode {self.mode!r}", hint='use "simd", "simt" or "aicpu_kernel"'
             )

@@ -11,9 +11,13 @@ from typing import Any
 
 from tilelab import _engine
 from tilelab.frontend import Definition
+from tilelab.runtime.core_limits import blocks_within, cores_per_block
 from tilelab.runtime.jit_options import JitOptions
 from tilelab.runtime.selection import Selector
+from tilelab.runtime.tensor_lists import ListProgram, follows_descriptors
 from tilelab.runtime.variant import Shape, Variant, compiling
+
+_Launchable = _engine.Program | ListProgram
 
 
 class Kernel(_engine.Launcher):
@@ -21,7 +25,7 @@ class Kernel(_engine.Launcher):
 
     `kernel(...)` runs one block; `kernel[block_dim](...)` and `kernel[stream, block_dim](...)`
     run several. The dicts for a tiling key and a datatype follow `block_dim`, if the kernel
-    declares them. A launch returns when it is done, so the stream is ignored.
+    declares them. A launch returns when it is done, so only the stream's core limits matter.
     """
 
     __test__ = False  # A kernel named test_* is no test to pytest.
@@ -40,7 +44,8 @@ class Kernel(_engine.Launcher):
         self._selector = Selector(definition, options.tiling_key, options.datatype)
         self._variants: dict[tuple[object, ...], Variant] = {}
         self._plain = None if self._selector.dicts else Variant(self.func_name, definition, options)
-        self._needs_selection = self._plain is None
+        self._cores_per_block: dict[int, dict[str, int]] = {}
+        self._needs_selection = self._plain is None or options.mode == "aicpu_kernel"
 
     def __repr__(self) -> str:
         return f"<kernel {self.func_name}>"
@@ -49,7 +54,7 @@ class Kernel(_engine.Launcher):
         return self.__qualname__  # Pickled by name, like a function.
 
     @property
-    def _kernel_def_by_static_signature(self) -> Mapping[Any, _engine.Program]:
+    def _kernel_def_by_static_signature(self) -> Mapping[Any, _Launchable]:
         """Callers written for the device clear this cache too."""
         return self._compiled_by_signature
 
@@ -70,6 +75,8 @@ class Kernel(_engine.Launcher):
     def _variant(self, selected: Variant | None) -> Variant:
         variant = selected or self._plain
         if variant is None:
+            with compiling(self._definition):
+                self._options.check()
             raise self._selector.refusal("used without brackets")
         return variant
 
@@ -78,6 +85,9 @@ class Kernel(_engine.Launcher):
         if not self._variants:  # Another mode's subscript would get a misleading error.
             with compiling(self._definition):
                 self._options.check()
+        if self._options.mode == "aicpu_kernel":
+            self._selector.require_stream(subscript)
+            return 1, None
         block_dim, constants = self._selector.read(subscript)
         if not constants:
             return block_dim, None
@@ -100,13 +110,24 @@ class Kernel(_engine.Launcher):
 
     def _program(
         self, selected: Variant | None, api: str, shapes: Sequence[Shape | None]
-    ) -> _engine.Program:
+    ) -> _Launchable:
         """The program for arguments of these shapes, compiled if need be."""
         variant = self._variant(selected)
         key = (sys.intern(api), variant.fixed_extents(shapes), selected)
         with self._compile_lock:
-            program = self._compiled_by_signature.get(key)
+            program: _Launchable | None = self._compiled_by_signature.get(key)
             if program is None:
-                program = _engine.Program(variant.lower(api, shapes))
+                ir = variant.lower(api, shapes)
+                if follows_descriptors(ir):
+                    program = ListProgram(lambda count: variant.listing(count).lower(api, shapes))
+                else:
+                    program = _engine.Program(ir)
+                self._cores_per_block[id(program)] = cores_per_block(ir)
                 self._compiled_by_signature[key] = program
         return program
+
+    def _limited(self, program: _Launchable, block_dim: int, limits: Mapping[str, int]) -> int:
+        """The block count in effect on a stream with these limits. A SIMT grid is never cut."""
+        if self._options.mode not in (None, "simd"):
+            return block_dim
+        return blocks_within(limits, self._cores_per_block[id(program)], block_dim)

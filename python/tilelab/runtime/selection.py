@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 import keyword
+import numbers
 import operator
 from collections.abc import Mapping
 from typing import Any
@@ -71,6 +72,14 @@ class Selector:
         if self._variables:
             constants |= self._dtypes(items[-1])
         return self._block_dim(items[count - 1]), constants
+
+    def require_stream(self, subscript: object) -> None:
+        """The brackets of an AI CPU kernel."""
+        if isinstance(subscript, tuple | Mapping | numbers.Number):
+            raise InvalidArgument(
+                f"{self._definition.name} is an AI CPU kernel, so it takes no block count",
+                hint="write kernel(...) or kernel[stream](...)",
+            )
 
     def check(self, constants: Mapping[str, Any]) -> None:
         """What need only be checked once for each choice of constants."""

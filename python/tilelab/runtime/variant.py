@@ -19,6 +19,7 @@ from tilelab.errors import (
     as_compile_error,
 )
 from tilelab.frontend import Definition, lower
+from tilelab.frontend.tensor_lists import LISTED_COUNT
 from tilelab.frontend.tiling_class import TilingClass
 from tilelab.language import Tensor
 from tilelab.runtime.arguments import shape_of
@@ -141,7 +142,13 @@ class Variant:
                 arch=self._options.arch,
                 api=api,
                 shapes=chosen,
+                on_ai_cpu=self._options.mode == "aicpu_kernel",
             )
+
+    def listing(self, count: int) -> Variant:
+        """The same, with parameters for `count` arrays of tensor lists."""
+        constants = {**self._definition.constants, LISTED_COUNT: count}
+        return Variant(self._name, self._definition.given(constants), self._options)
 
     def ir(self, /, *args: object, **kwargs: object) -> str:
         names = self.argument_names

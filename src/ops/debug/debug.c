@@ -1,4 +1,6 @@
 /* Messages, assertions and traps. */
+#include <inttypes.h>
+
 #include "ops/debug/format.h"
 #include "ops/debug/output.h"
 
@@ -52,6 +54,18 @@ static const tl_instr *exec_trap(tl_core *core, const tl_instr *instr)
     return tl_fault(core, instr, TL_RUNTIME_FAILURE, "the kernel stopped itself here");
 }
 
+enum { STATUS };
+
+static const tl_instr *exec_status(tl_core *core, const tl_instr *instr)
+{
+    int64_t status = tl_number_at(core, instr, STATUS).i;
+    if (status == 0)
+        return instr + 1;
+    return tl_fault(core, instr, TL_RUNTIME_FAILURE,
+                    "the AI CPU kernel returned the status %" PRId64 "%s", status,
+                    status == 1 ? ", which means a bad parameter" : "");
+}
+
 #define VALUES_OPERAND {"args", TL_SCALAR | TL_POINTER | TL_VARIADIC}
 #define ASSERT_OPERANDS                                                                            \
     {"condition", TL_SCALAR}, {"format_str", TL_STRING, "None"}, VALUES_OPERAND, TL_LOC_OPERAND
@@ -77,6 +91,8 @@ static const tl_family quoted_assertion = {
 
 static const tl_family trap = {.exec = exec_trap};
 
+static const tl_family status = {.operands = {{"status", TL_INDEX}}, .exec = exec_status};
+
 const tl_op tl_debug_ops[] = {
     {"printf", &print,
      .doc = "Print scalars and pointers by a C format with %d, %i, %u, %x, %f and %p. `loc` puts "
@@ -85,5 +101,6 @@ const tl_op tl_debug_ops[] = {
      .doc = "If the condition is false, print its source text and the message, and carry on."},
     {"pto_assert.quoted", &quoted_assertion},
     {"trap", &trap, .doc = "End the launch with an error that names this line."},
+    {"return.status", &status},
     {0},
 };

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from tilelab import _engine
 from tilelab.compat.npu.devices import index_of
-from tilelab.compat.npu.streams import Stream
+from tilelab.compat.npu.streams import Stream, current_stream
 from tilelab.compat.platform import get_platform_info
 
 _device_limits: dict[int, dict[str, int]] = {}
@@ -14,6 +15,12 @@ def _all_cores() -> dict[str, int]:
     return {"cube_core_num": platform.cube_core_num, "vector_core_num": platform.vector_core_num}
 
 
+def _limits_in_force(given: object) -> dict[str, int]:
+    """Only those that were set: otherwise a launch may have more blocks than there are cores."""
+    stream = given if isinstance(given, Stream) else current_stream()
+    return _device_limits.get(index_of(stream.device), {}) | stream.core_limits
+
+
 def _changes(cube_num: int, vector_num: int) -> dict[str, int]:
     changes = {}
     for (name, most), count in zip(_all_cores().items(), (cube_num, vector_num), strict=True):
@@ -22,6 +29,7 @@ def _changes(cube_num: int, vector_num: int) -> dict[str, int]:
         if not 0 < count <= most:
             raise ValueError(f"{name} must be in 1..{most}, or -1 to keep it, not {count}")
         changes[name] = count
+    _engine.obey_core_limits(_limits_in_force)
     return changes
 
 

@@ -32,6 +32,7 @@ from tilelab.language.generated.simt_integer_ops import *
 from tilelab.language.generated.simt_unary_ops import *
 from tilelab.language.generated.sort_ops import *
 from tilelab.language.generated.sync_ops import *
+from tilelab.language.generated.tensor_list_ops import *
 from tilelab.language.generated.tensor_ops import *
 from tilelab.language.generated.tile_ops import *
 from tilelab.language.generated.timing_ops import *

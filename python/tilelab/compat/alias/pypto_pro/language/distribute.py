@@ -1,0 +1,3 @@
+"""Communication between devices, which is not supported."""
+
+from tilelab.language.distribute import __getattr__ as __getattr__
