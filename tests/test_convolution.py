@@ -305,3 +305,8 @@ def test_store_and_weights_that_overrun_are_findings(old, new, cause):
 
     assert findings[0].code == "out-of-bounds"
     assert cause in findings[0].message
+
+
+def test_refusal_names_img2col():
+    with pytest.raises(PyptoProError, match=r"pl\.img2col: pos_m is -1"):
+        conv3d(CONV3D.replace("pos_m=0", "pos_m=d - 1"))

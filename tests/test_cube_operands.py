@@ -369,7 +369,7 @@ def test_other_paths_are_refused(source):
     for target in ["Vec", "Mat", "Left", "Right", "Bias", "Acc"]:
         if (source, target) not in LEGAL:
             with pytest.raises(
-                errors.PyptoProError, match=f"no such path from {source}.* to {target}"
+                errors.PyptoProError, match=f"pl.move: .*no such path from {source}.* to {target}"
             ):
                 launch(f"pl.move(tile({target}, [16, 16]), tile({source}, [16, 16]))")
 

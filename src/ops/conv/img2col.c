@@ -184,8 +184,9 @@ static const tl_family img2col = {
     .run = run_img2col,
 };
 
-/* pl.img2col takes the geometry as one Img2ColConfig, which the front end spreads out. */
+/* pl.img2col takes the geometry as one Img2ColConfig, which the front end spreads out.
+ * An empty doc names the call in messages, and generates no Python for it. */
 const tl_op tl_img2col_ops[] = {
-    {"img2col", &img2col, .dtypes = TL_DT(FP16) | TL_DT(BF16)},
+    {"img2col", &img2col, .dtypes = TL_DT(FP16) | TL_DT(BF16), .doc = ""},
     {0},
 };

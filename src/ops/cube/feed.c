@@ -60,7 +60,7 @@ static bool check_shapes(const tl_verifier *v, const tl_tile_type *dst, const tl
            tl_refuse(v, TL_INVALID_SHAPE,
                      "`%s` is [%u, %u] and `%s` is [%u, %u], but without an offset they must have "
                      "one shape" TL_HINT "pass offset=[row, column] to take a part; to transpose, "
-                                         "load with order=[1, 0] into a ZN tile",
+                     "load with order=[1, 0] into a ZN tile",
                      tl_name_of(instr, DST), dst->rows, dst->cols, tl_name_of(instr, SRC),
                      src->rows, src->cols);
 }
@@ -181,7 +181,10 @@ static const tl_family turn_nibbles = FAMILY(TL_FLOW_MIX, run_turn_nibbles);
 const tl_op *tl_feed_op(const tl_instr *instr)
 {
     static const tl_op ops[] = {
-        {"move", &copy, COPY}, {"move", &widen, WIDEN}, {"move", &turn_nibbles, TURN_NIBBLES}};
+        {"move", &copy, COPY, .doc = "A move from Mat."},
+        {"move", &widen, WIDEN, .doc = "A move that widens a bias."},
+        {"move", &turn_nibbles, TURN_NIBBLES, .doc = "A move that transposes 4-bit elements."},
+    };
     const tl_tile_type *dst = tl_tile_type_of(instr, DST), *src = tl_tile_type_of(instr, SRC);
     if (dst->space == TL_BIAS && dst->dtype == TL_FP32 &&
         tl_dtype_in(src->dtype, TL_DT(FP16) | TL_DT(BF16)))
