@@ -6,8 +6,6 @@
 /* In every dtype: zero, a large number, and one with the other sign. The real run had poison. */
 static const uint8_t guesses[] = {0x00, 0x7B, 0xFB};
 
-enum { ON_ZEROS, ON_ONES, GUESSED, CHANGED, STAND_INS };
-
 bool tl_vf_lanes_begin(tl_vf_lanes *lanes, tl_core *core)
 {
     const tl_memory *buffer = &core->buffer[TL_VEC];
@@ -20,7 +18,7 @@ bool tl_vf_lanes_begin(tl_vf_lanes *lanes, tl_core *core)
         return false;
     tl_view all = tl_view_of_span(core, (tl_vf_span){0, (uint32_t)buffer->size});
     tl_shadow_states(lanes->shadow, &all);
-    return tl_scratch_reserve(&lanes->stand_ins, STAND_INS * buffer->size) != NULL;
+    return tl_scratch_reserve(&lanes->stand_in, 2 * buffer->size) != NULL;
 }
 
 void tl_vf_lanes_release(tl_vf_lanes *lanes)
@@ -28,7 +26,7 @@ void tl_vf_lanes_release(tl_vf_lanes *lanes)
     free(lanes->bits.data);
     free(lanes->sources.data);
     free(lanes->stored.items);
-    free(lanes->stand_ins.data);
+    free(lanes->stand_in.data);
     free(lanes->cells.data);
 }
 
@@ -63,35 +61,36 @@ bool tl_vf_lanes_load(tl_vf_lanes *lanes, tl_core *core, const tl_instr *instr, 
     return true;
 }
 
+static void put_guess(uint8_t *restrict to, const uint8_t *from, const uint8_t *unwritten,
+                      uint8_t guess, size_t size)
+{
+    for (size_t i = 0; i < size; i++)
+        to[i] = (uint8_t)((from[i] & ~unwritten[i]) | (guess & unwritten[i]));
+}
+
 uint8_t *tl_vf_stand_in(const tl_vf_lanes *lanes, const tl_core *core, tl_vf_span span)
 {
-    if (span.writes)
-        return memset(lanes->stand_in + span.first, lanes->backdrop, span.end - span.first);
     const tl_shadow *shadow = lanes->shadow;
-    for (uint32_t at = span.first; at < span.end; at++) {
-        uint8_t state = shadow->state[at / TL_GRANULE_BYTES];
-        uint8_t unwritten = state == TL_MIXED ? shadow->cells[at].unwritten : 0;
-        unwritten = state == TL_BLANK ? UINT8_MAX : unwritten;
-        lanes->stand_in[at] =
-            (uint8_t)((core->buffer[TL_VEC].base[at] & ~unwritten) | (lanes->guess & unwritten));
+    const uint8_t *real = core->buffer[TL_VEC].base;
+    uint8_t *stand_in = lanes->stand_in.data;
+    for (size_t at = span.first - (span.first % TL_GRANULE_BYTES); !span.writes && at < span.end;
+         at += TL_GRANULE_BYTES) {
+        uint8_t state = shadow->state[at / TL_GRANULE_BYTES], unwritten[TL_GRANULE_BYTES];
+        memset(unwritten, state == TL_BLANK ? UINT8_MAX : 0, sizeof unwritten);
+        for (size_t i = 0; state == TL_MIXED && i < TL_GRANULE_BYTES; i++)
+            unwritten[i] = shadow->cells[at + i].unwritten;
+        put_guess(stand_in + at, real + at, unwritten, lanes->guess, TL_GRANULE_BYTES);
     }
-    return lanes->stand_in + span.first;
+    return stand_in + span.first;
 }
 
-void tl_vf_save_state(tl_vf_state *state, const tl_core *core, const tl_instr *instr)
-{
-    state->control = core->control;
-    for (int i = 0; tl_operand_of(instr, i)->name != NULL; i++)
-        if (instr->arg[i].form == TL_REGISTER)
-            state->operands[i] = core->slot[instr->src[i]];
-}
-
-static void restore_state(const tl_vf_state *state, tl_core *core, const tl_instr *instr)
+static void restore_state(const tl_vf_state *state, tl_core *core)
 {
     core->control = state->control;
-    for (int i = 0; tl_operand_of(instr, i)->name != NULL; i++)
-        if (instr->arg[i].form == TL_REGISTER)
-            core->slot[instr->src[i]] = state->operands[i];
+    if (state->of.address != NULL)
+        *state->of.address = state->address;
+    if (state->of.alignment != NULL)
+        *(tl_valign *)state->of.alignment->handle = state->alignment;
 }
 
 /* A data or mask register in the core's storage. Anything else has size 0. */
@@ -147,44 +146,54 @@ tl_source_id tl_vf_spoilt_operand(const tl_vf_lanes *lanes, const tl_core *core,
     return TL_NO_SOURCE;
 }
 
-/* The op gets copies of its spoilt operands, with the guess in their unwritten bits. */
-static void guess_operands(const tl_vf_lanes *lanes, tl_core *core, const tl_instr *instr,
-                           tl_vreg *copies)
+/* One op, ready to be run with guesses. */
+typedef struct trial {
+    const tl_instr *instr;
+    const tl_vf_state *before;
+    tl_vf_state after;
+    int count;
+    held spoilt[TL_MAX_OPERANDS];
+    tl_slot *slots[TL_MAX_OPERANDS];
+} trial;
+
+static void open_trial(trial *t, const tl_vf_lanes *lanes, tl_core *core, const tl_instr *instr,
+                       const tl_vf_state *before)
 {
+    t->instr = instr;
+    t->before = before;
+    t->count = 0;
+    tl_vf_save_state(&t->after, core, before->of);
     for (int i = 0; tl_operand_of(instr, i)->name != NULL; i++) {
         held reg = spoilt_data(lanes, core, instr, i);
-        if (reg.size == 0)
-            continue;
-        const uint8_t *unwritten = lanes->bits.data + reg.offset;
-        uint8_t guess =
-            reg.size == sizeof(tl_vmask) && lanes->guess != 0 ? UINT8_MAX : lanes->guess;
-        tl_vreg copy;
-        for (size_t k = 0; k < reg.size; k++)
-            copy.bytes[k] = (uint8_t)((reg.bytes[k] & ~unwritten[k]) | (guess & unwritten[k]));
-        core->slot[instr->src[i]].handle = memcpy(&copies[i], &copy, reg.size);
+        if (reg.size > 0) {
+            t->spoilt[t->count] = reg;
+            t->slots[t->count++] = &core->slot[instr->src[i]];
+        }
     }
 }
 
-static uint8_t *stand_in_at(const tl_vf_lanes *lanes, const tl_core *core, int which)
-{
-    return lanes->stand_ins.data + ((size_t)which * core->buffer[TL_VEC].size);
-}
-
-/* Leaves the results in place, and all else as it was. */
-static void rerun(tl_vf_lanes *lanes, tl_core *core, const tl_instr *instr,
-                  const tl_vf_state *before, int which)
+/* The op gets copies of its spoilt operands. Only its results and the stand-in stay changed. */
+static void rerun(const trial *t, tl_vf_lanes *lanes, tl_core *core, uint8_t guess)
 {
     _Alignas(64) tl_vreg copies[TL_MAX_OPERANDS];
-    tl_vf_state after;
-    tl_vf_save_state(&after, core, instr);
-    restore_state(before, core, instr);
-    if (which == GUESSED)
-        guess_operands(lanes, core, instr, copies);
-    lanes->stand_in = stand_in_at(lanes, core, which);
-    lanes->backdrop = which == ON_ONES ? UINT8_MAX : 0;
-    instr->exec(core, instr);
-    lanes->stand_in = NULL;
-    restore_state(&after, core, instr);
+    for (int i = 0; i < t->count; i++) {
+        held reg = t->spoilt[i];
+        const uint8_t *unwritten = lanes->bits.data + reg.offset;
+        if (reg.size == sizeof(tl_vmask))
+            put_guess(copies[i].bytes, reg.bytes, unwritten, guess != 0 ? UINT8_MAX : 0,
+                      sizeof(tl_vmask));
+        else
+            put_guess(copies[i].bytes, reg.bytes, unwritten, guess, sizeof(tl_vreg));
+        t->slots[i]->handle = &copies[i];
+    }
+    restore_state(t->before, core);
+    lanes->guess = guess;
+    lanes->is_rerun = true;
+    t->instr->exec(core, t->instr);
+    lanes->is_rerun = false;
+    restore_state(&t->after, core);
+    for (int i = 0; i < t->count; i++)
+        t->slots[i]->handle = t->spoilt[i].bytes;
 }
 
 /* A result that is only another name for a register has size 0. */
@@ -247,9 +256,10 @@ bool tl_vf_follow_results(tl_vf_lanes *lanes, tl_core *core, const tl_instr *ins
     }
     if (!open_marks(lanes, core))
         return false;
-    for (size_t g = 0; count > 0 && g < sizeof guesses; g++) {
-        lanes->guess = guesses[g];
-        rerun(lanes, core, instr, before, GUESSED);
+    trial t;
+    open_trial(&t, lanes, core, instr, before);
+    for (size_t g = 0; g < sizeof guesses; g++) {
+        rerun(&t, lanes, core, guesses[g]);
         for (uint32_t i = 0; i < count; i++) {
             add_changes(changed[i].bytes, real[i].bytes, results[i].bytes, results[i].size);
             memcpy(results[i].bytes, &real[i], results[i].size);
@@ -260,31 +270,17 @@ bool tl_vf_follow_results(tl_vf_lanes *lanes, tl_core *core, const tl_instr *ins
     return true;
 }
 
-static void find_spoilt_bytes(tl_vf_lanes *lanes, tl_core *core, const tl_instr *instr,
-                              const tl_vf_state *before)
-{
-    const tl_vf_span *first = lanes->stored.items, *end = first + lanes->stored.count;
-    uint8_t *changed = stand_in_at(lanes, core, CHANGED);
-    for (const tl_vf_span *span = first; span < end; span++)
-        memset(changed + span->first, 0, span->end - span->first);
-    for (size_t g = 0; g < sizeof guesses; g++) {
-        lanes->guess = guesses[g];
-        rerun(lanes, core, instr, before, GUESSED);
-        for (const tl_vf_span *span = first; span < end; span++)
-            add_changes(changed + span->first, stand_in_at(lanes, core, ON_ZEROS) + span->first,
-                        stand_in_at(lanes, core, GUESSED) + span->first, span->end - span->first);
-    }
-}
-
 static bool write_shadow(tl_vf_lanes *lanes, const tl_core *core, tl_vf_span span,
-                         tl_source_id source)
+                         const uint8_t *changed, tl_source_id source)
 {
     tl_view view = tl_view_of_span(core, span);
-    if (source == TL_NO_SOURCE) {
+    uint8_t any = 0;
+    for (uint32_t i = 0; i < view.cols; i++)
+        any |= changed[i];
+    if (any == 0) {
         tl_shadow_clean(lanes->shadow, &view);
         return true;
     }
-    const uint8_t *changed = stand_in_at(lanes, core, CHANGED) + span.first;
     tl_cell *cells = cells_for(lanes, span);
     if (cells == NULL)
         return false;
@@ -295,40 +291,27 @@ static bool write_shadow(tl_vf_lanes *lanes, const tl_core *core, tl_vf_span spa
     return true;
 }
 
-/* Skips the bytes that are equal, or those that are not. */
-static uint32_t skip(const uint8_t *a, const uint8_t *b, uint32_t at, uint32_t end, bool equal)
-{
-    for (uint64_t x = 0, y = 0; end - at >= sizeof x; at += sizeof x) {
-        memcpy(&x, a + at, sizeof x);
-        memcpy(&y, b + at, sizeof y);
-        if ((x ^ y) != (equal ? 0 : UINT64_MAX))
-            break;
-    }
-    while (at < end && (a[at] == b[at]) == equal)
-        at++;
-    return at;
-}
-
-/* A byte is written if it comes out the same whatever was there. */
 bool tl_vf_follow_store(tl_vf_lanes *lanes, tl_core *core, const tl_instr *instr,
-                        const tl_vf_state *before,
-                        void (*visit)(tl_core *core, const tl_instr *instr, tl_vf_span span))
+                        const tl_vf_state *before, tl_source_id source)
 {
-    tl_source_id source = tl_vf_spoilt_operand(lanes, core, instr);
-    rerun(lanes, core, instr, before, ON_ZEROS);
-    rerun(lanes, core, instr, before, ON_ONES);
-    if (source != TL_NO_SOURCE)
-        find_spoilt_bytes(lanes, core, instr, before);
-    const uint8_t *a = stand_in_at(lanes, core, ON_ZEROS), *b = stand_in_at(lanes, core, ON_ONES);
-    for (size_t i = 0; i < lanes->stored.count; i++) {
-        tl_vf_span asked = ((const tl_vf_span *)lanes->stored.items)[i], run = asked;
-        for (run.first = skip(a, b, asked.first, asked.end, false); run.first < asked.end;
-             run.first = skip(a, b, run.end, asked.end, false)) {
-            run.end = skip(a, b, run.first, asked.end, true);
-            if (!write_shadow(lanes, core, run, source))
-                return false;
-            visit(core, instr, run);
+    const tl_memory *buffer = &core->buffer[TL_VEC];
+    const tl_vf_span *spans = lanes->stored.items;
+    size_t count = lanes->stored.count;
+    uint8_t *changed = lanes->stand_in.data + buffer->size;
+    for (size_t i = 0; i < count; i++)
+        memset(changed + spans[i].first, 0, spans[i].end - spans[i].first);
+    trial t;
+    open_trial(&t, lanes, core, instr, before);
+    for (size_t g = 0; g < sizeof guesses; g++) {
+        rerun(&t, lanes, core, guesses[g]);
+        for (size_t i = 0; i < count; i++) {
+            uint32_t at = spans[i].first;
+            add_changes(changed + at, buffer->base + at, lanes->stand_in.data + at,
+                        spans[i].end - at);
         }
     }
+    for (size_t i = 0; i < count; i++)
+        if (!write_shadow(lanes, core, spans[i], changed + spans[i].first, source))
+            return false;
     return true;
 }

@@ -10,11 +10,29 @@
 #include "check/vf_span.h"
 #include "machine/registers.h"
 
+/* The registers of the operands that an op may change. NULL where it has none. */
+typedef struct tl_vf_stateful {
+    tl_slot *address;
+    const tl_slot *alignment;
+} tl_vf_stateful;
+
 /* What an op may change, besides its results and memory. */
 typedef struct tl_vf_state {
-    tl_slot operands[TL_MAX_OPERANDS];
+    tl_vf_stateful of;
+    tl_slot address;
+    tl_valign alignment;
     tl_control control;
 } tl_vf_state;
+
+static inline void tl_vf_save_state(tl_vf_state *state, const tl_core *core, tl_vf_stateful of)
+{
+    state->of = of;
+    state->control = core->control;
+    if (of.address != NULL)
+        state->address = *of.address;
+    if (of.alignment != NULL)
+        state->alignment = *(const tl_valign *)of.alignment->handle;
+}
 
 typedef struct tl_vf_lanes {
     tl_shadow *shadow;     /* The vector buffer's. All its states are valid. */
@@ -23,13 +41,11 @@ typedef struct tl_vf_lanes {
     tl_scratch bits;       /* The unwritten ones of each byte of the core's storage. */
     tl_scratch sources;    /* Of the register that starts in each 32 bytes of it. */
     tl_source_id loaded;   /* Of the unwritten bytes that the current op has read. */
-    tl_list stored;        /* The spans that it has asked to write. */
+    tl_list stored;        /* The spans that it has written, if it had some to write. */
 
-    /* While an op is run again, it gets `stand_in` for the vector buffer. */
-    uint8_t *stand_in;
-    uint8_t guess;    /* For unwritten bytes. */
-    uint8_t backdrop; /* What a store finds. */
-    tl_scratch stand_ins;
+    bool is_rerun;       /* The op then gets `stand_in` for the vector buffer, */
+    uint8_t guess;       /* and this for unwritten bytes. */
+    tl_scratch stand_in; /* Followed by as many bytes that mark where reruns differed. */
     tl_scratch cells;
 } tl_vf_lanes;
 
@@ -57,7 +73,6 @@ bool tl_vf_lanes_load(tl_vf_lanes *lanes, tl_core *core, const tl_instr *instr, 
 /* The span in `stand_in`. */
 uint8_t *tl_vf_stand_in(const tl_vf_lanes *lanes, const tl_core *core, tl_vf_span span);
 
-void tl_vf_save_state(tl_vf_state *state, const tl_core *core, const tl_instr *instr);
 /* The source of the first register operand that has unwritten bits and is data to the op. */
 tl_source_id tl_vf_spoilt_operand(const tl_vf_lanes *lanes, const tl_core *core,
                                   const tl_instr *instr);
@@ -67,10 +82,8 @@ tl_source_id tl_vf_spoilt_operand(const tl_vf_lanes *lanes, const tl_core *core,
 void tl_vf_clean_results(tl_vf_lanes *lanes, const tl_core *core, const tl_instr *instr);
 bool tl_vf_follow_results(tl_vf_lanes *lanes, tl_core *core, const tl_instr *instr,
                           const tl_vf_state *before, tl_source_id source);
-/* Finds which bytes of `stored` the op wrote, gives them their shadow, and shows them to `visit`.
- */
+/* Gives the `stored` spans their shadow. */
 bool tl_vf_follow_store(tl_vf_lanes *lanes, tl_core *core, const tl_instr *instr,
-                        const tl_vf_state *before,
-                        void (*visit)(tl_core *core, const tl_instr *instr, tl_vf_span span));
+                        const tl_vf_state *before, tl_source_id source);
 
 #endif

@@ -3,12 +3,12 @@
 #include "check/watch.h"
 #include "ops/exec.h"
 
-typedef enum role { UNSEEN, OTHER, COMPUTES, LOADS, STORES, LEAVES } role;
+/* The roles before LOADS need care only while some register has unwritten bits. */
+typedef enum role { UNSEEN, OTHER, COMPUTES, STORES, LOADS, LEAVES } role;
 
 typedef struct step {
-    uint8_t role;
-    int8_t mask;       /* A store's operand, or -1. */
-    uint8_t lane_size; /* Of the register that it stores. */
+    role role;
+    tl_vf_stateful stateful;
     tl_vf_site site;
 } step;
 
@@ -21,7 +21,7 @@ static step *step_of(const tl_vf_watch *vf, const tl_instr *instr)
 
 void tl_vf_watch_start(tl_vf_watch *vf)
 {
-    vf->is_ready = vf->out_of_memory = vf->defers_stores = false;
+    vf->is_ready = vf->out_of_memory = vf->lists_stores = false;
     vf->enter = vf->resume = NULL;
 }
 
@@ -32,15 +32,7 @@ void tl_vf_watch_release(tl_vf_watch *vf)
     tl_vf_lanes_release(&vf->lanes);
 }
 
-static void note_access(tl_core *core, const tl_instr *instr, tl_vf_span span)
-{
-    tl_vf_watch *vf = vf_of(core);
-    tl_vf_check_barrier(&vf->stores, core, instr, span);
-    vf->out_of_memory |=
-        !tl_vf_add_footprint(&vf->footprints, core, &step_of(vf, instr)->site, span);
-}
-
-static void defer_store(tl_vf_watch *vf, tl_vf_span span)
+static void list_store(tl_vf_watch *vf, tl_vf_span span)
 {
     tl_vf_span *last = tl_list_append(&vf->lanes.stored, sizeof span);
     if (last != NULL)
@@ -54,13 +46,15 @@ uint8_t *tl_vf_watch_access(tl_core *core, const tl_instr *instr, tl_vf_span spa
     uint8_t *bytes = core->buffer[TL_VEC].base + span.first;
     if (vf->enter == NULL || span.first == span.end)
         return bytes;
-    if (vf->lanes.stand_in != NULL)
+    if (vf->lanes.is_rerun)
         return tl_vf_stand_in(&vf->lanes, core, span);
-    if (span.writes && vf->defers_stores) {
-        defer_store(vf, span);
+    tl_vf_check_barrier(&vf->stores, core, instr, span);
+    if (!tl_vf_add_footprint(&vf->footprints, core, &step_of(vf, instr)->site, span))
+        vf->out_of_memory = true;
+    if (span.writes && vf->lists_stores) {
+        list_store(vf, span);
         return bytes;
     }
-    note_access(core, instr, span);
     if (tl_vf_span_is_clean(&vf->lanes, span))
         return bytes;
     tl_view view = tl_view_of_span(core, span);
@@ -90,22 +84,26 @@ static role role_of(const tl_instr *instr)
     return instr->result_count == 0 ? STORES : OTHER;
 }
 
-static step new_step(const tl_instr *instr, const tl_op *leave)
+static tl_slot *slot_of_kind(const tl_core *core, const tl_instr *instr, tl_kind kind)
 {
-    int data = tl_first_operand_of_kind(instr, TL_VREG);
-    return (step){.role = (uint8_t)(instr->op == leave ? LEAVES : role_of(instr)),
-                  .mask = (int8_t)tl_first_operand_of_kind(instr, TL_VMASK),
-                  .lane_size =
-                      (uint8_t)(data >= 0 ? tl_dtype_size(tl_type_of(instr, data)->dtype) : 1),
-                  .site = {.instr = instr}};
+    int operand = tl_first_operand_of_kind(instr, kind);
+    return operand >= 0 ? &core->slot[instr->src[operand]] : NULL;
 }
 
-static const tl_instr *run_for_results(tl_vf_watch *vf, tl_core *core, const tl_instr *instr)
+static step new_step(const tl_core *core, const tl_instr *instr, const tl_op *leave)
+{
+    return (step){instr->op == leave ? LEAVES : role_of(instr),
+                  {slot_of_kind(core, instr, TL_ADDRESS), slot_of_kind(core, instr, TL_VALIGN)},
+                  {.instr = instr}};
+}
+
+static const tl_instr *run_for_results(tl_vf_watch *vf, tl_core *core, const tl_instr *instr,
+                                       const step *s)
 {
     tl_vf_lanes *lanes = &vf->lanes;
     tl_vf_state before;
-    tl_vf_save_state(&before, core, instr);
-    lanes->loaded = lanes->spoilt_count > 0 ? tl_vf_spoilt_operand(lanes, core, instr) : 0;
+    tl_vf_save_state(&before, core, s->stateful);
+    lanes->loaded = s->role == COMPUTES ? tl_vf_spoilt_operand(lanes, core, instr) : TL_NO_SOURCE;
     const tl_instr *next = instr->exec(core, instr);
     if (next != NULL && lanes->loaded != TL_NO_SOURCE)
         vf->out_of_memory |= !tl_vf_follow_results(lanes, core, instr, &before, lanes->loaded);
@@ -117,17 +115,17 @@ static const tl_instr *run_for_results(tl_vf_watch *vf, tl_core *core, const tl_
 static const tl_instr *run_store(tl_vf_watch *vf, tl_core *core, const tl_instr *instr,
                                  const step *s)
 {
-    if ((s->mask < 0 || tl_all_active(tl_handle_at(core, instr, s->mask), s->lane_size)) &&
-        tl_vf_spoilt_operand(&vf->lanes, core, instr) == TL_NO_SOURCE)
+    tl_source_id source = tl_vf_spoilt_operand(&vf->lanes, core, instr);
+    if (source == TL_NO_SOURCE)
         return instr->exec(core, instr);
     tl_vf_state before;
-    tl_vf_save_state(&before, core, instr);
+    tl_vf_save_state(&before, core, s->stateful);
     vf->lanes.stored.count = 0;
-    vf->defers_stores = true;
+    vf->lists_stores = true;
     const tl_instr *next = instr->exec(core, instr);
-    vf->defers_stores = false;
-    if (next != NULL && vf->lanes.stored.count > 0)
-        vf->out_of_memory |= !tl_vf_follow_store(&vf->lanes, core, instr, &before, note_access);
+    vf->lists_stores = false;
+    if (next != NULL)
+        vf->out_of_memory |= !tl_vf_follow_store(&vf->lanes, core, instr, &before, source);
     return next;
 }
 
@@ -154,15 +152,15 @@ static const tl_instr *run_steps(tl_vf_watch *vf, tl_core *core, const tl_instr 
     while (instr != NULL) {
         step *s = step_of(vf, instr);
         if (s->role == UNSEEN)
-            *s = new_step(instr, leave);
+            *s = new_step(core, instr, leave);
         if (core->holds_unwritten)
             tl_follow_scalars(core, instr);
-        if (s->role == OTHER || (s->role == COMPUTES && vf->lanes.spoilt_count == 0))
+        if (s->role == OTHER || (s->role < LOADS && vf->lanes.spoilt_count == 0))
             instr = instr->exec(core, instr);
         else if (s->role == STORES)
             instr = run_store(vf, core, instr, s);
         else if (s->role != LEAVES)
-            instr = run_for_results(vf, core, instr);
+            instr = run_for_results(vf, core, instr, s);
         else
             break;
     }

@@ -16,7 +16,7 @@ typedef struct tl_vf_watch {
     tl_vf_footprints footprints;
     tl_vf_stores stores;
     tl_vf_lanes lanes;
-    bool defers_stores; /* The op may write less than it asks for. */
+    bool lists_stores; /* The op stores a register that has unwritten bits. */
     bool out_of_memory;
 } tl_vf_watch;
 

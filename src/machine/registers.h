@@ -17,6 +17,15 @@ typedef struct tl_vmask {
     uint64_t words[TL_VMASK_WORDS];
 } tl_vmask;
 
+/* An unaligned store writes up to the last 32-byte boundary that it reaches. The rest waits here.
+ */
+typedef struct tl_valign {
+    uint8_t held[32];
+    int64_t address; /* Of the held bytes. */
+    uint32_t count;
+    bool is_primed; /* By load_unalign_pre. */
+} tl_valign;
+
 /* The bits of a word that belong to lanes of `size` bytes. */
 static inline uint64_t tl_lane_bits(size_t size)
 {

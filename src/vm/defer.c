@@ -38,6 +38,12 @@ static uint32_t keep_state(tl_core *core)
     return core->sync.kept_states;
 }
 
+/* It stands for many instructions, and only one can be deferred. */
+static bool starts_vector_function(const tl_instr *work)
+{
+    return tl_operand_of(work, 0)->is == (TL_TILE | TL_LIST);
+}
+
 tl_admission tl_defer_if_locked(tl_core *core, const tl_instr *work)
 {
     uint32_t ids = 0;
@@ -49,7 +55,7 @@ tl_admission tl_defer_if_locked(tl_core *core, const tl_instr *work)
 
     tl_signal wait = {work, work->pipe, true,
                       TL_MUTEX_CHANNELS + __builtin_ctz(busy != 0 ? busy : ids | TL_BIT(31))};
-    if (work->pipe == TL_PIPE_S || work->result_count > 0) {
+    if (work->pipe == TL_PIPE_S || work->result_count > 0 || starts_vector_function(work)) {
         wait.pipe = TL_PIPE_S;
         core->sync.blocker = wait;
         return TL_CORE_WAITS;

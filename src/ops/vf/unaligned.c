@@ -3,23 +3,15 @@
 
 #include "ops/vf/access.h"
 
-/* A store writes up to the last 32-byte boundary that it reaches, and the rest waits here. */
-typedef struct alignment {
-    uint8_t held[TL_BLOCK_BYTES];
-    int64_t address; /* Of the held bytes. */
-    uint32_t count;
-    bool is_primed; /* By load_unalign_pre. */
-} alignment;
-
 static bool verify_init(tl_verifier *v)
 {
-    v->instr->storage_size = sizeof(alignment);
+    v->instr->storage_size = sizeof(tl_valign);
     return tl_yield(v, (tl_type){.kind = TL_VALIGN});
 }
 
 static const tl_instr *exec_init(tl_core *core, const tl_instr *instr)
 {
-    return tl_give_handle(core, instr, memset(tl_storage(core, instr), 0, sizeof(alignment)));
+    return tl_give_handle(core, instr, memset(tl_storage(core, instr), 0, sizeof(tl_valign)));
 }
 
 static int64_t int_or(const tl_core *core, const tl_instr *instr, int operand, int64_t otherwise)
@@ -75,13 +67,13 @@ static const tl_instr *exec_load(tl_core *core, const tl_instr *instr)
 
 static const tl_instr *exec_prime(tl_core *core, const tl_instr *instr)
 {
-    ((alignment *)tl_handle_at(core, instr, 0))->is_primed = true;
+    ((tl_valign *)tl_handle_at(core, instr, 0))->is_primed = true;
     return instr + 1;
 }
 
 static const tl_instr *exec_load_unalign(tl_core *core, const tl_instr *instr)
 {
-    if (!((const alignment *)tl_handle_at(core, instr, 0))->is_primed)
+    if (!((const tl_valign *)tl_handle_at(core, instr, 0))->is_primed)
         return tl_fault(core, instr, TL_INVALID_OPERATION,
                         "`%s` has not been given to vf.load_unalign_pre", tl_name_of(instr, 0));
     return load_elements(core, instr, TL_VREG_BYTES / tl_vf_unit(instr, 1), 0);
@@ -109,7 +101,7 @@ static const tl_instr *exec_store(tl_core *core, const tl_instr *instr)
 static const tl_instr *append(tl_core *core, const tl_instr *instr, int64_t address,
                               const void *from, uint32_t bytes)
 {
-    alignment *state = tl_handle_at(core, instr, ALIGNMENT);
+    tl_valign *state = tl_handle_at(core, instr, ALIGNMENT);
     if (state->count == 0)
         state->address = address;
     if (tl_vf_moved(state->address, state->count, 1) != address)
@@ -179,7 +171,7 @@ static bool verify_store_unalign(tl_verifier *v)
 
 static const tl_instr *exec_flush(tl_core *core, const tl_instr *instr)
 {
-    alignment *state = tl_handle_at(core, instr, FLUSHED);
+    tl_valign *state = tl_handle_at(core, instr, FLUSHED);
     tl_vf_access access = {state->address, state->count, 1};
     state->count = 0;
     return access.bytes == 0 || tl_vf_write(core, instr, access, state->held) ? instr + 1 : NULL;
