@@ -1,10 +1,9 @@
 /* Casts of registers. */
 #include "ir/releases.h"
 #include "kernels/convert.h"
-#include "kernels/elementwise.h"
+#include "ops/vf/lanewise.h"
 #include "ops/vf/parts.h"
 #include "ops/vf/special.h"
-#include "ops/vf/vf.h"
 
 static const tl_enum round_enum = {
     "VFRoundMode",
@@ -120,7 +119,8 @@ static const tl_instr *give_cast(tl_core *core, const tl_instr *instr, const tl_
     tl_vmask at_source;
     for (size_t i = 0; i < TL_VMASK_WORDS; i++)
         at_source.words[i] = mask->words[i] >> plan->from.offset;
-    tl_fill_inactive(out, &at_source, plan->to.slot, 0);
+    if (!tl_all_active(&at_source, plan->to.slot))
+        tl_vf_kernels(core)->select(out, out, &tl_vf_zeros, &at_source, plan->to.slot);
     return instr + 1;
 }
 
@@ -231,7 +231,7 @@ static const tl_family astype = {
                  LAYOUT_OPERAND,
                  ROUND_OPERAND,
                  {"saturate", TL_CHOICE, "None", &saturate_enum},
-                 {"mode", TL_CHOICE, "MergeMode.ZEROING", &tl_merge_mode_enum}},
+                 TL_VF_MODE},
     .result = TL_VREG,
     .verify = verify_astype,
     .exec = exec_cast,
@@ -239,10 +239,7 @@ static const tl_family astype = {
 
 static const tl_family to_whole = {
     .pipe = TL_PIPE_V,
-    .operands = {{"src", TL_VREG, .dtypes = TL_FLOATS},
-                 TL_MASK_OPERAND,
-                 {"mode", TL_CHOICE, "MergeMode.ZEROING", &tl_merge_mode_enum},
-                 ROUND_OPERAND},
+    .operands = {{"src", TL_VREG, .dtypes = TL_FLOATS}, TL_MASK_OPERAND, TL_VF_MODE, ROUND_OPERAND},
     .result = TL_VREG,
     .verify = verify_truncate,
     .exec = exec_cast,

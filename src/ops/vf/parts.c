@@ -65,19 +65,6 @@ void tl_put_part(tl_vreg *restrict to, const uint8_t *restrict dense, tl_part pa
     }
 }
 
-void tl_fill_inactive(tl_vreg *reg, const tl_vmask *mask, size_t size, uint64_t bits)
-{
-    for (size_t word = 0; word < TL_VMASK_WORDS; word++) {
-        for (uint64_t off = ~mask->words[word] & tl_lane_bits(size); off != 0; off &= off - 1) {
-            uint8_t *lane = reg->bytes + (64 * word) + __builtin_ctzll(off);
-            if (size == 4)
-                memcpy(lane, &bits, 4);
-            else
-                memcpy(lane, &bits, size);
-        }
-    }
-}
-
 bool tl_require_zeroing(const tl_verifier *v, int operand)
 {
     return v->instr->arg[operand].constant == TL_ZEROING ||

@@ -16,9 +16,6 @@ void tl_take_part(uint8_t *restrict dense, const tl_vreg *restrict from, tl_part
 /* The reverse. The other lanes keep their bytes. */
 void tl_put_part(tl_vreg *restrict to, const uint8_t *restrict dense, tl_part part);
 
-/* Gives the low bytes of `bits` to each lane of `size` bytes that the mask leaves out. */
-void tl_fill_inactive(tl_vreg *reg, const tl_vmask *mask, size_t size, uint64_t bits);
-
 /* For the ops that cannot keep inactive lanes: refuses MergeMode.MERGING. */
 bool tl_require_zeroing(const tl_verifier *v, int operand);
 

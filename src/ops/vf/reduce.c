@@ -5,9 +5,8 @@
 #include <string.h>
 
 #include "kernels/convert.h"
-#include "kernels/elementwise.h"
+#include "ops/vf/lanewise.h"
 #include "ops/vf/parts.h"
-#include "ops/vf/vf.h"
 
 enum { SRC, MASK, DATABLOCK, MERGE_MODE };
 enum { PAIR_MODE = MASK + 1 };
@@ -17,7 +16,7 @@ typedef struct reduce_plan {
     tl_dtype from, to;
     size_t size;       /* Of a source lane. */
     tl_extent extent;  /* A row for each result. */
-    uint64_t identity; /* Stands in for an inactive lane. */
+    uint64_t identity; /* Stands in for inactive lanes, repeated. */
 } reduce_plan;
 
 static uint64_t identity_of(tl_reduction reduction, tl_dtype dtype)
@@ -27,6 +26,8 @@ static uint64_t identity_of(tl_reduction reduction, tl_dtype dtype)
     tl_number limit = {.f = reduction == TL_REDUCE_MAX ? -INFINITY : INFINITY};
     uint64_t bits = 0;
     tl_number_store(&bits, dtype, tl_number_convert(limit, TL_FP32, dtype));
+    for (unsigned width = tl_dtypes[dtype].bits; width < 64; width *= 2)
+        bits |= bits << width;
     return bits;
 }
 
@@ -122,8 +123,8 @@ static const tl_instr *exec_reduce(tl_core *core, const tl_instr *instr)
     const tl_vreg *lanes = tl_vreg_at(core, instr, SRC);
     tl_vreg *out = tl_vf_result(core, instr, 0), filled;
     if (!tl_all_active(mask, plan->size)) {
-        filled = *lanes;
-        tl_fill_inactive(&filled, mask, plan->size, plan->identity);
+        tl_vf_kernels(core)->repeat(&filled, plan->identity);
+        tl_vf_kernels(core)->select(&filled, lanes, &filled, mask, plan->size);
         lanes = &filled;
     }
     *out = (tl_vreg){0};
@@ -155,9 +156,7 @@ static const tl_family reduce = {
 
 static const tl_family pairs = {
     .pipe = TL_PIPE_V,
-    .operands = {{"src", TL_VREG, .dtypes = SUMMABLE},
-                 TL_MASK_OPERAND,
-                 {"mode", TL_CHOICE, "MergeMode.ZEROING", &tl_merge_mode_enum}},
+    .operands = {{"src", TL_VREG, .dtypes = SUMMABLE}, TL_MASK_OPERAND, TL_VF_MODE},
     .result = TL_VREG,
     .verify = verify_pairs,
     .exec = exec_reduce,
