@@ -49,7 +49,8 @@ static double combine(operation op, double a, double b)
     case ATAN2:
         return atan2(a, b);
     case NEXTAFTER:
-        return nextafterf((float)a, (float)b);
+        /* Between the two zeros the device stays at a, where C goes to b. */
+        return a == b ? a : nextafterf((float)a, (float)b);
     case MAX:
     case MIN:
         return extreme(op == MAX, a, b);

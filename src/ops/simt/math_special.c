@@ -16,7 +16,12 @@ double tl_sinpi(double x)
 
 double tl_cospi(double x) { return sin(M_PI * (0.5 - fabs(remainder(x, 2)))); }
 
-double tl_tanpi(double x) { return tl_sinpi(x) / tl_cospi(x); }
+/* As on the device, and unlike in C, a zero has the sign of x at odd integers too. */
+double tl_tanpi(double x)
+{
+    double sine = tl_sinpi(x);
+    return sine == 0 ? sine : sine / tl_cospi(x);
+}
 
 double tl_erfcx(double x)
 {

@@ -90,12 +90,20 @@ static const tl_instr *exec_unary(tl_core *core, const tl_instr *instr)
     return tl_simt_give_rounded(core, instr, functions[instr->op->kernel](x));
 }
 
-static bool gives_integer(const tl_instr *instr) { return instr->arg[DTYPE].form != TL_ABSENT; }
-
 static bool verify_nearest(tl_verifier *v)
 {
-    return tl_simt_check_scalars(v) &&
-           tl_yield_scalar(v, gives_integer(v->instr) ? TL_INT64 : v->instr->dtype);
+    if (!tl_simt_check_scalars(v))
+        return false;
+    const tl_value *asked = &v->instr->arg[DTYPE];
+    tl_dtype from = v->instr->dtype,
+             to = asked->form == TL_ABSENT ? from : (tl_dtype)asked->constant;
+    tl_dtype_set allowed = TL_BIT(from) | (from == TL_FP32 ? TL_DT(INT64) : 0);
+    if (!tl_dtype_in(to, allowed))
+        return tl_refuse(v, TL_INVALID_TYPE,
+                         "`value` is %s, so `dtype` must be %s, not %s" TL_HINT
+                         "pl.simt.cast rounds to other dtypes",
+                         tl_dtype_name(from), tl_dtypes_phrase(allowed).text, tl_dtype_name(to));
+    return tl_yield_scalar(v, to);
 }
 
 enum { TIES_EVEN, TIES_AWAY };
@@ -104,7 +112,7 @@ static const tl_instr *exec_nearest(tl_core *core, const tl_instr *instr)
 {
     double x = tl_simt_operand(core, instr, VALUE).f;
     tl_number whole = {.f = instr->op->kernel == TIES_EVEN ? rint(x) : round(x)};
-    if (gives_integer(instr))
+    if (instr->result[0]->type.dtype == TL_INT64)
         return tl_give_number(core, instr, tl_number_convert(whole, TL_FP64, TL_INT64));
     return tl_simt_give_rounded(core, instr, whole.f);
 }
@@ -138,7 +146,7 @@ static const tl_family unary =
     TL_SIMT_FUNCTION(tl_simt_verify_same, exec_unary, {"value", TL_SIMT_NUMBER});
 static const tl_family nearest =
     TL_SIMT_FUNCTION(verify_nearest, exec_nearest, {"value", TL_SIMT_NUMBER},
-                     {"dtype", TL_DTYPE | TL_KEYWORD, "None", .dtypes = TL_DT(INT64)});
+                     {"dtype", TL_DTYPE | TL_KEYWORD, "None"});
 static const tl_family test =
     TL_SIMT_FUNCTION(tl_simt_verify_bool, exec_property, {"value", TL_SIMT_NUMBER});
 static const tl_family field =
@@ -154,8 +162,10 @@ const tl_op tl_simt_unary_ops[] = {
      "Return the binary exponent, as an INT32: the least for 0 and NaN, the greatest for an "
      "infinity."},
     {"simt.rint", &nearest, TIES_EVEN, TL_FLOATS,
-     "Round to a whole number, ties to even. With a dtype, return a saturated integer."},
+     "Round to a whole number, ties to even. With dtype=DT_INT64, an FP32 gives a saturated "
+     "integer."},
     {"simt.round", &nearest, TIES_AWAY, TL_FLOATS,
-     "Round to a whole number, ties away from zero. With a dtype, return a saturated integer."},
+     "Round to a whole number, ties away from zero. With dtype=DT_INT64, an FP32 gives a saturated "
+     "integer."},
     FUNCTIONS(ROW){0},
 };

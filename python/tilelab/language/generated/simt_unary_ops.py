@@ -58,20 +58,22 @@ def ilogb(value: float) -> Any:
 
 @op("simt.rint", "scalar")
 def rint(value: float, *, dtype: DataType | None = None) -> Any:
-    """Round to a whole number, ties to even. With a dtype, return a saturated integer.
+    """Round to a whole number, ties to even. With dtype=DT_INT64, an FP32 gives a saturated
+    integer.
 
     value: a scalar; FP16, BF16, FP32
-    dtype: a dtype; INT64
+    dtype: a dtype
     """
     raise outside_kernel("simt.rint")
 
 
 @op("simt.round", "scalar")
 def round(value: float, *, dtype: DataType | None = None) -> Any:
-    """Round to a whole number, ties away from zero. With a dtype, return a saturated integer.
+    """Round to a whole number, ties away from zero. With dtype=DT_INT64, an FP32 gives a
+    saturated integer.
 
     value: a scalar; FP16, BF16, FP32
-    dtype: a dtype; INT64
+    dtype: a dtype
     """
     raise outside_kernel("simt.round")
 
