@@ -86,6 +86,24 @@ def test_astype_places_lanes_by_layout_and_masks_at_the_source(source, target, l
     assert_same_bits(got, expected)
 
 
+@pytest.mark.parametrize(
+    ("name", "wide", "values"),
+    [
+        ("HF8", F16, [1.125, -3, 0, 96]),
+        ("HF8", F32, [1.125, -3, 0, 96]),
+        ("FP8E8M0", BF16, [1, 0.25, 2.0**100, 8]),
+        ("FP4E2M1", BF16, [0.5, -6, 3, 0]),
+        ("FP4E1M2", BF16, [0.25, -1.75, 1, 0]),
+    ],
+)
+def test_small_floats_keep_the_values_that_they_hold(name, wide, values):
+    a = register(values, wide)
+
+    got = evaluate(f"r = vf.astype(vf.astype(a, m, pl.DT_{name}), m, OUT)", wide, a)
+
+    assert_same_bits(got, a)
+
+
 def test_four_bit_elements_move_in_pairs():
     a = register([1, -2, 7, -8, 20, 0], F16)
     narrow = "r = vf.astype(a, m, dtype=pl.DT_INT4, layout=pl.CastLayout.TWO)"
@@ -268,7 +286,7 @@ def test_squeeze_and_unsqueeze(dtype):
     assert_same_bits(counted, (active.cumsum() - active).astype(dtype))
 
 
-@pytest.mark.parametrize("dtype", [np.int8, F16, F32, np.int64])
+@pytest.mark.parametrize("dtype", [np.int8, F16, F32, np.int32, np.int64])
 def test_arange(dtype):
     expected = (np.arange(sample(dtype).size) - 3).astype(dtype)
     falling = "r = vf.arange(-3, dtype=OUT, index_order=pl.IndexOrder.DECREASE_ORDER)"

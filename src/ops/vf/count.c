@@ -28,6 +28,15 @@ static bool verify_arange(tl_verifier *v)
     return yield_counts(v, (tl_dtype)v->instr->arg[DTYPE].constant, TL_NUMBERS & ~TL_DT(BF16));
 }
 
+/* The commonest indices, in a loop that compilers turn into SIMD. */
+static void count_in_words(tl_vreg *out, uint32_t start, bool falls)
+{
+    uint32_t words[TL_VREG_BYTES / 4], last = (TL_VREG_BYTES / 4) - 1, reversal = falls ? last : 0;
+    for (uint32_t lane = 0; lane <= last; lane++)
+        words[lane] = start + (lane ^ reversal);
+    memcpy(out, words, sizeof words);
+}
+
 static const tl_instr *exec_arange(tl_core *core, const tl_instr *instr)
 {
     tl_dtype dtype = instr->dtype;
@@ -35,8 +44,13 @@ static const tl_instr *exec_arange(tl_core *core, const tl_instr *instr)
     tl_number start =
         tl_number_convert(tl_number_at(core, instr, START), tl_type_of(instr, START)->dtype, dtype);
     tl_vreg *out = tl_vf_result(core, instr, 0);
+    bool falls = instr->arg[ORDER].constant != 0;
+    if (dtype == TL_INT32 || dtype == TL_UINT32) {
+        count_in_words(out, (uint32_t)start.u, falls);
+        return instr + 1;
+    }
     for (size_t lane = 0; lane < lanes; lane++) {
-        size_t step = instr->arg[ORDER].constant ? lanes - 1 - lane : lane;
+        size_t step = falls ? lanes - 1 - lane : lane;
         tl_number value = {.u = start.u + step};
         if (tl_dtype_in(dtype, TL_FLOATS))
             value = tl_number_convert((tl_number){.f = start.f + (double)step}, TL_FP64, dtype);

@@ -122,11 +122,14 @@ static const tl_family clear_ar = {.pipe = TL_PIPE_V, .exec = exec_clear_ar};
 const tl_op tl_vf_special_ops[] = {
     {"get_spr", &get_ar, .doc = "Return AR: the bytes that vf.squeeze has kept with STORE_REG."},
     {"vf.clear_spr", &clear_ar, .doc = "Set AR to 0."},
-    {"set_ctrl_spr", &set, .doc = "Write bits start_bit..end_bit of the control register."},
+    {"set_ctrl_spr", &set,
+     .doc = "Write bits start_bit..end_bit of the control register. In tilelab only bits 48, 50, "
+            "59 and 60 change results, those of register casts."},
     {"get_ctrl_spr", &get, .doc = "Return bits start_bit..end_bit of the control register."},
     {"reset_ctrl_spr", &reset, .doc = "Give those bits of the control register their defaults."},
     {"set_saturation_flag", &set_flag,
-     .doc = "Turn saturation on or off for each vf.astype that has no `saturate` of its own."},
+     .doc = "Turn saturation on or off for each vf.astype that has no `saturate` of its own. In "
+            "tilelab the INT flag changes no result."},
     {"get_saturation_flag", &get_flag, .doc = "Return whether that kind of saturation is on."},
     {0},
 };

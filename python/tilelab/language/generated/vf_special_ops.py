@@ -33,7 +33,8 @@ def clear_spr() -> None:
 
 @op("set_ctrl_spr")
 def set_ctrl_spr(start_bit: int, end_bit: int, value: int) -> None:
-    """Write bits start_bit..end_bit of the control register.
+    """Write bits start_bit..end_bit of the control register. In tilelab only bits 48, 50, 59 and
+    60 change results, those of register casts.
 
     start_bit: a constant integer
     end_bit: a constant integer
@@ -64,7 +65,8 @@ def reset_ctrl_spr(start_bit: int, end_bit: int) -> None:
 
 @op("set_saturation_flag")
 def set_saturation_flag(*, mode: SaturationFlagMode, enable: int) -> None:
-    """Turn saturation on or off for each vf.astype that has no `saturate` of its own.
+    """Turn saturation on or off for each vf.astype that has no `saturate` of its own. In tilelab
+    the INT flag changes no result.
 
     mode: a member of pl.SaturationFlagMode
     enable: an integer
