@@ -1,5 +1,9 @@
 """Kernels under mode="aicpu_kernel"."""
 
+import re
+import runpy
+from pathlib import Path
+
 import numpy as np
 import pypto_pro.language as pl
 import pytest
@@ -108,3 +112,10 @@ def test_bare_return_is_success_and_structs_and_pointers_work():
 def test_numel_needs_the_mode():
     with pytest.raises(errors.InvalidOperation, match="aicpu_kernel"):
         pl.jit()(running_sum)(X, np.zeros(12, np.int64), 0)
+
+
+def test_example_in_the_manual_runs(tmp_path):
+    page = (Path(__file__).parent.parent / "docs/ai-cpu.md").read_text("utf-8")
+    (tmp_path / "example.py").write_text(re.search("```python\n(.*?)```", page, re.S)[1])
+
+    assert runpy.run_path(str(tmp_path / "example.py"))["starts"].tolist() == [0, 4, 6]

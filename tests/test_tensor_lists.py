@@ -95,7 +95,7 @@ def test_read_only_array_is_read_but_not_written():
         ([24, 1 << 32, 0, 64], "lies in no live array"),
         ([24, 1 << 32, 0, 0], "lies in no live array"),
         ([24, 1 << 32, 0], "descriptor"),
-        ([24, 2 << 32, 0, 64], "descriptor"),
+        ([24, 2 << 32, 0, 0], "descriptor"),
         ([24, 0, 0, 64], "descriptor"),
         ([1 << 40, 1 << 32, 0, 64], "descriptor"),
         ([-1, -1, -1, -1], "descriptor"),
@@ -117,3 +117,20 @@ def test_index_and_axis_must_exist():
         double_each(pl.make_list_tensor_desc([x.data_ptr()], [8]))
     with pytest.raises(errors.InvalidArgument, match="holds no shapes"):
         double_each(pl.make_list_tensor_desc([x.data_ptr()]))
+
+
+def test_checker_sees_an_array_that_is_listed_twice():
+    x = torch.ones(8)
+
+    report = tilelab.check(double_each[2], pl.make_list_tensor_desc([x.data_ptr()] * 2, [1, 8]))
+
+    assert {finding.code for finding in report} == {"core-race"}
+
+
+def test_long_list_works_up_to_the_limit_on_parameters():
+    tensors = [torch.full((1,), float(i)) for i in range(1100)]
+    addresses = [t.data_ptr() for t in tensors]
+
+    assert peeked(pl.make_list_tensor_desc(addresses[:1000]), 999) == 999
+    with pytest.raises(errors.PyptoProError, match="1024"):
+        peeked(pl.make_list_tensor_desc(addresses))

@@ -6,6 +6,7 @@ import dataclasses
 import textwrap
 
 import numpy as np
+import pypto_pro.language as pl
 import pytest
 
 import tilelab
@@ -196,3 +197,21 @@ def test_tiling_must_come_last():
 def test_run_time_index_past_the_array_is_a_finding():
     with pytest.warns(tilelab.FindingWarning, match=r"out-of-bounds.*tiling\.ints"):
         value_of("tiling.ints[tiling.n]", Tiling(n=4))
+
+
+def test_array_has_a_length_and_can_be_unpacked():
+    def difference(a, b, c, d):
+        return a + b - c - d
+
+    @pl.jit()
+    def unpack(out: pl.Tensor[[3], pl.DT_INT64], tiling: Tiling):
+        with pl.section_vector():
+            a, b, c, d = tiling.ints
+            out[0] = len(tiling.ints)
+            out[1] = a * 1000 + b * 100 + c * 10 + d
+            out[2] = difference(*tiling.more)
+
+    out = np.zeros(3, np.int64)
+    unpack(out, Tiling(ints=(1, 2, 3, 4), more=(50, 7, 2, 1)))
+
+    assert out.tolist() == [4, 1234, 54]

@@ -8,6 +8,7 @@ from __future__ import annotations
 import ast
 import importlib.util
 import json
+import os
 import re
 import subprocess
 import sys
@@ -223,7 +224,9 @@ def compound_entries() -> dict[str, list[str]]:
 
 
 def reference_pages(language: Json) -> Iterator[tuple[str, str]]:
-    index = ["# Reference", "", f"<!-- {NOTICE} -->", "", "| Page | Calls |", "|---|---|"]
+    index = ["# Reference", "", f"<!-- {NOTICE} -->", ""]
+    index += ["[Public names](names.md) lists what is supported and what is not.", ""]
+    index += ["| Page | Calls |", "|---|---|"]
     for group in language["groups"]:
         if calls := public_calls(group):
             yield group["name"], reference_page(group)
@@ -251,26 +254,41 @@ def tidied(path: Path, source: str) -> str:
     return source
 
 
-def main() -> int:
-    language = load_language()
-    files = {REFERENCE / f"{name}.md": text for name, text in reference_pages(language)}
-    for name, source in python_modules(language):
-        files[MODULES / f"{name}.py"] = tidied(MODULES / f"{name}.py", source)
-    existing = {*MODULES.glob("*.py"), *REFERENCE.glob("*.md")}
+def names_page() -> str:
+    """Made in another process, which imports the modules as they are now."""
+    script = [sys.executable, str(ROOT / "tools/public_names.py")]
+    path = os.pathsep.join(str(ROOT / part) for part in ("python", "python/tilelab/compat/alias"))
+    environment = {**os.environ, "PYTHONPATH": path}
+    return subprocess.run(
+        script, env=environment, text=True, stdout=subprocess.PIPE, check=True
+    ).stdout
+
+
+def update(files: dict[Path, str], existing: set[Path], *, check: bool) -> bool:
+    """Makes `existing` into `files`, or with `check` says whether they are the same."""
     stale = [
         p for p in sorted({*existing, *files}) if p not in existing or p.read_text() != files.get(p)
     ]
-    if "--check" in sys.argv[1:]:
-        for path in stale:
-            print(f"{path.relative_to(ROOT)} is out of date: run `make generate`", file=sys.stderr)
-        return 1 if stale else 0
     for path in stale:
-        path.parent.mkdir(exist_ok=True)
-        if path in files:
+        if check:
+            print(f"{path.relative_to(ROOT)} is out of date: run `make generate`", file=sys.stderr)
+        elif path in files:
+            path.parent.mkdir(exist_ok=True)
             path.write_text(files[path])
         else:
             path.unlink()
-    return 0
+    return not (check and stale)
+
+
+def main() -> int:
+    language, check = load_language(), "--check" in sys.argv[1:]
+    sources = {MODULES / f"{name}.py": source for name, source in python_modules(language)}
+    modules = {path: tidied(path, source) for path, source in sources.items()}
+    if not update(modules, set(MODULES.glob("*.py")), check=check):
+        return 1
+    pages = {REFERENCE / f"{name}.md": text for name, text in reference_pages(language)}
+    pages[REFERENCE / "names.md"] = names_page()
+    return 0 if update(pages, set(REFERENCE.glob("*.md")), check=check) else 1
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ from typing import Any
 
 from tilelab.errors import InvalidOperation, InvalidShape, InvalidType
 from tilelab.frontend.context import STATEMENTS, Context, Rules
-from tilelab.frontend.expressions import subscript
+from tilelab.frontend.expressions import spread, subscript
 from tilelab.frontend.operators import apply
 from tilelab.frontend.values import RunTime, describe, items_of
 
@@ -33,7 +33,7 @@ def assign(ctx: Context, target: ast.expr, value: Any) -> None:
         _store(ctx, SUBSCRIPT_STORES, ctx.evaluate(target.value), ctx.evaluate(target.slice), value)
     elif not isinstance(target, ast.Tuple | ast.List):
         raise InvalidOperation(f"a kernel cannot assign to `{ast.unparse(target)}`")
-    elif (items := items_of(value)) is None:
+    elif (items := items_of(spread(ctx, value))) is None:
         raise InvalidType(f"{describe(value)} cannot be unpacked")
     elif len(items) != len(target.elts):
         raise InvalidShape(f"{len(items)} values cannot be unpacked into {len(target.elts)} names")

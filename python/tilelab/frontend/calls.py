@@ -9,7 +9,7 @@ import inspect
 import math
 import sysconfig
 from collections import ChainMap
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sized
 from types import FunctionType
 from typing import Any
 
@@ -173,7 +173,7 @@ def _call_python(name: str, function: Any, args: list[Any], keywords: dict[str, 
     owner = getattr(function, "__self__", None)
     if isinstance(owner, list | dict | set) and function.__name__ in _MUTATORS:
         raise InvalidOperation(f"a kernel cannot change a {type(owner).__name__}")
-    if function is builtins.len and len(args) == 1 and isinstance(args[0], tuple | list):
+    if function is builtins.len and len(args) == 1 and isinstance(args[0], Sized):
         return len(args[0])
     for arg in (*args, *keywords.values()):
         if not is_constant(arg):

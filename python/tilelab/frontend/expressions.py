@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import contextlib
 import difflib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sized
 from dataclasses import dataclass
 from types import ModuleType
 from typing import Any
@@ -42,11 +42,18 @@ def _name(ctx: Context, node: ast.Name) -> Any:
         raise
 
 
+def spread(ctx: Context, value: Any) -> Any:
+    """A run-time sequence of known length as a tuple of its items; anything else as it is."""
+    if isinstance(value, RunTime) and isinstance(value, Sized):
+        return tuple(subscript(ctx, value, index) for index in range(len(value)))
+    return value
+
+
 def evaluate_items(ctx: Context, nodes: Iterable[ast.expr]) -> list[Any]:
     items: list[Any] = []
     for node in nodes:
         if isinstance(node, ast.Starred):
-            items += ctx.evaluate(node.value)
+            items += spread(ctx, ctx.evaluate(node.value))
         else:
             items.append(ctx.evaluate(node))
     return items

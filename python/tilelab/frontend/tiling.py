@@ -33,6 +33,9 @@ class ArrayField(Composite):
     length: int
     items: TensorValue
 
+    def __len__(self) -> int:
+        return self.length
+
     @property
     def form(self) -> object:
         return ArrayField, self.kind, self.length

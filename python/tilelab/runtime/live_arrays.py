@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gc
 import inspect
+import itertools
 import sys
 import weakref
 from collections.abc import Iterable, Iterator
@@ -47,17 +48,26 @@ def _as_bytes(array: Any) -> Any:
     return torch.empty(0, dtype=torch.uint8, device="cpu").set_(array.untyped_storage())
 
 
+def _instances(objects: list[Any], kinds: Any) -> Iterator[Any]:
+    """There are millions of objects, so no Python code runs for each."""
+    wanted = {kind for kind in set(map(type, objects)) if issubclass(kind, kinds)}
+    return itertools.compress(objects, map(wanted.__contains__, map(type, objects)))
+
+
 def _live_arrays() -> Iterator[Any]:
     """The collector does not track ndarrays, so they are found through what holds them."""
-    tensor, tracked = _tensor_type(), gc.get_objects()
-    yield from (item for item in tracked if issubclass(type(item), tensor))
-    held = gc.get_referents(*tracked)
+    held: list[Any] = []
     frame = inspect.currentframe()
     while frame := frame and frame.f_back:
         held += frame.f_locals.values()
+    yield from _instances(held, np.ndarray)
+    tracked = gc.get_objects()
+    yield from _instances(tracked, _tensor_type())
+    held += gc.get_referents(*tracked)
     while held:
-        yield from (item for item in held if issubclass(type(item), np.ndarray))
-        plain = (item for item in held if type(item) in (tuple, dict) and not gc.is_tracked(item))
+        found = list(_instances(held, (np.ndarray, tuple, dict)))
+        yield from _instances(found, np.ndarray)
+        plain = itertools.filterfalse(gc.is_tracked, _instances(found, (tuple, dict)))
         held = gc.get_referents(*plain)
 
 
