@@ -85,8 +85,7 @@ static const tl_enum mode_enum = {
     "MemBarMode",
     (const char *const[]){"VST_VLD", "VLD_VST", "VST_VST", "VST_LD", "VST_ST", "VLD_ST", "ST_VLD",
                           "ST_VST", "LD_VST", "VV_ALL", "VS_ALL", "SV_ALL", NULL},
-    "Which earlier accesses finish before which later ones: register (V) or scalar loads and "
-    "stores."};
+    "Which earlier accesses finish before which later ones, of registers (V) or scalars."};
 
 static const tl_instr *exec_barrier(tl_core *core, const tl_instr *instr)
 {

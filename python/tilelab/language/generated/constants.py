@@ -264,7 +264,7 @@ class MaskWidth(Choice):
 
 
 class MemBarMode(Choice):
-    """Which earlier accesses finish before which later ones: register (V) or scalar loads and stores."""
+    """Which earlier accesses finish before which later ones, of registers (V) or scalars."""
 
     VST_VLD = 0
     VLD_VST = 1
