@@ -19,7 +19,7 @@ from tilelab.frontend.tiling_class import TilingClass, is_tiling_class, read_til
 from tilelab.language import DataType, Ptr, Tensor
 from tilelab.language.distribute import Unsupported
 
-_PARAMETER_TYPES = (Tensor, Ptr, DataType, TilingClass, Unsupported)
+_PARAMETER_TYPES = (Tensor, Ptr, DataType, TilingClass)
 _KERNEL_CALLS = {"section_vector", "section_cube", "printf"}
 
 
@@ -73,7 +73,8 @@ class Definition:
             annotations = [self._evaluate(a) for a in annotations_of(self.function).values()]
         except Exception:  # The launch will say what is wrong with it.
             return True
-        return any(isinstance(a, _PARAMETER_TYPES) or is_tiling_class(a) for a in annotations)
+        kinds = (*_PARAMETER_TYPES, Unsupported)
+        return any(isinstance(a, kinds) or is_tiling_class(a) for a in annotations)
 
     @functools.cached_property
     def parameters(self) -> tuple[Parameter, ...]:
