@@ -7,7 +7,9 @@
 #include "kernels/elementwise.h"
 #include "machine/registers.h"
 
-typedef void tl_vreg_binary_fn(tl_vreg *out, const tl_vreg *lhs, const tl_vreg *rhs);
+/* Returns `next`, so that an instruction can end by jumping to its kernel. */
+typedef const void *tl_vreg_binary_fn(tl_vreg *out, const tl_vreg *lhs, const tl_vreg *rhs,
+                                      const void *next);
 
 /* Sets the lanes that are active and for which the relation holds. */
 typedef void tl_vreg_compare_fn(tl_vmask *out, const tl_vreg *lhs, const tl_vreg *rhs,
@@ -18,6 +20,8 @@ typedef struct tl_vreg_table {
     tl_vreg_compare_fn *compare_fp32[TL_RELATIONS];
     void (*select)(tl_vreg *out, const tl_vreg *if_active, const tl_vreg *otherwise,
                    const tl_vmask *mask, size_t size);
+    /* Unlike memcpy, it stores whole vectors, which the next op can load without a stall. */
+    void (*copy)(void *to, const void *from);
     void (*repeat)(tl_vreg *out, uint64_t word);
 } tl_vreg_table;
 

@@ -7,19 +7,39 @@ enum { WORD_BITS = 64 };
 
 TL_INLINE vu8 part_of(const tl_vreg *reg, size_t at) { return load(reg->bytes + at, VECTOR_BYTES); }
 
+__attribute__((noinline)) static const void *make_canonical(tl_vreg *reg, const void *next)
+{
+    for (size_t at = 0; at < TL_VREG_BYTES; at += VECTOR_BYTES)
+        store(reg->bytes + at, (vu8)floats_canonical((vf32)part_of(reg, at)), VECTOR_BYTES);
+    return next;
+}
+
+/* NaNs are mended afterwards, so that the next op need not wait for the test. */
+TL_INLINE const void *binary(tl_vreg *out, const tl_vreg *lhs, const tl_vreg *rhs, const void *next,
+                             vf32 (*compute)(vf32, vf32))
+{
+    vmask nans = mask_from_bits(0, 4);
+#pragma GCC unroll 4
+    for (size_t at = 0; at < TL_VREG_BYTES; at += VECTOR_BYTES) {
+        vf32 result = compute((vf32)part_of(lhs, at), (vf32)part_of(rhs, at));
+        store(out->bytes + at, (vu8)result, VECTOR_BYTES);
+        nans |= mask_nan(result);
+    }
+    return mask_to_bits(nans, 4) != 0 ? make_canonical(out, next) : next;
+}
+
 #define BINARY(name, result)                                                                       \
-    static void name(tl_vreg *out, const tl_vreg *lhs, const tl_vreg *rhs)                         \
+    TL_INLINE vf32 name##_lanes(vf32 a, vf32 b) { return result; }                                 \
+    static const void *name(tl_vreg *out, const tl_vreg *lhs, const tl_vreg *rhs,                  \
+                            const void *next)                                                      \
     {                                                                                              \
-        _Pragma("GCC unroll 4") for (size_t at = 0; at < TL_VREG_BYTES; at += VECTOR_BYTES)        \
-        {                                                                                          \
-            vf32 a = (vf32)part_of(lhs, at), b = (vf32)part_of(rhs, at);                           \
-            store(out->bytes + at, (vu8)floats_canonical(result), VECTOR_BYTES);                   \
-        }                                                                                          \
+        return binary(out, lhs, rhs, next, name##_lanes);                                          \
     }
 
 BINARY(add, a + b)
 BINARY(sub, a - b)
 BINARY(mul, (a) * (b))
+BINARY(divide, a / b)
 BINARY(max, floats_max(a, b))
 BINARY(min, floats_min(a, b))
 
@@ -67,6 +87,13 @@ static void select_lanes(tl_vreg *out, const tl_vreg *if_active, const tl_vreg *
     }
 }
 
+static void copy(void *to, const void *from)
+{
+#pragma GCC unroll 4
+    for (size_t at = 0; at < TL_VREG_BYTES; at += VECTOR_BYTES)
+        store((uint8_t *)to + at, part_of(from, at), VECTOR_BYTES);
+}
+
 static void repeat(tl_vreg *out, uint64_t word)
 {
 #pragma GCC unroll 4
@@ -78,10 +105,12 @@ const tl_vreg_table TL_KERNELS(tl_vreg_kernels) = {
     .binary_fp32 = {[TL_BINARY_ADD] = add,
                     [TL_BINARY_SUB] = sub,
                     [TL_BINARY_MUL] = mul,
+                    [TL_BINARY_DIV] = divide,
                     [TL_BINARY_MAX] = max,
                     [TL_BINARY_MIN] = min},
     .compare_fp32 =
         {[TL_EQ] = eq, [TL_NE] = ne, [TL_LT] = lt, [TL_LE] = le, [TL_GT] = gt, [TL_GE] = ge},
     .select = select_lanes,
+    .copy = copy,
     .repeat = repeat,
 };

@@ -56,7 +56,7 @@ static const tl_instr *exec_whole(tl_core *core, const tl_instr *instr)
     const uint8_t *from = open_source(core, instr, TL_VREG_BYTES);
     if (from == NULL)
         return NULL;
-    memcpy(tl_vf_result(core, instr, 0), from, TL_VREG_BYTES);
+    tl_vf_kernels(core)->copy(tl_vf_result(core, instr, 0), from);
     return instr + 1;
 }
 

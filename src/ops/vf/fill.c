@@ -43,7 +43,7 @@ static int source_of(const tl_instr *instr) { return instr->op->kernel; }
 static const tl_instr *exec_move(tl_core *core, const tl_instr *instr)
 {
     tl_vreg *out = tl_vf_result(core, instr, 0);
-    *out = *tl_vreg_at(core, instr, source_of(instr));
+    tl_vf_kernels(core)->copy(out, tl_vreg_at(core, instr, source_of(instr)));
     return finish_if_masked(core, instr, out);
 }
 

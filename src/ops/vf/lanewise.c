@@ -146,7 +146,7 @@ void tl_vf_binary(const tl_core *core, tl_binary op, tl_dtype dtype, tl_vreg *ou
 {
     tl_vreg_binary_fn *whole = tl_vf_kernels(core)->binary_fp32[op];
     if (dtype == TL_FP32 && whole != NULL)
-        whole(out, lhs, rhs);
+        whole(out, lhs, rhs, NULL);
     else
         tl_binary_kernels(core->options->isa)
             ->binary[op][dtype](tl_vf_plane(out), tl_vf_plane(lhs), tl_vf_plane(rhs), false,
@@ -161,13 +161,25 @@ const tl_instr *tl_vf_exec_unary(tl_core *core, const tl_instr *instr)
     return tl_vf_finish(core, instr, out);
 }
 
-const tl_instr *tl_vf_exec_binary(tl_core *core, const tl_instr *instr)
+__attribute__((noinline)) const tl_instr *tl_vf_exec_binary(tl_core *core, const tl_instr *instr)
 {
     const tl_vf_lanes *plan = instr->plan;
     tl_vreg *out = tl_vf_result(core, instr, 0);
     tl_vf_binary(core, plan->kernel, plan->dtype, out, tl_vreg_at(core, instr, 0),
                  tl_vf_input(core, instr, 1));
     return tl_vf_finish(core, instr, out);
+}
+
+/* For an op that has a kernel in binary_fp32, and no run-time scalar. */
+static const tl_instr *exec_binary_fp32(tl_core *core, const tl_instr *instr)
+{
+    const tl_vf_lanes *plan = instr->plan;
+    if (!tl_all_active(tl_vmask_at(core, instr, 2), sizeof(float)))
+        return tl_vf_exec_binary(core, instr);
+    const tl_vreg *lhs = tl_vreg_at(core, instr, 0);
+    const tl_vreg *rhs = plan->constant != NULL ? plan->constant : tl_vreg_at(core, instr, 1);
+    tl_vreg_binary_fn *kernel = tl_vf_kernels(core)->binary_fp32[plan->kernel];
+    return kernel(tl_vf_result(core, instr, 0), lhs, rhs, instr + 1);
 }
 
 bool tl_vf_verify_unary(tl_verifier *v)
@@ -179,5 +191,12 @@ bool tl_vf_verify_unary(tl_verifier *v)
 bool tl_vf_verify_binary(tl_verifier *v)
 {
     tl_dtype dtype = v->instr->dtype;
-    return tl_vf_require_like(v, 1) && tl_yield_vreg(v, dtype) && tl_vf_plan_lanes(v, dtype, 1);
+    if (!tl_vf_require_like(v, 1) || !tl_yield_vreg(v, dtype) || !tl_vf_plan_lanes(v, dtype, 1))
+        return false;
+    const tl_vf_lanes *plan = v->instr->plan;
+    if (v->instr->op->family->exec == tl_vf_exec_binary && dtype == TL_FP32 &&
+        tl_vreg_kernels_baseline.binary_fp32[plan->kernel] != NULL &&
+        (plan->scalar < 0 || plan->constant != NULL))
+        v->instr->exec = exec_binary_fp32;
+    return true;
 }

@@ -3,7 +3,6 @@
 #ifndef TL_OPS_VF_LANEWISE_H
 #define TL_OPS_VF_LANEWISE_H
 
-#include "kernels/vreg.h"
 #include "ops/vf/vf.h"
 
 #define TL_VF_MODE {"mode", TL_CHOICE, "MergeMode.ZEROING", &tl_merge_mode_enum}
@@ -68,11 +67,6 @@ static inline const tl_vreg *tl_vf_input(tl_core *core, const tl_instr *instr, i
     if (operand != plan->scalar)
         return tl_vreg_at(core, instr, operand);
     return plan->constant != NULL ? plan->constant : tl_vf_spread_scalar(core, instr);
-}
-
-static inline const tl_vreg_table *tl_vf_kernels(const tl_core *core)
-{
-    return tl_vreg_kernels(core->options->isa);
 }
 
 static inline tl_plane tl_vf_plane(const tl_vreg *reg)

@@ -6,7 +6,7 @@
 #ifndef TL_OPS_VF_VF_H
 #define TL_OPS_VF_VF_H
 
-#include "kernels/kernels.h"
+#include "kernels/vreg.h"
 #include "machine/registers.h"
 #include "ops/exec.h"
 
@@ -31,6 +31,11 @@ static inline const tl_vreg *tl_vreg_at(const tl_core *core, const tl_instr *ins
 static inline const tl_vmask *tl_vmask_at(const tl_core *core, const tl_instr *instr, int operand)
 {
     return tl_handle_at(core, instr, operand);
+}
+
+static inline const tl_vreg_table *tl_vf_kernels(const tl_core *core)
+{
+    return tl_vreg_kernels(core->options->isa);
 }
 
 /* Where result `index` goes: a tl_vreg or a tl_vmask, with stale contents. */

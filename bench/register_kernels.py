@@ -1,0 +1,86 @@
+# mypy: ignore-errors
+"""The kernels of cases/registers.py."""
+
+import pypto_pro.language as pl
+from pypto_pro.language import Vf as vf  # noqa: N813
+
+from bench.kernels import vec
+from tilelab.runtime.kernel import Kernel
+
+ADDS = 32  # As in register_vm.c.
+SIZE, BAND_ROWS, LANES = 1024, 8, 64
+SLOPE = 0.125
+ONE_REGISTER = vec(1, LANES, pl.DT_FP32)
+BAND = vec(BAND_ROWS, SIZE, pl.DT_FP32)
+
+
+@pl.vector_function
+def add_repeatedly(out, src, repeats):
+    every = vf.create_mask()
+    x = vf.load_align(src)
+    for _ in pl.range(repeats):
+        y = vf.add(vf.add(vf.add(vf.add(x, x, every), x, every), x, every), x, every)
+        y = vf.add(vf.add(vf.add(vf.add(y, x, every), x, every), x, every), x, every)
+        y = vf.add(vf.add(vf.add(vf.add(y, x, every), x, every), x, every), x, every)
+        y = vf.add(vf.add(vf.add(vf.add(y, x, every), x, every), x, every), x, every)
+        y = vf.add(vf.add(vf.add(vf.add(y, x, every), x, every), x, every), x, every)
+        y = vf.add(vf.add(vf.add(vf.add(y, x, every), x, every), x, every), x, every)
+        y = vf.add(vf.add(vf.add(vf.add(y, x, every), x, every), x, every), x, every)
+        y = vf.add(vf.add(vf.add(vf.add(y, x, every), x, every), x, every), x, every)
+        vf.store_align(out, y, every)
+
+
+@pl.jit(auto_mutex=True)
+def add_chain(
+    x: pl.Tensor[[1, LANES], pl.DT_FP32],
+    out: pl.Tensor[[1, LANES], pl.DT_FP32],
+    repeats: pl.DT_INT64,
+):
+    tiles = pl.make_tile_group(type=ONE_REGISTER, addrs=[0, 256], mutex_ids=[0, 1])
+    with pl.section_vector():
+        pl.load(tiles[0], x, [0, 0])
+        add_repeatedly(tiles[1], tiles[0], repeats)
+        pl.store(out, tiles[1], [0, 0])
+
+
+@pl.vector_function
+def leaky_relu(out, src):
+    every = vf.create_mask()
+    for at in pl.range(0, BAND_ROWS * SIZE, LANES):
+        x = vf.load_align(src, at)
+        y = vf.select(x, vf.muls(x, SLOPE, every), vf.gt(x, 0.0, every))
+        vf.store_align(out + at, y, every)
+
+
+@pl.vector_function
+def softmax(out, src):
+    every = vf.create_mask()
+    for row in pl.range(0, BAND_ROWS * SIZE, SIZE):
+        largest = vf.load_align(src, row)
+        for at in pl.range(row + LANES, row + SIZE, LANES):
+            largest = vf.max(largest, vf.load_align(src, at), every)
+        shift = vf.full(vf.reduce_max(largest, every), every)
+        sums = vf.full(0.0, dtype=pl.DT_FP32)
+        for at in pl.range(row, row + SIZE, LANES):
+            weights = vf.exp_sub(vf.load_align(src, at), shift, every)
+            sums = vf.add(sums, weights, every)
+            vf.store_align(out + at, weights, every)
+        total = vf.full(vf.reduce_sum(sums, every), every)
+        vf.mem_bar(mode=pl.MemBarMode.VV_ALL)
+        for at in pl.range(row, row + SIZE, LANES):
+            vf.store_align(out + at, vf.div(vf.load_align(out, at), total, every), every)
+
+
+def make_banded(function: object) -> Kernel:
+    """Applies a vector function to each band of rows."""
+
+    @pl.jit(auto_mutex=True)
+    def banded(x: pl.Tensor[[SIZE, SIZE], pl.DT_FP32], out: pl.Tensor[[SIZE, SIZE], pl.DT_FP32]):
+        tiles = pl.make_tile_group(type=BAND, addrs=[0, BAND_ROWS * SIZE * 4], mutex_ids=[0, 1])
+        with pl.section_vector():
+            for top in pl.range(0, SIZE, BAND_ROWS):
+                pl.load(tiles[0], x, [top, 0])
+                function(tiles[1], tiles[0])
+                pl.store(out, tiles[1], [top, 0])
+
+    return banded
