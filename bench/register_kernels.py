@@ -2,7 +2,7 @@
 """The kernels of cases/registers.py."""
 
 import pypto_pro.language as pl
-from pypto_pro.language import Vf as vf  # noqa: N813
+from pypto_pro.language import Vf as vf
 
 from bench.kernels import vec
 from tilelab.runtime.kernel import Kernel

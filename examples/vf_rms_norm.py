@@ -2,7 +2,7 @@
 
 import numpy as np
 import pypto_pro.language as pl
-from pypto_pro.language import Vf as vf  # noqa: N813
+from pypto_pro.language import Vf as vf
 
 FEATURES, EPSILON = 200, 1e-6
 TILE_ROWS, TILE_COLS = 16, 256

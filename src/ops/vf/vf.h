@@ -63,7 +63,10 @@ static inline uint8_t *tl_vf_memory(tl_core *core, const tl_instr *instr, tl_vf_
     if (core->watch == NULL && (uint64_t)access.address <= buffer->size - access.bytes &&
         (access.address & (access.alignment - 1)) == 0)
         return buffer->base + access.address;
-    return tl_vf_memory_checked(core, instr, &access);
+    /* Field by field: a copy of the whole would stall the fast path on its own stores. */
+    return tl_vf_memory_checked(core, instr,
+                                &(tl_vf_access){access.address, access.bytes, access.alignment,
+                                                access.writes, access.operand});
 }
 
 /* `address` moved by `count` elements. One that overflows lies outside the buffer. */
