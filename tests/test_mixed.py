@@ -145,6 +145,94 @@ def keep(i, scores, out):
 
 
 @pl.pipeline.stage
+def clip_one_then_keep(i, scores, staging, out):
+    rows = scores.next()
+    if i == 2:
+        pl.relu(rows, rows)
+    pl.store(out, rows, [32 * i + 16 * pl.get_subblock_idx(), 0])
+
+
+@pl.pipeline.stage
+def keep_then_clip_one(i, scores, staging, out):
+    rows = scores.next()
+    pl.store(out, rows, [32 * i + 16 * pl.get_subblock_idx(), 0])
+    if i == 2:
+        pl.relu(staging.next(), rows)
+
+
+def in_turn(cube, vector):
+    indent = "\n            "
+    return (
+        f"        with pl.section_cube():{indent}{cube}\n"
+        f"        with pl.section_vector():{indent}{vector}"
+    )
+
+
+FIRST_PRODUCT = "first_product(i, a, cube, scores)"
+
+
+@pytest.mark.parametrize("stage", ["clip_one_then_keep", "keep_then_clip_one"])
+def test_hand_over_covers_each_pipe_whichever_branch_runs(stage):
+    loop = in_turn(FIRST_PRODUCT, f"{stage}(i, scores, staging, out)")
+
+    a, b, _, out, found = launch(loop, pl.pipeline.PipelineConfig())
+
+    expected = a @ b
+    if stage == "clip_one_then_keep":
+        expected[64:96] = np.maximum(expected[64:96], 0)
+    assert found == []
+    np.testing.assert_array_equal(out, expected)
+
+
+@pl.pipeline.stage
+def product_to_memory(i, a, cube, results):
+    source = cube.a.next()
+    pl.load(source, a, [32 * i, 0])
+    pl.store(results, times_b(source, cube), [0, 0])
+
+
+@pl.pipeline.stage
+def feed_back(i, source, staging, packed, weights):
+    rows, nz, half = staging.next(), packed.next(), 16 * pl.get_subblock_idx()
+    pl.load(rows, source, [32 * i + half, 0])
+    pl.move(nz, rows)
+    pl.insert(weights.next(), nz, [half, 0])
+
+
+@pl.pipeline.stage
+def product_to_output(i, cube, weights, out):
+    pl.store(out, times_b(weights.next(), cube), [32 * i, 0])
+
+
+SECOND_LOOP = """
+    pl.system.bar_all()
+    pl.system.sync_all()
+    for i in pl.range(TURNS):
+        with pl.section_vector():
+            feed_back(i, out, staging, packed, weights)
+        with pl.section_cube():
+            product_to_output(i, cube, weights, out)"""
+
+
+def test_later_loop_may_signal_forward_on_ids_that_went_backward():
+    first = in_turn("product_to_memory(i, a, cube, results)", "write_out(i, results, staging, out)")
+
+    a, b, _, out, found = launch(
+        first + SECOND_LOOP, pl.pipeline.PipelineConfig(), weights_ids=[10, 11]
+    )
+
+    assert found == []
+    np.testing.assert_array_equal(out, a @ b @ b)
+
+
+def test_buffer_with_two_readers_is_refused():
+    loop = in_turn(FIRST_PRODUCT, "keep(i, scores, out); activate(scores, packed, weights)")
+
+    with pytest.raises(errors.InvalidOperation, match="1 cube and 2 vector stages"):
+        launch(loop, pl.pipeline.PipelineConfig())
+
+
+@pl.pipeline.stage
 def nesting(i, scores, out):
     keep(i, scores, out)
 

@@ -149,6 +149,13 @@ void tl_order_barrier(const tl_core *core, tl_pipe pipe)
     }
 }
 
+void tl_order_pipes(const tl_core *core, tl_pipe earlier, tl_pipe later)
+{
+    tl_clock finished;
+    publish(core, earlier, &finished);
+    acquire(core, later, &finished);
+}
+
 void tl_order_post_units(const tl_core *core, tl_pipe pipe, const uint8_t *units, uint32_t count)
 {
     tl_unit_posts *posts = &block_of(core)->unit_posts[pipe == TL_PIPE_FIX];

@@ -62,6 +62,8 @@ void tl_order_release(tl_block_order *block);
 void tl_order_lock(const tl_core *core, tl_pipe pipe, uint32_t mutex_ids);
 void tl_order_unlock(const tl_core *core, tl_pipe pipe, uint32_t mutex_ids);
 void tl_order_barrier(const tl_core *core, tl_pipe pipe);
+/* As a flag that is set and awaited at once. */
+void tl_order_pipes(const tl_core *core, tl_pipe earlier, tl_pipe later);
 /* Pipe M or FIX turns the flags of these units, or has waited for the other to. */
 void tl_order_post_units(const tl_core *core, tl_pipe pipe, const uint8_t *units, uint32_t count);
 void tl_order_take_units(const tl_core *core, tl_pipe pipe, const uint8_t *units, uint32_t count);

@@ -7,6 +7,7 @@
 typedef enum tl_hand_over_step {
     TL_AWAIT_FILLED,
     TL_AWAIT_FREE, /* The first wait on each id passes: slots start free. */
+    TL_RECLAIM_ID, /* Uses up the last signal of a loop in which the id went backward. */
     TL_ANNOUNCE,
     TL_ENTER_SLOT, /* Moves a tensor to this turn's slot, */
     TL_END_TURN,   /* and back. */
@@ -19,6 +20,7 @@ typedef struct tl_hand_over {
     const tl_register *used_ids; /* The ids that TL_AWAIT_FREE has met on this core. */
     const tl_register *tensor;   /* NULL for a tile group. */
     int64_t depth;
+    unsigned pipes; /* Those on which the stage touches the buffer. */
 } tl_hand_over;
 
 #endif

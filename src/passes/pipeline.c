@@ -5,14 +5,14 @@
 #include "ir/hand_over.h"
 #include "passes/passes.h"
 
-enum { MOST_STEPS_PER_MARK = 2 }; /* For each buffer. */
+enum { MOST_STEPS_PER_MARK = 3 }; /* For each buffer. */
 
 typedef struct buffer {
     const tl_instr *maker;
     const tl_value *forward, *backward;
     int64_t depth;
-    bool *reached_by; /* By register: whether it may point into the buffer. */
-    bool is_staged;
+    bool *reached_by;         /* By register: whether it may point into the buffer. */
+    uint32_t stages;          /* That touch it. */
     const tl_register *turns; /* Set if the other kind of core has it in a stage too. */
 } buffer;
 
@@ -29,6 +29,7 @@ typedef struct side {
 typedef struct usage {
     const tl_instr *first, *last;
     bool starts_by_writing;
+    unsigned pipes; /* Of all that do. A branch may skip the first or the last. */
 } usage;
 
 static bool is_named(const tl_instr *instr, const char *name)
@@ -80,6 +81,7 @@ static usage usage_in_stage(const buffer *b, const tl_instr *begin)
             if (found.first == NULL)
                 found = (usage){instr, instr, (is & TL_WRITE) != 0};
             found.last = instr;
+            found.pipes |= TL_BIT(instr->pipe);
         }
     }
     return found;
@@ -103,8 +105,8 @@ static bool add_buffer(side *s, const tl_instr *maker, tl_report *report)
                 i == 0 ? "fwd_ids" : "bwd_ids", counts[i], (long long)b.depth);
     trace_handles(s, &b);
     for (uint32_t i = 0; i < s->body->length; i++)
-        b.is_staged |= is_named(&s->body->code[i], "stage.begin") &&
-                       usage_in_stage(&b, &s->body->code[i]).first != NULL;
+        b.stages += is_named(&s->body->code[i], "stage.begin") &&
+                    usage_in_stage(&b, &s->body->code[i]).first != NULL;
     s->buffers = tl_arena_extend(&s->program->arena, s->buffers, s->count, sizeof b);
     s->buffers[s->count++] = b;
     return true;
@@ -147,13 +149,29 @@ static bool same_ids(const tl_value *a, const tl_value *b)
     return same;
 }
 
-static bool is_shared(const buffer *b, const side *other)
+/* The buffer as the other kind of core knows it, if both have it in stages. Buffers of different
+ * loops may have the same ids. */
+static const buffer *counterpart(const buffer *b, const side *other)
 {
-    for (size_t i = 0; b->is_staged && i < other->count; i++)
-        if (other->buffers[i].is_staged && same_ids(b->forward, other->buffers[i].forward) &&
-            same_ids(b->backward, other->buffers[i].backward))
-            return true;
-    return false;
+    const buffer *found = NULL;
+    for (size_t i = 0; b->stages > 0 && i < other->count; i++) {
+        const buffer *each = &other->buffers[i];
+        if (each->stages > 0 && same_ids(b->forward, each->forward) &&
+            same_ids(b->backward, each->backward) && (found == NULL || each->stages == b->stages))
+            found = each;
+    }
+    return found;
+}
+
+/* Each stage uses up a signal, so one too many would hang. */
+static bool check_pairing(const side *s, const buffer *b, const buffer *other, tl_report *report)
+{
+    bool on_cube = s->kind == TL_CUBE_CORE;
+    return b->stages == other->stages ||
+           tl_fail(report, tl_origin_of(b->maker), TL_INVALID_OPERATION,
+                   "%u cube and %u vector stages use this buffer, but a hand-over joins one of "
+                   "each" TL_HINT "merge the stages, or pass the data on in a second buffer",
+                   (on_cube ? b : other)->stages, (on_cube ? other : b)->stages);
 }
 
 /* A register that starts at 0. */
@@ -214,10 +232,13 @@ static void add_steps(writer *w, const tl_instr *begin, const tl_instr *mark, co
     bool fills = produces(w->side, b, use);
     if (mark == begin) {
         tl_hand_over free = {TL_AWAIT_FREE, b->backward}, filled = {TL_AWAIT_FILLED, b->forward};
+        if (!fills)
+            add_step(w, mark, b, (tl_hand_over){TL_RECLAIM_ID, b->forward}, use.first->pipe);
         add_step(w, mark, b, fills ? free : filled, use.first->pipe);
-        add_step(w, mark, b, (tl_hand_over){TL_ENTER_SLOT}, TL_PIPE_S);
+        add_step(w, mark, b, (tl_hand_over){TL_ENTER_SLOT, .pipes = use.pipes}, use.first->pipe);
     } else {
-        add_step(w, mark, b, (tl_hand_over){TL_ANNOUNCE, fills ? b->forward : b->backward},
+        add_step(w, mark, b,
+                 (tl_hand_over){TL_ANNOUNCE, fills ? b->forward : b->backward, .pipes = use.pipes},
                  use.last->pipe);
         add_step(w, mark, b, (tl_hand_over){TL_END_TURN}, TL_PIPE_S);
     }
@@ -270,9 +291,14 @@ bool tl_add_hand_overs(tl_program *program, const tl_op *hand_over, tl_report *r
         if (s->count == 0)
             continue;
         s->used_ids = new_counter(s);
-        for (size_t i = 0; i < s->count; i++)
-            if (is_shared(&s->buffers[i], &sides[TL_CORE_KINDS - 1 - kind]))
-                s->buffers[i].turns = new_counter(s);
+        for (buffer *b = s->buffers; b < s->buffers + s->count; b++) {
+            const buffer *other = counterpart(b, &sides[TL_CORE_KINDS - 1 - kind]);
+            if (other == NULL)
+                continue;
+            if (!check_pairing(s, b, other, report))
+                return false;
+            b->turns = new_counter(s);
+        }
         rewrite(s, hand_over);
     }
     return true;

@@ -1,4 +1,5 @@
 /* The marks around a pipeline's stage, and the hand-over that passes/pipeline.c puts there. */
+#include "check/order.h"
 #include "ir/hand_over.h"
 #include "machine/window.h"
 #include "ops/ops.h"
@@ -20,9 +21,20 @@ static void move_by_slots(tl_tensor *tensor, int64_t slots)
     tensor->lost = moved.lost;
 }
 
+/* One pipe waits, and one signals, for all that touch the buffer. */
+static void join_pipes(const tl_core *core, const tl_instr *instr, const tl_hand_over *plan)
+{
+    bool enters = plan->step == TL_ENTER_SLOT;
+    for (tl_pipe other = 0; other < TL_PIPE_ALL; other++)
+        if (other != instr->pipe && (plan->pipes & TL_BIT(other)))
+            tl_order_pipes(core, enters ? instr->pipe : other, enters ? other : instr->pipe);
+}
+
 static const tl_instr *exec_hand_over(tl_core *core, const tl_instr *instr)
 {
     const tl_hand_over *plan = instr->plan;
+    if (core->watch != NULL)
+        join_pipes(core, instr, plan);
     int64_t *turns = &core->slot[plan->turns->index].number.i;
     if (plan->step == TL_ENTER_SLOT || plan->step == TL_END_TURN) {
         tl_tensor *tensor = plan->tensor != NULL ? core->slot[plan->tensor->index].handle : NULL;
@@ -37,7 +49,12 @@ static const tl_instr *exec_hand_over(tl_core *core, const tl_instr *instr)
         *used_ids |= TL_BIT(id);
         return instr + 1;
     }
-    return tl_signal_in_block(core, instr, plan->step != TL_ANNOUNCE, id, false);
+    if (plan->step == TL_RECLAIM_ID && !(*used_ids & TL_BIT(id)))
+        return instr + 1;
+    const tl_instr *next = tl_signal_in_block(core, instr, plan->step != TL_ANNOUNCE, id, false);
+    if (plan->step == TL_RECLAIM_ID && core->sync.blocker.instr == NULL)
+        *used_ids &= ~(uint64_t)TL_BIT(id);
+    return next;
 }
 
 static const tl_family marker = {0};
