@@ -1,6 +1,8 @@
 """The checker in vector functions: faulty kernels and their mended twins."""
 
+import re
 import textwrap
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -172,6 +174,7 @@ def test_unwritten_lanes_count_only_if_they_reach_the_output(result, clean):
 
     assert codes(report) == ([] if clean else ["unwritten"])
     assert clean or "a = vf.load_align(src)" in report[0].text
+    assert clean or "drop their lanes with a mask" in report[0].hint
 
 
 @pytest.mark.parametrize(("mask", "expected"), [("first8", []), ("every", ["unwritten"])])
@@ -206,3 +209,20 @@ def test_unaligned_stream_of_partly_unwritten_registers(count, expected):
 
 def test_lanes_that_a_store_masks_stay_unwritten():
     assert codes(check(COPY.replace("every", "first8"))[0]) == ["unwritten"]
+
+
+@pytest.mark.parametrize(("kept", "expected"), [("even", []), ("odd", ["unwritten"])])
+def test_permute_moves_unwritten_lanes(kept, expected):
+    body = f"""
+        a, b = vf.interleave(vf.full(1.0, every, dtype=pl.DT_FP32), vf.load_align(spare))
+        even, odd = vf.de_interleave(a, b)
+        vf.store_align(out, {kept}, every)
+    """
+    assert codes(check(body, NARROW)[0]) == expected
+
+
+def test_example_in_the_manual():
+    page = (Path(__file__).parents[1] / "docs/vector-functions.md").read_text("utf-8")
+    kernel = define(re.search(r"```python\n(.*?)```", page, re.S)[1])
+
+    assert codes(tilelab.check(kernel, X.reshape(8, 64).copy())) == []

@@ -108,6 +108,11 @@ void tl_report_unwritten(tl_core *core, const tl_instr *instr, tl_source_id id, 
 
     if (source->instr == NULL) {
         tl_phrase_add(&d.hint, "fill the tiles first, or narrow them with pl.set_validshape");
+    } else if (source->instr->op->family->result == TL_VREG) {
+        tl_phrase_add(&d.hint,
+                      "fill those bytes before line %d loads them, or drop their lanes with a mask "
+                      "(vf.update_mask)",
+                      source->instr->place->line);
     } else if (source->instr->result_count > 0) {
         tl_phrase_add(&d.hint, "write that element of `%s` before line %d, or check its index",
                       name_of(source->instr, source->operand), source->instr->place->line);
