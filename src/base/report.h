@@ -35,6 +35,7 @@
 #define TL_PIPE_RACE "pipe-race"
 #define TL_CORE_RACE "core-race"
 #define TL_CACHE_LINE_RACE "cache-line-race"
+#define TL_SIMT_RACE "simt-race"
 #define TL_PITCH_MISMATCH "pitch-mismatch"
 #define TL_SCALE_ADDRESS "scale-address"
 #define TL_UNPAIRED_LOCK "unpaired-lock"

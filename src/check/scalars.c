@@ -11,8 +11,7 @@ static tl_scratch *words_of(const tl_core *core)
     return &core->watch->scalar_sources[core - core->siblings];
 }
 
-/* Each 8-byte word of the core's frame has a source. */
-static tl_source_id *source_at(const tl_core *core, const void *word)
+tl_source_id *tl_source_at(const tl_core *core, const void *word)
 {
     return words_of(core)->data + (((const uint8_t *)word - core->frame.data) / sizeof(tl_number));
 }
@@ -20,7 +19,7 @@ static tl_source_id *source_at(const tl_core *core, const void *word)
 static tl_source_id source_of(const tl_core *core, const tl_value *value)
 {
     if (tl_kind_of(value) == TL_SCALAR)
-        return *source_at(core, &core->slot[value->reg->index]);
+        return *tl_source_at(core, &core->slot[value->reg->index]);
     tl_source_id source = TL_NO_SOURCE;
     for (uint32_t i = 0; value->form == TL_ITEMS && i < value->count && source == TL_NO_SOURCE; i++)
         source = source_of(core, &value->items[i]);
@@ -48,7 +47,7 @@ bool tl_set_result_source(tl_core *core, const tl_instr *instr, tl_source_id sou
         core->holds_unwritten = true;
     }
     if (core->holds_unwritten)
-        *source_at(core, &core->slot[instr->dst[0]]) = source;
+        *tl_source_at(core, &core->slot[instr->dst[0]]) = source;
     return true;
 }
 
@@ -68,7 +67,7 @@ static void follow_new_array(const tl_core *core, const tl_instr *instr)
     const tl_value *values = &instr->arg[0];
     size_t count = (instr->storage_size - sizeof *array) / sizeof(tl_number);
     for (size_t i = 0; i < count; i++)
-        *source_at(core, &array->items[i]) = source_of(core, &values->items[i % values->count]);
+        *tl_source_at(core, &array->items[i]) = source_of(core, &values->items[i % values->count]);
 }
 
 /* Two indices follow the array. The item becomes the result, or else takes the data. */
@@ -78,7 +77,7 @@ static tl_source_id follow_item(const tl_core *core, const tl_instr *instr, tl_s
     uint64_t row = tl_number_at(core, instr, 1).u, col = tl_number_at(core, instr, 2).u;
     if (row >= array->shape[0] || col >= array->shape[1])
         return TL_NO_SOURCE;
-    tl_source_id *item = source_at(core, &array->items[(row * array->shape[1]) + col]);
+    tl_source_id *item = tl_source_at(core, &array->items[(row * array->shape[1]) + col]);
     if (instr->result_count == 0)
         *item = data;
     return *item;
@@ -119,5 +118,5 @@ void tl_follow_scalars(tl_core *core, const tl_instr *instr)
     if (!branches && !computes)
         result = follow_data(core, instr);
     for (uint32_t i = 0; i < instr->result_count; i++)
-        *source_at(core, &core->slot[instr->dst[i]]) = result;
+        *tl_source_at(core, &core->slot[instr->dst[i]]) = result;
 }

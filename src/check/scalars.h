@@ -13,5 +13,7 @@ tl_source_id tl_unwritten_scalar_data(const tl_core *core, const tl_instr *instr
 
 /* For an op that reads its scalar result from memory. False without memory. */
 bool tl_set_result_source(tl_core *core, const tl_instr *instr, tl_source_id source);
+/* Each 8-byte word of the core's frame has a source, once core->holds_unwritten is set. */
+tl_source_id *tl_source_at(const tl_core *core, const void *word);
 
 #endif

@@ -9,6 +9,7 @@ typedef struct tl_verifier {
     tl_body *body;
     tl_core_kind core_kind;
     tl_instr *instr;
+    tl_instr *simt_launch; /* That of the SIMT code being verified, or NULL. */
     tl_report *report;
     uint32_t yielded;       /* Results of this instruction so far. */
     uint32_t run;           /* Numbers the runs of straight-line code, from 1. */

@@ -64,6 +64,8 @@ void tl_core_release(tl_core *core)
     free(core->poll_state.data);
     free(core->deferred_states.data);
     free(core->signal_queue.data);
+    free(core->simt_threads.data);
+    free(core->simt_cells.data);
     for (int i = 0; i < TL_SCRATCH_SLOTS; i++)
         free(core->scratch[i].data);
 }

@@ -57,11 +57,14 @@ typedef struct tl_core {
     struct tl_watch *watch; /* The checker; NULL with checks off. */
     bool (*on_signal)(struct tl_core *core, const tl_signal *signal); /* False without memory. */
     bool holds_unwritten; /* A scalar has come of unwritten bytes, so each step is followed. */
+    struct tl_simt *simt; /* The SIMT launch that it is in the middle of, or NULL. */
     tl_sync sync;
     tl_poll poll;
     tl_unit_flags unit_flags;
 
     tl_scratch signal_queue;
+    tl_scratch simt_threads;
+    tl_scratch simt_cells;
     tl_scratch poll_state;
     tl_scratch deferred_states;
     tl_scratch frame; /* Holds `slot` and `storage`. */

@@ -72,6 +72,7 @@ static bool load_frame(tl_core *core, const tl_run *run)
         }
     }
     core->pc = body->code;
+    core->simt = NULL;
     core->unit_flags.in_use = false;
     core->control = (tl_control){0};
     return true;

@@ -29,6 +29,8 @@ MAX_INLINE_DEPTH = 48
 INTRINSICS: Rules[Callable[..., Any]] = Rules()
 # The same for those that need the call's syntax too: (ctx, node, *args, **keywords).
 QUOTING: Rules[Callable[..., Any]] = Rules()
+# By the function called, before its arguments are evaluated: (node), giving the call to compile.
+REWRITES: Rules[Callable[..., Any]] = Rules()
 # By the kind of an op's result: (register, arguments by operand name), giving the value.
 RESULTS: Rules[str] = Rules()
 # By the class of the object called: (ctx, object, *args, **keywords).
@@ -197,6 +199,8 @@ def _evaluate_arguments(ctx: Context, node: ast.Call) -> tuple[list[Any], dict[s
 @EXPRESSIONS.on(ast.Call)
 def _call(ctx: Context, node: ast.Call) -> Any:
     function = ctx.evaluate(node.func)
+    if isinstance(function, FunctionType) and function in REWRITES:
+        node = REWRITES[function](node)
     args, keywords = _evaluate_arguments(ctx, node)
     if isinstance(function, Method):
         return function.call(*args, **keywords)

@@ -68,6 +68,7 @@ class Context:
         self.sections_seen: set[str] = set()
         self.frames: list[Frame] = []
         self.in_vector_function = False
+        self.simt: str | None = None  # In SIMT code, its entry point: "function" or "kernel".
         self.targets: dict[ast.expr, ast.expr] = {}  # What each expression is assigned to.
 
     @property

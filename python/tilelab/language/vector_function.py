@@ -7,7 +7,8 @@ from collections.abc import Callable
 from types import FunctionType
 from typing import Any
 
-from tilelab.errors import InvalidType
+from tilelab.errors import InvalidArgument, InvalidType, InvalidVal
+from tilelab.language import simt_calls
 from tilelab.language.marks import outside_kernel
 
 
@@ -22,9 +23,24 @@ class VectorFunction:
         raise outside_kernel("vector_function")
 
 
-def vector_function(function: Callable[..., Any] | None = None, /) -> Any:
+def vector_function(
+    function: Callable[..., Any] | None = None,
+    /,
+    *,
+    mode: str = "simd",
+    max_threads: int | None = None,
+) -> Any:
     """Mark a function as register-level code, in which `vf` needs no import.
 
     It takes tiles, scalars and, from another such function, registers. It returns nothing.
+
+    With mode="simt" it is the code of one thread instead. A kernel launches one that has
+    `max_threads` as `function[threads](...)`; other SIMT code calls one that has not.
     """
+    if mode == "simt":
+        return simt_calls.function(function, max_threads=max_threads)
+    if mode != "simd":
+        raise InvalidVal(f"pl.vector_function has no mode {mode!r}", hint='use "simd" or "simt"')
+    if max_threads is not None:
+        raise InvalidArgument('pl.vector_function(max_threads=...) belongs to mode="simt" only')
     return vector_function if function is None else VectorFunction(function)

@@ -1,5 +1,6 @@
 /* Single elements of tiles and tensors, on the scalar pipe. */
 #include "ops/scalar/element.h"
+#include "ops/simt/simt.h"
 
 #include <string.h>
 
@@ -11,8 +12,15 @@ static bool verify_access(tl_verifier *v)
     return tl_require_coordinates(v, OFFSET, type->kind == TL_TILE ? 2 : type->rank);
 }
 
+static bool verify_setval(tl_verifier *v)
+{
+    return v->simt_launch != NULL ? tl_become(v, &tl_simt_store_op) : verify_access(v);
+}
+
 static bool verify_getval(tl_verifier *v)
 {
+    if (v->simt_launch != NULL)
+        return tl_become(v, &tl_simt_load_op);
     tl_dtype dtype = v->instr->dtype;
     bool widens = tl_dtype_in(dtype, TL_INTS) && dtype != TL_UINT64;
     return verify_access(v) && tl_yield_scalar(v, widens ? TL_INT64 : dtype);
@@ -127,7 +135,7 @@ static const tl_family setval = {
     .operands = {CONTAINER_OPERAND(TL_WRITE),
                  {"offset", TL_INDEX | TL_OR_LIST},
                  {"value", TL_SCALAR | TL_TYPED}},
-    .verify = verify_access,
+    .verify = verify_setval,
     .locate = tl_locate_element,
     .run = run_setval,
 };

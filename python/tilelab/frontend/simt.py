@@ -1,0 +1,168 @@
+"""SIMT functions, their launches and their atomics."""
+
+from __future__ import annotations
+
+import ast
+import functools
+import inspect
+from collections import ChainMap
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from types import FunctionType
+from typing import Any
+
+import tilelab.language as pl
+from tilelab.errors import InvalidArgument, InvalidOperation, InvalidType
+from tilelab.frontend.calls import CALLABLES, INTRINSICS, REWRITES, call_op, inline
+from tilelab.frontend.context import Context
+from tilelab.frontend.source import annotations_of, closure_of
+from tilelab.frontend.values import (
+    GroupValue,
+    ScalarValue,
+    TensorValue,
+    TileValue,
+    describe,
+    is_constant,
+    is_scalar,
+)
+from tilelab.language.marks import OPS
+from tilelab.language.simt_calls import SimtFunction, SimtLaunch
+
+
+@contextmanager
+def per_thread(
+    ctx: Context,
+    threads: Any,
+    max_threads: int | None,
+    tiles: Sequence[TileValue] = (),
+    grid: Sequence[int] | None = None,
+) -> Iterator[None]:
+    """Each thread runs what is compiled inside. A stand-alone kernel has a `grid`."""
+    emitter, done = ctx.emitter, ctx.emitter.label("launched")
+    extents = threads if isinstance(threads, tuple | list) else [threads]
+    emitter.emit("simt.launch", [extents, max_threads, tiles, grid])
+    emitter.emit("jump", [done])
+    outer, ctx.simt = ctx.simt, "function" if grid is None else "kernel"
+    try:
+        yield
+    finally:
+        ctx.simt = outer
+    emitter.emit("simt.end")
+    emitter.mark(done)
+
+
+def _annotation(ctx: Context, function: FunctionType, name: str) -> Any:
+    annotation = annotations_of(function).get(name)
+    if not isinstance(annotation, str):
+        return annotation
+    try:
+        return eval(annotation, function.__globals__, ChainMap(closure_of(function), ctx.constants))
+    except NameError:  # Postponed, and its names are gone. Annotations are optional here.
+        return None
+
+
+def _as_annotated(ctx: Context, name: str, annotation: Any, value: Any) -> Any:
+    if isinstance(annotation, pl.DataType):
+        if not is_scalar(value):
+            raise InvalidType(f"{name} is declared as {annotation!r}, but is {describe(value)}")
+        return call_op(ctx, pl.const if is_constant(value) else pl.astype, value, annotation)
+    if isinstance(annotation, pl.Tensor):
+        if not isinstance(value, TensorValue):
+            raise InvalidType(f"{name} is declared as a tensor, but is {describe(value)}")
+        if value.dtype != annotation.dtype:
+            raise InvalidType(f"{name} is declared with {annotation.dtype!r}, but has {value.dtype!r}")
+    if annotation is pl.Tile and not isinstance(value, TileValue):
+        raise InvalidType(f"{name} is declared as a tile, but is {describe(value)}")
+    return value
+
+
+def _inline(ctx: Context, function: FunctionType, args: Sequence[Any]) -> Any:
+    typed = list(args)
+    for position, name in enumerate(list(inspect.signature(function).parameters)[: len(args)]):
+        typed[position] = _as_annotated(ctx, f"`{name}`", _annotation(ctx, function, name), args[position])
+    result = inline(ctx, function, typed)
+    if result is not None and not is_scalar(result):
+        raise InvalidType(f"`{function.__name__}` may return one scalar, not {describe(result)}")
+    return _as_annotated(ctx, "the result", _annotation(ctx, function, "return"), result)
+
+
+def _refuse_keywords(callee: SimtFunction, keywords: dict[str, Any]) -> None:
+    if keywords:
+        raise InvalidArgument(f"`{callee.function.__name__}` takes no keyword arguments")
+
+
+@CALLABLES.on(SimtFunction)
+def _call(ctx: Context, callee: SimtFunction, /, *args: Any, **keywords: Any) -> Any:
+    name = callee.function.__name__
+    if callee.max_threads is not None:
+        raise InvalidOperation(
+            f"`{name}` has max_threads, so it is launched, not called",
+            hint=f"in the kernel, write {name}[threads](...)",
+        )
+    if not ctx.simt:
+        raise InvalidOperation(f"only SIMT code can call the per-thread function `{name}`")
+    _refuse_keywords(callee, keywords)
+    return _inline(ctx, callee.function, args)
+
+
+@CALLABLES.on(SimtLaunch)
+def _launch(ctx: Context, launch: SimtLaunch, /, *args: Any, **keywords: Any) -> None:
+    callee, name = launch.callee, launch.callee.function.__name__
+    if callee.max_threads is None:
+        raise InvalidOperation(
+            f"`{name}` is a per-thread function, so it cannot be launched",
+            hint="give its decorator max_threads=",
+        )
+    _refuse_keywords(callee, keywords)
+    for arg in args:
+        if not isinstance(arg, ScalarValue | TileValue | TensorValue) and not is_constant(arg):
+            raise InvalidType(
+                f"`{name}` takes scalars, tensors and tiles, not {describe(arg)}",
+                hint="pass its .current() or .next()" if isinstance(arg, GroupValue) else None,
+            )
+    tiles = [arg for arg in args if isinstance(arg, TileValue)]
+    with per_thread(ctx, launch.threads, callee.max_threads, tiles):
+        if _inline(ctx, callee.function, args) is not None:
+            raise InvalidOperation(
+                f"`{name}` is launched, so it cannot return a value",
+                hint="store the result in a tile or tensor",
+            )
+
+
+@INTRINSICS.on(pl.simt.launch)
+def _older_launch(ctx: Context, *args: Any, **keywords: Any) -> None:
+    try:
+        given = inspect.signature(pl.simt.launch).bind(*args, **keywords).arguments
+    except TypeError as error:
+        raise InvalidArgument(f"pl.simt.launch: {error}") from None
+    callee, passed = given["callee"], given.get("args", ())
+    if not isinstance(callee, SimtFunction):
+        raise InvalidType(f"pl.simt.launch takes a SIMT function, not {describe(callee)}")
+    if not isinstance(passed, tuple | list):
+        raise InvalidType(f"`args` must be a tuple, not {describe(passed)}")
+    _launch(ctx, callee[given["threads"]], *passed)
+
+
+def _atomic(function: Callable[..., Any], ctx: Context, *args: Any, **keywords: Any) -> Any:
+    target = args[0] if args else keywords.get("target")
+    dtype = getattr(target.type if isinstance(target, TileValue) else target, "dtype", None)
+    if dtype in (pl.DT_FP16, pl.DT_BF16):
+        return ctx.emitter.emit(OPS[function].name, args, keywords)
+    return call_op(ctx, function, *args, **keywords)
+
+
+def _split_element(function: Callable[..., Any], node: ast.Call) -> ast.Call:
+    """The older `atomic_add(t[i, j], v)` names an element, and must not read it."""
+    is_older = len(node.args) + len(node.keywords) < len(inspect.signature(function).parameters)
+    if not (is_older and node.args and isinstance(element := node.args[0], ast.Subscript)):
+        return node
+    index = element.slice
+    offset = index if isinstance(index, ast.Tuple) else ast.Tuple([index], ast.Load())
+    call = ast.Call(node.func, [element.value, offset, *node.args[1:]], node.keywords)
+    return ast.copy_location(call, node)
+
+
+for _function, _op in OPS.items():
+    if _op.name.startswith("simt.atomic_"):
+        INTRINSICS[_function] = functools.partial(_atomic, _function)
+        REWRITES[_function] = functools.partial(_split_element, _function)

@@ -1,0 +1,268 @@
+/* A thread's loads, stores and atomics on single elements. */
+#include <math.h>
+#include <string.h>
+
+#include "machine/window.h"
+#include "ops/simt/simt.h"
+
+enum { TARGET, OFFSET, VALUE, CAS_VALUE };
+
+#define HALVES (TL_BIT(TL_FP16) | TL_BIT(TL_BF16))
+#define COUNTERS (TL_BIT(TL_UINT32) | TL_BIT(TL_UINT64))
+#define EXCHANGED (TL_SIMT_INTS | TL_BIT(TL_FP32))
+
+static bool verify_access(tl_verifier *v)
+{
+    const tl_instr *instr = v->instr;
+    const tl_type *type = tl_type_of(instr, TARGET);
+    const char *name = tl_name_of(instr, TARGET);
+    bool is_tile = type->kind == TL_TILE;
+    if (!tl_require_simt(v))
+        return false;
+    if (type->kind == TL_POINTER || instr->arg[OFFSET].form != TL_ITEMS)
+        return tl_refuse(v, TL_INVALID_TYPE,
+                         "SIMT code reaches an element of a tile or tensor by one index per axis");
+    if (is_tile ? type->tile->layout != TL_ND && type->tile->cols != 1 : type->layout != TL_ND)
+        return tl_refuse(v, TL_INVALID_FORMAT, "SIMT code needs `%s` to be row-major (ND)", name);
+    if (!tl_require_coordinates(v, OFFSET, is_tile ? 2 : type->rank))
+        return false;
+    for (uint32_t axis = 0; axis < instr->arg[OFFSET].count; axis++) {
+        int64_t extent = type->shape[axis];
+        if (is_tile)
+            extent = axis == 0 ? type->tile->rows : type->tile->cols;
+        if (extent < 0)
+            return tl_refuse(v, TL_INVALID_SHAPE,
+                             "SIMT code needs the shape of `%s` when it compiles, but axis %u is "
+                             "dynamic" TL_HINT "declare it as pl.STATIC",
+                             name, axis);
+        if (!tl_require_range(v, "an index", &instr->arg[OFFSET].items[axis], 0, extent - 1))
+            return false;
+    }
+    return true;
+}
+
+static bool verify_load(tl_verifier *v)
+{
+    return verify_access(v) && tl_yield_scalar(v, v->instr->dtype);
+}
+
+static bool verify_store(tl_verifier *v)
+{
+    const tl_register *value = v->instr->arg[VALUE].reg;
+    bool is_truncated =
+        tl_dtype_in(value->type.dtype, TL_FLOATS) && !tl_dtype_in(v->instr->dtype, TL_FLOATS);
+    return verify_access(v) && (is_truncated || tl_require_fit(v, value, v->instr->dtype));
+}
+
+static bool verify_atomic(tl_verifier *v)
+{
+    tl_instr *instr = v->instr;
+    bool is_tile = tl_type_of(instr, TARGET)->kind == TL_TILE;
+    bool is_float = tl_dtype_in(instr->dtype, TL_FLOATS);
+    if (!verify_access(v))
+        return false;
+    if (is_tile && tl_dtype_size(instr->dtype) == sizeof(uint64_t))
+        return tl_refuse(v, TL_INVALID_TYPE, "atomics on %s work on tensors only, not on tiles",
+                         tl_dtype_name(instr->dtype));
+    for (int i = VALUE; tl_operand_of(instr, i)->name != NULL; i++) {
+        const tl_register *value = instr->arg[i].reg;
+        if (tl_dtype_in(value->type.dtype, TL_FLOATS) != is_float && !(is_float && value->constant))
+            return tl_refuse(v, TL_INVALID_TYPE, "`%s` is %s, but `%s` holds %s",
+                             tl_name_of(instr, i), tl_dtype_name(value->type.dtype),
+                             tl_name_of(instr, TARGET), tl_dtype_name(instr->dtype));
+        if (!tl_require_fit(v, value, instr->dtype))
+            return false;
+    }
+    instr->is_atomic = true;
+    v->program->serial |= !is_tile; /* Which block comes first shows in the old values. */
+    return tl_dtype_in(instr->dtype, HALVES) || tl_yield_scalar(v, instr->dtype);
+}
+
+/* The element's view, whose data is NULL if it is out of bounds. */
+static tl_view find_element(tl_core *core, const tl_instr *instr)
+{
+    uint32_t size = (uint32_t)tl_dtype_size(instr->dtype);
+    tl_window window = {.view = {.pitch = size, .step = size, .rows = 1, .cols = 1,
+                                 .dtype = instr->dtype, .size = size}};
+    int rank = (int)instr->arg[OFFSET].count;
+    int64_t index[TL_MAX_RANK] = {0}, room[2] = {0};
+    const int64_t *shape = room;
+    for (int axis = 0; axis < rank; axis++)
+        index[axis] = tl_item_at(core, instr, OFFSET, axis);
+    if (tl_type_of(instr, TARGET)->kind == TL_TILE) {
+        const tl_tile *tile = tl_handle_at(core, instr, TARGET);
+        window.view.memory = tile->view.memory;
+        window.offset = tile->view.data - tile->view.memory->base;
+        tl_window_advance(&window, index[0], tile->view.pitch);
+        tl_window_advance(&window, index[1], tile->view.step);
+        room[0] = tile->room_rows;
+        room[1] = tile->room_cols;
+    } else {
+        const tl_tensor *tensor = tl_handle_at(core, instr, TARGET);
+        window.view.memory = tensor->memory;
+        window.offset = tensor->offset;
+        window.lost = tensor->lost;
+        for (int axis = 0; axis < rank; axis++) {
+            int64_t stride = 0;
+            window.lost |= __builtin_mul_overflow(tensor->stride[axis], (int64_t)size, &stride);
+            tl_window_advance(&window, index[axis], stride);
+        }
+        shape = tensor->shape;
+    }
+    bool fits = tl_window_is_inside(&window);
+    for (int axis = 0; axis < rank; axis++)
+        fits &= index[axis] >= 0 && index[axis] < shape[axis];
+    if (fits)
+        window.view.data = window.view.memory->base + window.offset;
+    else if (!tl_count_again(core->report, tl_origin_on(core, instr), TL_OUT_OF_BOUNDS))
+        tl_find(core, instr, TL_OUT_OF_BOUNDS,
+                "thread %u: element %s is out of bounds of `%s`, whose shape is %s; it %s",
+                core->simt->current, tl_list_phrase(index, rank).text, tl_name_of(instr, TARGET),
+                tl_list_phrase(shape, rank).text,
+                instr->op == &tl_simt_load_op ? "reads as poison" : "was not written");
+    return window.view;
+}
+
+static tl_number operand_as_element(const tl_core *core, const tl_instr *instr, int operand)
+{
+    return tl_number_convert(tl_number_at(core, instr, operand), tl_type_of(instr, operand)->dtype,
+                             instr->dtype);
+}
+
+tl_number tl_simt_poison(tl_dtype dtype)
+{
+    uint64_t bytes = 0;
+    memset(&bytes, TL_POISON, sizeof bytes);
+    return tl_number_load(&bytes, dtype);
+}
+
+static const tl_instr *exec_load(tl_core *core, const tl_instr *instr)
+{
+    tl_view element = find_element(core, instr);
+    if (element.data == NULL)
+        return tl_give_number(core, instr, tl_simt_poison(instr->dtype));
+    if (core->watch != NULL && !tl_simt_watch(core, instr, &element, NULL))
+        return NULL;
+    return tl_give_number(core, instr, tl_number_load(element.data, instr->dtype));
+}
+
+static const tl_instr *exec_store(tl_core *core, const tl_instr *instr)
+{
+    tl_view element = find_element(core, instr);
+    if (element.data == NULL)
+        return instr + 1;
+    uint64_t bytes = 0;
+    tl_number_store(&bytes, instr->dtype, operand_as_element(core, instr, VALUE));
+    if (core->watch != NULL && !tl_simt_watch(core, instr, &element, &bytes))
+        return NULL;
+    memcpy(element.data, &bytes, element.size);
+    return instr + 1;
+}
+
+static tl_number combine_floats(tl_simt_update update, tl_dtype dtype, double old, double value)
+{
+    double result = update == TL_SIMT_SUB ? old - value : old + value;
+    if (update == TL_SIMT_MIN)
+        result = isnan(old) || value < old ? value : old;
+    if (update == TL_SIMT_MAX)
+        result = isnan(old) || value > old ? value : old;
+    return tl_number_convert((tl_number){.f = isnan(result) ? NAN : result}, TL_FP64, dtype);
+}
+
+tl_number tl_simt_combine(tl_simt_update update, tl_dtype dtype, tl_number old, tl_number value)
+{
+    if (update >= TL_SIMT_EXCH)
+        return value;
+    if (tl_dtype_in(dtype, TL_FLOATS))
+        return combine_floats(update, dtype, old.f, value.f);
+    uint64_t a = old.u, b = value.u;
+    bool is_below = tl_dtype_in(dtype, TL_SIGNED_INTS) ? old.i < value.i : a < b;
+    uint64_t results[] = {[TL_SIMT_ADD] = a + b,
+                          [TL_SIMT_SUB] = a - b,
+                          [TL_SIMT_MIN] = is_below ? a : b,
+                          [TL_SIMT_MAX] = is_below ? b : a,
+                          [TL_SIMT_AND] = a & b,
+                          [TL_SIMT_OR] = a | b,
+                          [TL_SIMT_XOR] = a ^ b,
+                          [TL_SIMT_INC] = a >= b ? 0 : a + 1,
+                          [TL_SIMT_DEC] = a == 0 || a > b ? b : a - 1};
+    return tl_number_convert((tl_number){.u = results[update]}, TL_UINT64, dtype);
+}
+
+static const tl_instr *exec_atomic(tl_core *core, const tl_instr *instr)
+{
+    tl_view element = find_element(core, instr);
+    tl_number old = tl_simt_poison(instr->dtype);
+    if (element.data != NULL) {
+        if (core->watch != NULL && !tl_simt_watch(core, instr, &element, NULL))
+            return NULL;
+        tl_simt_update update = (tl_simt_update)instr->op->kernel;
+        tl_number value = operand_as_element(core, instr, VALUE);
+        old = tl_number_load(element.data, instr->dtype);
+        if (update != TL_SIMT_CAS)
+            tl_number_store(element.data, instr->dtype,
+                            tl_simt_combine(update, instr->dtype, old, value));
+        else if (old.u == value.u)
+            tl_number_store(element.data, instr->dtype, operand_as_element(core, instr, CAS_VALUE));
+    }
+    return instr->result_count > 0 ? tl_give_number(core, instr, old) : instr + 1;
+}
+
+#define ELEMENT(role)                                                                              \
+    {"target", TL_TILE | TL_TENSOR | TL_TYPED | (role), .layouts = TL_ANY_LAYOUT},                 \
+        {"offset", TL_INDEX | TL_LIST}
+
+#define ATOMIC(...)                                                                                \
+    {.pipe = TL_PIPE_V,                                                                            \
+     .operands = {ELEMENT(TL_READ | TL_WRITE), __VA_ARGS__},                                       \
+     .result = TL_SCALAR,                                                                          \
+     .verify = verify_atomic,                                                                      \
+     .exec = exec_atomic}
+
+static const tl_family load = {
+    .pipe = TL_PIPE_V,
+    .operands = {ELEMENT(TL_READ)},
+    .result = TL_SCALAR,
+    .verify = verify_load,
+    .exec = exec_load,
+};
+
+static const tl_family store = {
+    .pipe = TL_PIPE_V,
+    .operands = {ELEMENT(TL_WRITE), {"value", TL_SCALAR}},
+    .verify = verify_store,
+    .exec = exec_store,
+};
+
+static const tl_family atomic = ATOMIC({"value", TL_SCALAR});
+static const tl_family counter = ATOMIC({"limit", TL_SCALAR});
+static const tl_family swap = ATOMIC({"compare", TL_SCALAR}, {"value", TL_SCALAR});
+
+const tl_op tl_simt_load_op = {"simt.load", &load, 0, TL_SCALAR_DTYPES};
+const tl_op tl_simt_store_op = {"simt.store", &store, 0, TL_SCALAR_DTYPES};
+
+const tl_op tl_simt_atomic_ops[] = {
+    {"simt.atomic_add", &atomic, TL_SIMT_ADD, EXCHANGED | HALVES,
+     "Add to an element, and return its old value; for FP16 and BF16, nothing."},
+    {"simt.atomic_sub", &atomic, TL_SIMT_SUB, EXCHANGED,
+     "Subtract from an element, and return its old value."},
+    {"simt.atomic_min", &atomic, TL_SIMT_MIN, EXCHANGED | HALVES,
+     "Lower an element to value, and return its old value; for FP16 and BF16, nothing."},
+    {"simt.atomic_max", &atomic, TL_SIMT_MAX, EXCHANGED | HALVES,
+     "Raise an element to value, and return its old value; for FP16 and BF16, nothing."},
+    {"simt.atomic_exch", &atomic, TL_SIMT_EXCH, EXCHANGED,
+     "Replace an element, and return its old value."},
+    {"simt.atomic_cas", &swap, TL_SIMT_CAS, EXCHANGED,
+     "Replace an element if it has the bits of compare, and return its old value."},
+    {"simt.atomic_and", &atomic, TL_SIMT_AND, TL_SIMT_INTS,
+     "Clear the bits of an element that value lacks, and return its old value."},
+    {"simt.atomic_or", &atomic, TL_SIMT_OR, TL_SIMT_INTS,
+     "Set the bits of value in an element, and return its old value."},
+    {"simt.atomic_xor", &atomic, TL_SIMT_XOR, TL_SIMT_INTS,
+     "Flip the bits of value in an element, and return its old value."},
+    {"simt.atomic_inc", &counter, TL_SIMT_INC, COUNTERS,
+     "Count an element up, from limit or above to 0, and return its old value."},
+    {"simt.atomic_dec", &counter, TL_SIMT_DEC, COUNTERS,
+     "Count an element down, from 0 or above limit to limit, and return its old value."},
+    {0},
+};

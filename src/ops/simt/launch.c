@@ -1,0 +1,243 @@
+/* The bounds of SIMT code, what may stand within them, and what a thread knows of its place. */
+#include <string.h>
+
+#include "ops/simt/simt.h"
+
+enum { THREADS, MAX_THREADS, GRID = TL_SIMT_TILES + 1 };
+enum { MAX_GRID_BLOCKS = 65535 };
+
+bool tl_require_simt(const tl_verifier *v)
+{
+    return v->simt_launch != NULL ||
+           tl_refuse(v, TL_INVALID_OPERATION,
+                     "only SIMT code can call this" TL_HINT
+                     "move it into a function under @pl.vector_function(mode=\"simt\")");
+}
+
+static bool read_extents(const tl_verifier *v, int operand, int64_t most, uint32_t *extents)
+{
+    const tl_value *list = &v->instr->arg[operand];
+    const char *name = tl_operand_of(v->instr, operand)->name;
+    if (list->count < 1 || list->count > TL_SIMT_AXES)
+        return tl_refuse(v, TL_INVALID_SHAPE, "`%s` must have 1 to 3 axes, not %u", name,
+                         list->count);
+    for (uint32_t axis = 0; axis < list->count; axis++) {
+        const tl_value *item = &list->items[axis];
+        if (tl_kind_of(item) != TL_SCALAR || item->reg->type.dtype == TL_BOOL)
+            return tl_refuse(v, TL_INVALID_TYPE, "each axis of `%s` must be an integer", name);
+        if (!tl_require_range(v, name, item, 1, most))
+            return false;
+        extents[axis] = (uint32_t)item->constant;
+    }
+    return true;
+}
+
+/* The core itself jumps over the body, and so does one that cannot run the launch. */
+static bool verify_launch(tl_verifier *v)
+{
+    tl_instr *instr = v->instr;
+    if (v->simt_launch != NULL || v->in_vector_function)
+        return tl_refuse(v, TL_INVALID_OPERATION,
+                         "only a kernel's own code can launch SIMT threads");
+    const tl_instr *after = instr + 1, *end = v->body->code + v->body->length;
+    while (after < end && strcmp(after->name, "simt.end") != 0)
+        after++;
+    if (after == end || strcmp(instr[1].name, "jump") != 0)
+        return tl_refuse(v, TL_INVALID_FORMAT, "`simt.launch` needs a `jump` past its `simt.end`");
+
+    tl_simt_plan *plan = tl_plan(v, sizeof *plan);
+    *plan = (tl_simt_plan){.block_dim = {1, 1, 1},
+                           .grid_dim = {1, 1, 1},
+                           .is_kernel = tl_given(instr, GRID),
+                           .locks = v->program->auto_mutex};
+    if (!tl_require_range(v, "max_threads", &instr->arg[MAX_THREADS], 1, TL_MAX_SIMT_THREADS) ||
+        !read_extents(v, THREADS, TL_MAX_SIMT_THREADS, plan->block_dim) ||
+        (plan->is_kernel && !read_extents(v, GRID, MAX_GRID_BLOCKS, plan->grid_dim)))
+        return false;
+    long long count = (long long)plan->block_dim[0] * plan->block_dim[1] * plan->block_dim[2];
+    if (count > instr->arg[MAX_THREADS].constant)
+        return tl_refuse(v, TL_OUT_OF_RANGE, "the launch has %lld threads, but max_threads is %d",
+                         count, (int)instr->arg[MAX_THREADS].constant);
+    plan->thread_count = (uint32_t)count;
+    v->simt_launch = instr;
+    return true;
+}
+
+static bool runs_per_thread(const tl_instr *instr)
+{
+    /* A name that ends in a dot stands for all that start so. */
+    static const char *const names[] = {
+        "simt.", "scalar.", "range.", "jump", "jump.unless", "mov", "pick", "min", "max",
+        "ceildiv", "scalar_abs", "ceil", "floor", "astype", "const", "printf", "pto_assert", "trap",
+        "tile.type", "tile.valid_extent", "tensor.extent", "get_block_idx", "get_block_num",
+        "get_subblock_idx", "get_subblock_num"};
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
+        size_t length = strlen(names[i]);
+        if (strncmp(instr->op->name, names[i], length + (names[i][length - 1] != '.')) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* On the verifier's first pass, later instructions have no operands yet. */
+static bool jumps_keep_to_their_side(const tl_verifier *v, int64_t launch, int64_t end)
+{
+    for (int64_t at = 0; at < v->body->length; at++) {
+        const tl_instr *instr = &v->body->code[at];
+        for (int i = 0; instr->op != NULL && tl_operand_of(instr, i)->name != NULL; i++) {
+            int64_t to = instr->arg[i].constant;
+            bool from_inside = at > launch + 1 && at <= end;
+            if (instr->arg[i].form == TL_TARGET &&
+                (at == launch + 1 ? to != end + 1 : from_inside != (to > launch + 1 && to <= end)))
+                return tl_refuse(v, TL_INVALID_FORMAT, "a jump crosses the bounds of SIMT code");
+        }
+    }
+    return true;
+}
+
+static bool verify_end(tl_verifier *v)
+{
+    if (!tl_require_simt(v))
+        return false;
+    tl_instr *launch = v->simt_launch, *end = v->instr;
+    uint32_t first = v->body->register_count, last = 0;
+    for (tl_instr *instr = launch + 1; instr < end; instr++) {
+        if (!runs_per_thread(instr)) {
+            v->instr = instr;
+            return tl_refuse(v, TL_INVALID_OPERATION,
+                             "a SIMT thread cannot run `%s`" TL_HINT
+                             "it has scalars, single elements and pl.simt; do the rest before or "
+                             "after the launch",
+                             instr->name);
+        }
+        for (uint32_t i = 0; i < instr->result_count; i++) {
+            uint32_t index = instr->result[i]->index;
+            first = index < first ? index : first;
+            last = index > last ? index : last;
+        }
+    }
+    tl_simt_plan *plan = launch->plan;
+    plan->register_count = first <= last ? last - first + 1 : 0;
+    plan->first_register = first <= last ? first : 0;
+    v->simt_launch = NULL;
+    return jumps_keep_to_their_side(v, launch - v->body->code, end - v->body->code);
+}
+
+static const tl_instr *exec_end(tl_core *core, const tl_instr *instr)
+{
+    return tl_simt_wait(core, instr, TL_THREAD_ENDED);
+}
+
+static const tl_instr *exec_barrier(tl_core *core, const tl_instr *instr)
+{
+    return tl_simt_wait(core, instr, TL_THREAD_AT_BARRIER);
+}
+
+static bool verify_statement(tl_verifier *v) { return tl_require_simt(v); }
+
+static const tl_instr *exec_fence(tl_core *core, const tl_instr *instr)
+{
+    tl_simt *simt = core->simt;
+    simt->threads[simt->current].fenced = ++simt->clock;
+    return instr + 1;
+}
+
+static bool verify_nop(tl_verifier *v)
+{
+    return tl_require_simt(v) && tl_require_range(v, "n", &v->instr->arg[0], 0, INT32_MAX);
+}
+
+enum { THREAD_IDX, BLOCK_DIM, BLOCK_IDX, GRID_DIM };
+
+static bool verify_axis(tl_verifier *v)
+{
+    return tl_require_simt(v) &&
+           tl_require_range(v, "axis", &v->instr->arg[0], 0, TL_SIMT_AXES - 1) &&
+           tl_yield_scalar(v, TL_UINT32);
+}
+
+static const tl_instr *exec_axis(tl_core *core, const tl_instr *instr)
+{
+    const tl_simt_plan *plan = core->simt->plan;
+    int query = instr->op->kernel;
+    int64_t axis = instr->arg[0].constant;
+    uint32_t extents[TL_SIMT_AXES], index = core->simt->current;
+    memcpy(extents, query < BLOCK_IDX ? plan->block_dim : plan->grid_dim, sizeof extents);
+    if (query >= BLOCK_IDX) {
+        uint32_t blocks = (uint32_t)(core->block_count * core->subblock_count);
+        extents[0] = ((blocks - 1) / (extents[1] * extents[2])) + 1;
+        index = (uint32_t)tl_core_index(core);
+    }
+    if (query == BLOCK_DIM || query == GRID_DIM)
+        return tl_give_int(core, instr, extents[axis]);
+    for (int64_t below = 0; below < axis; below++)
+        index /= extents[below];
+    return tl_give_int(core, instr, index % extents[axis]);
+}
+
+enum { LINEAR, WARP_SIZE, LANE, MASK_EQ, MASK_LT, MASK_LE, MASK_GT, MASK_GE };
+
+static bool verify_place(tl_verifier *v)
+{
+    return tl_require_simt(v) &&
+           tl_yield_scalar(v, v->instr->op->kernel == LINEAR ? TL_UINT32 : TL_INT32);
+}
+
+static const tl_instr *exec_place(tl_core *core, const tl_instr *instr)
+{
+    uint32_t thread = core->simt->current, lane = thread % TL_WARP_LANES;
+    uint32_t own = 1U << lane, below = own - 1;
+    uint32_t answers[] = {[LINEAR] = thread, [WARP_SIZE] = TL_WARP_LANES, [LANE] = lane,
+                          [MASK_EQ] = own, [MASK_LT] = below, [MASK_LE] = below | own,
+                          [MASK_GT] = ~(below | own), [MASK_GE] = ~below};
+    return tl_give_int(core, instr, (int32_t)answers[instr->op->kernel]);
+}
+
+static const tl_family launch = {
+    .pipe = TL_PIPE_V,
+    .flow = TL_FLOW_MIX,
+    .operands = {{"threads", TL_FIXED | TL_LIST},
+                 {"max_threads", TL_FIXED},
+                 {"tiles", TL_TILE | TL_LIST},
+                 {"grid", TL_FIXED | TL_LIST, "None"}},
+    .verify = verify_launch,
+    .exec = tl_simt_run,
+};
+
+static const tl_family end = {.verify = verify_end, .exec = exec_end};
+static const tl_family barrier = {.verify = verify_statement, .exec = exec_barrier};
+static const tl_family fence = {.verify = verify_statement, .exec = exec_fence};
+static const tl_family nop = {.operands = {{"n", TL_FIXED}}, .verify = verify_nop};
+static const tl_family place = {.result = TL_SCALAR, .verify = verify_place, .exec = exec_place};
+
+static const tl_family axis = {
+    .operands = {{"axis", TL_FIXED}},
+    .result = TL_SCALAR,
+    .verify = verify_axis,
+    .exec = exec_axis,
+};
+
+const tl_op tl_simt_thread_ops[] = {
+    {"simt.launch", &launch},
+    {"simt.end", &end},
+    {"simt.thread_idx", &axis, THREAD_IDX},
+    {"simt.block_dim", &axis, BLOCK_DIM},
+    {"simt.block_idx", &axis, BLOCK_IDX},
+    {"simt.grid_dim", &axis, GRID_DIM},
+    {"simt.linear_thread_idx", &place, LINEAR,
+     .doc = "Return this thread's number in its block, x fastest, as UINT32."},
+    {"simt.warp_size", &place, WARP_SIZE, .doc = "Return 32."},
+    {"simt.lane_id", &place, LANE, .doc = "Return this thread's number in its warp, as INT32."},
+    {"simt.lanemask_eq", &place, MASK_EQ, .doc = "Return an INT32 with this lane's bit set."},
+    {"simt.lanemask_lt", &place, MASK_LT, .doc = "Return the bits of the lanes below this one."},
+    {"simt.lanemask_le", &place, MASK_LE, .doc = "Return the bits of this lane and those below."},
+    {"simt.lanemask_gt", &place, MASK_GT, .doc = "Return the bits of the lanes above this one."},
+    {"simt.lanemask_ge", &place, MASK_GE, .doc = "Return the bits of this lane and those above."},
+    {"simt.syncthreads", &barrier, .doc = "Wait until every thread of the block is at this call."},
+    {"simt.threadfence_block", &fence,
+     .doc = "Let the block see this thread's earlier accesses before its later ones."},
+    {"simt.threadfence", &fence,
+     .doc = "Let all blocks see this thread's earlier accesses before its later ones."},
+    {"simt.nop", &nop, .doc = "Idle for n cycles on the device; no effect here."},
+    {0},
+};

@@ -1,0 +1,315 @@
+/* What the lanes of a warp do together. A group within a warp is the mask of its lanes. */
+#include <inttypes.h>
+
+#include "ir/types.h"
+#include "ops/simt/simt.h"
+
+enum { VALUE, LANE, WIDTH };
+
+/* An op's kernel is one of these, or a tl_simt_update for a reduction. With GROUP, its last
+ * operand is a group. */
+enum { ALL = 16, ANY, BALLOT, SPLIT, ACTIVE_MASK, SYNC, SHFL, SHFL_UP, SHFL_DOWN, SHFL_XOR };
+enum { GROUP = 64 };
+
+#define SHUFFLED (TL_SIMT_INTS | TL_BIT(TL_FP16) | TL_BIT(TL_BF16) | TL_BIT(TL_FP32))
+#define REDUCED (SHUFFLED & ~TL_BIT(TL_BF16))
+
+typedef struct meeting {
+    tl_core *core;
+    const tl_instr *instr;
+    uint32_t first; /* The thread of lane 0. */
+    uint32_t active;
+    int kind;
+} meeting;
+
+static int kind_of(const tl_instr *instr) { return instr->op->kernel & ~GROUP; }
+static bool has_lane(uint32_t lanes, uint32_t lane) { return (lanes >> lane) & 1U; }
+static uint32_t count_of(uint32_t lanes) { return (uint32_t)__builtin_popcount(lanes); }
+static uint32_t rank_in(uint32_t lanes, uint32_t lane) { return count_of(lanes & ((1U << lane) - 1)); }
+
+static bool is_width(int64_t width)
+{
+    return width >= 1 && width <= TL_WARP_LANES && (width & (width - 1)) == 0;
+}
+
+/* The aligned run of `width` lanes that holds `lane`. */
+static uint32_t subgroup_of(uint32_t lane, uint32_t width)
+{
+    return (UINT32_MAX >> (TL_WARP_LANES - width)) << (lane & -width);
+}
+
+static tl_number operand_of(const meeting *m, uint32_t lane, int operand)
+{
+    return *tl_thread_register(m->core, m->first + lane, m->instr->src[operand]);
+}
+
+static void give(const meeting *m, uint32_t lane, tl_number result)
+{
+    *tl_thread_register(m->core, m->first + lane, m->instr->dst[0]) = result;
+}
+
+static uint32_t group_of(const meeting *m, uint32_t lane)
+{
+    if (!(m->instr->op->kernel & GROUP))
+        return UINT32_MAX;
+    int last = m->kind >= SHFL ? WIDTH : m->kind != SYNC;
+    return (uint32_t)operand_of(m, lane, last).u | (1U << lane);
+}
+
+/* The bits of `votes` that lie in `group`, numbered by rank. */
+static uint32_t by_rank(uint32_t votes, uint32_t group)
+{
+    if (group == UINT32_MAX)
+        return votes;
+    uint32_t packed = 0;
+    for (votes &= group; votes != 0; votes &= votes - 1)
+        packed |= 1U << rank_in(group, (uint32_t)__builtin_ctz(votes));
+    return packed;
+}
+
+static void vote(const meeting *m)
+{
+    uint32_t votes = 0;
+    for (uint32_t lane = 0; lane < TL_WARP_LANES; lane++)
+        if (has_lane(m->active, lane) && (m->kind == ACTIVE_MASK || operand_of(m, lane, VALUE).u))
+            votes |= 1U << lane;
+    for (uint32_t lane = 0; lane < TL_WARP_LANES; lane++) {
+        if (!has_lane(m->active, lane))
+            continue;
+        uint32_t group = group_of(m, lane), voters = group & m->active;
+        uint32_t result = by_rank(votes, group);
+        if (m->kind == ALL || m->kind == ANY)
+            result = m->kind == ALL ? (voters & ~votes) == 0 : result != 0;
+        else if (m->kind == SPLIT)
+            result = voters & (has_lane(votes, lane) ? votes : ~votes);
+        give(m, lane, (tl_number){.u = result});
+    }
+}
+
+/* Neighbours first, skipping the inactive lanes. */
+static void reduce(const meeting *m)
+{
+    tl_number values[TL_WARP_LANES] = {{0}};
+    uint32_t present = m->active;
+    for (uint32_t lane = 0; lane < TL_WARP_LANES; lane++)
+        if (has_lane(present, lane))
+            values[lane] = operand_of(m, lane, VALUE);
+    for (uint32_t distance = 1; distance < TL_WARP_LANES; distance *= 2) {
+        for (uint32_t lane = 0; lane < TL_WARP_LANES; lane += 2 * distance) {
+            if (!has_lane(present, lane + distance))
+                continue;
+            tl_number other = values[lane + distance];
+            values[lane] = has_lane(present, lane) ? tl_simt_combine((tl_simt_update)m->kind,
+                                                                     m->instr->dtype, values[lane], other)
+                                                   : other;
+            present |= 1U << lane;
+        }
+    }
+    for (uint32_t lane = 0; lane < TL_WARP_LANES; lane++)
+        if (has_lane(m->active, lane))
+            give(m, lane, values[0]);
+}
+
+/* The lane that `lane` reads; past the edge of its group, itself. */
+static uint32_t source_lane(int kind, uint32_t group, uint32_t lane, uint32_t argument)
+{
+    uint32_t size = count_of(group), rank = rank_in(group, lane), wanted = argument % size;
+    if (kind == SHFL_XOR)
+        wanted = rank ^ argument;
+    else if (kind != SHFL)
+        wanted = kind == SHFL_UP ? rank - argument : rank + argument;
+    if (wanted >= size)
+        return lane;
+    for (; wanted > 0; wanted--)
+        group &= group - 1;
+    return (uint32_t)__builtin_ctz(group);
+}
+
+static bool shuffle_into(const meeting *m, uint32_t lane)
+{
+    const tl_instr *instr = m->instr;
+    uint32_t group = group_of(m, lane), thread = m->first + lane;
+    int64_t argument = operand_of(m, lane, LANE).i;
+    if (!(instr->op->kernel & GROUP)) {
+        int64_t width = operand_of(m, lane, WIDTH).i;
+        if (!is_width(width))
+            return tl_fault(m->core, instr, TL_INVALID_VAL,
+                            "thread %u: width is %" PRId64 ", but must be 1, 2, 4, 8, 16 or 32",
+                            thread, width);
+        group = subgroup_of(lane, (uint32_t)width);
+    }
+    int64_t end = m->kind == SHFL_XOR ? count_of(group) : TL_WARP_LANES;
+    if (argument < 0 || argument >= end)
+        return tl_fault(m->core, instr, TL_OUT_OF_RANGE,
+                        "thread %u: %s is %" PRId64 ", but must be in 0..%" PRId64, thread,
+                        tl_operand_of(instr, LANE)->name, argument, end - 1);
+    uint32_t source = source_lane(m->kind, group, lane, (uint32_t)argument);
+    if (!has_lane(m->active, source)) {
+        give(m, lane, tl_simt_poison(instr->dtype));
+        return true;
+    }
+    give(m, lane, operand_of(m, source, VALUE));
+    tl_thread_pass_source(m->core, thread, instr->dst[0], m->first + source, instr->src[VALUE]);
+    return true;
+}
+
+static bool is_whole_group_here(const meeting *m, uint32_t lane)
+{
+    uint32_t absent = group_of(m, lane) & ~m->active;
+    if (absent == 0 || m->first + __builtin_ctz(absent) >= m->core->simt->plan->thread_count)
+        return true;
+    tl_fail_barrier(m->core, m->first + lane, m->first + __builtin_ctz(absent));
+    return false;
+}
+
+static void note_meeting(const meeting *m, uint32_t lane)
+{
+    tl_simt *simt = m->core->simt;
+    for (uint32_t rest = group_of(m, lane) & m->active; rest != 0; rest &= rest - 1)
+        simt->threads[m->first + lane].met[__builtin_ctz(rest)] = simt->clock;
+}
+
+bool tl_run_collective(tl_core *core, const tl_instr *instr, uint32_t first, uint32_t active)
+{
+    meeting m = {core, instr, first, active, kind_of(instr)};
+    core->simt->clock++;
+    if (m.kind < ALL)
+        reduce(&m);
+    else if (m.kind < SYNC)
+        vote(&m);
+    for (uint32_t lane = 0; lane < TL_WARP_LANES; lane++) {
+        if (!has_lane(active, lane))
+            continue;
+        if ((m.kind == SYNC && !is_whole_group_here(&m, lane)) ||
+            (m.kind >= SHFL && !shuffle_into(&m, lane)))
+            return false;
+        if (core->watch != NULL)
+            note_meeting(&m, lane);
+    }
+    return true;
+}
+
+static const tl_instr *exec_collective(tl_core *core, const tl_instr *instr)
+{
+    return tl_simt_wait(core, instr, TL_THREAD_AT_COLLECTIVE);
+}
+
+static bool verify_collective(tl_verifier *v)
+{
+    tl_instr *instr = v->instr;
+    int kind = kind_of(instr);
+    if (!tl_require_simt(v))
+        return false;
+    ((tl_simt_plan *)v->simt_launch->plan)->converges = true;
+    if (kind == SYNC)
+        return true;
+    if (instr->op->dtypes == 0)
+        return tl_yield_scalar(v, kind == ALL || kind == ANY ? TL_INT32 : TL_UINT32);
+    instr->dtype = tl_type_of(instr, VALUE)->dtype;
+    if (!tl_dtype_in(instr->dtype, instr->op->dtypes))
+        return tl_refuse(v, TL_INVALID_TYPE, "`value` must be %s, not %s",
+                         tl_dtypes_phrase(instr->op->dtypes).text, tl_dtype_name(instr->dtype));
+    return tl_yield_scalar(v, instr->dtype);
+}
+
+/* The rest need no other lane. */
+
+enum { RANK, SIZE };
+
+static bool verify_query(tl_verifier *v) { return tl_require_simt(v) && tl_yield_scalar(v, TL_UINT32); }
+
+static const tl_instr *exec_query(tl_core *core, const tl_instr *instr)
+{
+    uint32_t group = (uint32_t)tl_number_at(core, instr, 0).u;
+    uint32_t lane = core->simt->current % TL_WARP_LANES;
+    return tl_give_int(core, instr,
+                       instr->op->kernel == RANK ? rank_in(group, lane) : count_of(group));
+}
+
+static bool verify_partition(tl_verifier *v)
+{
+    int64_t size = v->instr->arg[0].constant;
+    if (!verify_query(v))
+        return false;
+    uint32_t threads = ((const tl_simt_plan *)v->simt_launch->plan)->thread_count;
+    return (is_width(size) && threads % size == 0) ||
+           tl_refuse(v, TL_INVALID_VAL,
+                     "a partition's size is %" PRId64
+                     ", but must be 1, 2, 4, 8, 16 or 32 and divide the block's %u threads",
+                     size, threads);
+}
+
+static const tl_instr *exec_partition(tl_core *core, const tl_instr *instr)
+{
+    return tl_give_int(
+        core, instr,
+        subgroup_of(core->simt->current % TL_WARP_LANES, (uint32_t)instr->arg[0].constant));
+}
+
+#define COLLECTIVE(...)                                                                            \
+    {.operands = {__VA_ARGS__},                                                                    \
+     .result = TL_SCALAR,                                                                          \
+     .verify = verify_collective,                                                                  \
+     .exec = exec_collective}
+#define WARP_SHUFFLE(lane) COLLECTIVE({"value", TL_SCALAR}, {lane, TL_INDEX}, {"width", TL_INDEX, "32"})
+
+static const tl_family roll_call = COLLECTIVE({0});
+static const tl_family poll = COLLECTIVE({"predicate", TL_INDEX});
+static const tl_family reduction = COLLECTIVE({"value", TL_SCALAR});
+static const tl_family shuffle = WARP_SHUFFLE("src_lane");
+static const tl_family shift = WARP_SHUFFLE("delta");
+static const tl_family butterfly = WARP_SHUFFLE("lane_mask");
+static const tl_family group_sync = COLLECTIVE({"group", TL_INDEX});
+static const tl_family group_poll = COLLECTIVE({"predicate", TL_INDEX}, {"group", TL_INDEX});
+static const tl_family group_shuffle =
+    COLLECTIVE({"value", TL_SCALAR}, {"rank", TL_INDEX}, {"group", TL_INDEX});
+
+static const tl_family query = {
+    .operands = {{"group", TL_INDEX}},
+    .result = TL_SCALAR,
+    .verify = verify_query,
+    .exec = exec_query,
+};
+
+static const tl_family partition = {
+    .operands = {{"size", TL_FIXED}},
+    .result = TL_SCALAR,
+    .verify = verify_partition,
+    .exec = exec_partition,
+};
+
+const tl_op tl_simt_warp_ops[] = {
+    {"simt.warp_all", &poll, ALL, .doc = "Return 1 if the predicate holds in every active lane, else 0."},
+    {"simt.warp_any", &poll, ANY, .doc = "Return 1 if the predicate holds in any active lane, else 0."},
+    {"simt.warp_ballot", &poll, BALLOT,
+     .doc = "Return a UINT32 with the bit of each active lane in which the predicate holds."},
+    {"simt.warp_active_mask", &roll_call, ACTIVE_MASK,
+     .doc = "Return a UINT32 with the bit of each active lane."},
+    {"simt.warp_shfl", &shuffle, SHFL, SHUFFLED,
+     "Return the value of lane src_lane % width among this lane's `width` lanes."},
+    {"simt.warp_shfl_up", &shift, SHFL_UP, SHUFFLED,
+     "Return the value of the lane delta below, or this lane's own past the edge of `width` lanes."},
+    {"simt.warp_shfl_down", &shift, SHFL_DOWN, SHUFFLED,
+     "Return the value of the lane delta above, or this lane's own past the edge of `width` lanes."},
+    {"simt.warp_shfl_xor", &butterfly, SHFL_XOR, SHUFFLED,
+     "Return the value of the lane whose number differs in the bits of lane_mask."},
+    {"simt.warp_reduce_add", &reduction, TL_SIMT_ADD, REDUCED,
+     "Return the sum over the active lanes, added as a tree."},
+    {"simt.warp_reduce_max", &reduction, TL_SIMT_MAX, REDUCED,
+     "Return the largest value of the active lanes."},
+    {"simt.warp_reduce_min", &reduction, TL_SIMT_MIN, REDUCED,
+     "Return the smallest value of the active lanes."},
+    {"simt.group.partition", &partition},
+    {"simt.group.thread_rank", &query, RANK},
+    {"simt.group.size", &query, SIZE},
+    {"simt.group.sync", &group_sync, GROUP | SYNC},
+    {"simt.group.all", &group_poll, GROUP | ALL},
+    {"simt.group.any", &group_poll, GROUP | ANY},
+    {"simt.group.ballot", &group_poll, GROUP | BALLOT},
+    {"simt.group.split", &group_poll, GROUP | SPLIT},
+    {"simt.group.shfl", &group_shuffle, GROUP | SHFL, SHUFFLED},
+    {"simt.group.shfl_up", &group_shuffle, GROUP | SHFL_UP, SHUFFLED},
+    {"simt.group.shfl_down", &group_shuffle, GROUP | SHFL_DOWN, SHUFFLED},
+    {"simt.group.shfl_xor", &group_shuffle, GROUP | SHFL_XOR, SHUFFLED},
+    {0},
+};
