@@ -23,6 +23,9 @@ def codes_of(path, prose, diff, left_out):
     frame = FRAME.replace("section_vector", "section_cube") if "cube core" in prose else FRAME
     if "body of a vector function" in prose:
         frame = f"{frame}        body(a, b)\n@pl.vector_function\ndef body(a, b):\n"
+    if "[SIMT function]" in prose:
+        frame += "        body[64](a, b)\n"
+        frame += "@pl.vector_function(mode='simt', max_threads=64)\ndef body(a, b):\n"
     path.write_text(frame + "".join(lines))
     kernel = runpy.run_path(str(path))["kernel"][2 if "two blocks" in prose else 1]
     try:

@@ -198,7 +198,7 @@ def test_device_options_are_accepted(arch):
     "option, value, error",
     [
         ("pipeline", object(), errors.InvalidType),
-        ("mode", "simt", errors.NotSupported),
+        ("mode", "simt", errors.InvalidArgument),
         ("sk_cap", 1, errors.InvalidType),
         ("schedmode", 2, errors.InvalidVal),
         ("mode", "fast", errors.InvalidVal),

@@ -63,9 +63,9 @@
     GROUP(vf_unaligned, "vf: unaligned loads and stores")                                          \
     GROUP(vf_indexed, "vf: gather and scatter")                                                    \
     GROUP(vf_offset, "vf: address registers")                                                      \
-    GROUP(simt_thread, "SIMT: threads and barriers") \
-    GROUP(simt_warp, "SIMT: warps") \
-    GROUP(simt_atomic, "SIMT: atomics") \
+    GROUP(simt_thread, "SIMT: threads and barriers")                                               \
+    GROUP(simt_warp, "SIMT: warps")                                                                \
+    GROUP(simt_atomic, "SIMT: atomics")                                                            \
     /* The reference keeps this order. */
 
 #define DECLARE(name, title) extern const tl_op tl_##name##_ops[];

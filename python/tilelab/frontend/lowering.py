@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 from tilelab.frontend import (
@@ -70,6 +71,7 @@ def _compile_body(
     core_kind: str,
     pipelined: bool,
     emitter_class: type[Emitter] = Emitter,
+    simt_shape: simt.KernelShape | None = None,
 ) -> Context:
     emitter = emitter_class(places, definition.place)
     ctx = Context(emitter, core_kind)
@@ -77,11 +79,15 @@ def _compile_body(
     ctx.constants.update(definition.constants)
     source, end = definition.source, emitter.label("return")
     ctx.frames.append(Frame(definition.function, source, definition.names, variables, None, end))
+    scope: AbstractContextManager[None] = nullcontext()
+    if simt_shape:
+        scope = simt.per_thread(ctx, simt_shape.block, simt_shape.max_threads, grid=simt_shape.grid)
     try:
-        ctx.execute(source.tree.body)
+        with scope:
+            ctx.execute(source.tree.body)
+            emitter.mark(end)
     except Exception as error:
         raise located(error, emitter.place) from None
-    emitter.mark(end)
     return ctx
 
 
@@ -111,6 +117,7 @@ def lower(
     api: str,
     shapes: Mapping[str, tuple[int, ...]],
     on_ai_cpu: bool = False,
+    simt_shape: simt.KernelShape | None = None,
 ) -> str:
     """The IR of one specialisation. `shapes` has those of the arguments that it depends on."""
     places = Places()
@@ -120,6 +127,10 @@ def lower(
     declare_listed_arrays(header, definition.constants)
     if on_ai_cpu:  # A vector core's scalar unit stands in for it.
         bodies = [_compile_body(definition, places, variables, "vector", False, AiCpuEmitter)]
+    elif simt_shape:
+        bodies = [
+            _compile_body(definition, places, variables, "vector", False, Emitter, simt_shape)
+        ]
     else:
         bodies = _compile_bodies(definition, places, variables, pipelined)
 

@@ -9,7 +9,7 @@ from collections import ChainMap
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from types import FunctionType
-from typing import Any
+from typing import Any, NamedTuple
 
 import tilelab.language as pl
 from tilelab.errors import InvalidArgument, InvalidOperation, InvalidType
@@ -29,6 +29,14 @@ from tilelab.language.marks import OPS
 from tilelab.language.simt_calls import SimtFunction, SimtLaunch
 
 
+class KernelShape(NamedTuple):
+    """Of a stand-alone kernel. The grid's first axis follows from the block count."""
+
+    block: tuple[int, ...]
+    max_threads: int
+    grid: tuple[int, ...]
+
+
 @contextmanager
 def per_thread(
     ctx: Context,
@@ -40,6 +48,7 @@ def per_thread(
     """Each thread runs what is compiled inside. A stand-alone kernel has a `grid`."""
     emitter, done = ctx.emitter, ctx.emitter.label("launched")
     extents = threads if isinstance(threads, tuple | list) else [threads]
+    place = emitter.place
     emitter.emit("simt.launch", [extents, max_threads, tiles, grid])
     emitter.emit("jump", [done])
     outer, ctx.simt = ctx.simt, "function" if grid is None else "kernel"
@@ -47,6 +56,7 @@ def per_thread(
         yield
     finally:
         ctx.simt = outer
+    emitter.place = place
     emitter.emit("simt.end")
     emitter.mark(done)
 
@@ -70,7 +80,9 @@ def _as_annotated(ctx: Context, name: str, annotation: Any, value: Any) -> Any:
         if not isinstance(value, TensorValue):
             raise InvalidType(f"{name} is declared as a tensor, but is {describe(value)}")
         if value.dtype != annotation.dtype:
-            raise InvalidType(f"{name} is declared with {annotation.dtype!r}, but has {value.dtype!r}")
+            raise InvalidType(
+                f"{name} is declared with {annotation.dtype!r}, but has {value.dtype!r}"
+            )
     if annotation is pl.Tile and not isinstance(value, TileValue):
         raise InvalidType(f"{name} is declared as a tile, but is {describe(value)}")
     return value
@@ -79,7 +91,9 @@ def _as_annotated(ctx: Context, name: str, annotation: Any, value: Any) -> Any:
 def _inline(ctx: Context, function: FunctionType, args: Sequence[Any]) -> Any:
     typed = list(args)
     for position, name in enumerate(list(inspect.signature(function).parameters)[: len(args)]):
-        typed[position] = _as_annotated(ctx, f"`{name}`", _annotation(ctx, function, name), args[position])
+        typed[position] = _as_annotated(
+            ctx, f"`{name}`", _annotation(ctx, function, name), args[position]
+        )
     result = inline(ctx, function, typed)
     if result is not None and not is_scalar(result):
         raise InvalidType(f"`{function.__name__}` may return one scalar, not {describe(result)}")

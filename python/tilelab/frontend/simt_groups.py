@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import tilelab.language as pl
-from tilelab.errors import InvalidArgument, InvalidOperation, InvalidType, InvalidVal, NotSupported
+from tilelab.errors import InvalidArgument, InvalidOperation, InvalidType, InvalidVal
 from tilelab.frontend.calls import INTRINSICS
 from tilelab.frontend.context import Context
 from tilelab.frontend.expressions import ATTRIBUTES, Method
@@ -116,7 +116,8 @@ def _grid_methods(ctx: Context) -> _Methods:
         return _scalar(ctx, "scalar.mul", wide(blocks), _volume(ctx, "block_dim"))
 
     def sync() -> None:
-        raise NotSupported("this_grid().sync() is not supported", hint="launch two kernels")
+        ctx.emitter.emit("simt.grid_sync")
+        ctx.emitter.emit("system.sync_all", keywords={"core_type": pl.SyncCoreType.AIV_ONLY})
 
     return {
         "is_valid": lambda: True,
@@ -182,7 +183,9 @@ def _tiled_partition(ctx: Context, parent: Any, size: Any, /) -> ThreadGroup:
     if parent.tile_size is not None and count >= parent.tile_size:
         raise InvalidVal(f"a partition of {parent.tile_size} threads has no part of {count}")
     lanes, whole = _scalar(ctx, "simt.group.partition", count), _methods(ctx, parent)
-    meta = [_scalar(ctx, "scalar.floordiv", whole[name](), count) for name in ("thread_rank", "size")]
+    meta = [
+        _scalar(ctx, "scalar.floordiv", whole[name](), count) for name in ("thread_rank", "size")
+    ]
     return ThreadGroup("tile", [lanes, *(_uint32(ctx, value) for value in meta)], count)
 
 

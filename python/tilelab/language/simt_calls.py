@@ -12,8 +12,17 @@ from tilelab.errors import InvalidType, OutOfRange
 from tilelab.language.marks import outside_kernel
 
 __all__ = [
-    "binary_partition", "block_dim", "block_idx", "coalesced_threads", "function", "grid_dim",
-    "launch", "this_grid", "this_thread_block", "thread_idx", "tiled_partition",
+    "binary_partition",
+    "block_dim",
+    "block_idx",
+    "coalesced_threads",
+    "function",
+    "grid_dim",
+    "launch",
+    "this_grid",
+    "this_thread_block",
+    "thread_idx",
+    "tiled_partition",
 ]
 
 MAX_THREADS = 2048

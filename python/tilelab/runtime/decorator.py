@@ -44,9 +44,9 @@ def jit(  # type: ignore[misc]
         arch: The device: None, "3510" or "a5", which all mean the Ascend 950. "a5" is deprecated.
         auto_mutex: Order the ops on a tile group's tiles by its mutex ids.
         name: The kernel's name, if not the function's.
-        mode: None or "simd"; "aicpu_kernel" for one serial task of scalar code.
-            "simt" is not supported.
-        max_threads: For mode="simt" only.
+        mode: None or "simd"; "aicpu_kernel" for one serial task of scalar code; "simt"
+            for the code of one thread, launched as `kernel[grid, block](...)`.
+        max_threads: The most threads in a block; for mode="simt" only.
         pipeline: A `pl.pipeline.PipelineConfig`, to generate the hand-over between stages.
         tiling_key: A class of `TilingKeyField`s. A launch chooses a value for each, as in
             `kernel[stream, block_dim, {"Causal": 1}](...)`, and the kernel sees it as a constant.
@@ -74,6 +74,10 @@ def jit(  # type: ignore[misc]
         if not inspect.isfunction(target):
             return target
         definition = Definition(target)
-        return Kernel(target, definition, options) if definition.is_kernel else target
+        return (
+            Kernel(target, definition, options)
+            if definition.is_kernel or mode == "simt"
+            else target
+        )
 
     return decorate if function is None else decorate(function)

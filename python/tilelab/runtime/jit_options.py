@@ -6,6 +6,7 @@ import dataclasses
 
 from tilelab.errors import InvalidArgument, InvalidType, InvalidVal, NotSupported
 from tilelab.language.pipeline import PipelineConfig
+from tilelab.language.simt_calls import check_max_threads
 from tilelab.language.tuning import SkCap
 
 _AI_CORE_OPTIONS = ("pipeline", "tiling_key", "datatype", "sanitizer", "sk_cap", "schedmode")
@@ -42,19 +43,27 @@ class JitOptions:
         if self.schedmode not in (0, 1):
             raise InvalidVal(f"pl.jit(schedmode=...) must be 0 or 1, not {self.schedmode!r}")
 
+    def _check_simt(self) -> None:
+        for option in ("pipeline", "tiling_key", "datatype", "sanitizer"):
+            if getattr(self, option) not in (None, 0):
+                raise NotSupported(f"pl.jit({option}=...) is not supported in a SIMT kernel")
+        if self.max_threads is None:
+            raise InvalidArgument('pl.jit(mode="simt") needs max_threads')
+        check_max_threads(self.max_threads)
+
     def check(self) -> None:
         """Refuse what is wrong or not built. The engine judges the value of `arch`."""
         self._check_tuning()
         for option in ("arch", "name"):
             if not isinstance(value := getattr(self, option), str | None):
                 raise InvalidType(f"pl.jit({option}=...) must be a string, not {value!r}")
-        if self.mode == "simt":
-            raise NotSupported(f"pl.jit(mode={self.mode!r}) is not supported")
-        if self.mode not in (None, "simd", "aicpu_kernel"):
+        if self.mode not in (None, "simd", "simt", "aicpu_kernel"):
             raise InvalidVal(
                 f"pl.jit has no mode {self.mode!r}", hint='use "simd", "simt" or "aicpu_kernel"'
             )
-        if self.max_threads is not None:
+        if self.mode == "simt":
+            self._check_simt()
+        elif self.max_threads is not None:
             raise InvalidArgument('pl.jit(max_threads=...) belongs to mode="simt" only')
         if not isinstance(self.pipeline, PipelineConfig | None):
             raise InvalidType(

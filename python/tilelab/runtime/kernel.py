@@ -11,6 +11,7 @@ from typing import Any
 
 from tilelab import _engine
 from tilelab.frontend import Definition
+from tilelab.runtime import simt_grid
 from tilelab.runtime.core_limits import blocks_within, cores_per_block
 from tilelab.runtime.jit_options import JitOptions
 from tilelab.runtime.selection import Selector
@@ -43,7 +44,8 @@ class Kernel(_engine.Launcher):
         self._compile_lock = threading.RLock()
         self._selector = Selector(definition, options.tiling_key, options.datatype)
         self._variants: dict[tuple[object, ...], Variant] = {}
-        self._plain = None if self._selector.dicts else Variant(self.func_name, definition, options)
+        needs_brackets = self._selector.dicts or options.mode == "simt"
+        self._plain = None if needs_brackets else Variant(self.func_name, definition, options)
         self._cores_per_block: dict[int, dict[str, int]] = {}
         self._needs_selection = self._plain is None or options.mode == "aicpu_kernel"
 
@@ -77,6 +79,8 @@ class Kernel(_engine.Launcher):
         if variant is None:
             with compiling(self._definition):
                 self._options.check()
+            if self._options.mode == "simt":
+                raise simt_grid.refusal(self.func_name, "used without brackets")
             raise self._selector.refusal("used without brackets")
         return variant
 
@@ -88,6 +92,15 @@ class Kernel(_engine.Launcher):
         if self._options.mode == "aicpu_kernel":
             self._selector.require_stream(subscript)
             return 1, None
+        if self._options.max_threads is not None:
+            blocks, shape = simt_grid.read_brackets(
+                self.func_name, subscript, self._options.max_threads
+            )
+            if shape not in self._variants:
+                self._variants[shape] = Variant(
+                    self.func_name, self._definition, self._options, shape
+                )
+            return blocks, self._variants[shape]
         block_dim, constants = self._selector.read(subscript)
         if not constants:
             return block_dim, None

@@ -19,6 +19,7 @@ from tilelab.errors import (
     as_compile_error,
 )
 from tilelab.frontend import Definition, lower
+from tilelab.frontend.simt import KernelShape
 from tilelab.frontend.tensor_lists import LISTED_COUNT
 from tilelab.frontend.tiling_class import TilingClass
 from tilelab.language import Tensor
@@ -42,7 +43,14 @@ def compiling(definition: Definition) -> Iterator[None]:
 
 
 class Variant:
-    def __init__(self, name: str, definition: Definition, options: JitOptions) -> None:
+    def __init__(
+        self,
+        name: str,
+        definition: Definition,
+        options: JitOptions,
+        simt_shape: KernelShape | None = None,
+    ) -> None:
+        self._simt_shape = simt_shape
         self._name = name
         self._definition = definition
         self._options = options
@@ -143,6 +151,7 @@ class Variant:
                 api=api,
                 shapes=chosen,
                 on_ai_cpu=self._options.mode == "aicpu_kernel",
+                simt_shape=self._simt_shape,
             )
 
     def listing(self, count: int) -> Variant:

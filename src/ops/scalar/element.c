@@ -1,8 +1,9 @@
 /* Single elements of tiles and tensors, on the scalar pipe. */
 #include "ops/scalar/element.h"
-#include "ops/simt/simt.h"
 
 #include <string.h>
+
+#include "ops/simt/simt.h"
 
 enum { CONTAINER, OFFSET, VALUE };
 

@@ -1,5 +1,4 @@
 /* A thread's loads, stores and atomics on single elements. */
-#include <math.h>
 #include <string.h>
 
 #include "machine/window.h"
@@ -82,8 +81,12 @@ static bool verify_atomic(tl_verifier *v)
 static tl_view find_element(tl_core *core, const tl_instr *instr)
 {
     uint32_t size = (uint32_t)tl_dtype_size(instr->dtype);
-    tl_window window = {.view = {.pitch = size, .step = size, .rows = 1, .cols = 1,
-                                 .dtype = instr->dtype, .size = size}};
+    tl_window window = {.view = {.pitch = size,
+                                 .step = size,
+                                 .rows = 1,
+                                 .cols = 1,
+                                 .dtype = instr->dtype,
+                                 .size = size}};
     int rank = (int)instr->arg[OFFSET].count;
     int64_t index[TL_MAX_RANK] = {0}, room[2] = {0};
     const int64_t *shape = room;
@@ -159,36 +162,6 @@ static const tl_instr *exec_store(tl_core *core, const tl_instr *instr)
     return instr + 1;
 }
 
-static tl_number combine_floats(tl_simt_update update, tl_dtype dtype, double old, double value)
-{
-    double result = update == TL_SIMT_SUB ? old - value : old + value;
-    if (update == TL_SIMT_MIN)
-        result = isnan(old) || value < old ? value : old;
-    if (update == TL_SIMT_MAX)
-        result = isnan(old) || value > old ? value : old;
-    return tl_number_convert((tl_number){.f = isnan(result) ? NAN : result}, TL_FP64, dtype);
-}
-
-tl_number tl_simt_combine(tl_simt_update update, tl_dtype dtype, tl_number old, tl_number value)
-{
-    if (update >= TL_SIMT_EXCH)
-        return value;
-    if (tl_dtype_in(dtype, TL_FLOATS))
-        return combine_floats(update, dtype, old.f, value.f);
-    uint64_t a = old.u, b = value.u;
-    bool is_below = tl_dtype_in(dtype, TL_SIGNED_INTS) ? old.i < value.i : a < b;
-    uint64_t results[] = {[TL_SIMT_ADD] = a + b,
-                          [TL_SIMT_SUB] = a - b,
-                          [TL_SIMT_MIN] = is_below ? a : b,
-                          [TL_SIMT_MAX] = is_below ? b : a,
-                          [TL_SIMT_AND] = a & b,
-                          [TL_SIMT_OR] = a | b,
-                          [TL_SIMT_XOR] = a ^ b,
-                          [TL_SIMT_INC] = a >= b ? 0 : a + 1,
-                          [TL_SIMT_DEC] = a == 0 || a > b ? b : a - 1};
-    return tl_number_convert((tl_number){.u = results[update]}, TL_UINT64, dtype);
-}
-
 static const tl_instr *exec_atomic(tl_core *core, const tl_instr *instr)
 {
     tl_view element = find_element(core, instr);
@@ -196,21 +169,22 @@ static const tl_instr *exec_atomic(tl_core *core, const tl_instr *instr)
     if (element.data != NULL) {
         if (core->watch != NULL && !tl_simt_watch(core, instr, &element, NULL))
             return NULL;
-        tl_simt_update update = (tl_simt_update)instr->op->kernel;
-        tl_number value = operand_as_element(core, instr, VALUE);
+        tl_atomic kind = (tl_atomic)instr->op->kernel;
+        tl_number value =
+            operand_as_element(core, instr, kind == TL_ATOMIC_CAS ? CAS_VALUE : VALUE);
         old = tl_number_load(element.data, instr->dtype);
-        if (update != TL_SIMT_CAS)
-            tl_number_store(element.data, instr->dtype,
-                            tl_simt_combine(update, instr->dtype, old, value));
-        else if (old.u == value.u)
-            tl_number_store(element.data, instr->dtype, operand_as_element(core, instr, CAS_VALUE));
+        tl_number_store(element.data, instr->dtype,
+                        tl_atomic_update(kind, instr->dtype, old, value,
+                                         operand_as_element(core, instr, VALUE)));
     }
     return instr->result_count > 0 ? tl_give_number(core, instr, old) : instr + 1;
 }
 
 #define ELEMENT(role)                                                                              \
     {"target", TL_TILE | TL_TENSOR | TL_TYPED | (role), .layouts = TL_ANY_LAYOUT},                 \
-        {"offset", TL_INDEX | TL_LIST}
+    {                                                                                              \
+        "offset", TL_INDEX | TL_LIST                                                               \
+    }
 
 #define ATOMIC(...)                                                                                \
     {.pipe = TL_PIPE_V,                                                                            \
@@ -242,27 +216,27 @@ const tl_op tl_simt_load_op = {"simt.load", &load, 0, TL_SCALAR_DTYPES};
 const tl_op tl_simt_store_op = {"simt.store", &store, 0, TL_SCALAR_DTYPES};
 
 const tl_op tl_simt_atomic_ops[] = {
-    {"simt.atomic_add", &atomic, TL_SIMT_ADD, EXCHANGED | HALVES,
+    {"simt.atomic_add", &atomic, TL_ATOMIC_ADD, EXCHANGED | HALVES,
      "Add to an element, and return its old value; for FP16 and BF16, nothing."},
-    {"simt.atomic_sub", &atomic, TL_SIMT_SUB, EXCHANGED,
+    {"simt.atomic_sub", &atomic, TL_ATOMIC_SUB, EXCHANGED,
      "Subtract from an element, and return its old value."},
-    {"simt.atomic_min", &atomic, TL_SIMT_MIN, EXCHANGED | HALVES,
+    {"simt.atomic_min", &atomic, TL_ATOMIC_MIN, EXCHANGED | HALVES,
      "Lower an element to value, and return its old value; for FP16 and BF16, nothing."},
-    {"simt.atomic_max", &atomic, TL_SIMT_MAX, EXCHANGED | HALVES,
+    {"simt.atomic_max", &atomic, TL_ATOMIC_MAX, EXCHANGED | HALVES,
      "Raise an element to value, and return its old value; for FP16 and BF16, nothing."},
-    {"simt.atomic_exch", &atomic, TL_SIMT_EXCH, EXCHANGED,
+    {"simt.atomic_exch", &atomic, TL_ATOMIC_EXCH, EXCHANGED,
      "Replace an element, and return its old value."},
-    {"simt.atomic_cas", &swap, TL_SIMT_CAS, EXCHANGED,
+    {"simt.atomic_cas", &swap, TL_ATOMIC_CAS, EXCHANGED,
      "Replace an element if it has the bits of compare, and return its old value."},
-    {"simt.atomic_and", &atomic, TL_SIMT_AND, TL_SIMT_INTS,
+    {"simt.atomic_and", &atomic, TL_ATOMIC_AND, TL_SIMT_INTS,
      "Clear the bits of an element that value lacks, and return its old value."},
-    {"simt.atomic_or", &atomic, TL_SIMT_OR, TL_SIMT_INTS,
+    {"simt.atomic_or", &atomic, TL_ATOMIC_OR, TL_SIMT_INTS,
      "Set the bits of value in an element, and return its old value."},
-    {"simt.atomic_xor", &atomic, TL_SIMT_XOR, TL_SIMT_INTS,
+    {"simt.atomic_xor", &atomic, TL_ATOMIC_XOR, TL_SIMT_INTS,
      "Flip the bits of value in an element, and return its old value."},
-    {"simt.atomic_inc", &counter, TL_SIMT_INC, COUNTERS,
+    {"simt.atomic_inc", &counter, TL_ATOMIC_INC, COUNTERS,
      "Count an element up, from limit or above to 0, and return its old value."},
-    {"simt.atomic_dec", &counter, TL_SIMT_DEC, COUNTERS,
+    {"simt.atomic_dec", &counter, TL_ATOMIC_DEC, COUNTERS,
      "Count an element down, from 0 or above limit to limit, and return its old value."},
     {0},
 };

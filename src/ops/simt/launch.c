@@ -66,11 +66,32 @@ static bool verify_launch(tl_verifier *v)
 static bool runs_per_thread(const tl_instr *instr)
 {
     /* A name that ends in a dot stands for all that start so. */
-    static const char *const names[] = {
-        "simt.", "scalar.", "range.", "jump", "jump.unless", "mov", "pick", "min", "max",
-        "ceildiv", "scalar_abs", "ceil", "floor", "astype", "const", "printf", "pto_assert", "trap",
-        "tile.type", "tile.valid_extent", "tensor.extent", "get_block_idx", "get_block_num",
-        "get_subblock_idx", "get_subblock_num"};
+    static const char *const names[] = {"simt.",
+                                        "scalar.",
+                                        "range.",
+                                        "jump",
+                                        "jump.unless",
+                                        "mov",
+                                        "pick",
+                                        "min",
+                                        "max",
+                                        "ceildiv",
+                                        "scalar_abs",
+                                        "ceil",
+                                        "floor",
+                                        "astype",
+                                        "const",
+                                        "printf",
+                                        "pto_assert",
+                                        "pto_assert.",
+                                        "trap",
+                                        "tile.type",
+                                        "tile.valid_extent",
+                                        "tensor.extent",
+                                        "get_block_idx",
+                                        "get_block_num",
+                                        "get_subblock_idx",
+                                        "get_subblock_num"};
     for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
         size_t length = strlen(names[i]);
         if (strncmp(instr->op->name, names[i], length + (names[i][length - 1] != '.')) == 0)
@@ -102,7 +123,7 @@ static bool verify_end(tl_verifier *v)
     tl_instr *launch = v->simt_launch, *end = v->instr;
     uint32_t first = v->body->register_count, last = 0;
     for (tl_instr *instr = launch + 1; instr < end; instr++) {
-        if (!runs_per_thread(instr)) {
+        if (!runs_per_thread(instr) && (instr->is_target || !tl_is_grid_sync(instr - 1))) {
             v->instr = instr;
             return tl_refuse(v, TL_INVALID_OPERATION,
                              "a SIMT thread cannot run `%s`" TL_HINT
@@ -134,6 +155,14 @@ static const tl_instr *exec_barrier(tl_core *core, const tl_instr *instr)
 }
 
 static bool verify_statement(tl_verifier *v) { return tl_require_simt(v); }
+
+/* Once the block's threads are here, the core runs the next instruction for them all. */
+static bool verify_grid_sync(tl_verifier *v)
+{
+    return tl_require_simt(v) &&
+           (strcmp(v->instr[1].name, "system.sync_all") == 0 ||
+            tl_refuse(v, TL_INVALID_FORMAT, "`system.sync_all` must follow `simt.grid_sync`"));
+}
 
 static const tl_instr *exec_fence(tl_core *core, const tl_instr *instr)
 {
@@ -187,9 +216,14 @@ static const tl_instr *exec_place(tl_core *core, const tl_instr *instr)
 {
     uint32_t thread = core->simt->current, lane = thread % TL_WARP_LANES;
     uint32_t own = 1U << lane, below = own - 1;
-    uint32_t answers[] = {[LINEAR] = thread, [WARP_SIZE] = TL_WARP_LANES, [LANE] = lane,
-                          [MASK_EQ] = own, [MASK_LT] = below, [MASK_LE] = below | own,
-                          [MASK_GT] = ~(below | own), [MASK_GE] = ~below};
+    uint32_t answers[] = {[LINEAR] = thread,
+                          [WARP_SIZE] = TL_WARP_LANES,
+                          [LANE] = lane,
+                          [MASK_EQ] = own,
+                          [MASK_LT] = below,
+                          [MASK_LE] = below | own,
+                          [MASK_GT] = ~(below | own),
+                          [MASK_GE] = ~below};
     return tl_give_int(core, instr, (int32_t)answers[instr->op->kernel]);
 }
 
@@ -206,6 +240,7 @@ static const tl_family launch = {
 
 static const tl_family end = {.verify = verify_end, .exec = exec_end};
 static const tl_family barrier = {.verify = verify_statement, .exec = exec_barrier};
+static const tl_family grid_sync = {.verify = verify_grid_sync, .exec = exec_barrier};
 static const tl_family fence = {.verify = verify_statement, .exec = exec_fence};
 static const tl_family nop = {.operands = {{"n", TL_FIXED}}, .verify = verify_nop};
 static const tl_family place = {.result = TL_SCALAR, .verify = verify_place, .exec = exec_place};
@@ -217,9 +252,12 @@ static const tl_family axis = {
     .exec = exec_axis,
 };
 
+bool tl_is_grid_sync(const tl_instr *instr) { return instr->op->family == &grid_sync; }
+
 const tl_op tl_simt_thread_ops[] = {
     {"simt.launch", &launch},
     {"simt.end", &end},
+    {"simt.grid_sync", &grid_sync},
     {"simt.thread_idx", &axis, THREAD_IDX},
     {"simt.block_dim", &axis, BLOCK_DIM},
     {"simt.block_idx", &axis, BLOCK_IDX},

@@ -162,10 +162,8 @@ bool tl_simt_watch(tl_core *core, const tl_instr *instr, const tl_view *element,
     if (!check_races(core, instr, element, stored))
         return tl_fail_out_of_memory(core->report);
     uint32_t is = tl_operand_of(instr, 0)->is & (TL_READ | TL_WRITE);
-    if (instr->is_atomic && instr->op->kernel == TL_SIMT_EXCH) {
-        tl_port read = {element, TL_READ, 0}, write = {element, TL_WRITE, 0};
-        return tl_follow(core, instr, TL_FLOW_NONE, (tl_port[]){read, write}, 2);
-    }
+    if (instr->is_atomic && instr->op->kernel == TL_ATOMIC_EXCH)
+        is = TL_WRITE; /* It may be what first fills the element. */
     return tl_follow(core, instr, instr->is_atomic ? TL_FLOW_LANEWISE : TL_FLOW_NONE,
                      &(tl_port){element, is, 0}, 1);
 }

@@ -142,22 +142,44 @@ void tl_fail_barrier(tl_core *core, uint32_t waiting, uint32_t absent)
              waiting, absent, instead.text);
 }
 
-/* No thread can go on by itself. Returns false if all have ended, and after an error. */
-static bool open_barrier(tl_core *core)
+/* With no thread able to go on by itself: where all of them are, or NULL after an error. */
+static const tl_instr *common_stop(tl_core *core)
 {
-    tl_simt *simt = core->simt;
+    const tl_simt *simt = core->simt;
     uint32_t count = simt->plan->thread_count, waiting = 0;
-    while (waiting < count && simt->threads[waiting].state == TL_THREAD_ENDED)
+    while (waiting + 1 < count && simt->threads[waiting].state == TL_THREAD_ENDED)
         waiting++;
-    for (uint32_t i = 0; waiting < count && i < count; i++) {
+    for (uint32_t i = 0; i < count; i++) {
         if (simt->threads[i].stop != simt->threads[waiting].stop) {
             tl_fail_barrier(core, waiting, i);
-            return false;
+            return NULL;
         }
+    }
+    return simt->threads[waiting].stop;
+}
+
+/* Returns false if the core must first wait for other blocks. */
+static bool open_barrier(tl_core *core, const tl_instr *barrier)
+{
+    tl_simt *simt = core->simt;
+    const tl_instr *next = barrier + 1;
+    if (tl_is_grid_sync(barrier)) {
+        core->pc = NULL;
+        next = next->exec(core, next);
+        next = next == NULL && core->pc == barrier + 2 ? core->pc : next;
+        core->pc = simt->launch;
+        if (next == NULL)
+            return false;
+        simt->cell_count = simt->cell_capacity = 0; /* Other blocks must see each access anew. */
+        if (core->watch != NULL)
+            tl_order_lock(core, TL_PIPE_V, 0);
+    }
+    for (uint32_t i = 0; i < simt->plan->thread_count; i++) {
         simt->threads[i].state = TL_THREAD_READY;
+        simt->threads[i].pc = next;
     }
     simt->last_barrier = ++simt->clock;
-    return waiting < count;
+    return true;
 }
 
 static uint32_t mutex_ids_of(const tl_core *core, const tl_value *tiles)
@@ -176,17 +198,18 @@ static bool start(tl_core *core, const tl_instr *launch)
     size_t frame_size = (plan->register_count * (sizeof(tl_slot) + 1)) + storage_size;
     frame_size += -frame_size % sizeof(tl_slot);
     size_t head_size = sizeof(tl_simt) + (plan->thread_count * sizeof(tl_thread));
-    uint8_t *bytes =
-        tl_scratch_reserve(&core->simt_threads, head_size + ((plan->thread_count + 1) * frame_size));
+    uint8_t *bytes = tl_scratch_reserve(&core->simt_threads,
+                                        head_size + ((plan->thread_count + 1) * frame_size));
     if (bytes == NULL)
         return tl_fail_out_of_memory(core->report);
     tl_simt *simt = core->simt = (tl_simt *)bytes;
-    *simt = (tl_simt){.launch = launch,
-                      .plan = plan,
-                      .mutex_ids = plan->locks ? mutex_ids_of(core, &launch->arg[TL_SIMT_TILES]) : 0,
-                      .frames = bytes + head_size,
-                      .frame_size = frame_size,
-                      .storage_size = storage_size};
+    *simt =
+        (tl_simt){.launch = launch,
+                  .plan = plan,
+                  .mutex_ids = plan->locks ? mutex_ids_of(core, &launch->arg[TL_SIMT_TILES]) : 0,
+                  .frames = bytes + head_size,
+                  .frame_size = frame_size,
+                  .storage_size = storage_size};
     for (tl_thread *thread = simt->threads; thread < simt->threads + plan->thread_count; thread++) {
         thread->pc = launch + 2;
         thread->state = TL_THREAD_NEW;
@@ -214,15 +237,19 @@ const tl_instr *tl_simt_run(tl_core *core, const tl_instr *instr)
     if (core->simt == NULL && !start(core, instr))
         return NULL;
     core->pc = instr;
+    core->team->writes++; /* A core that polls must look again. */
     for (int round = 0; round < ROUNDS_PER_TURN; round++) {
         bool busy = false;
         for (uint32_t first = 0; first < core->simt->plan->thread_count; first += TL_WARP_LANES)
             if (!step_warp(core, first, &busy))
                 return NULL;
-        if (!busy && !open_barrier(core)) {
+        if (busy)
+            continue;
+        const tl_instr *stop = common_stop(core);
+        if (stop != NULL && core->simt->threads[0].state == TL_THREAD_ENDED)
             finish(core);
+        if (stop == NULL || core->simt == NULL || !open_barrier(core, stop))
             break;
-        }
     }
     return NULL;
 }

@@ -3,6 +3,7 @@
 #ifndef TL_OPS_SIMT_H
 #define TL_OPS_SIMT_H
 
+#include "numeric/atomic.h"
 #include "ops/exec.h"
 
 enum { TL_WARP_LANES = 32, TL_MAX_SIMT_THREADS = 2048, TL_SIMT_AXES = 3 };
@@ -64,6 +65,8 @@ typedef struct tl_simt {
 /* Refuses an op that stands outside SIMT code. */
 bool tl_require_simt(const tl_verifier *v);
 
+bool tl_is_grid_sync(const tl_instr *instr);
+
 /* Ends an instruction by making the running thread wait at it. */
 const tl_instr *tl_simt_wait(tl_core *core, const tl_instr *instr, tl_thread_state state);
 /* Runs the launch at `instr`, or as much of it as fits in the core's turn. */
@@ -77,23 +80,6 @@ void tl_thread_pass_source(const tl_core *core, uint32_t to_thread, uint32_t to,
 void tl_fail_barrier(tl_core *core, uint32_t waiting, uint32_t absent);
 /* Does the collective at which these lanes wait; `first` is lane 0's thread. */
 bool tl_run_collective(tl_core *core, const tl_instr *instr, uint32_t first, uint32_t active);
-
-typedef enum tl_simt_update {
-    TL_SIMT_ADD,
-    TL_SIMT_SUB,
-    TL_SIMT_MIN,
-    TL_SIMT_MAX,
-    TL_SIMT_AND,
-    TL_SIMT_OR,
-    TL_SIMT_XOR,
-    TL_SIMT_INC,
-    TL_SIMT_DEC,
-    TL_SIMT_EXCH,
-    TL_SIMT_CAS,
-} tl_simt_update;
-
-/* What an atomic leaves, or one step of a reduction gives. */
-tl_number tl_simt_combine(tl_simt_update update, tl_dtype dtype, tl_number old, tl_number value);
 
 /* What a stray read gives. */
 tl_number tl_simt_poison(tl_dtype dtype);

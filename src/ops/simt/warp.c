@@ -6,7 +6,7 @@
 
 enum { VALUE, LANE, WIDTH };
 
-/* An op's kernel is one of these, or a tl_simt_update for a reduction. With GROUP, its last
+/* An op's kernel is one of these, or a tl_atomic for a reduction. With GROUP, its last
  * operand is a group. */
 enum { ALL = 16, ANY, BALLOT, SPLIT, ACTIVE_MASK, SYNC, SHFL, SHFL_UP, SHFL_DOWN, SHFL_XOR };
 enum { GROUP = 64 };
@@ -25,7 +25,10 @@ typedef struct meeting {
 static int kind_of(const tl_instr *instr) { return instr->op->kernel & ~GROUP; }
 static bool has_lane(uint32_t lanes, uint32_t lane) { return (lanes >> lane) & 1U; }
 static uint32_t count_of(uint32_t lanes) { return (uint32_t)__builtin_popcount(lanes); }
-static uint32_t rank_in(uint32_t lanes, uint32_t lane) { return count_of(lanes & ((1U << lane) - 1)); }
+static uint32_t rank_in(uint32_t lanes, uint32_t lane)
+{
+    return count_of(lanes & ((1U << lane) - 1));
+}
 
 static bool is_width(int64_t width)
 {
@@ -99,9 +102,10 @@ static void reduce(const meeting *m)
             if (!has_lane(present, lane + distance))
                 continue;
             tl_number other = values[lane + distance];
-            values[lane] = has_lane(present, lane) ? tl_simt_combine((tl_simt_update)m->kind,
-                                                                     m->instr->dtype, values[lane], other)
-                                                   : other;
+            values[lane] = has_lane(present, lane)
+                               ? tl_atomic_update((tl_atomic)m->kind, m->instr->dtype, values[lane],
+                                                  other, other)
+                               : other;
             present |= 1U << lane;
         }
     }
@@ -216,7 +220,10 @@ static bool verify_collective(tl_verifier *v)
 
 enum { RANK, SIZE };
 
-static bool verify_query(tl_verifier *v) { return tl_require_simt(v) && tl_yield_scalar(v, TL_UINT32); }
+static bool verify_query(tl_verifier *v)
+{
+    return tl_require_simt(v) && tl_yield_scalar(v, TL_UINT32);
+}
 
 static const tl_instr *exec_query(tl_core *core, const tl_instr *instr)
 {
@@ -251,7 +258,8 @@ static const tl_instr *exec_partition(tl_core *core, const tl_instr *instr)
      .result = TL_SCALAR,                                                                          \
      .verify = verify_collective,                                                                  \
      .exec = exec_collective}
-#define WARP_SHUFFLE(lane) COLLECTIVE({"value", TL_SCALAR}, {lane, TL_INDEX}, {"width", TL_INDEX, "32"})
+#define WARP_SHUFFLE(lane)                                                                         \
+    COLLECTIVE({"value", TL_SCALAR}, {lane, TL_INDEX}, {"width", TL_INDEX, "32"})
 
 static const tl_family roll_call = COLLECTIVE({0});
 static const tl_family poll = COLLECTIVE({"predicate", TL_INDEX});
@@ -279,8 +287,10 @@ static const tl_family partition = {
 };
 
 const tl_op tl_simt_warp_ops[] = {
-    {"simt.warp_all", &poll, ALL, .doc = "Return 1 if the predicate holds in every active lane, else 0."},
-    {"simt.warp_any", &poll, ANY, .doc = "Return 1 if the predicate holds in any active lane, else 0."},
+    {"simt.warp_all", &poll, ALL,
+     .doc = "Return 1 if the predicate holds in every active lane, else 0."},
+    {"simt.warp_any", &poll, ANY,
+     .doc = "Return 1 if the predicate holds in any active lane, else 0."},
     {"simt.warp_ballot", &poll, BALLOT,
      .doc = "Return a UINT32 with the bit of each active lane in which the predicate holds."},
     {"simt.warp_active_mask", &roll_call, ACTIVE_MASK,
@@ -288,16 +298,18 @@ const tl_op tl_simt_warp_ops[] = {
     {"simt.warp_shfl", &shuffle, SHFL, SHUFFLED,
      "Return the value of lane src_lane % width among this lane's `width` lanes."},
     {"simt.warp_shfl_up", &shift, SHFL_UP, SHUFFLED,
-     "Return the value of the lane delta below, or this lane's own past the edge of `width` lanes."},
+     "Return the value of the lane delta below, or this lane's own past the edge of `width` "
+     "lanes."},
     {"simt.warp_shfl_down", &shift, SHFL_DOWN, SHUFFLED,
-     "Return the value of the lane delta above, or this lane's own past the edge of `width` lanes."},
+     "Return the value of the lane delta above, or this lane's own past the edge of `width` "
+     "lanes."},
     {"simt.warp_shfl_xor", &butterfly, SHFL_XOR, SHUFFLED,
      "Return the value of the lane whose number differs in the bits of lane_mask."},
-    {"simt.warp_reduce_add", &reduction, TL_SIMT_ADD, REDUCED,
+    {"simt.warp_reduce_add", &reduction, TL_ATOMIC_ADD, REDUCED,
      "Return the sum over the active lanes, added as a tree."},
-    {"simt.warp_reduce_max", &reduction, TL_SIMT_MAX, REDUCED,
+    {"simt.warp_reduce_max", &reduction, TL_ATOMIC_MAX, REDUCED,
      "Return the largest value of the active lanes."},
-    {"simt.warp_reduce_min", &reduction, TL_SIMT_MIN, REDUCED,
+    {"simt.warp_reduce_min", &reduction, TL_ATOMIC_MIN, REDUCED,
      "Return the smallest value of the active lanes."},
     {"simt.group.partition", &partition},
     {"simt.group.thread_rank", &query, RANK},

@@ -26,10 +26,13 @@ from tilelab.language.generated.quant_ops import *
 from tilelab.language.generated.rearrange_ops import *
 from tilelab.language.generated.reduce_ops import *
 from tilelab.language.generated.scalar_ops import *
+from tilelab.language.generated.simt_atomic_ops import *
 from tilelab.language.generated.simt_cast_ops import *
 from tilelab.language.generated.simt_combine_ops import *
 from tilelab.language.generated.simt_integer_ops import *
+from tilelab.language.generated.simt_thread_ops import *
 from tilelab.language.generated.simt_unary_ops import *
+from tilelab.language.generated.simt_warp_ops import *
 from tilelab.language.generated.sort_ops import *
 from tilelab.language.generated.sync_ops import *
 from tilelab.language.generated.tensor_list_ops import *

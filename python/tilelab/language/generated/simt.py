@@ -1,5 +1,16 @@
 """pl.simt. Written by `make generate` from the op tables in src/ops."""
 
+from tilelab.language.generated.simt_atomic_ops import atomic_add as atomic_add
+from tilelab.language.generated.simt_atomic_ops import atomic_and as atomic_and
+from tilelab.language.generated.simt_atomic_ops import atomic_cas as atomic_cas
+from tilelab.language.generated.simt_atomic_ops import atomic_dec as atomic_dec
+from tilelab.language.generated.simt_atomic_ops import atomic_exch as atomic_exch
+from tilelab.language.generated.simt_atomic_ops import atomic_inc as atomic_inc
+from tilelab.language.generated.simt_atomic_ops import atomic_max as atomic_max
+from tilelab.language.generated.simt_atomic_ops import atomic_min as atomic_min
+from tilelab.language.generated.simt_atomic_ops import atomic_or as atomic_or
+from tilelab.language.generated.simt_atomic_ops import atomic_sub as atomic_sub
+from tilelab.language.generated.simt_atomic_ops import atomic_xor as atomic_xor
 from tilelab.language.generated.simt_cast_ops import bitcast as bitcast
 from tilelab.language.generated.simt_cast_ops import cast as cast
 from tilelab.language.generated.simt_combine_ops import abs as abs
@@ -42,6 +53,18 @@ from tilelab.language.generated.simt_integer_ops import mul_i32_to_i64 as mul_i3
 from tilelab.language.generated.simt_integer_ops import popcount as popcount
 from tilelab.language.generated.simt_integer_ops import rhadd as rhadd
 from tilelab.language.generated.simt_integer_ops import sad as sad
+from tilelab.language.generated.simt_thread_ops import lane_id as lane_id
+from tilelab.language.generated.simt_thread_ops import lanemask_eq as lanemask_eq
+from tilelab.language.generated.simt_thread_ops import lanemask_ge as lanemask_ge
+from tilelab.language.generated.simt_thread_ops import lanemask_gt as lanemask_gt
+from tilelab.language.generated.simt_thread_ops import lanemask_le as lanemask_le
+from tilelab.language.generated.simt_thread_ops import lanemask_lt as lanemask_lt
+from tilelab.language.generated.simt_thread_ops import linear_thread_idx as linear_thread_idx
+from tilelab.language.generated.simt_thread_ops import nop as nop
+from tilelab.language.generated.simt_thread_ops import syncthreads as syncthreads
+from tilelab.language.generated.simt_thread_ops import threadfence as threadfence
+from tilelab.language.generated.simt_thread_ops import threadfence_block as threadfence_block
+from tilelab.language.generated.simt_thread_ops import warp_size as warp_size
 from tilelab.language.generated.simt_unary_ops import acos as acos
 from tilelab.language.generated.simt_unary_ops import acosh as acosh
 from tilelab.language.generated.simt_unary_ops import asin as asin
@@ -97,3 +120,15 @@ from tilelab.language.generated.simt_unary_ops import tgamma as tgamma
 from tilelab.language.generated.simt_unary_ops import trunc as trunc
 from tilelab.language.generated.simt_unary_ops import y0 as y0
 from tilelab.language.generated.simt_unary_ops import y1 as y1
+from tilelab.language.generated.simt_warp_ops import warp_active_mask as warp_active_mask
+from tilelab.language.generated.simt_warp_ops import warp_all as warp_all
+from tilelab.language.generated.simt_warp_ops import warp_any as warp_any
+from tilelab.language.generated.simt_warp_ops import warp_ballot as warp_ballot
+from tilelab.language.generated.simt_warp_ops import warp_reduce_add as warp_reduce_add
+from tilelab.language.generated.simt_warp_ops import warp_reduce_max as warp_reduce_max
+from tilelab.language.generated.simt_warp_ops import warp_reduce_min as warp_reduce_min
+from tilelab.language.generated.simt_warp_ops import warp_shfl as warp_shfl
+from tilelab.language.generated.simt_warp_ops import warp_shfl_down as warp_shfl_down
+from tilelab.language.generated.simt_warp_ops import warp_shfl_up as warp_shfl_up
+from tilelab.language.generated.simt_warp_ops import warp_shfl_xor as warp_shfl_xor
+from tilelab.language.simt_calls import *
