@@ -177,7 +177,7 @@ def python_modules(language: Json) -> Iterator[tuple[str, str]]:
                 )
     for namespace, imports in namespaces.items():
         if (MODULES.parent / f"{namespace}_calls.py").exists():  # Its hand-written part.
-            imports.append(f"from tilelab.language.{namespace}_calls import *")
+            imports.append(f"from tilelab.language.{namespace}_calls import *  # noqa: F403")
         yield namespace, "\n".join([f'"""pl.{namespace}. {NOTICE}"""\n', *imports])
         exports.append(f"from tilelab.language.generated import {namespace} as {namespace}")
     yield "__init__", "\n".join([f'"""Every op. {NOTICE}"""\n', *exports])

@@ -49,7 +49,7 @@ def per_thread(
     emitter, done = ctx.emitter, ctx.emitter.label("launched")
     extents = threads if isinstance(threads, tuple | list) else [threads]
     place = emitter.place
-    emitter.emit("simt.launch", [extents, max_threads, tiles, grid])
+    emitter.emit("simt.launch", [tiles, extents, max_threads, grid])
     emitter.emit("jump", [done])
     outer, ctx.simt = ctx.simt, "function" if grid is None else "kernel"
     try:

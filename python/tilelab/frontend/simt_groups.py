@@ -37,7 +37,7 @@ class Axes(Composite):
 
 @dataclass(eq=False)
 class ThreadGroup(Composite):
-    """One within a warp has the mask of its lanes, its rank among its siblings, and their number."""
+    """One within a warp has a mask of its lanes, its rank among its siblings, and their count."""
 
     what = "a group of threads"
     kind: str  # "grid", "block", "tile" or "lanes"

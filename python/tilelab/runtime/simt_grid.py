@@ -1,4 +1,4 @@
-"""What the brackets of a SIMT kernel say: `kernel[grid, block]` or `kernel[stream, grid, block]`."""
+"""A SIMT kernel's brackets: `kernel[grid, block]` or `kernel[stream, grid, block]`."""
 
 from __future__ import annotations
 

@@ -3,7 +3,7 @@
 
 #include "ops/simt/simt.h"
 
-enum { THREADS, MAX_THREADS, GRID = TL_SIMT_TILES + 1 };
+enum { TILES, THREADS, MAX_THREADS, GRID };
 enum { MAX_GRID_BLOCKS = 65535 };
 
 bool tl_require_simt(const tl_verifier *v)
@@ -230,9 +230,9 @@ static const tl_instr *exec_place(tl_core *core, const tl_instr *instr)
 static const tl_family launch = {
     .pipe = TL_PIPE_V,
     .flow = TL_FLOW_MIX,
-    .operands = {{"threads", TL_FIXED | TL_LIST},
+    .operands = {{"tiles", TL_TILE | TL_LIST},
+                 {"threads", TL_FIXED | TL_LIST},
                  {"max_threads", TL_FIXED},
-                 {"tiles", TL_TILE | TL_LIST},
                  {"grid", TL_FIXED | TL_LIST, "None"}},
     .verify = verify_launch,
     .exec = tl_simt_run,

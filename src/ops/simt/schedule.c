@@ -203,13 +203,12 @@ static bool start(tl_core *core, const tl_instr *launch)
     if (bytes == NULL)
         return tl_fail_out_of_memory(core->report);
     tl_simt *simt = core->simt = (tl_simt *)bytes;
-    *simt =
-        (tl_simt){.launch = launch,
-                  .plan = plan,
-                  .mutex_ids = plan->locks ? mutex_ids_of(core, &launch->arg[TL_SIMT_TILES]) : 0,
-                  .frames = bytes + head_size,
-                  .frame_size = frame_size,
-                  .storage_size = storage_size};
+    *simt = (tl_simt){.launch = launch,
+                      .plan = plan,
+                      .mutex_ids = plan->locks ? mutex_ids_of(core, &launch->arg[0]) : 0,
+                      .frames = bytes + head_size,
+                      .frame_size = frame_size,
+                      .storage_size = storage_size};
     for (tl_thread *thread = simt->threads; thread < simt->threads + plan->thread_count; thread++) {
         thread->pc = launch + 2;
         thread->state = TL_THREAD_NEW;

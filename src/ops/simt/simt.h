@@ -8,8 +8,6 @@
 
 enum { TL_WARP_LANES = 32, TL_MAX_SIMT_THREADS = 2048, TL_SIMT_AXES = 3 };
 
-enum { TL_SIMT_TILES = 2 }; /* The operand of a launch that lists its tiles. */
-
 #define TL_SIMT_INTS (TL_BIT(TL_INT32) | TL_BIT(TL_UINT32) | TL_BIT(TL_INT64) | TL_BIT(TL_UINT64))
 
 /* The plan of a launch. */

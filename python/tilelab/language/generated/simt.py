@@ -131,4 +131,4 @@ from tilelab.language.generated.simt_warp_ops import warp_shfl as warp_shfl
 from tilelab.language.generated.simt_warp_ops import warp_shfl_down as warp_shfl_down
 from tilelab.language.generated.simt_warp_ops import warp_shfl_up as warp_shfl_up
 from tilelab.language.generated.simt_warp_ops import warp_shfl_xor as warp_shfl_xor
-from tilelab.language.simt_calls import *
+from tilelab.language.simt_calls import *  # noqa: F403
