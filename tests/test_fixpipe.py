@@ -231,6 +231,20 @@ def test_an_offset_takes_a_window_of_the_accumulator():
     assert_same_bits(out, FLOATS[16:, 32:48])
 
 
+def test_a_split_window_may_be_twice_its_destination():
+    code = "pl.set_validshape(v, [rows, 32])\n"
+    code += "pl.move(v, acc, [0, 32], acc_to_vec_mode=pl.AccToVecMode.DualModeSplitM)"
+    with pytest.warns(tilelab.FindingWarning, match="was clipped"):
+        out = result(
+            code,
+            tiles=[tile("v", "Vec", (M // 2, 32), np.float32, 7)],
+            vector=f"pl.store(out, v, [sub * {M // 2}, 0])",
+            out=np.zeros((M, 32), np.float32),
+            rows=np.int64(M),
+        )
+    assert_same_bits(out, FLOATS[:, 32:])
+
+
 @pytest.mark.parametrize("op", ["insert", "move"])
 def test_a_result_put_into_l1_feeds_the_next_product(op):
     code = (

@@ -15,6 +15,7 @@ typedef struct tl_tile {
     uint32_t mutex_ids;   /* One bit each. */
     bool derived;         /* Made from another tile. Assigning it copies; otherwise it aliases. */
     uint16_t valid_axes[TL_MAX_TILE_RANK]; /* Of a convolution tile; 0: as its type says. */
+    uint16_t clipped_rows, clipped_cols;   /* What set_validshape asked for beyond the room. */
 } tl_tile;
 
 typedef struct tl_group {

@@ -100,12 +100,22 @@ static void report_overrun(const tl_call *call, int operand, tl_extent extent, i
             tile->room_cols, outcome, tl_name_of(call->instr, extracts(call->instr) ? DST : SRC));
 }
 
+/* The valid shape of a split's destination spans both shares, so it may exceed the tile. */
+static tl_view window_of(const tl_instr *instr, const tl_tile *dst)
+{
+    tl_view window = dst->view;
+    window.rows += mode_of(instr) == TL_SPLIT_M ? dst->clipped_rows : 0U;
+    window.cols += mode_of(instr) == TL_SPLIT_N ? dst->clipped_cols : 0U;
+    return window;
+}
+
 static route plan_route(const tl_call *call)
 {
     const tl_instr *instr = call->instr;
     const tl_tile *src = call->tile[SRC];
     bool from_window = extracts(instr);
-    const tl_view *wanted = &call->tile[from_window ? DST : SRC]->view;
+    tl_view asked = from_window ? window_of(instr, call->tile[DST]) : src->view;
+    const tl_view *wanted = &asked;
     tl_extent whole = round_for_split(instr, wanted);
     route r = {.sums = tl_logical_view(src),
                .share = {whole.rows / (mode_of(instr) == TL_SPLIT_M ? 2 : 1),

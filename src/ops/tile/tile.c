@@ -214,9 +214,16 @@ static const tl_instr *exec_make_tile(tl_core *core, const tl_instr *instr)
 
 enum { TILE, EXTENTS };
 
+static uint16_t excess(int64_t extent, uint32_t room)
+{
+    return extent > room ? (uint16_t)tl_clamp(extent - room, UINT16_MAX) : 0;
+}
+
 static void set_valid_shape(tl_core *core, const tl_instr *instr, tl_tile *tile)
 {
     int64_t rows = tl_item_at(core, instr, EXTENTS, 0), cols = tl_item_at(core, instr, EXTENTS, 1);
+    tile->clipped_rows = excess(rows, tile->room_rows);
+    tile->clipped_cols = excess(cols, tile->room_cols);
     if (rows < 1 || cols < 1 || rows > tile->room_rows || cols > tile->room_cols) {
         tl_find(core, instr, TL_VALID_SHAPE,
                 "the valid shape [%" PRId64 ", %" PRId64 "] of `%s` is outside [1..%u, 1..%u], and "
@@ -240,6 +247,8 @@ static const tl_instr *exec_set_group_validshape(tl_core *core, const tl_instr *
     tl_group *group = tl_handle_at(core, instr, TILE);
     set_valid_shape(core, instr, &group->tiles[0]);
     for (uint32_t i = 1; i < group->depth; i++) {
+        group->tiles[i].clipped_rows = group->tiles[0].clipped_rows;
+        group->tiles[i].clipped_cols = group->tiles[0].clipped_cols;
         group->tiles[i].view.rows = group->tiles[0].view.rows;
         group->tiles[i].view.cols = group->tiles[0].view.cols;
     }
