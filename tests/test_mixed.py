@@ -184,6 +184,28 @@ def test_hand_over_covers_each_pipe_whichever_branch_runs(stage):
     np.testing.assert_array_equal(out, expected)
 
 
+@pl.vector_function
+def copy_registers(to, source):
+    for start in pl.range(0, 16 * 32, 64):
+        pl.Vf.store_align(to + start, pl.Vf.load_align(source, start), pl.Vf.create_mask())
+
+
+@pl.pipeline.stage
+def keep_by_registers(i, scores, staging, out):
+    rows = staging.next()
+    copy_registers(rows, scores.next())
+    pl.store(out, rows, [32 * i + 16 * pl.get_subblock_idx(), 0])
+
+
+def test_buffer_that_only_a_vector_function_reads_is_handed_over():
+    loop = in_turn(FIRST_PRODUCT, "keep_by_registers(i, scores, staging, out)")
+
+    a, b, _, out, found = launch(loop, pl.pipeline.PipelineConfig())
+
+    assert found == []
+    np.testing.assert_array_equal(out, a @ b)
+
+
 @pl.pipeline.stage
 def product_to_memory(i, a, cube, results):
     source = cube.a.next()

@@ -70,13 +70,21 @@ static void trace_handles(const side *s, buffer *b)
     }
 }
 
+/* A vector function's entry stands for its register ops, on all the tiles that it lists. */
+static bool touches(const tl_instr *instr, uint32_t traits)
+{
+    const tl_family *family = instr->op->family;
+    return (traits & (TL_READ | TL_WRITE | TL_SCRATCH)) != 0 ||
+           (family->flow != TL_FLOW_NONE && (traits & TL_TILE) && (traits & TL_LIST));
+}
+
 static usage usage_in_stage(const buffer *b, const tl_instr *begin)
 {
     usage found = {0};
     for (const tl_instr *instr = begin; !is_named(instr, "stage.end"); instr++) {
         for (int i = 0; instr->exec != NULL && tl_operand_of(instr, i)->name != NULL; i++) {
             uint32_t is = tl_operand_of(instr, i)->is;
-            if (!(is & (TL_READ | TL_WRITE | TL_SCRATCH)) || !reaches(b, &instr->arg[i]))
+            if (!touches(instr, is) || !reaches(b, &instr->arg[i]))
                 continue;
             if (found.first == NULL)
                 found = (usage){instr, instr, (is & TL_WRITE) != 0};
