@@ -15,6 +15,7 @@ import tilelab.language as pl
 from tilelab.errors import InvalidArgument, InvalidOperation, InvalidType
 from tilelab.frontend.calls import CALLABLES, INTRINSICS, REWRITES, call_op, inline
 from tilelab.frontend.context import Context
+from tilelab.frontend.merging import read
 from tilelab.frontend.source import annotations_of, closure_of
 from tilelab.frontend.values import (
     GroupValue,
@@ -94,7 +95,7 @@ def _inline(ctx: Context, function: FunctionType, args: Sequence[Any]) -> Any:
         typed[position] = _as_annotated(
             ctx, f"`{name}`", _annotation(ctx, function, name), args[position]
         )
-    result = inline(ctx, function, typed)
+    result = read(inline(ctx, function, typed))
     if result is not None and not is_scalar(result):
         raise InvalidType(f"`{function.__name__}` may return one scalar, not {describe(result)}")
     return _as_annotated(ctx, "the result", _annotation(ctx, function, "return"), result)

@@ -173,9 +173,12 @@ static const tl_instr *exec_atomic(tl_core *core, const tl_instr *instr)
         tl_number value =
             operand_as_element(core, instr, kind == TL_ATOMIC_CAS ? CAS_VALUE : VALUE);
         old = tl_number_load(element.data, instr->dtype);
-        tl_number_store(element.data, instr->dtype,
-                        tl_atomic_update(kind, instr->dtype, old, value,
-                                         operand_as_element(core, instr, VALUE)));
+        tl_number left = tl_atomic_update(kind, instr->dtype, old, value,
+                                          operand_as_element(core, instr, VALUE));
+        tl_number_store(element.data, instr->dtype, left);
+        if (core->watch != NULL && core->simt->plan->fences && element.memory->space == TL_DDR &&
+            !tl_simt_watch_hand_over(core, instr, element.data, left.u != old.u))
+            return NULL;
     }
     return instr->result_count > 0 ? tl_give_number(core, instr, old) : instr + 1;
 }

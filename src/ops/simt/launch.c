@@ -164,6 +164,16 @@ static bool verify_grid_sync(tl_verifier *v)
             tl_refuse(v, TL_INVALID_FORMAT, "`system.sync_all` must follow `simt.grid_sync`"));
 }
 
+enum { IN_BLOCK, IN_GRID };
+
+static bool verify_fence(tl_verifier *v)
+{
+    if (!tl_require_simt(v))
+        return false;
+    ((tl_simt_plan *)v->simt_launch->plan)->fences |= v->instr->op->kernel == IN_GRID;
+    return true;
+}
+
 static const tl_instr *exec_fence(tl_core *core, const tl_instr *instr)
 {
     tl_simt *simt = core->simt;
@@ -241,7 +251,7 @@ static const tl_family launch = {
 static const tl_family end = {.verify = verify_end, .exec = exec_end};
 static const tl_family barrier = {.verify = verify_statement, .exec = exec_barrier};
 static const tl_family grid_sync = {.verify = verify_grid_sync, .exec = exec_barrier};
-static const tl_family fence = {.verify = verify_statement, .exec = exec_fence};
+static const tl_family fence = {.verify = verify_fence, .exec = exec_fence};
 static const tl_family nop = {.operands = {{"n", TL_FIXED}}, .verify = verify_nop};
 static const tl_family place = {.result = TL_SCALAR, .verify = verify_place, .exec = exec_place};
 
@@ -272,9 +282,9 @@ const tl_op tl_simt_thread_ops[] = {
     {"simt.lanemask_gt", &place, MASK_GT, .doc = "Return the bits of the lanes above this one."},
     {"simt.lanemask_ge", &place, MASK_GE, .doc = "Return the bits of this lane and those above."},
     {"simt.syncthreads", &barrier, .doc = "Wait until every thread of the block is at this call."},
-    {"simt.threadfence_block", &fence,
+    {"simt.threadfence_block", &fence, IN_BLOCK,
      .doc = "Let the block see this thread's earlier accesses before its later ones."},
-    {"simt.threadfence", &fence,
+    {"simt.threadfence", &fence, IN_GRID,
      .doc = "Let all blocks see this thread's earlier accesses before its later ones."},
     {"simt.nop", &nop, .doc = "Idle for n cycles on the device; no effect here."},
     {0},

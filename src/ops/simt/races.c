@@ -167,3 +167,15 @@ bool tl_simt_watch(tl_core *core, const tl_instr *instr, const tl_view *element,
     return tl_follow(core, instr, instr->is_atomic ? TL_FLOW_LANEWISE : TL_FLOW_NONE,
                      &(tl_port){element, is, 0}, 1);
 }
+
+/* Hand-overs between cores are the scalar pipe's, so a fence first tells that pipe of V's work. */
+bool tl_simt_watch_hand_over(tl_core *core, const tl_instr *instr, const void *element,
+                             bool changed)
+{
+    if (changed && core->simt->threads[core->simt->current].fenced != 0)
+        tl_order_pipes(core, TL_PIPE_V, TL_PIPE_S);
+    if (!tl_order_atomic(core, instr, element, changed))
+        return tl_fail_out_of_memory(core->report);
+    tl_order_lock(core, TL_PIPE_V, 0);
+    return true;
+}

@@ -164,6 +164,8 @@ static bool open_barrier(tl_core *core, const tl_instr *barrier)
     tl_simt *simt = core->simt;
     const tl_instr *next = barrier + 1;
     if (tl_is_grid_sync(barrier)) {
+        if (core->watch != NULL)
+            tl_order_pipes(core, TL_PIPE_V, TL_PIPE_S);
         core->pc = NULL;
         next = next->exec(core, next);
         next = next == NULL && core->pc == barrier + 2 ? core->pc : next;

@@ -18,6 +18,7 @@ typedef struct tl_simt_plan {
     uint32_t first_register; /* Those that the body assigns lie in this range. */
     uint32_t register_count;
     bool converges; /* It has collectives, so a warp's lanes take each turn of a loop together. */
+    bool fences;    /* It has a threadfence, so its atomics may hand data to other blocks. */
     bool is_kernel;
     bool locks;
 } tl_simt_plan;
@@ -86,6 +87,10 @@ tl_number tl_simt_poison(tl_dtype dtype);
  * Returns false after an error. */
 bool tl_simt_watch(tl_core *core, const tl_instr *instr, const tl_view *element,
                    const void *stored);
+
+/* After an atomic on a tensor, in a plan that fences. */
+bool tl_simt_watch_hand_over(tl_core *core, const tl_instr *instr, const void *element,
+                             bool changed);
 
 /* What getval and setval become in SIMT code. */
 extern const tl_op tl_simt_load_op, tl_simt_store_op;
