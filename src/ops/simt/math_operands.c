@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "numeric/convert.h"
+#include "ops/simt/simt.h"
 
 #define CAST_HINT TL_HINT "convert it with pl.simt.cast"
 
@@ -86,7 +87,7 @@ bool tl_simt_check_scalars(tl_verifier *v)
 {
     tl_instr *instr = v->instr;
     int leader = leading_operand(instr);
-    if (!check_allowed(v, leader, instr->op->dtypes, &instr->dtype))
+    if (!tl_require_simt(v) || !check_allowed(v, leader, instr->op->dtypes, &instr->dtype))
         return false;
     for (int i = 0; tl_operand_of(instr, i)->name != NULL; i++) {
         const tl_operand *operand = tl_operand_of(instr, i);
