@@ -226,3 +226,19 @@ def test_example_in_the_manual():
     kernel = define(re.search(r"```python\n(.*?)```", page, re.S)[1])
 
     assert codes(tilelab.check(kernel, X.reshape(8, 64).copy())) == []
+
+
+@pytest.mark.parametrize(("count", "expected"), [(2, []), (3, ["pipe-race"])])
+def test_block_stores_side_by_side_race_only_by_their_own_bytes(count, expected):
+    body = f"""
+        ones = vf.full(1.0, every, dtype=pl.DT_FP32)
+        for i in pl.range({count}):
+            vf.store_align(out + i * 8, ones, every, block_stride=4,
+                           data_copy_mode=pl.DataCopyMode.DATA_BLOCK_COPY)
+    """
+    main = """
+        mine, other = tile(4096, [3], [8, 32]), tile(4096, [4], [8, 32])
+        pl.load(other[4:, 16:], x, [0, 0])
+        f(mine, src, spare)
+    """
+    assert codes(check(body, main)[0]) == expected

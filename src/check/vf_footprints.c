@@ -40,12 +40,12 @@ static uint32_t end_of_tile_around(const tl_vf_footprints *all, const tl_core *c
 
 static bool hand_over(const tl_vf_footprints *all, tl_core *core, tl_vf_site *site)
 {
-    const tl_footprint *f = &site->rows;
+    const tl_footprint *f = &site->band;
     tl_vf_span first_row = {(uint32_t)f->start, (uint32_t)(f->start + f->bytes)};
     tl_view view = tl_view_of_span(core, first_row);
     view.rows = (uint32_t)f->rows;
     view.pitch = f->pitch;
-    site->rows.rows = 0;
+    site->band.rows = 0;
     memset(core->watch->has_raced, 0, sizeof core->watch->has_raced);
     return tl_check_use(core, &(tl_use){.instr = site->instr,
                                         .view = &view,
@@ -53,6 +53,21 @@ static bool hand_over(const tl_vf_footprints *all, tl_core *core, tl_vf_site *si
                                         .mutex_ids = all->mutex_ids,
                                         .operand = site->run.operand,
                                         .writes = site->run.writes});
+}
+
+static bool end_rows(const tl_vf_footprints *all, tl_core *core, tl_vf_site *site)
+{
+    tl_footprint *band = &site->band, rows = site->rows;
+    site->rows.rows = 0;
+    if (band->rows == rows.rows && band->pitch == rows.pitch &&
+        band->start + band->bytes == rows.start) {
+        band->bytes += rows.bytes;
+        return true;
+    }
+    if (band->rows > 0 && !hand_over(all, core, site))
+        return false;
+    *band = rows;
+    return true;
 }
 
 static bool take_as_row(tl_footprint *f, const tl_footprint *run)
@@ -73,10 +88,15 @@ static bool end_run(const tl_vf_footprints *all, tl_core *core, tl_vf_site *site
     tl_footprint run = {site->run.first, end - site->run.first, 0, 1};
     if (site->rows.rows > 0 && take_as_row(&site->rows, &run))
         return true;
-    if (site->rows.rows > 0 && !hand_over(all, core, site))
+    if (site->rows.rows > 0 && !end_rows(all, core, site))
         return false;
     site->rows = run;
     return true;
+}
+
+static bool hand_over_all(const tl_vf_footprints *all, tl_core *core, tl_vf_site *site)
+{
+    return end_run(all, core, site) && end_rows(all, core, site) && hand_over(all, core, site);
 }
 
 bool tl_vf_start_run(tl_vf_footprints *all, tl_core *core, tl_vf_site *site, tl_vf_span span)
@@ -85,8 +105,7 @@ bool tl_vf_start_run(tl_vf_footprints *all, tl_core *core, tl_vf_site *site, tl_
         *site = (tl_vf_site){.instr = site->instr, .is_open = true};
         *(all->last_open != NULL ? &all->last_open->next_open : &all->first_open) = site;
         all->last_open = site;
-    } else if (!end_run(all, core, site) ||
-               (span.writes != site->run.writes && !hand_over(all, core, site))) {
+    } else if (!(span.writes == site->run.writes ? end_run : hand_over_all)(all, core, site)) {
         return false;
     }
     site->run = span;
@@ -100,7 +119,7 @@ bool tl_vf_footprints_end(tl_vf_footprints *all, tl_core *core)
     tl_order_lock(core, TL_PIPE_V, all->mutex_ids);
     for (tl_vf_site *site = all->first_open; site != NULL; site = site->next_open) {
         site->is_open = false;
-        if (!end_run(all, core, site) || !hand_over(all, core, site))
+        if (!hand_over_all(all, core, site))
             return false;
     }
     tl_order_unlock(core, TL_PIPE_V, all->mutex_ids);

@@ -14,6 +14,7 @@ typedef struct tl_vf_site {
     tl_vf_span run;    /* The latest accesses, which adjoin. */
     uint32_t limit;    /* Where the tile ends in which `run` starts. */
     tl_footprint rows; /* The runs before it. */
+    tl_footprint band; /* Earlier sets of rows that lie side by side, as block copies leave them. */
 } tl_vf_site;
 
 typedef struct tl_vf_footprints {
