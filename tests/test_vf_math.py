@@ -122,6 +122,30 @@ def test_inactive_lanes_are_kept(code, reference, dtype):
     check(compute(code, a=a, b=b, r=old, m=m), reference(a, b), m, old)
 
 
+@pytest.mark.parametrize(("pattern", "active"), [("ALL", 64), ("H", 32), ("ALLF", 0)])
+@pytest.mark.parametrize(
+    ("name", "reference"),
+    [("add", np.add), ("sub", np.subtract), ("mul", np.multiply), ("div", np.divide)],
+)
+@pytest.mark.usefixtures("isa")
+def test_constant_masks_and_canonical_nans(pattern, active, name, reference):
+    a, b, _ = registers(np.float32)
+    code = f"r = vf.{name}(a, b, vf.create_mask(pattern=pl.MaskPattern.{pattern}))"
+
+    expected = reference(a, b)
+    expected[np.isnan(expected)] = np.nan
+    expected[active:] = 0
+    assert_same_bits(compute(code, a=a, b=b), expected)
+
+
+def test_mask_that_changes_in_a_loop_is_not_taken_for_constant():
+    a, b = moderate(np.float32, 2)
+    m = registers(np.float32)[-1]
+    loop = "q = vf.create_mask(); for i in pl.range(n):;     r = vf.add(r, a, q);     q = p"
+
+    check(compute(loop, a=a, r=b, m=m, n=np.int32(2)), b + 2 * a, m)
+
+
 def test_merging_accumulates_round_a_loop():
     a, b, m = registers(np.int32)
     loop = "for i in pl.range(n):;     r = vf.add(r, a, p, mode=pl.MergeMode.MERGING)"

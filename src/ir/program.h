@@ -38,6 +38,8 @@ typedef struct tl_register {
     bool is_variable;     /* `mov` assigns it, so some path may not. */
     uint32_t doubt_index; /* Its position among the registers that may be unassigned. */
 
+    const struct tl_vmask *pattern; /* Of a mask register whose bits are known. */
+
     /* Of a maker. */
     bool reshaped;      /* set_validshape may change its valid shape. */
     uint32_t valid[2];  /* Its valid shape, */

@@ -170,16 +170,36 @@ __attribute__((noinline)) const tl_instr *tl_vf_exec_binary(tl_core *core, const
     return tl_vf_finish(core, instr, out);
 }
 
-/* For an op that has a kernel in binary_fp32, and no run-time scalar. */
-static const tl_instr *exec_binary_fp32(tl_core *core, const tl_instr *instr)
+static const tl_instr *exec_unmasked_fp32(tl_core *core, const tl_instr *instr)
 {
     const tl_vf_lanes *plan = instr->plan;
-    if (!tl_all_active(tl_vmask_at(core, instr, 2), sizeof(float)))
-        return tl_vf_exec_binary(core, instr);
     const tl_vreg *lhs = tl_vreg_at(core, instr, 0);
-    const tl_vreg *rhs = plan->constant != NULL ? plan->constant : tl_vreg_at(core, instr, 1);
-    tl_vreg_binary_fn *kernel = tl_vf_kernels(core)->binary_fp32[plan->kernel];
+    const tl_vreg *rhs = plan->constant == NULL ? tl_vreg_at(core, instr, 1) : plan->constant;
+    tl_vreg_binary_fn *kernel = plan->whole[core->options->isa];
     return kernel(tl_vf_result(core, instr, 0), lhs, rhs, instr + 1);
+}
+
+static const tl_instr *exec_masked_fp32(tl_core *core, const tl_instr *instr)
+{
+    const tl_vf_lanes *plan = instr->plan;
+    return tl_all_active(tl_vmask_at(core, instr, plan->mask), sizeof(float))
+               ? exec_unmasked_fp32(core, instr)
+               : tl_vf_exec_binary(core, instr);
+}
+
+/* The commonest binary ops go straight to their kernel. */
+static void choose_shortcut(tl_instr *instr)
+{
+    tl_vf_lanes *plan = instr->plan;
+    if (instr->op->family->exec != tl_vf_exec_binary || plan->dtype != TL_FP32 ||
+        tl_vreg_kernels_baseline.binary_fp32[plan->kernel] == NULL ||
+        (plan->scalar >= 0 && plan->constant == NULL))
+        return;
+    for (tl_isa isa = TL_ISA_BASELINE; isa <= TL_ISA_AVX512; isa++)
+        plan->whole[isa] = tl_vreg_kernels(isa)->binary_fp32[plan->kernel];
+    const tl_vmask *pattern = instr->arg[plan->mask].reg->pattern;
+    bool is_full = pattern != NULL && tl_all_active(pattern, sizeof(float));
+    instr->exec = is_full ? exec_unmasked_fp32 : exec_masked_fp32;
 }
 
 bool tl_vf_verify_unary(tl_verifier *v)
@@ -193,10 +213,6 @@ bool tl_vf_verify_binary(tl_verifier *v)
     tl_dtype dtype = v->instr->dtype;
     if (!tl_vf_require_like(v, 1) || !tl_yield_vreg(v, dtype) || !tl_vf_plan_lanes(v, dtype, 1))
         return false;
-    const tl_vf_lanes *plan = v->instr->plan;
-    if (v->instr->op->family->exec == tl_vf_exec_binary && dtype == TL_FP32 &&
-        tl_vreg_kernels_baseline.binary_fp32[plan->kernel] != NULL &&
-        (plan->scalar < 0 || plan->constant != NULL))
-        v->instr->exec = exec_binary_fp32;
+    choose_shortcut(v->instr);
     return true;
 }

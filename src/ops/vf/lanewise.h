@@ -25,6 +25,7 @@ enum { TL_VF_NO_OPERAND = -1 };
 typedef struct tl_vf_lanes {
     const tl_vreg *constant; /* The scalar operand in every lane, if it is a constant. */
     uint64_t firsts;         /* tl_lane_bits(size) */
+    tl_vreg_binary_fn *whole[TL_ISA_AVX512 + 1]; /* By tl_isa, if there is such a kernel. */
     int kernel;
     tl_dtype dtype;
     uint32_t size;

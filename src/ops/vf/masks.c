@@ -22,7 +22,10 @@ static bool verify_create(tl_verifier *v)
     tl_vmask *mask = tl_plan(v, sizeof *mask);
     for (size_t lane = 0; lane < counts[pattern] && lane < lanes; lane += step)
         tl_activate_lane(mask, lane, size);
-    return tl_yield_vmask(v, dtype);
+    if (!tl_yield_vmask(v, dtype))
+        return false;
+    v->instr->result[0]->pattern = mask;
+    return true;
 }
 
 static const tl_instr *exec_create(tl_core *core, const tl_instr *instr)
