@@ -50,8 +50,9 @@ def test_indices_count_x_fastest():
         g = s.this_grid()
         values = (s.thread_idx(), s.block_idx(), s.block_dim(), s.grid_dim())
         for i in pl.range(4):
-            out[g.block_rank(), t, 3 * i] = values[i].x
-            out[g.block_rank(), t, 3 * i + 1] = values[i].y
+            out[g.block_rank(), t, 3 * i] = values[i][0]
+            _, y, _ = values[i]
+            out[g.block_rank(), t, 3 * i + 1] = y
             out[g.block_rank(), t, 3 * i + 2] = values[i].z
     """
     launch(code, (4, 3, 2), (2, 3, 2), out=out)

@@ -12,7 +12,7 @@ import tilelab.language as pl
 from tilelab.errors import InvalidArgument, InvalidOperation, InvalidType, InvalidVal
 from tilelab.frontend.calls import INTRINSICS
 from tilelab.frontend.context import Context
-from tilelab.frontend.expressions import ATTRIBUTES, Method
+from tilelab.frontend.expressions import ATTRIBUTES, SUBSCRIPTS, Method, subscript
 from tilelab.frontend.values import Composite, ScalarValue, as_number, describe
 
 _Methods = dict[str, Callable[..., Any]]
@@ -21,6 +21,7 @@ _Methods = dict[str, Callable[..., Any]]
 @dataclass(eq=False)
 class Axes(Composite):
     what = "a SIMT index"
+    is_tuple = True
     xyz: Sequence[Any]
 
     @property
@@ -95,6 +96,11 @@ def _implement(public: Callable[..., Any], rule: Callable[..., Any]) -> None:
 @ATTRIBUTES.on(Axes)
 def _axis(_: Context, axes: Axes, name: str) -> Any:
     return dict(zip("xyz", axes.xyz, strict=True)).get(name, NotImplemented)
+
+
+@SUBSCRIPTS.on(Axes)
+def _axis_at(ctx: Context, axes: Axes, index: Any) -> Any:
+    return subscript(ctx, tuple(axes.xyz), index)
 
 
 def _block_methods(ctx: Context) -> _Methods:
