@@ -4,7 +4,7 @@ import numpy as np
 import pypto_pro.language as pl
 import pytest
 
-from harness import run
+from harness import define, run
 from tilelab import errors
 
 
@@ -30,6 +30,25 @@ def test_register_is_carried_round_a_loop_and_passed_on():
     got = run("f(out, src)", f=delay_rows, out=np.zeros((4, 64), np.float32), src=ramp(4))
 
     np.testing.assert_array_equal(got.out, ramp(4)[[0, 0, 1, 2]])
+
+
+@pytest.mark.parametrize(
+    "binding",
+    ["a = src; b = a", "a = b = src", "a, b = src, src", "a: int = src; b = [a][0]"],
+)
+def test_post_update_moves_one_variable_only(binding):
+    function = define(f"""
+        @pl.vector_function
+        def kernel(out, src):
+            {binding}
+            vf.load_align(a, 64, post_update=True)
+            vf.store(out, vf.load_align(a))
+            vf.store(out + 64, vf.load_align(b))
+            vf.store(out + 128, vf.load_align(src))
+    """)
+    got = run("f(out, src)", f=function, out=np.zeros((3, 64), np.float32), src=ramp(2))
+
+    np.testing.assert_array_equal(got.out, ramp(2)[[1, 0, 0]])
 
 
 @pl.vector_function

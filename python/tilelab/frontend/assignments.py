@@ -26,7 +26,7 @@ def _store(ctx: Context, rules: Rules[type[RunTime]], owner: Any, key: Any, valu
 
 def assign(ctx: Context, target: ast.expr, value: Any) -> None:
     if isinstance(target, ast.Name):
-        ctx.bind(target.id, value)
+        ctx.bind(target.id, COPIES[type(value)](ctx, value) if type(value) in COPIES else value)
     elif isinstance(target, ast.Attribute):
         _store(ctx, ATTRIBUTE_STORES, ctx.evaluate(target.value), target.attr, value)
     elif isinstance(target, ast.Subscript):
@@ -46,8 +46,6 @@ def assign(ctx: Context, target: ast.expr, value: Any) -> None:
 def _assignment(ctx: Context, node: ast.Assign) -> None:
     ctx.targets[node.value] = node.targets[0]
     value = ctx.evaluate(node.value)
-    if isinstance(node.value, ast.Name) and type(value) in COPIES:
-        value = COPIES[type(value)](ctx, value)
     for target in node.targets:
         assign(ctx, target, value)
 
