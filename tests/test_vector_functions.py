@@ -51,6 +51,23 @@ def test_post_update_moves_one_variable_only(binding):
     np.testing.assert_array_equal(got.out, ramp(2)[[1, 0, 0]])
 
 
+def woven(src):
+    return pl.Vf.interleave(pl.Vf.load_align(src), pl.Vf.load_align(src, 64))
+
+
+@pl.vector_function
+def weave(out, src):
+    halves = woven(src)
+    put(out, halves[0])
+    put(out + 64, halves[1])
+
+
+def test_two_results_are_a_tuple_like_any_other():
+    got = run("f(out, src)", f=weave, out=np.zeros((2, 64), np.float32), src=ramp(2))
+
+    np.testing.assert_array_equal(got.out, ramp(2).T.reshape(2, 64))
+
+
 @pl.vector_function
 def load_at(src, offset):
     pl.Vf.load_align(src, offset)

@@ -342,7 +342,7 @@ def test_special_registers_read_back():
         ("r = vf.truncate(a, m, round_mode=pl.VFRoundMode.CAST_ODD)", "pass", "with CAST_ODD"),
         ("r = vf.reduce_sum(a, m, merge_mode=pl.MergeMode.MERGING)", "pass", "only MergeMode.ZER"),
         ("r, s = vf.interleave(a, m)", "pass", "two registers or two masks"),
-        ("r = vf.interleave(a, a)", "pass", "result"),
+        ("r, _ = vf.squeeze(a, vf.create_mask())", "pass", "result"),
         ("r = vf.unpack(a, dtype=OUT)", "pass", "twice as wide"),
         ("r = vf.mask_gen_with_reg_tensor(a, offset=32)", "pass", "0..31"),
         ("r = a; pl.get_spr()", "pass", "vector function"),

@@ -18,6 +18,8 @@ from tilelab.language.vector_function import VectorFunction
 
 # By an op's name: (ctx, assignment target, args, keywords), changing the last two.
 REWRITES: Rules[str] = Rules()
+# These give two results, even where no assignment unpacks them.
+_PAIRS = {"vf.interleave", "vf.de_interleave", "vf.mull", "vf.addc", "vf.subc"}
 
 
 class RegisterValue(Value):
@@ -86,6 +88,7 @@ def _call_op(
     if op.takes_previous:
         keywords = {"previous": _previous_value(ctx, target), **keywords}
     count = len(target.elts) if isinstance(target, ast.Tuple | ast.List) else 1
+    count = 2 if op.name in _PAIRS else count
     results = [ctx.emitter.register() for _ in range(count if op.result else 0)]
     args = _as_addresses(ctx, args, [])
     if op.name in REWRITES:
