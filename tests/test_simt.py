@@ -107,6 +107,14 @@ def test_grid_barrier_orders_blocks(sync, expected):
     assert expected or b.tolist() == [2 * i + 1 for i in range(119, -1, -1)]
 
 
+def test_race_between_blocks_advises_what_a_thread_can_call():
+    (finding,) = findings("a[0] = s.block_idx().x", 1, 2, a=ints(1))
+
+    assert finding.code == "core-race"
+    assert "pl.simt.this_grid().sync()" in str(finding)
+    assert "pl.system" not in str(finding)
+
+
 UPDATES = {
     "add": np.add,
     "sub": np.subtract,

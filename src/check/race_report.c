@@ -144,6 +144,11 @@ static void advise_on_pipes(const tl_program *program, const tl_race *race, tl_p
                     __builtin_ctz(free_ids));
 }
 
+static bool is_by_thread(const tl_access *access)
+{
+    return strncmp(access->instr->op->name, "simt.", strlen("simt.")) == 0;
+}
+
 static void advise_on_cores(const tl_program *program, const tl_race *race, tl_text *hint)
 {
     const tl_access *earlier = &race->earlier, *later = &race->later;
@@ -151,6 +156,10 @@ static void advise_on_cores(const tl_program *program, const tl_race *race, tl_t
     unsigned free_ids = ~program->events_used & (TL_BIT(TL_EVENT_IDS) - 1);
     if (race->by_cache_line) {
         tl_text_add(hint, "keep the cores' elements 64 bytes apart, or write them with pl.store");
+    } else if (is_by_thread(earlier) && is_by_thread(later)) {
+        tl_text_add(hint, "give each block elements of its own, by pl.simt.block_idx(), or make "
+                          "both accesses atomic; a SIMT kernel can also put "
+                          "pl.simt.this_grid().sync() between them");
     } else if (earlier->block != later->block) {
         static const char *const gathered[] = {"AIV_ONLY", "MIX", "AIC_ONLY"};
         tl_text_add(
