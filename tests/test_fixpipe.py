@@ -353,6 +353,12 @@ def test_a_flag_that_never_turns_is_a_deadlock(steps, message):
         codes(chain(steps), product="")
 
 
+def test_a_kernel_may_end_by_storing_part_of_its_result():
+    product, store = chain("matmul:Final"), chain("store:Final")
+
+    assert not codes(f"{product}\npl.set_validshape(acc, [16, 16])\n{store}", product="")
+
+
 def test_a_wait_that_later_code_ends_is_not_called_a_hang():
     with pytest.raises(NotSupported, match="may well run"):
         codes(chain("matmul:Final matmul:Final store:Final store:Final"), product="")

@@ -20,6 +20,7 @@ typedef struct tl_unit_flags {
     bool in_use; /* Until then the rest is stale. */
     uint8_t state[TL_ACC_UNITS];
     const struct tl_instr *cause[TL_ACC_UNITS];
+    const struct tl_instr *drained; /* The last product, if it has had a Final read of any part. */
 
     /* An op that found the flag of a unit against it. Its pipe has stood still since. */
     const struct tl_instr *waiter;

@@ -197,6 +197,7 @@ void tl_phase_after_product(const tl_call *call, tl_phase phase, const tl_view *
                                            [TL_PARTIAL] = TL_UNIT_PARTIAL,
                                            [TL_FINAL] = TL_UNIT_FINAL};
     enter_state(call, dst, states[phase]);
+    flags_of(call)->drained = NULL;
 }
 
 bool tl_phase_before_read(const tl_call *call, const tl_view *sums)
@@ -227,8 +228,14 @@ bool tl_phase_before_read(const tl_call *call, const tl_view *sums)
 
 void tl_phase_after_read(const tl_call *call, const tl_view *sums)
 {
-    if (tl_phase_at(call->instr, TL_MOVE_PHASE) == TL_FINAL)
-        enter_state(call, sums, TL_UNIT_FREE);
+    if (tl_phase_at(call->instr, TL_MOVE_PHASE) != TL_FINAL)
+        return;
+    tl_unit_flags *flags = flags_of(call);
+    survey s;
+    take_survey(&s, flags, sums);
+    if (s.count > 0 && has(&s, TL_UNIT_FINAL))
+        flags->drained = flags->cause[s.example[TL_UNIT_FINAL]];
+    enter_state(call, sums, TL_UNIT_FREE);
 }
 
 void tl_phase_at_exit(tl_core *core)
@@ -237,7 +244,8 @@ void tl_phase_at_exit(tl_core *core)
     if (!flags->in_use || (flags->waiter != NULL && !report_hang(core)))
         return;
     const uint8_t *set = memchr(flags->state, TL_UNIT_FINAL, TL_ACC_UNITS);
-    if (set != NULL)
+    /* Kernels that end by storing only the valid part of a tail run on the device. */
+    if (set != NULL && flags->cause[set - flags->state] != flags->drained)
         tl_find(core, flags->cause[set - flags->state], TL_PHASE,
                 "no Final read follows this Final product, so the unit flag of Acc address 0x%tx "
                 "stays set, and the core's next phased product would hang" TL_HINT
