@@ -118,6 +118,11 @@ LOAD, STORE = "b = vf.load_align(spare)", "vf.store_align(spare, other, every)"
         ("pass", STORE, "VST_VST"),
         ("vf.mem_bar()", STORE, "VST_VST"),
         ("vf.mem_bar(mode=pl.MemBarMode.VST_VST)", STORE, None),
+        (f"vf.mem_bar(); {LOAD}", STORE, None),
+        (f"vf.mem_bar(); {LOAD}", "vf.store_align(spare, vf.abs(b, every), every)", None),
+        ("vf.mem_bar(); b = vf.load_align(spare, 8)", STORE, "VST_VST"),
+        ("vf.mem_bar(); b = vf.load_align(spare, dist=pl.LoadDist.BRC_B32)", STORE, "VST_VST"),
+        ("a = vf.load_align(spare)", LOAD, "VST_VLD"),
     ],
 )
 def test_access_after_a_store_needs_its_barrier(between, later, fix):

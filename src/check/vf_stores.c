@@ -99,11 +99,13 @@ void tl_vf_stores_meet(tl_vf_stores *stores, tl_core *core, const tl_instr *inst
         if (span.writes) {
             bytes |= line->period == period && line->store == instr ? line->bytes : 0;
             *line = (tl_vf_line){period, bytes, instr};
+        } else if (line->period < since) {
+            line->bytes &= ~bytes; /* A barrier made this load wait, so they have landed. */
         }
     }
-    tl_vf_pending *loads = &stores->pending[0];
-    if (span.writes) {
-        loads->first = span.first < loads->first ? span.first : loads->first;
-        loads->end = span.end > loads->end ? span.end : loads->end;
+    for (int later = 0; span.writes && later < 2; later++) {
+        tl_vf_pending *pending = &stores->pending[later];
+        pending->first = span.first < pending->first ? span.first : pending->first;
+        pending->end = span.end > pending->end ? span.end : pending->end;
     }
 }

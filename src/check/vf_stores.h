@@ -23,10 +23,16 @@ bool tl_vf_stores_begin(tl_vf_stores *stores, const tl_core *core);
 void tl_vf_stores_finish(tl_vf_stores *stores, bool before_loads, bool before_stores);
 void tl_vf_stores_meet(tl_vf_stores *stores, tl_core *core, const tl_instr *instr, tl_vf_span span);
 
+static inline bool tl_vf_may_be_pending(const tl_vf_pending *pending, tl_vf_span span)
+{
+    return span.first < pending->end && span.end > pending->first;
+}
+
 static inline void tl_vf_check_barrier(tl_vf_stores *stores, tl_core *core, const tl_instr *instr,
                                        tl_vf_span span)
 {
-    if (span.writes || (span.first < stores->pending[0].end && span.end > stores->pending[0].first))
+    if (span.writes || tl_vf_may_be_pending(&stores->pending[0], span) ||
+        tl_vf_may_be_pending(&stores->pending[1], span))
         tl_vf_stores_meet(stores, core, instr, span);
 }
 
