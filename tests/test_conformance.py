@@ -36,9 +36,6 @@ BAD = """
     def vector():
         raise NotSupported("pl.future is not supported")
 
-    def cube():
-        raise NotSupported("section_cube is not supported")
-
     def test_crash():
         os.kill(os.getpid(), signal.SIGKILL)
 
@@ -48,8 +45,8 @@ BAD = """
     def test_wrong():
         raise ValueError("first line\\nsecond line")
 
-    def test_cube():
-        cube()
+    def test_lacking():
+        vector()
 
     def test_accepts_anything():
         with pytest.raises(Exception):
@@ -110,18 +107,18 @@ def whole_run(checkout):
 
 
 def counts(output):
-    """Passed, failed, not supported, skipped and left out, by folder."""
-    rows = re.findall(r"^(\S+)((?: +\d+){5})$", output, re.MULTILINE)
+    """Passed, failed, skipped and left out, by folder."""
+    rows = re.findall(r"^(\S+)((?: +\d+){4})$", output, re.MULTILINE)
     return {name: list(map(int, row.split())) for name, row in rows if name != "total"}
 
 
 def test_whole_run_judges_each_case_and_leaves_the_checkout_alone(checkout, whole_run):
     assert whole_run.returncode == 1
     assert counts(whole_run.stdout) == {
-        "bad": [1, 7, 1, 0, 0],
-        "fa": [0, 0, 0, 0, 1],
-        "good": [4, 0, 0, 1, 0],
-        "pages/guide": [1, 1, 0, 0, 0],
+        "bad": [1, 8, 0, 0],
+        "fa": [0, 0, 0, 1],
+        "good": [4, 0, 1, 0],
+        "pages/guide": [1, 1, 0, 0],
     }
     for line in [
         "test_crash: crash: SIGKILL",
@@ -130,24 +127,29 @@ def test_whole_run_judges_each_case_and_leaves_the_checkout_alone(checkout, whol
         "test_accepts_anything: error[not-supported]: pl.future",
         "test_swallows_in_a_child: error[not-supported]: pl.future",
         "test_import.py: on import: ModuleNotFoundError",
-        "  cube: 1\n",
         "out-of-bounds: 1 place(s)\n    good/test_good.py:18: 2 case(s)",
     ]:
         assert line in whole_run.stdout
+    lacking = whole_run.stdout.partition("Failed (not supported):")[2].partition("\n\n")[0]
+    assert re.findall(r"::test_(\w+)", lacking) == [
+        "accepts_anything",
+        "lacking",
+        "swallows_in_a_child",
+    ]
     assert {path.suffix for path in checkout.rglob("*") if path.is_file()} == {".py", ".md"}
 
 
 def test_paths_select_cases_and_show_pytests_output(checkout):
     done = conformance(checkout, "bad/test_bad.py", "pages/guide", "-k", "wrong or line")
 
-    assert counts(done.stdout) == {"bad": [0, 1, 0, 0, 0], "pages/guide": [1, 1, 0, 0, 0]}
+    assert counts(done.stdout) == {"bad": [0, 1, 0, 0], "pages/guide": [1, 1, 0, 0]}
     assert "second line" in done.stdout
 
 
 def test_heavy_cases_run_on_request(checkout):
     done = conformance(checkout, "fa", "--heavy")
 
-    assert (done.returncode, counts(done.stdout)) == (0, {"fa": [1, 0, 0, 0, 0]})
+    assert (done.returncode, counts(done.stdout)) == (0, {"fa": [1, 0, 0, 0]})
 
 
 def test_stopped_run_reports_what_it_has(tmp_path):
@@ -165,7 +167,7 @@ def test_stopped_run_reports_what_it_has(tmp_path):
 
     done = conformance(tmp_path)
 
-    assert (done.returncode, counts(done.stdout)) == (1, {"stop": [1, 0, 0, 0, 0]})
+    assert (done.returncode, counts(done.stdout)) == (1, {"stop": [1, 0, 0, 0]})
     assert "incomplete" in done.stdout
 
 

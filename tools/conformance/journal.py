@@ -13,7 +13,6 @@ class Result:
     outcome: str  # "running", "passed", "failed", "skipped", "left out" or "collected"
     reason: str = ""
     unsupported: bool = False
-    parts: list[str] = field(default_factory=list)
     findings: list[list[str]] = field(default_factory=list)  # Pairs of code and place.
 
 

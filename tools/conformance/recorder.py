@@ -17,7 +17,7 @@ import pytest
 
 from tilelab import FindingWarning, PyptoProError
 from tilelab.errors import NotSupported
-from tools.conformance import journal, needs, pages
+from tools.conformance import journal, pages
 from tools.conformance.checkout import Checkout
 from tools.conformance.journal import Result
 from tools.conformance.refusals import Refusals
@@ -65,12 +65,11 @@ class Recorder:
         signal.alarm(0)
         journal.append(self._journal, self._result)
 
-    def _fail(self, error: BaseException, source: str) -> None:
+    def _fail(self, error: BaseException) -> None:
         refusal = self._refusals.first()
         result = self._result
         result.outcome, result.reason = "failed", _first_line(refusal or error)
         result.unsupported = refusal is not None or _is_unsupported(error)
-        result.parts = needs.parts_in(source)
 
     def pytest_configure(self, config: pytest.Config) -> None:
         patch = pytest.MonkeyPatch()
@@ -97,7 +96,7 @@ class Recorder:
         self._result.outcome = "skipped" if report.skipped else "collected"
         if report.failed:
             error = report.call.excinfo.value
-            self._fail(error.__cause__ or error, collector.path.read_text(encoding="utf-8"))
+            self._fail(error.__cause__ or error)
             self._result.reason = f"on import: {self._result.reason}"
         self._end()
         return report
@@ -139,13 +138,13 @@ class Recorder:
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_makereport(
-        self, item: pytest.Item, call: pytest.CallInfo[None]
+        self, call: pytest.CallInfo[None]
     ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
         report = yield
         if self._result.outcome == "running" and not report.passed:
             error = call.excinfo.value if call.excinfo else AssertionError(report.longreprtext)
             if report.failed:
-                self._fail(error, _source_of(item))
+                self._fail(error)
             else:
                 self._result.outcome, self._result.reason = "skipped", _first_line(error)
         return report
@@ -159,10 +158,3 @@ class Recorder:
                 else file.name
             )
             self._result.findings.append([warning.finding.code, f"{name}:{warning_message.lineno}"])
-
-
-def _source_of(item: pytest.Item) -> str:
-    if isinstance(item, pages.Example):
-        return item.source
-    parameters = item.callspec.params if hasattr(item, "callspec") else {}
-    return needs.reachable_source([getattr(item, "function", None), parameters])

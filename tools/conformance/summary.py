@@ -9,12 +9,7 @@ from pathlib import PurePosixPath
 from tools.conformance.checkout import PAGES
 from tools.conformance.journal import Result
 
-_LACKING = "not supported"
-_COLUMNS = ("passed", "failed", _LACKING, "skipped", "left out")
-
-
-def _column(result: Result) -> str:
-    return _LACKING if result.unsupported and result.parts else result.outcome
+_COLUMNS = ("passed", "failed", "skipped", "left out")
 
 
 def _group(result: Result) -> str:
@@ -27,20 +22,16 @@ def _group(result: Result) -> str:
 def _table(title: str, results: Sequence[Result]) -> Iterator[str]:
     rows: dict[str, Counter[str]] = defaultdict(Counter)
     for result in sorted(results, key=_group):
-        rows[_group(result)][_column(result)] += 1
-    rows["total"] = Counter(map(_column, results))
+        rows[_group(result)][result.outcome] += 1
+    rows["total"] = Counter(result.outcome for result in results)
     width = max(map(len, [title, *rows]))
     yield "  ".join([title.ljust(width), *_COLUMNS])
     for group, counts in rows.items():
         yield "  ".join([group.ljust(width), *(f"{counts[c]:{len(c)}}" for c in _COLUMNS)])
 
 
-def _listed(results: Sequence[Result], column: str) -> list[str]:
-    return [
-        f"  {r.name}: {r.reason}" + (f" (uses {', '.join(r.parts)})" if r.parts else "")
-        for r in results
-        if _column(r) == column
-    ]
+def _listed(results: Sequence[Result], outcome: str) -> list[str]:
+    return [f"  {r.name}: {r.reason}" for r in results if r.outcome == outcome]
 
 
 def _findings(results: Sequence[Result]) -> Iterator[str]:
@@ -52,15 +43,12 @@ def _findings(results: Sequence[Result]) -> Iterator[str]:
 
 def render(results: Sequence[Result]) -> str:
     results = sorted(results, key=lambda result: result.name)
-    lacking = Counter(" and ".join(r.parts) for r in results if _column(r) == _LACKING)
     sections = {
         "Findings (warnings):": list(_findings(results)),
         "Left out:": _listed(results, "left out"),
         "Skipped:": _listed(results, "skipped"),
-        "Failed, needing the cube, vf or SIMT (not supported):": [
-            f"  {parts}: {count}" for parts, count in sorted(lacking.items())
-        ],
-        "Failed otherwise:": _listed(results, "failed"),
+        "Failed (not supported):": _listed([r for r in results if r.unsupported], "failed"),
+        "Failed otherwise:": _listed([r for r in results if not r.unsupported], "failed"),
     }
     blocks = [[title, *lines] for title, lines in sections.items() if lines]
     for title, of_pages in (("device tests", False), ("doc examples", True)):
