@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "check/races.h"
+#include "ops/exec.h"
 
 static const tl_tile *tile_at(const tl_vf_footprints *all, const tl_core *core, uint32_t i)
 {
@@ -12,9 +13,8 @@ static const tl_tile *tile_at(const tl_vf_footprints *all, const tl_core *core, 
 void tl_vf_footprints_begin(tl_vf_footprints *all, const tl_core *core, const tl_value *tiles,
                             bool locks)
 {
-    *all = (tl_vf_footprints){.tiles = tiles};
-    for (uint32_t i = 0; locks && i < tiles->count; i++)
-        all->mutex_ids |= tile_at(all, core, i)->mutex_ids;
+    *all = (tl_vf_footprints){.tiles = tiles,
+                              .mutex_ids = locks ? tl_mutex_ids_in_list(core, tiles) : 0};
     tl_order_lock(core, TL_PIPE_V, all->mutex_ids);
 }
 

@@ -22,6 +22,15 @@ static inline int64_t tl_item_at(const tl_core *core, const tl_instr *instr, int
     return core->slot[instr->arg[operand].items[item].reg->index].number.i;
 }
 
+static inline uint32_t tl_mutex_ids_in_list(const tl_core *core, const tl_value *list)
+{
+    uint32_t ids = 0;
+    for (uint32_t i = 0; i < list->count; i++)
+        if (tl_kind_of(&list->items[i]) == TL_TILE)
+            ids |= ((const tl_tile *)core->slot[list->items[i].reg->index].handle)->mutex_ids;
+    return ids;
+}
+
 /* The instruction's own bytes in this core; its verifier sets instr->storage_size. */
 static inline void *tl_storage(const tl_core *core, const tl_instr *instr)
 {

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "ops/exec.h"
+
 enum { MOST_DEFERRED_BYTES = 64 << 20 };
 
 /* The first copy is a spare, for the core's own state while deferred work runs. */
@@ -38,15 +40,15 @@ static uint32_t keep_state(tl_core *core)
     return core->sync.kept_states;
 }
 
-/* It stands for many instructions, and only one can be deferred. */
-static bool starts_vector_function(const tl_instr *work)
+bool tl_starts_function(const tl_instr *work)
 {
     return tl_operand_of(work, 0)->is == (TL_TILE | TL_LIST);
 }
 
 tl_admission tl_defer_if_locked(tl_core *core, const tl_instr *work)
 {
-    uint32_t ids = 0;
+    bool is_function = tl_starts_function(work);
+    uint32_t ids = is_function ? tl_mutex_ids_in_list(core, &work->arg[0]) : 0;
     for (unsigned rest = work->locks; rest != 0; rest &= rest - 1)
         ids |= ((const tl_tile *)core->slot[work->src[__builtin_ctz(rest)]].handle)->mutex_ids;
     uint32_t busy = tl_busy_mutex_ids(core, work->pipe, ids);
@@ -55,14 +57,15 @@ tl_admission tl_defer_if_locked(tl_core *core, const tl_instr *work)
 
     tl_signal wait = {work, work->pipe, true,
                       TL_MUTEX_CHANNELS + __builtin_ctz(busy != 0 ? busy : ids | TL_BIT(31))};
-    if (work->pipe == TL_PIPE_S || work->result_count > 0 || starts_vector_function(work)) {
+    if (work->pipe == TL_PIPE_S || work->result_count > 0) {
         wait.pipe = TL_PIPE_S;
         core->sync.blocker = wait;
         return TL_CORE_WAITS;
     }
     wait.run = run_deferred;
     wait.mutex_ids = ids;
-    wait.state = keep_state(core);
+    /* A function stands for many instructions, and only one can be deferred. */
+    wait.state = is_function ? 0 : keep_state(core);
     if (tl_send(core, &wait) == TL_NO_MEMORY) {
         tl_fail_out_of_memory(core->report);
         return TL_CORE_WAITS;

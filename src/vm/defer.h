@@ -13,6 +13,9 @@ typedef enum tl_admission {
     TL_NO_ROOM,    /* Only its wait was queued. */
 } tl_admission;
 
+/* Whether it is the call of a vector function or a SIMT launch. */
+bool tl_starts_function(const tl_instr *work);
+
 /* For work whose pipe is free, or waits behind other deferred work. */
 tl_admission tl_defer_if_locked(tl_core *core, const tl_instr *work);
 

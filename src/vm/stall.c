@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "vm/defer.h"
 #include "vm/poll.h"
 
 enum { MOST_WAITS_LISTED = 12, POLL = -1 /* In place of a channel. */ };
@@ -139,6 +140,15 @@ void tl_report_deadlock(const tl_team *team, bool polls)
 
 void tl_report_overtaking(const tl_overtaking *overtaking)
 {
+    if (overtaking->wait.instr == overtaking->work && tl_starts_function(overtaking->work)) {
+        tl_fail(overtaking->core->report, origin_at(overtaking->core, overtaking->work),
+                TL_NOT_SUPPORTED,
+                "this ordering is not supported: the call waits for mutex id %d, which only later "
+                "code unlocks. The device may well run it" TL_HINT
+                "write the mutex_unlock, and the work that it guards, before the call",
+                overtaking->wait.channel - TL_MUTEX_CHANNELS);
+        return;
+    }
     tl_fail(overtaking->core->report, origin_at(overtaking->core, overtaking->work),
             TL_NOT_SUPPORTED,
             "this ordering is not supported: pl.%s is queued on pipe %s behind the wait at %s, "

@@ -184,15 +184,6 @@ static bool open_barrier(tl_core *core, const tl_instr *barrier)
     return true;
 }
 
-static uint32_t mutex_ids_of(const tl_core *core, const tl_value *tiles)
-{
-    uint32_t ids = 0;
-    for (uint32_t i = 0; i < tiles->count; i++)
-        if (tl_kind_of(&tiles->items[i]) == TL_TILE)
-            ids |= ((const tl_tile *)core->slot[tiles->items[i].reg->index].handle)->mutex_ids;
-    return ids;
-}
-
 static bool start(tl_core *core, const tl_instr *launch)
 {
     const tl_simt_plan *plan = launch->plan;
@@ -207,7 +198,7 @@ static bool start(tl_core *core, const tl_instr *launch)
     tl_simt *simt = core->simt = (tl_simt *)bytes;
     *simt = (tl_simt){.launch = launch,
                       .plan = plan,
-                      .mutex_ids = plan->locks ? mutex_ids_of(core, &launch->arg[0]) : 0,
+                      .mutex_ids = plan->locks ? tl_mutex_ids_in_list(core, &launch->arg[0]) : 0,
                       .frames = bytes + head_size,
                       .frame_size = frame_size,
                       .storage_size = storage_size};
