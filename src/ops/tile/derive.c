@@ -8,7 +8,7 @@ enum { SOURCE, STARTS, STOPS };
 
 #define OFF_FRACTAL                                                                                \
     "the slice starts at %s %" PRId64 ", but in the %s tile `%s` it must start at a multiple of "  \
-                                      "%u"
+    "%u"
 
 static const char *const axis_names[] = {"row", "column"};
 
