@@ -60,6 +60,20 @@ void tlpy_release_arguments(tlpy_arguments *arguments);
 
 extern PyMethodDef tlpy_dlpack_functions[];
 
+/* ---- recording.c ---- */
+
+typedef struct {
+    tl_recording asked;
+    PyObject *request; /* Holds what `asked` points into, and who takes the result. */
+} tlpy_recording;
+
+/* Sets options->recording if a recorder wants the launch. Only then must it be finished. */
+bool tlpy_begin_recording(tlpy_recording *recording, tl_options *options);
+/* Keeps an exception that is set already. */
+bool tlpy_finish_recording(tlpy_recording *recording, const char *kernel, int64_t block_dim,
+                           const tl_report *report);
+extern PyMethodDef tlpy_recording_functions[];
+
 /* ---- program.c ---- */
 
 /* One launch, from reading the settings to releasing the arguments. */

@@ -74,11 +74,19 @@ static bool run(tlpy_launch *launch, PyObject *program, int64_t block_dim)
     options->progress = tl_progress_on_terminal;
     options->context = &context;
 
+    tlpy_recording recording;
+    if (!tlpy_begin_recording(&recording, options))
+        return false;
+
+    const tl_program *loaded = ((program_object *)program)->program;
     context.thread = PyEval_SaveThread();
-    tl_launch(((program_object *)program)->program, block_dim, launch->arguments.values,
+    tl_launch(loaded, block_dim, launch->arguments.values,
               (size_t)launch->arguments.count, options, launch->report);
     PyEval_RestoreThread(context.thread);
     options->context = NULL;
+    if (options->recording &&
+        !tlpy_finish_recording(&recording, tl_program_name(loaded), block_dim, launch->report))
+        return false;
     return !context.raised && tlpy_conclude_launch(launch->report, options->check);
 }
 

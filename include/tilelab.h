@@ -127,6 +127,21 @@ typedef struct tl_progress {
     double seconds;
 } tl_progress;
 
+/* Asks for a record of one launch, which then runs on one thread with checks on. */
+typedef struct tl_recording {
+    const char *cores; /* As in "cube core 0,vector core 1", or "all". NULL: those of block 0. */
+    const int *lines;  /* Only the ops on these source lines, or inlined from them. */
+    size_t line_count; /* 0: all lines. */
+    size_t max_ops;    /* 0: 20,000. */
+    size_t max_bytes;  /* Of `values`. 0: 16 MiB. */
+
+    /* The launch sets these, also if it fails; release both with free(). See docs/inspector.md. */
+    char *events; /* A JSON object on each line. NULL if the launch was refused. */
+    uint8_t *values;
+    size_t values_size;
+    void *reserved[4];
+} tl_recording;
+
 typedef struct tl_options {
     tl_check check;
     tl_isa isa;
@@ -142,7 +157,8 @@ typedef struct tl_options {
     /* Called a few times a second on the launching thread, once a launch has lasted two seconds.
      * Then called with NULL, to take the display away, before the kernel prints and at the end. */
     void (*progress)(void *context, const tl_progress *progress);
-    void *reserved[6];
+    tl_recording *recording; /* For tl_launch; or NULL. */
+    void *reserved[5];
 } tl_options;
 
 /* A `progress` callback that keeps one line on standard error, if that is a terminal. */

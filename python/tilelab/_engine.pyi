@@ -28,6 +28,12 @@ def current_settings() -> tuple[str, int, str, str]:
 def obey_core_limits(limits_of_stream: Callable[[object], Mapping[str, int]], /) -> None:
     """From now on, a launch passes its stream's limits to its kernel's `_limited`."""
 
+def set_recorder(recorder: Callable[[], tuple[Any, ...] | None] | None, /) -> None:
+    """Before each launch it gives (cores, lines as C ints, max_ops, max_bytes, take), or None.
+
+    After the launch comes take(kernel, block_dim, events, values, the report's JSON).
+    """
+
 def read_dlpack(
     capsule: object, /
 ) -> tuple[int, int, tuple[int, int, int], _Shape, _Shape | None, int]:

@@ -54,9 +54,18 @@ bool tl_launch(const tl_program *program, int64_t block_dim, const tl_arg *args,
     tl_report own;
     report = tl_begin_call(report, &own);
     tl_run run = {.program = program, .block_count = block_dim};
+    if (options != NULL && options->recording != NULL) {
+        options->recording->events = NULL;
+        options->recording->values = NULL;
+        options->recording->values_size = 0;
+    }
     if (check_counts(program, block_dim, args, arg_count, report) &&
         tl_resolve_options(options, &run.options, report)) {
         report->ignored = run.options.ignored;
+        if (run.options.recording != NULL) {
+            run.options.threads = 1;
+            run.options.check = run.options.check == TL_CHECK_ERROR ? TL_CHECK_ERROR : TL_CHECK_WARN;
+        }
         bind_and_run(&run, args, report);
     }
     report->kernel = tl_program_name(program);

@@ -414,6 +414,16 @@ bool tl_follow(tl_core *core, const tl_instr *instr, tl_flow flow, const tl_port
     return follow(&step, ports, count) || tl_fail_out_of_memory(core->report);
 }
 
+bool tl_read_shadow(tl_core *core, const tl_view *view, tl_cell *cells)
+{
+    const tl_port port = {view};
+    wiring w = {&port, 1};
+    if (!open_shadows(core, &w) || w.shadow[0] == NULL)
+        return false;
+    act(w.shadow[0], &port, READ, cells);
+    return true;
+}
+
 bool tl_follow_call(tl_call *call)
 {
     const tl_instr *instr = call->instr;

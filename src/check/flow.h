@@ -29,7 +29,10 @@ void tl_flows_release(tl_flows *flows);
  * TL_FLOW_GATHER counts as TL_FLOW_NONE here. Returns false after an error. */
 bool tl_follow(tl_core *core, const tl_instr *instr, tl_flow flow, const tl_port *ports, int count);
 
-/* The same for an op that has `run`. */
+/* One cell for each byte of an on-chip view, row by row. False without memory. */
+bool tl_read_shadow(tl_core *core, const tl_view *view, tl_cell *cells);
+
+/* As tl_follow, for an op that has `run`. */
 bool tl_follow_call(struct tl_call *call);
 
 #endif

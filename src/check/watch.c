@@ -7,6 +7,8 @@
 
 static bool on_signal(tl_core *core, const tl_signal *signal)
 {
+    if (tl_is_recorded(core))
+        tl_record_signal(core, signal);
     return tl_order_signal(core, signal, &core->watch->launch->meetings);
 }
 
@@ -25,6 +27,8 @@ bool tl_watch_block(tl_watch **kept, tl_launch_watch *launch, tl_core *const *co
     for (int i = 0; i < TL_CORES_PER_BLOCK; i++)
         tl_vf_watch_start(&watch->vf[i]);
     watch->launch = launch;
+    for (int i = 0; launch->recorder != NULL && i < count; i++)
+        tl_record_core(cores[i]);
     watch->is_in_doubt = false;
     tl_order_start(&watch->order, cores, count, program->synchronises);
     watch->pitches.count = 0;
@@ -110,6 +114,8 @@ bool tl_watch_call(tl_call *call, bool runs)
 {
     const tl_instr *instr = call->instr;
     uint32_t mutex_ids = mutex_ids_of(call);
+    if (tl_is_recorded(call->core))
+        tl_record_begin(call->core, instr, call, mutex_ids);
     memset(call->core->watch->has_raced, 0, sizeof call->core->watch->has_raced);
     tl_order_lock(call->core, instr->pipe, mutex_ids);
     /* Reads first, so that an op in place is blamed for what it reads. */
@@ -126,4 +132,6 @@ void tl_watch_call_ended(tl_call *call)
 {
     if (call->core->watch->is_in_doubt)
         tl_settle_doubtful_race(call->core, call->arg);
+    if (tl_is_recorded(call->core))
+        tl_record_end(call->core, call->instr, call);
 }

@@ -11,6 +11,7 @@
 #include "check/race_report.h"
 #include "check/relay.h"
 #include "check/scalars.h"
+#include "record/record.h"
 #include "check/vf_watch.h"
 
 struct tl_call;
@@ -37,6 +38,8 @@ typedef struct tl_launch_watch {
     pthread_mutex_t lock;
     tl_list handed_in;
     bool out_of_memory;
+
+    tl_recorder *recorder; /* Or NULL. */
 } tl_launch_watch;
 
 /* A block's. A thread keeps it between launches. */
@@ -58,7 +61,13 @@ typedef struct tl_watch {
     tl_flows flows;
     tl_pitches pitches;
     tl_vf_watch vf[TL_CORES_PER_BLOCK];
+    tl_recorded_core recorded[TL_CORES_PER_BLOCK];
 } tl_watch;
+
+static inline bool tl_is_recorded(const tl_core *core)
+{
+    return core->watch != NULL && core->watch->launch->recorder != NULL;
+}
 
 /* The position in its block of the core that an on-chip buffer belongs to. */
 static inline int tl_owner_of(const tl_core *core, const tl_memory *memory)

@@ -123,8 +123,15 @@ void tl_run_blocks(tl_run *run, tl_report *report)
     }
     tl_launch_watch watch = {run->program, run->bindings, run->block_count,
                              .lock = PTHREAD_MUTEX_INITIALIZER};
+    tl_recorder recorder;
+    if (run->options.recording != NULL) {
+        tl_recorder_start(&recorder, run->options.recording);
+        watch.recorder = &recorder;
+    }
     run->watch = &watch;
     run_all_blocks(run, report);
     tl_watch_launch_ended(&watch, report);
     run->watch = NULL;
+    if (watch.recorder != NULL && !tl_recorder_finish(&recorder) && !report->failed)
+        tl_fail_out_of_memory(report);
 }

@@ -4,6 +4,7 @@
 
 #include "check/locks.h"
 #include "check/order.h"
+#include "check/watch.h"
 #include "ops/sync/sync.h"
 
 const tl_enum tl_pipe_enum = {"PipeType", tl_pipe_names, "A queue of a core's work."};
@@ -90,6 +91,8 @@ static const tl_instr *exec_barrier(tl_core *core, const tl_instr *instr)
         core->pc = instr;
         return NULL;
     }
+    if (tl_is_recorded(core))
+        tl_record_barrier(core, instr);
     if (core->watch != NULL)
         tl_order_barrier(core, instr->pipe);
     return instr + 1;

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "check/watch.h"
 #include "ops/tile/tile.h"
 
 enum { MAX_DEPTH = 1024 };
@@ -123,6 +124,8 @@ static const tl_instr *exec_make_group(tl_core *core, const tl_instr *instr)
         tl_make_tile(&group->tiles[i], core, plan->type, plan->slots[i].address);
         group->tiles[i].mutex_ids = plan->slots[i].mutex_ids;
     }
+    if (tl_is_recorded(core))
+        tl_record_tiles(core, instr, group->tiles, plan->depth);
     return tl_give_handle(core, instr, group);
 }
 

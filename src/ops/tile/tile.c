@@ -5,6 +5,7 @@
 
 #include "ir/releases.h"
 #include "machine/fractal.h"
+#include "check/watch.h"
 #include "ops/conv/conv.h"
 
 enum { MAX_EXTENT = 1 << 20, FRACTAL_BYTES = 512, ACC_FRACTAL_BYTES = 1024 };
@@ -209,6 +210,8 @@ static const tl_instr *exec_make_tile(tl_core *core, const tl_instr *instr)
 {
     tl_tile *tile = tl_storage(core, instr);
     tl_make_tile(tile, core, instr->plan, tl_number_at(core, instr, ADDRESS).u);
+    if (tl_is_recorded(core))
+        tl_record_tiles(core, instr, tile, 1);
     return tl_give_handle(core, instr, tile);
 }
 
