@@ -120,7 +120,7 @@ PyMODINIT_FUNC PyInit__engine(void)
 
     if (module && (PyModule_AddFunctions(module, tlpy_settings_functions) < 0 ||
                    PyModule_AddFunctions(module, tlpy_dlpack_functions) < 0 ||
- PyModule_AddFunctions(module, tlpy_recording_functions) < 0 ||
+                   PyModule_AddFunctions(module, tlpy_recording_functions) < 0 ||
                    PyModule_AddIntMacro(module, TL_MAX_RANK) < 0 ||
                    !tlpy_add_program_type(module) || !tlpy_add_launcher_types(module)))
         Py_CLEAR(module);

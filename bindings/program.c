@@ -80,8 +80,8 @@ static bool run(tlpy_launch *launch, PyObject *program, int64_t block_dim)
 
     const tl_program *loaded = ((program_object *)program)->program;
     context.thread = PyEval_SaveThread();
-    tl_launch(loaded, block_dim, launch->arguments.values,
-              (size_t)launch->arguments.count, options, launch->report);
+    tl_launch(loaded, block_dim, launch->arguments.values, (size_t)launch->arguments.count, options,
+              launch->report);
     PyEval_RestoreThread(context.thread);
     options->context = NULL;
     if (options->recording &&

@@ -64,7 +64,8 @@ bool tl_launch(const tl_program *program, int64_t block_dim, const tl_arg *args,
         report->ignored = run.options.ignored;
         if (run.options.recording != NULL) {
             run.options.threads = 1;
-            run.options.check = run.options.check == TL_CHECK_ERROR ? TL_CHECK_ERROR : TL_CHECK_WARN;
+            run.options.check =
+                run.options.check == TL_CHECK_ERROR ? TL_CHECK_ERROR : TL_CHECK_WARN;
         }
         bind_and_run(&run, args, report);
     }

@@ -142,6 +142,8 @@ static bool begin(tl_vf_watch *vf, tl_core *core, const tl_instr *enter)
     }
     vf->enter = enter;
     tl_vf_footprints_begin(&vf->footprints, core, &enter->arg[0], program->auto_mutex);
+    if (tl_is_recorded(core))
+        tl_record_begin(core, enter, NULL, vf->footprints.mutex_ids);
     return tl_vf_stores_begin(&vf->stores, core) && tl_vf_lanes_begin(&vf->lanes, core);
 }
 
@@ -177,6 +179,8 @@ const tl_instr *tl_vf_watch_run(tl_core *core, const tl_instr *enter, const tl_o
     if (instr != NULL) {
         vf->out_of_memory |= !tl_vf_footprints_end(&vf->footprints, core);
         vf->enter = NULL;
+        if (tl_is_recorded(core))
+            tl_record_end(core, enter, NULL);
     }
     if (vf->out_of_memory) {
         tl_fail_out_of_memory(core->report);

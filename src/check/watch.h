@@ -11,8 +11,8 @@
 #include "check/race_report.h"
 #include "check/relay.h"
 #include "check/scalars.h"
-#include "record/record.h"
 #include "check/vf_watch.h"
+#include "record/record.h"
 
 struct tl_call;
 

@@ -239,7 +239,10 @@ void tl_describe_values(const tl_shown_op *op, const char *key)
     tl_text_add(&op->recorder->events, "]");
 }
 
-static unsigned kind_of(double value) { return isnan(value) ? TL_NAN : TL_INFINITY * !!isinf(value); }
+static unsigned kind_of(double value)
+{
+    return isnan(value) ? TL_NAN : TL_INFINITY * !!isinf(value);
+}
 
 /* TL_NAN, TL_INFINITY or 0. */
 static inline unsigned kind_of_element(const uint8_t *element, tl_dtype dtype)

@@ -17,9 +17,10 @@ static tl_recorded_core *state_of(const tl_core *core)
 
 void tl_recorder_start(tl_recorder *recorder, tl_recording *asked)
 {
-    *recorder = (tl_recorder){.asked = asked,
-                              .blobs.limit = asked->max_bytes > 0 ? asked->max_bytes : DEFAULT_BYTES,
-                              .not_made_yet = TL_NAN | TL_INFINITY};
+    *recorder =
+        (tl_recorder){.asked = asked,
+                      .blobs.limit = asked->max_bytes > 0 ? asked->max_bytes : DEFAULT_BYTES,
+                      .not_made_yet = TL_NAN | TL_INFINITY};
 }
 
 bool tl_recorder_finish(tl_recorder *recorder)

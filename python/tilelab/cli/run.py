@@ -18,15 +18,20 @@ def declare(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("program", nargs=argparse.REMAINDER, help="the script and its arguments")
 
 
-def execute(parsed: argparse.Namespace) -> int:
-    """Become a plain Python, so that nothing but the stand-ins tells the two apart."""
+def command_for(parsed: argparse.Namespace) -> list[str]:
+    """The command that runs the script, in an environment that now has the stand-ins."""
     program = parsed.program[1:] if parsed.program[:1] == ["--"] else parsed.program
     if not program:
         parsed.parser.error("name the script or the module to run")
     host.activate_in_children()
     warnings = [f"-W{option}" for option in sys.warnoptions]
     mode = [parsed.mode] if parsed.mode else []
-    command = [sys.executable, *warnings, *mode, *program]
+    return [sys.executable, *warnings, *mode, *program]
+
+
+def execute(parsed: argparse.Namespace) -> int:
+    """Become a plain Python, so that nothing but the stand-ins tells the two apart."""
+    command = command_for(parsed)
     strict = tilelab.settings().check == "error"
     if parsed.json is None and not strict:
         os.execv(sys.executable, command)

@@ -7,7 +7,7 @@ import os
 import signal
 import subprocess
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from tilelab.runtime.journal import Journal
 from tilelab.runtime.report import destination
@@ -16,7 +16,12 @@ _FROM_KEYBOARD = (signal.SIGINT, signal.SIGQUIT)
 _PASSED_ON = (*_FROM_KEYBOARD, signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1, signal.SIGUSR2)
 
 
-def supervise(command: Sequence[str], json_path: str | None, strict: bool) -> int:
+def supervise(
+    command: Sequence[str],
+    json_path: str | None,
+    strict: bool,
+    afterwards: Callable[[], None] | None = None,
+) -> int:
     """The script's exit status, or 1 if that is 0 in spite of findings under check="error"."""
     target = None if json_path is None else destination(json_path)
     with contextlib.closing(Journal()) as journal:
@@ -24,6 +29,8 @@ def supervise(command: Sequence[str], json_path: str | None, strict: bool) -> in
         summary = journal.read()
     if target:
         summary.report.save(target)
+    if afterwards:
+        afterwards()
     if status < 0:
         with contextlib.suppress(OSError):  # SIGKILL has no handler to reset.
             signal.signal(-status, signal.SIG_DFL)

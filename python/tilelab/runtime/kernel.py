@@ -10,8 +10,9 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from tilelab import _engine
+from tilelab.errors import PyptoProError
 from tilelab.frontend import Definition
-from tilelab.runtime import simt_grid
+from tilelab.runtime import refusals, simt_grid
 from tilelab.runtime.core_limits import blocks_within, cores_per_block
 from tilelab.runtime.jit_options import JitOptions
 from tilelab.runtime.selection import Selector
@@ -117,9 +118,13 @@ class Kernel(_engine.Launcher):
     ) -> tuple[Any, ...]:
         """One value per parameter of the program, in order."""
         variant = self._variant(selected)
-        self._needs_binding = variant.tiling is not None
-        self._parameter_names = variant.argument_names
-        return variant.bind(args, kwargs)
+        try:
+            self._needs_binding = variant.tiling is not None
+            self._parameter_names = variant.argument_names
+            return variant.bind(args, kwargs)
+        except PyptoProError as error:
+            refusals.tell(self.func_name, error)
+            raise
 
     def _program(
         self, selected: Variant | None, api: str, shapes: Sequence[Shape | None]
@@ -130,11 +135,13 @@ class Kernel(_engine.Launcher):
         with self._compile_lock:
             program: _Launchable | None = self._compiled_by_signature.get(key)
             if program is None:
-                ir = variant.lower(api, shapes)
-                if follows_descriptors(ir):
-                    program = ListProgram(lambda count: variant.listing(count).lower(api, shapes))
-                else:
-                    program = _engine.Program(ir)
+                with refusals.told(self.func_name):
+                    ir = variant.lower(api, shapes)
+                    program = (
+                        ListProgram(lambda count: variant.listing(count).lower(api, shapes))
+                        if follows_descriptors(ir)
+                        else _engine.Program(ir)
+                    )
                 self._cores_per_block[id(program)] = cores_per_block(ir)
                 self._compiled_by_signature[key] = program
         return program
@@ -144,3 +151,10 @@ class Kernel(_engine.Launcher):
         if self._options.mode not in (None, "simd"):
             return block_dim
         return blocks_within(limits, self._cores_per_block[id(program)], block_dim)
+
+
+# A process under `tilelab inspect` records from its first kernel on.
+if _asked := os.environ.get("TILELAB_RECORD"):
+    from tilelab.inspector import spool
+
+    spool.start(_asked)

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-from tilelab.errors import BadFd, Finding, InvalidFormat, Place
+from tilelab.errors import BadFd, Finding, InvalidFormat, Place, PyptoProError
 
 _FORMAT = "tilelab-findings"
 _VERSION = 1
@@ -69,21 +69,26 @@ class Report:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the JSON to a file, which is replaced whole or not at all."""
-        target = destination(path)
-        staged = os.path.join(os.path.dirname(target), f".tilelab-{os.urandom(8).hex()}")
-        try:
-            with open(staged, "x", encoding="utf-8") as file:
-                file.write(self.to_json())
-                file.flush()
-                os.fsync(file.fileno())
-            with contextlib.suppress(OSError):  # It may be new.
-                os.chmod(staged, os.stat(target).st_mode & 0o777)
-            os.replace(staged, target)
-        except OSError as error:
-            raise BadFd(f"cannot write {os.fspath(path)}: {error.strerror}") from None
-        finally:
-            with contextlib.suppress(OSError):
-                os.unlink(staged)
+        replace_file(path, self.to_json())
+
+
+def replace_file(path: str | os.PathLike[str], text: str) -> None:
+    """Write the file whole or not at all."""
+    target = destination(path)
+    staged = os.path.join(os.path.dirname(target), f".tilelab-{os.urandom(8).hex()}")
+    try:
+        with open(staged, "x", encoding="utf-8") as file:
+            file.write(text)
+            file.flush()
+            os.fsync(file.fileno())
+        with contextlib.suppress(OSError):  # It may be new.
+            os.chmod(staged, os.stat(target).st_mode & 0o777)
+        os.replace(staged, target)
+    except OSError as error:
+        raise BadFd(f"cannot write {os.fspath(path)}: {error.strerror}") from None
+    finally:
+        with contextlib.suppress(OSError):
+            os.unlink(staged)
 
 
 def destination(path: str | os.PathLike[str]) -> str:
@@ -118,6 +123,12 @@ def encoded(record: Finding | Place) -> dict[str, Any]:
     schema = _PLACE if isinstance(record, Place) else _FINDING
     values = {key: getattr(record, key) for key in schema}
     return {key: encoded(v) if isinstance(v, Place) else v for key, v in values.items()}
+
+
+def encoded_error(error: PyptoProError) -> dict[str, Any]:
+    return encoded(
+        Finding(error.code, error.message, error.hint, error.place, error.core, 1, error.render())
+    )
 
 
 def decoded(entry: object) -> Finding:

@@ -210,6 +210,8 @@ static bool start(tl_core *core, const tl_instr *launch)
             memset(thread->met, 0, sizeof thread->met);
     }
     save_frame(core, plan->thread_count);
+    if (tl_is_recorded(core))
+        tl_record_begin(core, launch, NULL, simt->mutex_ids);
     if (core->watch != NULL)
         tl_order_lock(core, TL_PIPE_V, simt->mutex_ids);
     return true;
@@ -220,6 +222,8 @@ static void finish(tl_core *core)
     load_frame(core, core->simt->plan->thread_count); /* The next launch starts afresh too. */
     if (core->watch != NULL)
         tl_order_unlock(core, TL_PIPE_V, core->simt->mutex_ids);
+    if (tl_is_recorded(core))
+        tl_record_end(core, core->simt->launch, NULL);
     core->pc = core->simt->launch + 1;
     core->simt = NULL;
 }

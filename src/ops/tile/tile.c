@@ -3,9 +3,9 @@
 
 #include <inttypes.h>
 
+#include "check/watch.h"
 #include "ir/releases.h"
 #include "machine/fractal.h"
-#include "check/watch.h"
 #include "ops/conv/conv.h"
 
 enum { MAX_EXTENT = 1 << 20, FRACTAL_BYTES = 512, ACC_FRACTAL_BYTES = 1024 };

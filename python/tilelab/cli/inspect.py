@@ -1,0 +1,60 @@
+"""Run a script as `run` does, and write a page that shows what its kernels did."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import sys
+import tempfile
+
+import tilelab
+from tilelab.cli import run
+from tilelab.inspector.limits import Limits, read_cores, read_lines
+from tilelab.runtime.report import destination
+
+
+def declare(parser: argparse.ArgumentParser) -> None:
+    run.declare(parser)
+    parser.usage = "%(prog)s [options] (script.py | -m module | -c code) [-o PAGE] [args ...]"
+    add = parser.add_argument
+    add("-o", "--output", metavar="PAGE", help="the page to write; tilelab.html by default")
+    add("--cores", help='such as "cube0,vector1" or "all"; those of block 0 by default')
+    add("--lines", help='only the ops on these source lines, such as "12,20-30"')
+    for name, meaning in (("ops", "per launch"), ("bytes", "of values"), ("launches", "kept")):
+        default = getattr(Limits, f"max_{name}")
+        add(f"--max-{name}", type=int, default=default, metavar="N", help=f"{meaning}: {default}")
+
+
+def _take_output(parsed: argparse.Namespace) -> str:
+    """`-o PAGE` may also come right after the script. Once given, a later -o is the script's."""
+    program = parsed.program
+    if parsed.output is None and program[1:2] in (["-o"], ["--output"]) and len(program) > 2:
+        parsed.output, parsed.program = program[2], [program[0], *program[3:]]
+    return str(parsed.output or "tilelab.html")
+
+
+def execute(parsed: argparse.Namespace) -> int:
+    from tilelab.cli.supervise import supervise
+    from tilelab.inspector import spool
+
+    output = _take_output(parsed)
+    command = run.command_for(parsed)
+    try:
+        target = destination(output)
+        if os.path.realpath(parsed.program[0]) == target:
+            parsed.parser.error(f"the page would replace the script {output}")
+        sizes = parsed.max_ops, parsed.max_bytes, parsed.max_launches
+        limits = Limits(read_cores(parsed.cores), read_lines(parsed.lines), *sizes)
+        with tempfile.TemporaryDirectory(prefix="tilelab-record-") as folder:
+
+            def write_page() -> None:
+                gathered = spool.collect(limits, folder)
+                gathered.save(target)
+                count = len(gathered.launches)
+                print(f"tilelab inspect: wrote {output}; launches: {count}", file=sys.stderr)
+
+            os.environ[spool.VARIABLE] = spool.setting(limits, folder)
+            return supervise(command, parsed.json, tilelab.settings().check == "error", write_page)
+    except tilelab.PyptoProError as error:
+        print(f"tilelab inspect: {error.message}", file=sys.stderr)
+        return 2

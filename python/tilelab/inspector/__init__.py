@@ -1,0 +1,1 @@
+"""Records of launches, for Python and as a page. See docs/inspector.md."""

@@ -1,0 +1,123 @@
+"""Gathers the engine's events into a launch's document, which the model and the page both read."""
+
+from __future__ import annotations
+
+import json
+import linecache
+from collections import defaultdict
+from typing import Any
+
+Document = dict[str, Any]
+
+_CONTEXT_LINES = 3
+_LEFT_OUT = {
+    "cores": "{} ops of other cores",
+    "lines": "{} ops on other lines",
+    "ops": "{} ops past max_ops",
+    "values": "{} values past max_bytes, or larger than 4 MiB",
+}
+_OP_DEFAULTS = {"operands": [], "scalars": {}, "before": None, "after": None}
+_END_DEFAULTS = {"nan": 0, "infinity": 0, "found": 0}
+
+
+def gather(kernel: str, block_dim: int, events: bytes, report: Document) -> Document:
+    by_kind: defaultdict[str, list[Document]] = defaultdict(list)
+    for line in events.split(b"\n")[:-1]:
+        event = json.loads(line.decode("utf-8", "surrogateescape"))
+        by_kind[event.pop("event")].append(event)
+    ops = [_OP_DEFAULTS | _END_DEFAULTS | op for op in by_kind["op"]]
+    for end in by_kind["end"]:
+        ops[end.pop("op")] |= end
+    _join_tokens(ops)
+    places = by_kind["place"]
+    for finding in (*report["findings"], report["error"]):
+        if finding:
+            _find_ops(finding, ops, places)
+    left_out = [
+        text.format(f"{counts[key]:,}")
+        for counts in by_kind["left_out"]
+        for key, text in _LEFT_OUT.items()
+        if counts[key]
+    ]
+    return {
+        "kernel": kernel,
+        "block_dim": block_dim,
+        "places": places,
+        "sources": _sources(places, report),
+        "tiles": by_kind["tile"],
+        "ops": ops,
+        "findings": report["findings"],
+        "error": report["error"],
+        "left_out": left_out,
+    }
+
+
+def _join_tokens(ops: list[Document]) -> None:
+    """An op waits for those that posted the tokens which it takes."""
+    posters = defaultdict(list)
+    for index, op in enumerate(ops):
+        op["waits_for"] = [
+            [earlier, token.partition("/")[0]]
+            for token in op.pop("takes", ())
+            for earlier in posters[token]
+            if (ops[earlier]["core"], ops[earlier]["pipe"]) != (op["core"], op["pipe"])
+        ]
+        for token in op.pop("posts", ()):
+            posters[token].append(index)
+
+
+def _is_at(place: Document | None, number: int, places: list[Document]) -> bool:
+    """Whether the op's place is this one, or the call of a vector function that holds it."""
+    lines = []
+    while place:
+        lines.append((place["file"], place["line"]))
+        place = place["caller"]
+    own = []
+    while number >= 0:
+        own.append((places[number]["file"], places[number]["line"]))
+        number = places[number]["caller"]
+    return bool(own) and lines[-len(own) :] == own
+
+
+def _touches(op: Document, finding: Document) -> bool:
+    return any(
+        operand["memory"] == finding["memory"]
+        and operand["first_byte"] < finding["end_byte"]
+        and finding["first_byte"] < operand["first_byte"] + operand["bytes"]
+        for operand in op["operands"]
+    )
+
+
+def _find_ops(finding: Document, ops: list[Document], places: list[Document]) -> None:
+    """Add `op` and `other_op`: the indices of the finding's two sides, or None."""
+
+    def candidates(place: Document | None, core: str | None) -> list[int]:
+        numbers = {n for n in range(len(places)) if _is_at(place, n, places)}
+        found = [i for i, op in enumerate(ops) if op["place"] in numbers and op["core"] == core]
+        return [i for i in found if _touches(ops[i], finding)] or found
+
+    later = candidates(finding["place"], finding["core"])
+    unfinished = [i for i in later if ops[i]["kind"] != "sync" and ops[i]["after"] is None]
+    index = next(iter([i for i in later if ops[i]["found"]] or unfinished or later), None)
+    earlier = candidates(finding["other_place"], finding["other_core"] or finding["core"])
+    before = [i for i in earlier if index is None or i < index] or earlier[:1]
+    finding["op"], finding["other_op"] = index, before[-1] if before else None
+
+
+def _sources(places: list[Document], report: Document) -> Document:
+    """By file, the lines that the launch's places span, and none of the rest of the script."""
+    texts: defaultdict[str, dict[int, str]] = defaultdict(dict)
+    pending = list(places)
+    for finding in filter(None, (*report["findings"], report["error"])):
+        pending += filter(None, (finding["place"], finding["other_place"]))
+    for place in pending:
+        texts[place["file"]][place["line"]] = place["text"]
+        if isinstance(place["caller"], dict):
+            pending.append(place["caller"])
+    sources = {}
+    for file, known in texts.items():
+        first, last = max(min(known) - _CONTEXT_LINES, 1), max(known)
+        lines = linecache.getlines(file)[first - 1 : last + _CONTEXT_LINES]
+        lines = lines or [known.get(number, "") for number in range(first, last + 1)]
+        sources[file] = {"first_line": first, "lines": [line.rstrip("\r\n") for line in lines]}
+    return sources

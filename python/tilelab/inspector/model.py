@@ -1,0 +1,167 @@
+"""A recorded launch as Python objects."""
+
+from __future__ import annotations
+
+import functools
+from dataclasses import dataclass, field
+from typing import Any
+
+import ml_dtypes
+import numpy as np
+from numpy.typing import NDArray
+
+from tilelab.errors import Finding, Place
+from tilelab.inspector.events import Document
+from tilelab.runtime.report import decoded
+
+_NARROW_FLOATS = {
+    "BF16": ml_dtypes.bfloat16,
+    "FP8E4M3FN": ml_dtypes.float8_e4m3fn,
+    "FP8E5M2": ml_dtypes.float8_e5m2,
+    "FP8E8M0": ml_dtypes.float8_e8m0fnu,
+}
+
+
+def _numpy_dtype(name: str, size: int) -> np.dtype[Any]:
+    """What NumPy has no type for comes as its codes."""
+    name = name.removeprefix("DT_")
+    if name in _NARROW_FLOATS:
+        return np.dtype(_NARROW_FLOATS[name])
+    kinds = {f"INT{8 * size}": "i", f"FP{8 * size}": "f"}
+    return np.dtype(f"{kinds.get(name, 'u')}{size}")
+
+
+@dataclass(frozen=True)
+class Value:
+    """An operand at one moment. All are read-only arrays with its rows."""
+
+    data: NDArray[Any]
+    unwritten: NDArray[np.bool_]  # By element.
+    mask: NDArray[np.bool_] | None  # Its bits, one per compared element, if it holds a mask.
+
+
+@dataclass(frozen=True)
+class Operand:
+    """A whole tile, or the window of a tensor. A value that was left out is None."""
+
+    name: str
+    memory: str
+    first_byte: int
+    dtype: str
+    shape: tuple[int, int]
+    valid_shape: tuple[int, int]
+    reads: bool
+    writes: bool
+    before: Value | None = field(repr=False)
+    after: Value | None = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Tile:
+    """A tile, or one slot of a group."""
+
+    name: str
+    slot: int
+    memory: str
+    first_byte: int
+    end_byte: int
+
+
+class Op:
+    """One run of an op. A vector function or a SIMT launch is one op on all its tiles."""
+
+    def __init__(self, launch: Launch, index: int) -> None:
+        self._launch = launch
+        self._entry = entry = launch.document["ops"][index]
+        self.index = index
+        self.name: str = entry["name"]
+        self.core: str = entry["core"]
+        self.pipe: str = entry["pipe"]
+        self.scalars: dict[str, str] = entry["scalars"]
+
+    def __repr__(self) -> str:
+        return f"<op {self.index}: {self.name} at line {self.line} on {self.core}>"
+
+    @property
+    def place(self) -> Place | None:
+        return self._launch._place(self._entry["place"])
+
+    @property
+    def line(self) -> int | None:
+        return self.place.line if self.place else None
+
+    @property
+    def waits_for(self) -> list[Op]:
+        """The recorded ops of other pipes that a flag, an event or a mutex puts right before it."""
+        return [self._launch.ops[i] for i in dict.fromkeys(i for i, _ in self._entry["waits_for"])]
+
+    @functools.cached_property
+    def operands(self) -> dict[str, Operand]:
+        """By the parameter's name in the reference, such as "out"."""
+        entry = self._entry
+        return {
+            operand["role"]: Operand(
+                *(operand[key] for key in ("name", "memory", "first_byte", "dtype")),
+                *(tuple(operand[key]) for key in ("shape", "valid")),
+                *(bool(operand[key]) for key in ("reads", "writes")),
+                *(self._value(operand, entry[key], i) for key in ("before", "after")),
+            )
+            for i, operand in enumerate(entry["operands"])
+        }
+
+    def _value(self, operand: Document, values: list[Document] | None, index: int) -> Value | None:
+        if not values or not (offsets := values[index]):
+            return None
+        (rows, cols), size = operand["shape"], operand["size"]
+
+        def bytes_of(key: str) -> NDArray[np.uint8]:
+            if key not in offsets:
+                return np.zeros((rows, cols * size), np.uint8)
+            flat = np.frombuffer(self._launch.values, np.uint8, rows * cols * size, offsets[key])
+            return flat.reshape(rows, cols * size)
+
+        data, mask = bytes_of("data"), None
+        if "mask" in offsets:
+            known = np.unpackbits(bytes_of("mask"), axis=1, bitorder="little").any(axis=0)
+            bits = np.unpackbits(data & bytes_of("mask"), axis=1, bitorder="little")
+            mask = bits[:, : np.flatnonzero(known)[-1] + 1].astype(bool)
+        unwritten = np.asarray(bytes_of("unwritten").reshape(rows, cols, size).any(axis=2))
+        return Value(data.view(_numpy_dtype(operand["dtype"], size)), unwritten, mask)
+
+
+class Launch:
+    """What one launch did, in the order in which it was run here."""
+
+    def __init__(self, document: Document, values: bytes) -> None:
+        self.document = document
+        self.values = values
+        self.kernel: str = document["kernel"]
+        self.block_dim: int = document["block_dim"]
+        self.left_out: list[str] = document["left_out"]
+        self.findings: tuple[Finding, ...] = tuple(map(decoded, document["findings"]))
+        self.error: Finding | None = document["error"] and decoded(document["error"])
+
+    def __repr__(self) -> str:
+        return f"<launch of {self.kernel}: {len(self.document['ops'])} ops>"
+
+    @functools.cached_property
+    def ops(self) -> list[Op]:
+        return [Op(self, index) for index in range(len(self.document["ops"]))]
+
+    @property
+    def tiles(self) -> list[Tile]:
+        return [
+            Tile(t["name"], t["slot"], t["memory"], t["first_byte"], t["first_byte"] + t["bytes"])
+            for t in self.document["tiles"]
+        ]
+
+    def first_to_make(self, *kinds: str) -> Op | None:
+        """The first op that made a "nan" or an "infinity" out of inputs that had none."""
+        entries = enumerate(self.document["ops"])
+        return next((self.ops[i] for i, op in entries if any(op[kind] for kind in kinds)), None)
+
+    def _place(self, number: int) -> Place | None:
+        if number < 0:
+            return None
+        entry = self.document["places"][number]
+        return Place(entry["file"], entry["line"], entry["text"], self._place(entry["caller"]))

@@ -1,0 +1,134 @@
+"""`record`, which takes the launches of this process while it is open."""
+
+from __future__ import annotations
+
+import array
+import html
+import json
+import os
+import threading
+from collections.abc import Iterable
+from typing import Any
+
+from tilelab import _engine
+from tilelab.errors import InvalidOperation, PyptoProError
+from tilelab.inspector import events, page
+from tilelab.inspector.limits import Limits, read_cores, read_lines
+from tilelab.inspector.model import Launch, Op
+from tilelab.runtime import refusals
+from tilelab.runtime.report import encoded_error, replace_file
+
+_open: list[Record] = []  # The last one takes the launches.
+
+
+class Record:
+    """The launches of a `with tilelab.record()` block. A notebook shows it as a page."""
+
+    def __init__(self, limits: Limits) -> None:
+        self.launches: list[Launch] = []
+        self.launches_left_out = 0
+        self._limits = limits
+        self._lock = threading.Lock()
+
+    def __enter__(self) -> Record:
+        if self in _open:
+            raise InvalidOperation("this record is open already")
+        _open.append(self)
+        _engine.set_recorder(self._request)
+        refusals.listener = self._take_refusal
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        _open.remove(self)
+        _engine.set_recorder(_open[-1]._request if _open else None)
+        refusals.listener = _open[-1]._take_refusal if _open else None
+
+    @property
+    def ops(self) -> list[Op]:
+        """Those of all launches."""
+        return [op for launch in self.launches for op in launch.ops]
+
+    @property
+    def first_nonfinite(self) -> Op | None:
+        """The first op that made a NaN or an infinity, on any core and whatever the limits."""
+        return self._first_to_make("nan", "infinity")
+
+    @property
+    def first_nan(self) -> Op | None:
+        """Likewise for NaN alone, since an infinity is often meant."""
+        return self._first_to_make("nan")
+
+    @property
+    def left_out(self) -> list[str]:
+        """What the limits have cut, in words."""
+        notes = [f"{each.kernel}: {note}" for each in self.launches for note in each.left_out]
+        count = self.launches_left_out
+        return [*notes, f"{count:,} launches past max_launches"] if count else notes
+
+    def html(self) -> str:
+        """One self-contained page."""
+        return page.render(self.launches, self.launches_left_out)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the page to a file, which is replaced whole or not at all."""
+        replace_file(path, self.html())
+
+    def _repr_html_(self) -> str:
+        style = "width: 100%; height: 48rem; border: 0"
+        source = html.escape(self.html())
+        return f'<iframe sandbox="allow-scripts" style="{style}" srcdoc="{source}"></iframe>'
+
+    def _first_to_make(self, *kinds: str) -> Op | None:
+        return next(filter(None, (each.first_to_make(*kinds) for each in self.launches)), None)
+
+    def _request(self) -> tuple[Any, ...]:
+        limits = self._limits
+        # Half of what is left, so that a late launch that fails still has values.
+        room = (limits.max_bytes - sum(len(launch.values) for launch in self.launches)) // 2
+        lines = array.array("i", limits.lines).tobytes()
+        return limits.cores, lines, limits.max_ops, max(room, 1), self._take
+
+    def _take(self, kernel: bytes, blocks: int, log: bytes, values: bytes, report: bytes) -> None:
+        found = json.loads(report)
+        notable = found["findings"] or found["error"] or b'"nan": 1' in log
+        if self._has_room(bool(notable)):
+            name = kernel.decode("utf-8", "replace")
+            self._keep(Launch(events.gather(name, blocks, log, found), values))
+
+    def _take_refusal(self, kernel: str, error: PyptoProError) -> None:
+        if self._has_room(notable=True):
+            report = {"findings": [], "error": encoded_error(error)}
+            self._keep(Launch(events.gather(kernel, 0, b"", report), b""))
+
+    def _has_room(self, notable: bool) -> bool:
+        with self._lock:
+            if len(self.launches) < self._limits.max_launches * (2 if notable else 1):
+                return True
+            self._leave_out()
+            return False
+
+    def _keep(self, launch: Launch) -> None:
+        self.launches.append(launch)
+
+    def _leave_out(self) -> None:
+        self.launches_left_out += 1
+
+
+def record(
+    *,
+    cores: str | Iterable[str] | None = None,
+    lines: str | int | Iterable[int] | None = None,
+    max_ops: int = Limits.max_ops,
+    max_bytes: int = Limits.max_bytes,
+    max_launches: int = Limits.max_launches,
+) -> Record:
+    """Record the launches inside a `with` block, which run on one thread with checks on.
+
+    Args:
+        cores: Such as "vector core 3", "cube0,vector1" or "all". By default those of block 0.
+        lines: Only the ops on these source lines, or inlined from them, as in "12,20-30".
+        max_ops: For each launch.
+        max_bytes: Of all values together. A launch may take half of what is left.
+        max_launches: As many again are kept if they fail, have findings or make a NaN.
+    """
+    return Record(Limits(read_cores(cores), read_lines(lines), max_ops, max_bytes, max_launches))
