@@ -3,7 +3,6 @@
 PYTEST_DONT_REWRITE: pytest would warn when this package, a plugin's, is imported before it starts.
 """
 
-import os
 from typing import TYPE_CHECKING
 
 from tilelab import _engine

@@ -44,7 +44,7 @@ def gather(kernel: str, block_dim: int, events: bytes, report: Document) -> Docu
         "block_dim": block_dim,
         "places": places,
         "sources": _sources(places, report),
-        "tiles": by_kind["tile"],
+        "tiles": _named(by_kind["tile"], ops),
         "ops": ops,
         "findings": report["findings"],
         "error": report["error"],
@@ -64,6 +64,13 @@ def _join_tokens(ops: list[Document]) -> None:
         ]
         for token in op.pop("posts", ()):
             posters[token].append(index)
+
+
+def _named(tiles: list[Document], ops: list[Document]) -> list[Document]:
+    """A group that has no name of its own is called after the first tile that was taken from it."""
+    used = [operand for op in reversed(ops) for operand in op["operands"]]
+    names = {(operand["memory"], operand["first_byte"]): operand["name"] for operand in used}
+    return [t | {"name": t["name"] or names.get((t["memory"], t["first_byte"]), "")} for t in tiles]
 
 
 def _is_at(place: Document | None, number: int, places: list[Document]) -> bool:
