@@ -6,9 +6,9 @@ import re
 import numpy as np
 import pypto_pro.language as pl
 import pytest
-from hosts import ROOT, python
 
 import tilelab
+from hosts import ROOT, python
 
 ROWS = pl.TileType(shape=[8, 64], dtype=pl.DT_FP32)
 BITS = pl.TileType(shape=[8, 32], dtype=pl.DT_UINT8)
@@ -126,9 +126,9 @@ def test_limits_say_what_they_left_out(limits, count, note):
 
 
 def test_values_stop_at_max_bytes_and_ops_go_on():
-    run = recorded(positive(), max_bytes=20_000)
+    run = recorded(positive(), max_bytes=10_000)
 
-    assert len(run.launches[0].values) <= 10_000
+    assert len(run.launches[0].values) <= 5_000
     assert run.ops[-1].name == "store"
     assert any(operand.after is None for op in run.ops for operand in op.operands.values())
     assert "values past max_bytes" in run.left_out[0]

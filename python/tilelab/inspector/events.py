@@ -16,7 +16,7 @@ _LEFT_OUT = {
     "ops": "{} ops past max_ops",
     "values": "{} values past max_bytes, or larger than 4 MiB",
 }
-_OP_DEFAULTS = {"operands": [], "scalars": {}, "before": None, "after": None}
+_OP_DEFAULTS: Document = {"operands": [], "scalars": {}, "before": None, "after": None}
 _END_DEFAULTS = {"nan": 0, "infinity": 0, "found": 0}
 
 
@@ -28,6 +28,9 @@ def gather(kernel: str, block_dim: int, events: bytes, report: Document) -> Docu
     ops = [_OP_DEFAULTS | _END_DEFAULTS | op for op in by_kind["op"]]
     for end in by_kind["end"]:
         ops[end.pop("op")] |= end
+    for op in ops:
+        for position, operand in enumerate(op["operands"]):
+            operand["role"] = operand["role"] or f"tile{position}"
     _join_tokens(ops)
     places = by_kind["place"]
     for finding in (*report["findings"], report["error"]):
@@ -54,7 +57,7 @@ def gather(kernel: str, block_dim: int, events: bytes, report: Document) -> Docu
 
 def _join_tokens(ops: list[Document]) -> None:
     """An op waits for those that posted the tokens which it takes."""
-    posters = defaultdict(list)
+    posters: defaultdict[str, list[int]] = defaultdict(list)
     for index, op in enumerate(ops):
         op["waits_for"] = [
             [earlier, token.partition("/")[0]]

@@ -14,7 +14,7 @@ from tilelab.errors import Finding, Place
 from tilelab.inspector.events import Document
 from tilelab.runtime.report import decoded
 
-_NARROW_FLOATS = {
+_NARROW_FLOATS: dict[str, type[np.generic]] = {
     "BF16": ml_dtypes.bfloat16,
     "FP8E4M3FN": ml_dtypes.float8_e4m3fn,
     "FP8E5M2": ml_dtypes.float8_e5m2,
