@@ -17,7 +17,7 @@ _LEFT_OUT = {
     "values": "{} values past max_bytes, or larger than 4 MiB",
 }
 _OP_DEFAULTS: Document = {"operands": [], "scalars": {}, "before": None, "after": None}
-_END_DEFAULTS = {"nan": 0, "infinity": 0, "found": 0}
+_END_DEFAULTS: Document = {"nan": 0, "infinity": 0, "found": 0}
 
 
 def gather(kernel: str, block_dim: int, events: bytes, report: Document) -> Document:
@@ -25,7 +25,7 @@ def gather(kernel: str, block_dim: int, events: bytes, report: Document) -> Docu
     for line in events.split(b"\n")[:-1]:
         event = json.loads(line.decode("utf-8", "surrogateescape"))
         by_kind[event.pop("event")].append(event)
-    ops = [_OP_DEFAULTS | _END_DEFAULTS | op for op in by_kind["op"]]
+    ops: list[Document] = [_OP_DEFAULTS | _END_DEFAULTS | op for op in by_kind["op"]]
     for end in by_kind["end"]:
         ops[end.pop("op")] |= end
     for op in ops:
