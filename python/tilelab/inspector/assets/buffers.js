@@ -1,0 +1,74 @@
+// A map of each on-chip buffer: its tiles, where they overlap, and what is free.
+
+const MAX_NAMED_OVERLAPS = 3;
+
+function buffersOf(launch) {
+  const buffers = new Map();
+  for (const tile of launch.tiles) {
+    const name = tile.slots > 1 ? `${tile.name}[${tile.slot}]` : tile.name;
+    const [first, end] = [tile.first_byte, tile.first_byte + tile.bytes];
+    if (!buffers.has(tile.memory)) buffers.set(tile.memory, { capacity: tile.capacity, tiles: new Map() });
+    buffers.get(tile.memory).tiles.set(`${first} ${end} ${name}`, { name, first, end });
+  }
+  return [...buffers].map(([memory, { capacity, tiles }]) => {
+    return { memory, capacity, tiles: [...tiles.values()].sort((a, b) => a.first - b.first) };
+  });
+}
+
+// The buffer cut at every one of these addresses, each piece with the tiles that lie on it.
+function piecesOf(tiles, cuts) {
+  return cuts.slice(1).map((end, i) => {
+    const first = cuts[i];
+    return { first, end, tiles: tiles.filter((tile) => tile.first < end && first < tile.end) };
+  });
+}
+
+function overlapNote(overlaps) {
+  const names = [...new Set(overlaps.map((piece) => piece.tiles.map((tile) => tile.name).join(" and ")))];
+  const more = names.length > MAX_NAMED_OVERLAPS ? `; ${names.length - MAX_NAMED_OVERLAPS} more` : "";
+  return html("p", { class: "overlaps" }, `Overlap: ${names.slice(0, MAX_NAMED_OVERLAPS).join("; ")}${more}`);
+}
+
+function bufferMap({ op, finding }, { memory, capacity, tiles }) {
+  const shared = finding?.memory === memory ? [{ first: finding.first_byte, end: finding.end_byte }] : [];
+  const ends = [...tiles, ...shared].flatMap((range) => [range.first, range.end]);
+  const cuts = [...new Set([0, capacity, ...ends])].sort((a, b) => a - b);
+  const pieces = piecesOf(tiles, cuts);
+  const free = pieces.filter((piece) => piece.tiles.length === 0 && piece.first >= 0 && piece.end <= capacity);
+  const overlaps = pieces.filter((piece) => piece.tiles.length > 1);
+  const block = ({ first, end }, row, kind, label, title) => {
+    const style = `grid-area: ${row + 1} / ${cuts.indexOf(first) + 1} / auto / ${cuts.indexOf(end) + 1}`;
+    const tooltip = () => `${title}\n${byteRange(first, end)}, ${sizeText(end - first)}`;
+    return withTooltip(html("div", { class: kind, style }, label), tooltip);
+  };
+  const operands = (op?.operands ?? []).filter((operand) => operand.memory === memory);
+  const rowEnds = [];
+  const blocks = tiles.map((tile) => {
+    const room = rowEnds.findIndex((end) => end <= tile.first);
+    const row = room < 0 ? rowEnds.length : room;
+    rowEnds[row] = tile.end;
+    const used = operands.some((each) => each.first_byte < tile.end && tile.first < each.first_byte + each.bytes);
+    return block(tile, row, classes({ tile, used }), tile.name, tile.name);
+  });
+  const widths = pieces.map(({ first, end, tiles: on }) => (on.length ? 2 : 1) * (end - first) ** 0.2);
+  const freeBytes = free.reduce((sum, piece) => sum + piece.end - piece.first, 0);
+  return html(
+    "div",
+    { class: "buffer" },
+    html("p", {}, html("b", {}, memory), " ", html("small", {}, `${sizeText(freeBytes)} free`)),
+    html(
+      "div",
+      { class: "ranges", style: `grid-template-columns: ${widths.map((each) => `minmax(0, ${each}fr)`).join(" ")}` },
+      blocks,
+      free.map((piece) => block(piece, 0, "free", "free", "free")),
+      overlaps.map((piece) => block(piece, rowEnds.length, "overlap", "", piece.tiles.map((tile) => tile.name).join(" and "))),
+      shared.map((range) => block(range, rowEnds.length + 1, "shared", "", "the finding's bytes")),
+    ),
+    overlaps.length && overlapNote(overlaps),
+  );
+}
+
+function drawBuffers(state) {
+  const maps = buffersOf(state.launch).map((buffer) => bufferMap(state, buffer));
+  fill("buffers", maps.length ? maps : emptyNote("No tiles."));
+}

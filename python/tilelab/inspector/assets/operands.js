@@ -1,0 +1,80 @@
+// The current op: where it stands, what it waits for, and its operands before and after.
+
+// The packed mask of a compare or a select, and the operand and moment to draw it over.
+function maskOverlay(launch, op) {
+  const read = op.operands.findIndex((operand) => operand.reads && !operand.writes);
+  const written = op.operands.findIndex((operand) => operand.writes);
+  if (op.kind === "compare") return { mask: valueOf(launch, op, "after", written), over: read, moment: "before" };
+  if (op.kind === "select") return { mask: valueOf(launch, op, "before", read), over: written, moment: "after" };
+  return {};
+}
+
+// An input that the op left as it was is drawn once.
+function momentsOf(op, index) {
+  const [before, after] = [op.before?.[index], op.after?.[index]].map((each) => JSON.stringify(each));
+  return before === after && !op.operands[index].writes ? ["before"] : ["before", "after"];
+}
+
+function operandPane(state, index, moment, title, overlay) {
+  const { launch, op } = state;
+  const value = valueOf(launch, op, moment, index);
+  const figure = html("figure", { "data-moment": moment });
+  if (!value) {
+    const why = moment === "after" && !op.after ? "The op did not end." : "Left out of the record.";
+    return filled(figure, {}, [html("figcaption", {}, title), emptyNote(why)]);
+  }
+  const mask = overlay.over === index && overlay.moment === moment ? overlay.mask : null;
+  const room = { width: Math.floor((byId("op").offsetWidth - 54) / 2), height: 132 };
+  const map = new HeatMap(value, mask, isSide(state, op) ? state.finding : null, room);
+  const caption = [mask ? `${title}, with the mask` : title, map.summary()];
+  return filled(figure, {}, [
+    html("figcaption", {}, caption.map((text) => html("span", {}, text))),
+    html("div", { class: "frame" }, map.canvas),
+  ]);
+}
+
+function operandCard(state, index, overlay) {
+  const operand = state.op.operands[index];
+  const [shape, valid] = [operand.shape, operand.valid].map((extents) => extents.join("×"));
+  const facts = [
+    `${dtypeOf(operand)} ${shape}${valid === shape ? "" : `, valid ${valid}`}`,
+    `${operand.memory} at ${hex(operand.first_byte)}`,
+  ];
+  const moments = momentsOf(state.op, index);
+  const title = (moment) => (moments.length === 1 ? "before and after" : moment);
+  const name = operand.name === operand.role ? operand.name : `${operand.role} = ${operand.name}`;
+  return html(
+    "div",
+    { class: "operand", "data-role": operand.role },
+    html("p", {}, html("b", {}, name), " ", html("small", {}, facts.join(" · "))),
+    html("div", { class: "panes" }, moments.map((each) => operandPane(state, index, each, title(each), overlay))),
+  );
+}
+
+function opLink(state, op, suffix = "") {
+  const core = op.core === state.op?.core ? "" : ` of ${op.core}`;
+  const line = op.place < 0 ? "" : `, line ${state.launch.places[op.place].line}`;
+  const click = () => show({ op });
+  return html("button", { class: "link", click }, `${op.name} on ${op.pipe}${core}${line}${suffix}`);
+}
+
+function drawOp(state) {
+  const { launch, op } = state;
+  if (!op) {
+    fill("op", emptyNote("No op to show."));
+    return;
+  }
+  const places = placesOf(launch, op).map((place) => `${baseName(place.file)}:${place.line}`);
+  const scalars = Object.entries(op.scalars).map(([name, text]) => `${name} = ${text}`);
+  const waits = op.waits_for.map(([index, label]) => opLink(state, launch.ops[index], ` (${label})`));
+  const overlay = maskOverlay(launch, op);
+  fill(
+    "op",
+    html("h3", {}, op.name),
+    html("span", { class: "faint" }, [`pipe ${op.pipe}`, places.join(", called from "), ...scalars].join(" · ")),
+    op.nan && html("span", { class: "badge" }, "made the first NaN"),
+    op.infinity && html("span", { class: "badge" }, "made the first infinity"),
+    waits.length && html("p", { class: "faint waits" }, "Waits for", waits),
+    html("div", { class: "operands" }, op.operands.map((_, index) => operandCard(state, index, overlay))),
+  );
+}

@@ -1,0 +1,53 @@
+// The launch's source, with the lines of the current op and of the chosen finding marked.
+
+const lineKey = (place) => `${place.line} ${place.file}`;
+const sourceLines = new Map();
+
+// The op's place, then those of the calls that it was inlined from.
+function placesOf(launch, op) {
+  const places = [];
+  for (let at = op.place; at >= 0; at = launch.places[at].caller) places.push(launch.places[at]);
+  return places;
+}
+
+// To the line's next op on this core, or its first if there is no later one, or to another core's.
+function stepToLine({ launch, op: current }, key) {
+  const ops = launch.ops.filter((op) => placesOf(launch, op).some((place) => lineKey(place) === key));
+  const own = ops.filter((op) => op.core === current?.core);
+  show({ op: own.find((op) => op.index > current.index) ?? own[0] ?? ops[0] });
+}
+
+function drawSource(state) {
+  const { launch } = state;
+  const onePerPlace = new Map(launch.ops.map((op) => [op.place, op]));
+  const running = new Set([...onePerPlace.values()].flatMap((op) => placesOf(launch, op).map(lineKey)));
+  sourceLines.clear();
+  const files = Object.entries(launch.sources).map(([file, source]) => {
+    const lines = source.lines.map((text, offset) => {
+      const line = source.first_line + offset;
+      const key = lineKey({ file, line });
+      const attributes = running.has(key)
+        ? { class: "line runs", click: () => stepToLine(state, key) }
+        : { class: "line" };
+      sourceLines.set(key, html("div", attributes, html("span", { class: "number" }, `${line}`), text));
+      return sourceLines.get(key);
+    });
+    return html("div", {}, html("p", { class: "file" }, baseName(file)), lines);
+  });
+  fill("source", files.length ? files : emptyNote("No source was recorded."));
+}
+
+function markSource({ launch, op, finding }) {
+  const [current, ...callers] = op ? placesOf(launch, op) : [];
+  const sides = [finding?.place, finding?.other_place];
+  const nodeAt = (place) => place && sourceLines.get(lineKey(place));
+  const pane = byId("source");
+  for (const [name, places] of Object.entries({ current: [current], caller: callers, side: sides })) {
+    for (const node of pane.querySelectorAll(`.${name}`)) node.classList.remove(name);
+    for (const place of places) nodeAt(place)?.classList.add(name);
+  }
+  const node = nodeAt(current ?? sides[0]);
+  if (!node) return;
+  const top = node.offsetTop - pane.scrollTop;
+  if (top < 20 || top > pane.clientHeight - 40) pane.scrollTop = node.offsetTop - pane.clientHeight / 2;
+}
