@@ -2,6 +2,7 @@
 # make test              set up and run everything that CI runs
 # make build             build in place: the tree then runs with the PYTHONPATH below
 # make lint, format      check or fix the style; `make tidy FILES=...` runs clang-tidy alone
+# make test-page         test the inspector's page in Chromium, which apt-get installs if need be
 # make generate          rewrite the files that come from the op tables
 # make bench             print speeds beside NumPy, torch and plain C
 # make conformance UPSTREAM=<checkout>   run PyPTO's own device tests (docs/conformance.md)
@@ -26,7 +27,7 @@ FILES ?= $(filter %.c,$(C_FILES))
 .DEFAULT_GOAL := build
 .DELETE_ON_ERROR:
 .PHONY: build build-sanitized run bench conformance generate install clean format lint lint-c-format \
-	lint-python lint-generated tidy test test-c test-python test-packaging
+	lint-python lint-generated tidy test test-c test-python test-packaging test-page chromium
 
 # ---- Environment ----
 
@@ -119,7 +120,7 @@ tidy: build/dev/build.ninja $(DEV_TOOLS)
 
 test: $(DEV_TOOLS)
 	@$(MAKE) $(PARALLEL) lint-c-format lint-python lint-generated test-c test-python \
-		test-packaging tidy
+		test-packaging test-page tidy
 
 test-c: build-sanitized
 	"$(BIN)/ctest" --test-dir build/sanitized -j$(JOBS) --output-on-failure --no-tests=error
@@ -130,3 +131,14 @@ test-python: build build-sanitized $(DEV_TOOLS)
 
 test-packaging: build $(DEV_TOOLS)
 	$(IN_PLACE) -m pytest -q -m packaging tests/test_packaging.py
+
+test-page: build chromium $(DEV_TOOLS)
+	$(IN_PLACE) -m pytest -q -m page tests/page $(ARGS)
+
+BROWSERS := chromium chromium-browser google-chrome chrome
+AS_ROOT = $(if $(filter 0,$(shell id -u)),,sudo)
+
+chromium:
+	@for name in $(BROWSERS); do command -v $$name >/dev/null && exit 0; done; \
+	$(AS_ROOT) apt-get update -qq && $(AS_ROOT) env DEBIAN_FRONTEND=noninteractive \
+		apt-get install -qq -y --no-install-recommends chromium fonts-dejavu-core

@@ -5,10 +5,12 @@ const MAX_NAMED_OVERLAPS = 3;
 function buffersOf(launch) {
   const buffers = new Map();
   for (const tile of launch.tiles) {
-    const name = tile.slots > 1 ? `${tile.name}[${tile.slot}]` : tile.name;
+    const name = `${tile.name || "tile"}${tile.slots > 1 ? `[${tile.slot}]` : ""}`;
+    const origin = placesOf(launch, tile).map((place) => `${place.line}: ${place.text.trim()}`).join("\n");
     const [first, end] = [tile.first_byte, tile.first_byte + tile.bytes];
     if (!buffers.has(tile.memory)) buffers.set(tile.memory, { capacity: tile.capacity, tiles: new Map() });
-    buffers.get(tile.memory).tiles.set(`${first} ${end} ${name}`, { name, first, end });
+    // The cube and the vector cores each make a tile that they share, perhaps under another name.
+    buffers.get(tile.memory).tiles.set(`${first} ${end} ${origin || name}`, { name, origin, first, end });
   }
   return [...buffers].map(([memory, { capacity, tiles }]) => {
     return { memory, capacity, tiles: [...tiles.values()].sort((a, b) => a.first - b.first) };
@@ -48,7 +50,7 @@ function bufferMap({ op, finding }, { memory, capacity, tiles }) {
     const row = room < 0 ? rowEnds.length : room;
     rowEnds[row] = tile.end;
     const used = operands.some((each) => each.first_byte < tile.end && tile.first < each.first_byte + each.bytes);
-    return block(tile, row, classes({ tile, used }), tile.name, tile.name);
+    return block(tile, row, classes({ tile, used }), tile.name, `${tile.name}\n${tile.origin}`);
   });
   const widths = pieces.map(({ first, end, tiles: on }) => (on.length ? 2 : 1) * (end - first) ** 0.2);
   const freeBytes = free.reduce((sum, piece) => sum + piece.end - piece.first, 0);
@@ -60,7 +62,7 @@ function bufferMap({ op, finding }, { memory, capacity, tiles }) {
       "div",
       { class: "ranges", style: `grid-template-columns: ${widths.map((each) => `minmax(0, ${each}fr)`).join(" ")}` },
       blocks,
-      free.map((piece) => block(piece, 0, "free", "free", "free")),
+      free.map((piece) => block(piece, 0, "free", piece.end - piece.first >= capacity / 16 ? "free" : "", "free")),
       overlaps.map((piece) => block(piece, rowEnds.length, "overlap", "", piece.tiles.map((tile) => tile.name).join(" and "))),
       shared.map((range) => block(range, rowEnds.length + 1, "shared", "", "the finding's bytes")),
     ),

@@ -2,7 +2,7 @@
 
 const PIPE_ORDER = ["S", "MTE2", "MTE1", "M", "V", "FIX", "MTE3"];
 const OTHER_CORES = "other cores";
-const LANE = { left: 84, column: 76, height: 30, boxWidth: 60, boxHeight: 20, letters: 9 };
+const LANE = { left: 84, column: 78, height: 30, boxWidth: 60, boxHeight: 20, letters: 9 };
 
 function lanesOf(launch, ops) {
   const pipes = new Set(ops.map((op) => op.pipe));
@@ -56,8 +56,11 @@ function edgePath(from, to) {
     return `M${from.x} ${from.y + half} L${to.x} ${to.y - half}`;
   }
   const [start, end] = [from.x + LANE.boxWidth / 2, to.x - LANE.boxWidth / 2];
-  const bend = Math.max(14, (end - start) / 2);
-  return `M${start} ${from.y} C${start + bend} ${from.y} ${end - bend} ${to.y} ${end} ${to.y}`;
+  const gap = LANE.column - LANE.boxWidth;
+  if (end - start <= gap) return `M${start} ${from.y} h4 V${to.y} H${end}`;
+  // A long edge runs between two lanes, where no op hides it.
+  const between = to.y + (from.y > to.y ? LANE.height : -LANE.height) / 2;
+  return `M${start} ${from.y} h4 V${between} H${end - gap + 4} V${to.y} H${end}`;
 }
 
 function laneEdges(state, shown, spots, outside) {

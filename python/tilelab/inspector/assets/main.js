@@ -29,7 +29,7 @@ function drawControls({ op }) {
 function show(change) {
   Object.assign(state, change);
   hideTooltip();
-  for (const draw of [drawControls, markFindings, drawOp, drawBuffers, drawLanes, markSource]) draw(state);
+  for (const draw of [drawControls, markFindings, drawBuffers, drawLanes, drawOp, markSource]) draw(state);
 }
 
 function stepTo(step) {

@@ -15,6 +15,13 @@ function momentsOf(op, index) {
   return before === after && !op.operands[index].writes ? ["before"] : ["before", "after"];
 }
 
+// Two panes go side by side, and the rows share the height.
+function roomForPane(op) {
+  const { offsetWidth, offsetHeight } = byId("op");
+  const rows = Math.ceil(op.operands.flatMap((_, index) => momentsOf(op, index)).length / 2);
+  return { width: Math.floor((offsetWidth - 54) / 2), height: Math.max(128, (offsetHeight - 60) / rows - 46) };
+}
+
 function operandPane(state, index, moment, title, overlay) {
   const { launch, op } = state;
   const value = valueOf(launch, op, moment, index);
@@ -24,8 +31,7 @@ function operandPane(state, index, moment, title, overlay) {
     return filled(figure, {}, [html("figcaption", {}, title), emptyNote(why)]);
   }
   const mask = overlay.over === index && overlay.moment === moment ? overlay.mask : null;
-  const room = { width: Math.floor((byId("op").offsetWidth - 54) / 2), height: 132 };
-  const map = new HeatMap(value, mask, isSide(state, op) ? state.finding : null, room);
+  const map = new HeatMap(value, mask, isSide(state, op) ? state.finding : null, roomForPane(op));
   const caption = [mask ? `${title}, with the mask` : title, map.summary()];
   return filled(figure, {}, [
     html("figcaption", {}, caption.map((text) => html("span", {}, text))),

@@ -3,10 +3,10 @@
 const lineKey = (place) => `${place.line} ${place.file}`;
 const sourceLines = new Map();
 
-// The op's place, then those of the calls that it was inlined from.
-function placesOf(launch, op) {
+// An op's or a tile's place, then those of the calls that it was inlined from.
+function placesOf(launch, { place }) {
   const places = [];
-  for (let at = op.place; at >= 0; at = launch.places[at].caller) places.push(launch.places[at]);
+  for (let at = place; at >= 0; at = launch.places[at].caller) places.push(launch.places[at]);
   return places;
 }
 
