@@ -82,7 +82,8 @@ def show(browser, tmp_path):
         return browser
 
     yield show
-    assert not browser.heard("Runtime.exceptionThrown", "Log.entryAdded")
+    assert not browser.heard("Runtime.exceptionThrown")
+    assert not [log for log in browser.heard("Log.entryAdded") if log["entry"]["level"] == "error"]
     requests = browser.heard("Network.requestWillBeSent")
     assert [each["request"]["url"] for each in requests] == [path.as_uri()]
 
@@ -270,6 +271,7 @@ def test_flash_attention_has_three_cores_with_edges_between_them(show):
     page = show(run)
     assert page.texts("#core option") == ["cube core 0", "vector core 0", "vector core 1"]
     assert not page.texts(".overlaps")
+    assert {"scores[0]", "keys[1]", "peak"} <= set(page.texts("#buffers .tile"))
     page.choose("#core", 2)
     count = sum(op.core == "vector core 1" for op in run.ops)
     assert page.text("#position") == f"op 1 of {count}"

@@ -2,11 +2,18 @@
 
 const MAX_NAMED_OVERLAPS = 3;
 
+// A tile from a helper is best known by what the call is assigned to, as in `keys=buffers(2)`.
+function nameOfTile(tile, places) {
+  const assigned = places.map((place) => place.text.match(/^\s*(\w+)\s*=(?!=)/)?.[1]).find(Boolean);
+  return (places.length > 1 && assigned) || tile.name || "tile";
+}
+
 function buffersOf(launch) {
   const buffers = new Map();
   for (const tile of launch.tiles) {
-    const name = `${tile.name || "tile"}${tile.slots > 1 ? `[${tile.slot}]` : ""}`;
-    const origin = placesOf(launch, tile).map((place) => `${place.line}: ${place.text.trim()}`).join("\n");
+    const places = placesOf(launch, tile);
+    const name = `${nameOfTile(tile, places)}${tile.slots > 1 ? `[${tile.slot}]` : ""}`;
+    const origin = places.map((place) => `${place.line}: ${place.text.trim()}`).join("\n");
     const [first, end] = [tile.first_byte, tile.first_byte + tile.bytes];
     if (!buffers.has(tile.memory)) buffers.set(tile.memory, { capacity: tile.capacity, tiles: new Map() });
     // The cube and the vector cores each make a tile that they share, perhaps under another name.

@@ -94,6 +94,7 @@ class HeatMap {
       bit !== null && `mask bit ${bit}`,
       !value.isValid(row, col) && "outside the valid region",
       this.isShared(row, col) && "among the finding's bytes",
+      this.cellWidth < 20 && !this.isEnlarged && "Click to enlarge.",
     ].filter(Boolean).join("\n");
   }
 
