@@ -73,7 +73,9 @@ def _named(tiles: list[Document], ops: list[Document]) -> list[Document]:
     """A group that has no name of its own is called after the first tile that was taken from it."""
     used = [operand for op in reversed(ops) for operand in op["operands"]]
     names = {(operand["memory"], operand["first_byte"]): operand["name"] for operand in used}
-    return [t | {"name": t["name"] or names.get((t["memory"], t["first_byte"]), "")} for t in tiles]
+    # The cube and the vector cores each report a tile that both use.
+    once = {(t["place"], t["memory"], t["first_byte"]): t for t in tiles}.values()
+    return [t | {"name": t["name"] or names.get((t["memory"], t["first_byte"]), "")} for t in once]
 
 
 def _is_at(place: Document | None, number: int, places: list[Document]) -> bool:
