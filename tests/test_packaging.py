@@ -62,6 +62,8 @@ def test_wheel_holds_one_module_and_nothing_at_pyptos_place(wheel):
 
     assert all(name.startswith("tilelab") for name in names)
     assert sum(name.endswith((".so", ".a")) for name in names) == 1
+    assets = (ROOT / "python/tilelab/inspector/assets").iterdir()
+    assert {f"tilelab/inspector/assets/{file.name}" for file in assets} <= set(names)
     assert ("-cp311-abi3-" in wheel.name) == (sys.version_info >= (3, 11))
 
 
