@@ -134,6 +134,17 @@ def test_values_stop_at_max_bytes_and_ops_go_on():
     assert "values past max_bytes" in run.left_out[0]
 
 
+def test_first_infinity_and_first_nan_are_kept_past_max_launches():
+    with tilelab.record(max_launches=1) as run:
+        for value in (1, 0, 0, -1, -1):
+            x = np.full((8, 64), value, np.float32)
+            log_of_positive(x, np.zeros_like(x), 64)
+
+    assert np.isneginf(run.first_nonfinite.operands["out"].after.data).all()
+    assert np.isnan(run.first_nan.operands["out"].after.data).all()
+    assert (len(run.launches), run.launches_left_out) == (3, 2)
+
+
 def test_launches_past_the_limit_are_kept_only_if_something_is_wrong():
     x = positive()
     with tilelab.record(max_launches=1) as run:

@@ -19,6 +19,7 @@ from tilelab.runtime import refusals
 from tilelab.runtime.report import encoded_error, replace_file
 
 _open: list[Record] = []  # The last one takes the launches.
+NONFINITE = ("nan", "infinity")
 
 
 class Record:
@@ -29,6 +30,7 @@ class Record:
         self.launches_left_out = 0
         self._limits = limits
         self._lock = threading.Lock()
+        self._made: set[str] = set()
 
     def __enter__(self) -> Record:
         if self in _open:
@@ -51,7 +53,7 @@ class Record:
     @property
     def first_nonfinite(self) -> Op | None:
         """The first op that made a NaN or an infinity, on any core and whatever the limits."""
-        return self._first_to_make("nan", "infinity")
+        return self._first_to_make(*NONFINITE)
 
     @property
     def first_nan(self) -> Op | None:
@@ -90,19 +92,22 @@ class Record:
 
     def _take(self, kernel: bytes, blocks: int, log: bytes, values: bytes, report: bytes) -> None:
         found = json.loads(report)
-        notable = found["findings"] or found["error"] or b'"nan": 1' in log
-        if self._has_room(bool(notable)):
+        made = {kind for kind in NONFINITE if f'"{kind}": 1'.encode() in log}
+        if self._has_room(bool(found["findings"] or found["error"]), made):
             name = kernel.decode("utf-8", "replace")
             self._keep(Launch(events.gather(name, blocks, log, found), values))
 
     def _take_refusal(self, kernel: str, error: PyptoProError) -> None:
-        if self._has_room(notable=True):
+        if self._has_room(has_findings=True, made=set()):
             report = {"findings": [], "error": encoded_error(error)}
             self._keep(Launch(events.gather(kernel, 0, b"", report), b""))
 
-    def _has_room(self, notable: bool) -> bool:
+    def _has_room(self, has_findings: bool, made: set[str]) -> bool:
+        """The first launch to make a NaN, and the first to make an infinity, always have."""
+        room = self._limits.max_launches * (2 if has_findings or "nan" in made else 1)
         with self._lock:
-            if len(self.launches) < self._limits.max_launches * (2 if notable else 1):
+            if len(self.launches) < room or made - self._made:
+                self._made |= made
                 return True
             self._leave_out()
             return False
