@@ -426,6 +426,19 @@ def test_pasting_the_hints_mends_the_kernel(name):
     assert found == [], source
 
 
+@pytest.mark.parametrize(
+    ("code", "where"),
+    [
+        ("pl.load(t, x,\n    [0, 0])\nwhile t[0, 2] < 0.0:\n    y[0, 0] = 1.0", ("after", 6)),
+        ("pl.load(t, x, [0, 0])\npl.setval(\n    y, 0,\n    pl.getval(t, 0),\n)", ("before", 9)),
+    ],
+)
+def test_hint_does_not_point_into_a_statement(code, where):
+    (finding,) = findings(f"t = bare(0)\n{code}")
+
+    assert finding.hint.startswith("insert {} the whole statement at line {}\n".format(*where))
+
+
 @pytest.mark.parametrize(("cube", "blocks"), [(None, 2), ("pass", 1), ("pass", 2)])
 def test_pasting_the_hint_mends_a_race_between_vector_cores(cube, blocks):
     code = "t = slots(0, [0]).next()\npl.expands(t, 1.0)\npl.store(y, t, [8 * me, 0])\n{}\n"

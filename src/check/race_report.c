@@ -86,6 +86,19 @@ static bool allows_no_line_before(const tl_place *place)
     return false;
 }
 
+/* Whether the line alone shows that its statement goes on at that side. */
+static bool splits_a_statement(const tl_place *place, bool after)
+{
+    int depth = 0;
+    char last = '\0';
+    for (const char *c = place->text; c != NULL && *c != '\0' && *c != '#'; c++) {
+        depth += (strchr("([{", *c) != NULL) - (strchr(")]}", *c) != NULL);
+        if (*c != ' ')
+            last = *c;
+    }
+    return depth > 0 ? after : depth < 0 || last == ',';
+}
+
 /* Just before the later op is right on every path, also when the earlier one is of a past turn.
  * But the line before a `while`, `elif` or `else` is not always the one that runs before it. */
 static void add_position(tl_text *hint, const tl_race *race)
@@ -95,8 +108,9 @@ static void add_position(tl_text *hint, const tl_race *race)
     bool adjacent = first->line + 1 == second->line && first->caller == second->caller &&
                     same_file && !race->later.instr->is_target;
     bool after = adjacent || allows_no_line_before(second);
-    tl_text_add(hint, "insert %s line %d", after ? "after" : "before",
-                (after ? first : second)->line);
+    const tl_place *place = after ? first : second;
+    tl_text_add(hint, "insert %s %sline %d", after ? "after" : "before",
+                splits_a_statement(place, after) ? "the whole statement at " : "", place->line);
     if (after && !same_file)
         tl_text_add(hint, " of %s", first->file);
 }
