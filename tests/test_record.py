@@ -145,6 +145,16 @@ def test_first_infinity_and_first_nan_are_kept_past_max_launches():
     assert (len(run.launches), run.launches_left_out) == (3, 2)
 
 
+def test_first_infinity_leaves_room_for_a_launch_with_findings():
+    with tilelab.record(max_launches=1) as run:
+        for x in (positive(), 0 * positive()):
+            log_of_positive(x, np.zeros_like(x), 64)
+        with pytest.warns(tilelab.FindingWarning, match="valid-shape"):
+            log_of_positive(x, np.zeros_like(x), 65)
+
+    assert [bool(launch.findings) for launch in run.launches] == [False, False, True]
+
+
 def test_launches_past_the_limit_are_kept_only_if_something_is_wrong():
     x = positive()
     with tilelab.record(max_launches=1) as run:

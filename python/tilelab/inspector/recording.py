@@ -31,6 +31,7 @@ class Record:
         self._limits = limits
         self._lock = threading.Lock()
         self._made: set[str] = set()
+        self._kept_beyond_room = 0
 
     def __enter__(self) -> Record:
         if self in _open:
@@ -106,8 +107,10 @@ class Record:
         """The first launch to make a NaN, and the first to make an infinity, always have."""
         room = self._limits.max_launches * (2 if has_findings or "nan" in made else 1)
         with self._lock:
-            if len(self.launches) < room or made - self._made:
+            fits = len(self.launches) - self._kept_beyond_room < room
+            if fits or made - self._made:
                 self._made |= made
+                self._kept_beyond_room += not fits
                 return True
             self._leave_out()
             return False
