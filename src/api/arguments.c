@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "machine/fractal.h"
 
@@ -177,8 +178,16 @@ bool tl_bind_argument(const tl_parameter *param, const tl_arg *arg, tl_binding *
     if (param->public.kind == TL_PARAM_SCALAR)
         return bind_scalar(b, arg, binding);
 
-    binding->tensor = (tl_tensor){
-        .memory = &binding->memory, .dtype = param->public.dtype, .rank = param->public.rank};
+    /* In parts, as in tl_tile_init. */
+    tl_tensor *tensor = &binding->tensor;
+    memset(tensor, 0, offsetof(tl_tensor, shape));
+    memset(tensor->shape, 0, sizeof tensor->shape);
+    memset(tensor->stride, 0, sizeof tensor->stride);
+    memset(tensor->walk, 0, sizeof tensor->walk);
+    tensor->walk_count = 0;
+    tensor->memory = &binding->memory;
+    tensor->dtype = param->public.dtype;
+    tensor->rank = param->public.rank;
     if (arg->kind == TL_ARG_ARRAY)
         return bind_array(b, &arg->array, binding);
     /* None is a null pointer, for an input that this launch does not use. */

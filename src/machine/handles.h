@@ -2,6 +2,8 @@
 #ifndef TL_MACHINE_HANDLES_H
 #define TL_MACHINE_HANDLES_H
 
+#include <string.h>
+
 #include "machine/view.h"
 #include "numeric/number.h"
 
@@ -65,17 +67,19 @@ static inline void tl_tile_init(tl_tile *tile, const tl_tile_type *type, const t
 {
     uint32_t size = (uint32_t)tl_dtype_size(type->dtype);
     bool by_columns = type->layout == TL_DN;
-    *tile = (tl_tile){.view = {.data = data,
-                               .pitch = by_columns ? size : type->pitch,
-                               .step = by_columns ? type->pitch : size,
-                               .rows = type->valid_rows,
-                               .cols = type->valid_cols,
-                               .dtype = type->dtype,
-                               .size = size,
-                               .memory = memory},
-                      .type = type,
-                      .room_rows = type->rows,
-                      .room_cols = type->cols};
+    /* In parts: GCC clears a struct this large by `rep stos`, which is slow to start. */
+    tile->view = (tl_view){.data = data,
+                           .pitch = by_columns ? size : type->pitch,
+                           .step = by_columns ? type->pitch : size,
+                           .rows = type->valid_rows,
+                           .cols = type->valid_cols,
+                           .dtype = type->dtype,
+                           .size = size,
+                           .memory = memory};
+    memset((uint8_t *)tile + sizeof tile->view, 0, sizeof *tile - sizeof tile->view);
+    tile->type = type;
+    tile->room_rows = type->rows;
+    tile->room_cols = type->cols;
 }
 
 #endif
