@@ -73,16 +73,6 @@ void tl_watch_launch_ended(tl_launch_watch *launch, tl_report *report)
     free(launch->handed_in.items);
 }
 
-static uint32_t mutex_ids_of(const tl_call *call)
-{
-    uint32_t ids = 0;
-    for (unsigned rest = call->instr->locks; rest != 0; rest &= rest - 1) {
-        const tl_tile *tile = tl_handle_at(call->core, call->instr, __builtin_ctz(rest));
-        ids |= tile->mutex_ids;
-    }
-    return ids;
-}
-
 static bool check_operand(tl_call *call, int i, uint32_t mutex_ids)
 {
     uint32_t is = tl_operand_of(call->instr, i)->is;
@@ -113,7 +103,7 @@ static bool check_operand(tl_call *call, int i, uint32_t mutex_ids)
 bool tl_watch_call(tl_call *call, bool runs)
 {
     const tl_instr *instr = call->instr;
-    uint32_t mutex_ids = mutex_ids_of(call);
+    uint32_t mutex_ids = tl_locked_mutex_ids(call->core, instr);
     if (tl_is_recorded(call->core))
         tl_record_begin(call->core, instr, call, mutex_ids);
     memset(call->core->watch->has_raced, 0, sizeof call->core->watch->has_raced);

@@ -22,6 +22,15 @@ static inline int64_t tl_item_at(const tl_core *core, const tl_instr *instr, int
     return core->slot[instr->arg[operand].items[item].reg->index].number.i;
 }
 
+/* Those that the instruction holds while it runs. */
+static inline uint32_t tl_locked_mutex_ids(const tl_core *core, const tl_instr *instr)
+{
+    uint32_t ids = 0;
+    for (unsigned rest = instr->locks; rest != 0; rest &= rest - 1)
+        ids |= ((const tl_tile *)tl_handle_at(core, instr, __builtin_ctz(rest)))->mutex_ids;
+    return ids;
+}
+
 static inline uint32_t tl_mutex_ids_in_list(const tl_core *core, const tl_value *list)
 {
     uint32_t ids = 0;

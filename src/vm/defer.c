@@ -49,8 +49,7 @@ tl_admission tl_defer_if_locked(tl_core *core, const tl_instr *work)
 {
     bool is_function = tl_starts_function(work);
     uint32_t ids = is_function ? tl_mutex_ids_in_list(core, &work->arg[0]) : 0;
-    for (unsigned rest = work->locks; rest != 0; rest &= rest - 1)
-        ids |= ((const tl_tile *)core->slot[work->src[__builtin_ctz(rest)]].handle)->mutex_ids;
+    ids |= tl_locked_mutex_ids(core, work);
     uint32_t busy = tl_busy_mutex_ids(core, work->pipe, ids);
     if (busy == 0 && !(core->sync.stalled_pipes & TL_BIT(work->pipe)))
         return TL_RUN_NOW;
