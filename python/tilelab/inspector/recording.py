@@ -22,6 +22,11 @@ _open: list[Record] = []  # The last one takes the launches.
 NONFINITE = ("nan", "infinity")
 
 
+def _serve_innermost() -> None:
+    _engine.set_recorder(_open[-1]._request if _open else None)
+    refusals.listener = _open[-1]._take_refusal if _open else None
+
+
 class Record:
     """The launches of a `with tilelab.record()` block. A notebook shows it as a page."""
 
@@ -37,14 +42,12 @@ class Record:
         if self in _open:
             raise InvalidOperation("this record is open already")
         _open.append(self)
-        _engine.set_recorder(self._request)
-        refusals.listener = self._take_refusal
+        _serve_innermost()
         return self
 
     def __exit__(self, *_: object) -> None:
         _open.remove(self)
-        _engine.set_recorder(_open[-1]._request if _open else None)
-        refusals.listener = _open[-1]._take_refusal if _open else None
+        _serve_innermost()
 
     @property
     def ops(self) -> list[Op]:

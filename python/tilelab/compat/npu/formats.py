@@ -8,6 +8,7 @@ import torch
 
 from tilelab.compat.npu import hifloat8
 from tilelab.compat.npu.placement import mark_on_npu
+from tilelab.runtime import nz_tensors
 
 
 class Format(enum.IntEnum):
@@ -18,7 +19,7 @@ class Format(enum.IntEnum):
     ND = 2
     NC1HWC0 = 3
     FRACTAL_Z = 4
-    FRACTAL_NZ = 29
+    FRACTAL_NZ = nz_tensors.FRACTAL_NZ
 
 
 class ExtraDtype(enum.Enum):
