@@ -80,13 +80,10 @@ static bool reorder_from_fortran(const char *path, npy_array *array)
     return true;
 }
 
-bool npy_load(const char *path, npy_array *array)
+bool npy_decode(const char *path, bytes file, npy_array *array)
 {
-    bytes file;
     size_t offset, size;
 
-    if (!file_read(path, &file))
-        return false;
     array->allocation = file.data;
     const char *fault = npy_header_parse(file.data, file.size, &array->header, &offset);
     if (fault)
@@ -103,6 +100,13 @@ bool npy_load(const char *path, npy_array *array)
     if (array->header.swapped)
         swap_byte_order(array->elements, array->header.item_size);
     return !array->header.fortran_order || reorder_from_fortran(path, array);
+}
+
+bool npy_load(const char *path, npy_array *array)
+{
+    bytes file;
+
+    return file_read(path, &file) && npy_decode(path, file, array);
 }
 
 bool npy_zeros(const char *path, tl_dtype dtype, int rank, const int64_t *shape, npy_array *array)

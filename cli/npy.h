@@ -13,6 +13,8 @@ typedef struct npy_array {
 
 /* Start from a zeroed array, and call npy_free whether or not these succeed. */
 bool npy_load(const char *path, npy_array *array);
+/* Takes over `file`, which came from malloc. */
+bool npy_decode(const char *path, bytes file, npy_array *array);
 bool npy_zeros(const char *path, tl_dtype dtype, int rank, const int64_t *shape, npy_array *array);
 void npy_free(npy_array *array);
 
