@@ -3,8 +3,8 @@
 
 #include "api/arguments.h"
 #include "api/call_report.h"
+#include "api/host.h"
 #include "api/options.h"
-#include "base/float_mode.h"
 
 enum { MAX_BLOCKS = 1 << 20, BINDINGS_ON_STACK = 16 };
 
@@ -33,7 +33,6 @@ static void bind_and_run(tl_run *run, const tl_arg *args, tl_report *report)
         tl_fail_out_of_memory(report);
         return;
     }
-    tl_float_mode callers_mode = tl_float_mode_enter();
     bool bound = true;
     for (uint32_t i = 0; bound && i < program->param_count; i++)
         bound = tl_bind_argument(&program->params[i], &args[i], &bindings[i], report);
@@ -43,7 +42,6 @@ static void bind_and_run(tl_run *run, const tl_arg *args, tl_report *report)
     if (bound)
         tl_run_blocks(run, report);
     run->bindings = NULL;
-    tl_float_mode_leave(callers_mode);
     if (bindings != on_stack)
         free(bindings);
 }
@@ -67,7 +65,11 @@ bool tl_launch(const tl_program *program, int64_t block_dim, const tl_arg *args,
             run.options.check =
                 run.options.check == TL_CHECK_ERROR ? TL_CHECK_ERROR : TL_CHECK_WARN;
         }
+        tl_host host;
+        tl_leave_host(&host, &run.options);
         bind_and_run(&run, args, report);
+        tl_return_to_host(&host);
+        run.options.context = NULL;
     }
     report->kernel = tl_program_name(program);
     return tl_end_call(report, &own, run.options.check == TL_CHECK_ERROR);

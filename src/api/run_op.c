@@ -5,6 +5,7 @@
 
 #include "api/call_report.h"
 #include "api/options.h"
+#include "base/float_mode.h"
 #include "base/silence.h"
 #include "numeric/number.h"
 #include "ops/ops.h"
@@ -199,10 +200,12 @@ bool tl_run_op(const char *name, const tl_arg *operands, size_t operand_count,
     request r = {.operands = operands, .count = operand_count, .pad = "TilePad.null"};
     tl_options resolved = {0};
     tl_text ir = {0};
+    tl_float_mode callers_mode = tl_float_mode_enter(); /* Floats become text. */
     if (name == NULL || (operands == NULL && operand_count > 0))
         tl_fail(early, (tl_origin){0}, TL_INVALID_ARGUMENT, "name or operands is NULL");
     else if (tl_resolve_options(options, &resolved, early) && find_op(&r, name, early))
         write_kernel(&r, resolved.api, &ir, early);
+    tl_float_mode_leave(callers_mode);
     /* A mask arrives as an array, so no compare of this launch has written it. */
     tl_read_codes(TL_NOT_A_MASK, strlen(TL_NOT_A_MASK), &resolved.ignored, "", NULL, early);
 

@@ -6,6 +6,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/float_mode.h"
+
 enum { WAIT_NANOSECONDS = 20 * 1000 * 1000, NANOSECONDS_PER_SECOND = 1000 * 1000 * 1000 };
 
 typedef struct pool_state {
@@ -29,6 +31,7 @@ static void watch_forks(void) { pthread_atfork(NULL, NULL, forget_threads); }
 
 static void *help(void *unused)
 {
+    tl_float_mode_enter(); /* For good: a helper runs nothing of the host's. */
     pthread_mutex_lock(&pool.lock);
     for (;;) {
         while (pool.wanted == 0)

@@ -3,7 +3,6 @@
 #include <pthread.h>
 #include <time.h>
 
-#include "base/float_mode.h"
 #include "base/pool.h"
 #include "vm/block.h"
 #include "vm/crowd.h"
@@ -63,7 +62,6 @@ static void run_queued_blocks(tl_run *run, tl_report *report, bool on_caller)
             tl_fail_out_of_memory(report);
         return;
     }
-    tl_float_mode callers_mode = tl_float_mode_enter();
     int64_t index = 0;
     if (run->block_count == 1)
         run_block(block, run, index, report, on_caller);
@@ -75,7 +73,6 @@ static void run_queued_blocks(tl_run *run, tl_report *report, bool on_caller)
         else if (on_caller)
             tl_poll_host(run);
     }
-    tl_float_mode_leave(callers_mode);
     tl_block_release(block);
 }
 
