@@ -1,6 +1,7 @@
 /* tilelab._engine: the module itself and its queries. python/tilelab/_engine.pyi documents it. */
 #include "binding.h"
 
+#include <fenv.h>
 #include <stdlib.h>
 
 PyObject *tlpy_import(PyObject **cache, const char *module, const char *name)
@@ -99,7 +100,19 @@ static PyObject *dtype_codes(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(no
     return codes;
 }
 
+static PyObject *in_ieee_mode(PyObject *Py_UNUSED(module), PyObject *function)
+{
+    fenv_t callers;
+
+    fegetenv(&callers);
+    fesetenv(FE_DFL_ENV);
+    PyObject *result = PyObject_CallNoArgs(function);
+    fesetenv(&callers);
+    return result;
+}
+
 static PyMethodDef functions[] = {
+    {"in_ieee_mode", in_ieee_mode, METH_O, NULL},
     {"version", version, METH_NOARGS, NULL},
     {"describe_language", describe_language, METH_NOARGS, NULL},
     {"available_isas", available_isas, METH_NOARGS, NULL},

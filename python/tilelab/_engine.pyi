@@ -1,8 +1,9 @@
 from collections.abc import Callable, Mapping
 from os import PathLike
-from typing import Any, TypeAlias, final
+from typing import Any, TypeAlias, TypeVar, final
 
 _Shape: TypeAlias = tuple[int, ...]
+_Result = TypeVar("_Result")
 
 TL_MAX_RANK: int
 
@@ -18,6 +19,9 @@ def finding_codes() -> tuple[str, ...]:
 
 def dtype_codes() -> dict[str, int]:
     """The engine's number for each dtype name, such as "DT_FP32"."""
+
+def in_ieee_mode(function: Callable[[], _Result], /) -> _Result:
+    """Call it with rounding to nearest, subnormals and no traps, whatever the thread has set."""
 
 def overlay_setting(outer: bytes | None, name: str, value: str, /) -> bytes:
     """The opaque overlay `outer` with one more setting, which is validated."""

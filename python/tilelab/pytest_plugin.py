@@ -7,8 +7,8 @@ import pytest
 import tilelab
 from tilelab.cli import flags
 from tilelab.compat import host, tracebacks
+from tilelab.runtime.files import destination
 from tilelab.runtime.journal import Journal, Summary
-from tilelab.runtime.report import destination
 
 _TESTS_LISTED = 5
 

@@ -10,7 +10,8 @@ import tempfile
 import tilelab
 from tilelab.cli import run
 from tilelab.inspector.limits import Limits, read_cores, read_lines
-from tilelab.runtime.report import destination
+from tilelab.runtime.files import destination
+from tilelab.runtime.settings import RECORD_VARIABLE
 
 
 def declare(parser: argparse.ArgumentParser) -> None:
@@ -53,7 +54,7 @@ def execute(parsed: argparse.Namespace) -> int:
                 count = len(gathered.launches)
                 print(f"tilelab inspect: wrote {output}; launches: {count}", file=sys.stderr)
 
-            os.environ[spool.VARIABLE] = spool.setting(limits, folder)
+            os.environ[RECORD_VARIABLE] = spool.setting(limits, folder)
             return supervise(command, parsed.json, tilelab.settings().check == "error", write_page)
     except tilelab.PyptoProError as error:
         print(f"tilelab inspect: {error.message}", file=sys.stderr)

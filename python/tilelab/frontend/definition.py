@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import builtins
 import copy
-import functools
 import inspect
 from collections import ChainMap
 from collections.abc import Callable, Mapping
@@ -12,6 +11,7 @@ from dataclasses import dataclass
 from types import FunctionType
 from typing import Any
 
+from tilelab._forks import cached_property
 from tilelab.errors import InvalidType, Place, PyptoProError, compile_error
 from tilelab.frontend.failures import located
 from tilelab.frontend.source import Source, annotations_of, closure_of, snapshot_names
@@ -76,7 +76,7 @@ class Definition:
         kinds = (*_PARAMETER_TYPES, Unsupported)
         return any(isinstance(a, kinds) or is_tiling_class(a) for a in annotations)
 
-    @functools.cached_property
+    @cached_property
     def parameters(self) -> tuple[Parameter, ...]:
         arguments = self.source.tree.args
         if arguments.vararg or arguments.kwarg:

@@ -6,13 +6,15 @@ import ast
 import contextlib
 import functools
 import inspect
-import linecache
 import re
 import tokenize
 from collections.abc import Iterator
 from types import CodeType, FunctionType
 from typing import Any
 
+from tilelab import _engine
+from tilelab._forks import cached_property
+from tilelab._source_files import source_lines
 from tilelab.errors import Place, compile_error
 
 
@@ -27,8 +29,7 @@ class Source:
         if kernel and kernel.file == self.file and kernel._globals is self._globals:
             self._lines: list[str] = kernel._lines
         else:
-            linecache.checkcache(self.file)
-            self._lines = linecache.getlines(self.file, self._globals)
+            self._lines = source_lines(self.file, self._globals)
 
     def place(self, line: int, caller: Place | None = None) -> Place:
         text = self._lines[line - 1].strip() if 0 < line <= len(self._lines) else ""
@@ -63,10 +64,10 @@ class Source:
                 return node.body[0] if isinstance(node, ast.If) else node
         return None
 
-    @functools.cached_property
+    @cached_property
     def tree(self) -> ast.FunctionDef:
         """The definition, with the line numbers of its file."""
-        node, name = self._parse(), self._code.co_name
+        node, name = _engine.in_ieee_mode(self._parse), self._code.co_name
         if isinstance(node, ast.FunctionDef) and node.name == name:
             first = self._code.co_firstlineno
             self._comments = _statement_comments(self._lines[first - 1 : node.end_lineno], first)

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import json
-import linecache
 from collections import defaultdict
 from typing import Any
+
+from tilelab._source_files import source_lines
 
 Document = dict[str, Any]
 
@@ -129,7 +130,9 @@ def _sources(places: list[Document], report: Document) -> Document:
     sources = {}
     for file, known in texts.items():
         first, last = max(min(known) - _CONTEXT_LINES, 1), max(known)
-        lines = linecache.getlines(file)[first - 1 : last + _CONTEXT_LINES]
-        lines = lines or [known.get(number, "") for number in range(first, last + 1)]
+        lines = source_lines(file)[first - 1 : last + _CONTEXT_LINES]
+        now = {number: line.strip() for number, line in enumerate(lines, first)}
+        if not known.items() <= now.items():  # The file is gone, or was edited since.
+            lines = [known.get(number, "") for number in range(first, last + 1)]
         sources[file] = {"first_line": first, "lines": [line.rstrip("\r\n") for line in lines]}
     return sources

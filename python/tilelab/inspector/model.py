@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,6 +9,7 @@ import ml_dtypes
 import numpy as np
 from numpy.typing import NDArray
 
+from tilelab._forks import cached_property
 from tilelab.errors import Finding, Place
 from tilelab.inspector.events import Document
 from tilelab.runtime.report import decoded
@@ -95,7 +95,7 @@ class Op:
         """The recorded ops of other pipes that a flag, an event or a mutex puts right before it."""
         return [self._launch.ops[i] for i in dict.fromkeys(i for i, _ in self._entry["waits_for"])]
 
-    @functools.cached_property
+    @cached_property
     def operands(self) -> dict[str, Operand]:
         """By the parameter's name in the reference, such as "out"."""
         entry = self._entry
@@ -144,7 +144,7 @@ class Launch:
     def __repr__(self) -> str:
         return f"<launch of {self.kernel}: {len(self.document['ops'])} ops>"
 
-    @functools.cached_property
+    @cached_property
     def ops(self) -> list[Op]:
         return [Op(self, index) for index in range(len(self.document["ops"]))]
 

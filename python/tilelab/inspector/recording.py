@@ -6,20 +6,21 @@ import array
 import html
 import json
 import os
-import threading
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from tilelab import _engine
+from tilelab._forks import ProcessLock
 from tilelab.errors import InvalidOperation, PyptoProError
 from tilelab.inspector import events, page
 from tilelab.inspector.limits import Limits, read_cores, read_lines
 from tilelab.inspector.model import Launch, Op
 from tilelab.runtime import refusals
-from tilelab.runtime.report import encoded_error, replace_file
+from tilelab.runtime.files import replace_file
+from tilelab.runtime.report import encoded_error
 
 _open: list[Record] = []  # The last one takes the launches.
-NONFINITE = ("nan", "infinity")
+_NONFINITE = ("nan", "infinity")
 
 
 def _serve_innermost() -> None:
@@ -34,9 +35,9 @@ class Record:
         self.launches: list[Launch] = []
         self.launches_left_out = 0
         self._limits = limits
-        self._lock = threading.Lock()
+        self._lock = ProcessLock()
         self._made: set[str] = set()
-        self._kept_beyond_room = 0
+        self._room_taken = 0
 
     def __enter__(self) -> Record:
         if self in _open:
@@ -57,7 +58,7 @@ class Record:
     @property
     def first_nonfinite(self) -> Op | None:
         """The first op that made a NaN or an infinity, on any core and whatever the limits."""
-        return self._first_to_make(*NONFINITE)
+        return self._first_to_make(*_NONFINITE)
 
     @property
     def first_nan(self) -> Op | None:
@@ -95,25 +96,35 @@ class Record:
         return limits.cores, lines, limits.max_ops, max(room, 1), self._take
 
     def _take(self, kernel: bytes, blocks: int, log: bytes, values: bytes, report: bytes) -> None:
-        found = json.loads(report)
-        made = {kind for kind in NONFINITE if f'"{kind}": 1'.encode() in log}
-        if self._has_room(bool(found["findings"] or found["error"]), made):
-            name = kernel.decode("utf-8", "replace")
-            self._keep(Launch(events.gather(name, blocks, log, found), values))
+        found, name = json.loads(report), kernel.decode("utf-8", "replace")
+        self._offer(
+            lambda: Launch(events.gather(name, blocks, log, found), values),
+            has_findings=bool(found["findings"] or found["error"]),
+            makes=lambda kind: f'"{kind}": 1'.encode() in log,
+        )
 
     def _take_refusal(self, kernel: str, error: PyptoProError) -> None:
-        if self._has_room(has_findings=True, made=set()):
-            report = {"findings": [], "error": encoded_error(error)}
-            self._keep(Launch(events.gather(kernel, 0, b"", report), b""))
+        report = {"findings": [], "error": encoded_error(error)}
+        self._take_whole(Launch(events.gather(kernel, 0, b"", report), b""))
+
+    def _take_whole(self, launch: Launch) -> None:
+        self._offer(lambda: launch, bool(launch.findings or launch.error), launch.first_to_make)
+
+    def _offer(
+        self, build: Callable[[], Launch], has_findings: bool, makes: Callable[[str], object]
+    ) -> None:
+        """Building a launch is slow, and most of a long run's are left out."""
+        if self._has_room(has_findings, set(filter(makes, _NONFINITE))):
+            self._keep(build())
 
     def _has_room(self, has_findings: bool, made: set[str]) -> bool:
         """The first launch to make a NaN, and the first to make an infinity, always have."""
         room = self._limits.max_launches * (2 if has_findings or "nan" in made else 1)
-        with self._lock:
-            fits = len(self.launches) - self._kept_beyond_room < room
+        with self._lock():
+            fits = self._room_taken < room
             if fits or made - self._made:
                 self._made |= made
-                self._kept_beyond_room += not fits
+                self._room_taken += fits
                 return True
             self._leave_out()
             return False

@@ -14,9 +14,8 @@ from pathlib import Path
 
 from tilelab.inspector.limits import Limits
 from tilelab.inspector.model import Launch
-from tilelab.inspector.recording import NONFINITE, Record
+from tilelab.inspector.recording import Record
 
-VARIABLE = "TILELAB_RECORD"
 _LEFT_OUT = "left-out"  # One byte for each launch.
 
 
@@ -51,10 +50,7 @@ def collect(limits: Limits, folder: str) -> Record:
     gathered = Record(limits)
     for path in sorted(Path(folder).glob("*.launch")):
         text, _, values = path.read_bytes().partition(b"\n")
-        launch = Launch(json.loads(text), values)
-        made = {kind for kind in NONFINITE if launch.first_to_make(kind)}
-        if gathered._has_room(bool(launch.findings or launch.error), made):
-            gathered._keep(launch)
+        gathered._take_whole(Launch(json.loads(text), values))
     with contextlib.suppress(FileNotFoundError):
         gathered.launches_left_out += (Path(folder) / _LEFT_OUT).stat().st_size
     return gathered

@@ -101,10 +101,10 @@ def _from_numpy(name: str, array: NDArray[Any]) -> HostArray:
 
 
 def _from_numpy_scalar(name: str, scalar: np.generic) -> int | float:
-    number = scalar.item()
+    number = _engine.in_ieee_mode(scalar.item)
     if scalar.dtype.kind in "mM" or not isinstance(number, int | float | np.floating):
         raise _unusable_dtype(name, scalar.dtype.name)
-    return number if isinstance(number, int) else float(number)
+    return number if isinstance(number, int) else _engine.in_ieee_mode(number.__float__)
 
 
 @functools.cache

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import contextlib
+import functools
+import linecache
 import warnings
 from collections.abc import Callable, Sequence
 from contextvars import ContextVar
@@ -12,8 +14,6 @@ from tilelab.errors import Finding, FindingError, FindingWarning, Place, PyptoPr
 from tilelab.runtime import journal
 from tilelab.runtime.report import Report, merged
 from tilelab.runtime.settings import options
-
-_registries: dict[tuple[str, Place | None], dict[Any, Any]] = {}
 
 # Takes the findings of the launches inside `check`.
 _collector: ContextVar[list[Finding] | None] = ContextVar("tilelab.check", default=None)
@@ -66,13 +66,22 @@ def _warn_before_error(findings: Sequence[Finding]) -> None:
             _warn(finding)
 
 
+@functools.lru_cache(maxsize=512)  # Generated kernels bring new places without end.
+def _registry(code: str, place: Place | None) -> dict[Any, Any]:
+    """Where Python notes that it has shown this warning."""
+    return {}
+
+
 def _warn(finding: Finding) -> None:
     """Warn once per code and place, unless a filter such as "always" or "error" says otherwise."""
     warning = FindingWarning(finding)
     file, line = (finding.place.file, finding.place.line) if finding.place else ("<kernel>", 0)
-    registry = _registries.setdefault((finding.code, finding.place), {})
+    registry = _registry(finding.code, finding.place)
     # Python remembers a warning by its text, and ours varies with offsets and counts.
     for shown in [key for key in list(registry) if isinstance(key, tuple)]:
         registry.pop(shown, None)
         registry[str(warning), FindingWarning, line] = True
+    was_cached = file in linecache.cache
     warnings.warn_explicit(warning, FindingWarning, file, line, registry=registry)
+    if not was_cached:  # Python would keep the whole file, having shown one line of it.
+        linecache.cache.pop(file, None)

@@ -7,6 +7,7 @@ a process swallows an exception or dies.
 from __future__ import annotations
 
 import contextlib
+import functools
 import json
 import os
 from collections import Counter, defaultdict
@@ -14,13 +15,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from tilelab.errors import Finding
+from tilelab.errors import BadFd, Finding
 from tilelab.runtime.report import Report, decoded, encoded, identity
 
 _VARIABLE = "TILELAB_JOURNAL"
 
-# A finding is spelt out once, and then referred to by a tag: by (journals, identity).
-_tags: dict[tuple[str, tuple[object, ...]], str] = {}
+
+@functools.lru_cache(maxsize=512)  # Generated kernels bring new places without end.
+def _tags(_finding: tuple[object, ...]) -> dict[str, str]:
+    """A finding is spelt out once, and then referred to by a tag: by the journals that have it."""
+    return {}
 
 
 def record(
@@ -29,24 +33,34 @@ def record(
     paths = os.environ.get(_VARIABLE)
     if not paths or not (findings or error):
         return
-    new_tags, spelt, counts = {}, {}, []
+    new_tags, spelt, counts = [], {}, []
     for finding in findings:
-        tag = _tags.get(key := (paths, identity(finding)))
-        if tag is None:
-            tag = new_tags[key] = os.urandom(8).hex()
+        known = _tags(identity(finding))
+        if (tag := known.get(paths)) is None:
+            tag = os.urandom(8).hex()
+            new_tags.append((known, tag))
             spelt[tag] = encoded(finding)
         counts.append((tag, finding.count))
     test = os.environ.get("PYTEST_CURRENT_TEST", "").rpartition(" (")[0]
     line = json.dumps([spelt, counts, error and encoded(error), strict, test])
     for path in paths.split(os.pathsep):
-        with contextlib.suppress(FileNotFoundError):  # This process has outlived the run.
-            descriptor = os.open(path, os.O_WRONLY | os.O_APPEND)
-            try:
-                # One write, so that lines do not mix; it also ends a line that was cut short.
-                os.write(descriptor, f"\n{line}".encode())
-            finally:
-                os.close(descriptor)
-    _tags.update(new_tags)
+        _append(path, f"\n{line}".encode())  # It also ends a line that was cut short.
+    for known, tag in new_tags:
+        known[paths] = tag
+
+
+def _append(path: str, line: bytes) -> None:
+    """In one write, so that lines do not mix."""
+    try:
+        with open(os.open(path, os.O_WRONLY | os.O_APPEND), "ab", buffering=0) as file:
+            if file.write(line) == len(line):
+                return
+        cause = "only a part was written, as on a full disk"
+    except FileNotFoundError:  # This process has outlived the run.
+        return
+    except OSError as error:
+        cause = str(error.strerror)
+    raise BadFd(f"cannot write the launch's findings to {path}: {cause}")
 
 
 @dataclass(frozen=True)

@@ -5,17 +5,18 @@ from __future__ import annotations
 import functools
 import os
 import sys
-import threading
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from tilelab import _engine
+from tilelab._forks import ProcessLock
 from tilelab.errors import PyptoProError
 from tilelab.frontend import Definition
 from tilelab.runtime import refusals, simt_grid
 from tilelab.runtime.core_limits import blocks_within, cores_per_block
 from tilelab.runtime.jit_options import JitOptions
 from tilelab.runtime.selection import Selector
+from tilelab.runtime.settings import RECORD_VARIABLE
 from tilelab.runtime.tensor_lists import ListProgram, follows_descriptors
 from tilelab.runtime.variant import Shape, Variant, compiling
 
@@ -42,7 +43,7 @@ class Kernel(_engine.Launcher):
         self.func_name = options.name or definition.name
         self._definition = definition
         self._options = options
-        self._compile_lock = threading.RLock()
+        self._compile_lock = ProcessLock()
         self._selector = Selector(definition, options.tiling_key, options.datatype)
         self._variants: dict[tuple[object, ...], Variant] = {}
         needs_brackets = self._selector.dicts or options.mode == "simt"
@@ -98,9 +99,8 @@ class Kernel(_engine.Launcher):
                 self.func_name, subscript, self._options.max_threads
             )
             if shape not in self._variants:
-                self._variants[shape] = Variant(
-                    self.func_name, self._definition, self._options, shape
-                )
+                fresh = Variant(self.func_name, self._definition, self._options, shape)
+                self._variants.setdefault(shape, fresh)  # Another thread may have been quicker.
             return blocks, self._variants[shape]
         block_dim, constants = self._selector.read(subscript)
         if not constants:
@@ -132,7 +132,7 @@ class Kernel(_engine.Launcher):
         """The program for arguments of these shapes, compiled if need be."""
         variant = self._variant(selected)
         key = (sys.intern(api), variant.fixed_extents(shapes), selected)
-        with self._compile_lock:
+        with self._compile_lock():
             program: _Launchable | None = self._compiled_by_signature.get(key)
             if program is None:
                 with refusals.told(self.func_name):
@@ -154,7 +154,7 @@ class Kernel(_engine.Launcher):
 
 
 # A process under `tilelab inspect` records from its first kernel on.
-if _asked := os.environ.get("TILELAB_RECORD"):
+if _asked := os.environ.get(RECORD_VARIABLE):
     from tilelab.inspector import spool
 
     spool.start(_asked)

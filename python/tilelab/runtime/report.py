@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import contextlib
 import json
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-from tilelab.errors import BadFd, Finding, InvalidFormat, Place, PyptoProError
+from tilelab.errors import Finding, InvalidFormat, Place, PyptoProError
+from tilelab.runtime.files import replace_file
 
 _FORMAT = "tilelab-findings"
 _VERSION = 1
@@ -70,40 +70,6 @@ class Report:
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the JSON to a file, which is replaced whole or not at all."""
         replace_file(path, self.to_json())
-
-
-def replace_file(path: str | os.PathLike[str], text: str) -> None:
-    """Write the file whole or not at all."""
-    target = destination(path)
-    staged = os.path.join(os.path.dirname(target), f".tilelab-{os.urandom(8).hex()}")
-    try:
-        with open(staged, "x", encoding="utf-8") as file:
-            file.write(text)
-            file.flush()
-            os.fsync(file.fileno())
-        with contextlib.suppress(OSError):  # It may be new.
-            os.chmod(staged, os.stat(target).st_mode & 0o777)
-        os.replace(staged, target)
-    except OSError as error:
-        raise BadFd(f"cannot write {os.fspath(path)}: {error.strerror}") from None
-    finally:
-        with contextlib.suppress(OSError):
-            os.unlink(staged)
-
-
-def destination(path: str | os.PathLike[str]) -> str:
-    """The real path of a file that a report may replace. Refuses any other."""
-    target = os.path.realpath(path)
-    folder, exists = os.path.dirname(target), os.path.exists(path) or os.path.exists(target)
-    if exists and not os.path.isfile(target):
-        cause = "it is no regular file"
-    elif not os.path.isdir(folder):
-        cause = "its folder does not exist"
-    elif not os.access(folder, os.W_OK) or (exists and not os.access(target, os.W_OK)):
-        cause = "permission denied"
-    else:
-        return target
-    raise BadFd(f"cannot write {os.fspath(path)}: {cause}")
 
 
 def identity(finding: Finding) -> tuple[object, ...]:

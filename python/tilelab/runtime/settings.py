@@ -12,6 +12,9 @@ from tilelab import _engine
 if TYPE_CHECKING:
     from contextlib import _GeneratorContextManager
 
+# Through it `tilelab inspect` has every process of a script record its launches.
+RECORD_VARIABLE = "TILELAB_RECORD"
+
 _overlay: ContextVar[bytes | None] = ContextVar("tilelab.options", default=None)
 
 # The binding calls this at each launch.

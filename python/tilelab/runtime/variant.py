@@ -7,9 +7,10 @@ import inspect
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
+from tilelab import _engine
+from tilelab._forks import cached_property
 from tilelab.errors import (
     CallMismatch,
     InvalidShape,
@@ -24,6 +25,7 @@ from tilelab.frontend.tensor_lists import LISTED_COUNT
 from tilelab.frontend.tiling_class import TilingClass
 from tilelab.language import Tensor
 from tilelab.runtime.arguments import shape_of
+from tilelab.runtime.files import replace_file
 from tilelab.runtime.jit_options import JitOptions
 from tilelab.runtime.settings import settings
 from tilelab.runtime.tiling_data import field_arguments
@@ -55,7 +57,7 @@ class Variant:
         self._definition = definition
         self._options = options
 
-    @functools.cached_property
+    @cached_property
     def _signature(self) -> inspect.Signature:
         with compiling(self._definition):
             self._options.check()
@@ -63,19 +65,19 @@ class Variant:
         declared = inspect.signature(self._definition.function).parameters
         return inspect.Signature([declared[parameter.name] for parameter in parameters])
 
-    @functools.cached_property
+    @cached_property
     def _positional_count(self) -> int | None:
         """How many arguments make a whole call without keywords; None if none do."""
         parameters = self._signature.parameters.values()
         return None if any(p.kind is p.KEYWORD_ONLY for p in parameters) else len(parameters)
 
-    @functools.cached_property
+    @cached_property
     def tiling(self) -> TilingClass | None:
         """The type of the last parameter, if that is a tiling class."""
         last = self._definition.parameters[-1].annotation if self._signature.parameters else None
         return last if isinstance(last, TilingClass) else None
 
-    @functools.cached_property
+    @cached_property
     def argument_names(self) -> tuple[str, ...]:
         """The program's parameters: the kernel's, with a tiling's fields in place of it."""
         names = tuple(self._signature.parameters)
@@ -98,9 +100,10 @@ class Variant:
         if self.tiling is None:
             return tuple(args)
         name = self._definition.parameters[-1].name
-        return (*args[:-1], *field_arguments(name, self.tiling, args[-1]))
+        fields = functools.partial(field_arguments, name, self.tiling, args[-1])
+        return (*args[:-1], *_engine.in_ieee_mode(fields))
 
-    @functools.cached_property
+    @cached_property
     def _specialised(self) -> list[tuple[int, str, Tensor]]:
         """Index, name and type of each tensor whose shape decides which program runs."""
         return [
@@ -137,6 +140,10 @@ class Variant:
         return chosen
 
     def lower(self, api: str, shapes: Sequence[Shape | None]) -> str:
+        """Python folds the kernel's constants, in whatever floating-point mode it finds."""
+        return _engine.in_ieee_mode(lambda: self._lower(api, shapes))
+
+    def _lower(self, api: str, shapes: Sequence[Shape | None]) -> str:
         chosen = self._specialised_shapes(shapes)
         for _, name, tensor in self._specialised:
             if tensor.dtype.bits() == 4 and api != "2026-08" and (shape := chosen[name]):
@@ -167,4 +174,4 @@ class Variant:
         return self.lower(settings().api, shapes)
 
     def write_ir(self, path: str | os.PathLike[str], /, *args: object, **kwargs: object) -> None:
-        Path(path).write_bytes(self.ir(*args, **kwargs).encode("utf-8", "surrogateescape"))
+        replace_file(path, self.ir(*args, **kwargs))
