@@ -3,7 +3,6 @@
 #include <ctype.h>
 #include <errno.h>
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -129,7 +128,7 @@ static bool bind_file(const tl_param *param, const char *word, shape given, arra
     if (given.rank > 0 && (given.rank != header->rank ||
                            memcmp(given.dims, header->shape, given.rank * sizeof(int64_t)) != 0))
         return fail("%s: the file exists with another shape", word);
-    if (param->written && !file_check_writable(file->path))
+    if (param->written && !output_check(file->path))
         return false;
 
     file->written |= param->written;
@@ -176,34 +175,22 @@ bool arguments_load(arguments *loaded, const tl_program *program, char *const *w
     return true;
 }
 
-bool arguments_save(arguments *loaded)
+bool arguments_stage(const arguments *loaded, output **list)
 {
-    bool ok = true;
-
-    for (size_t i = 0; ok && i < loaded->file_count; i++) {
-        array_file *file = &loaded->files[i];
-        if (file->written) {
-            file->staged = npy_stage(file->path, &file->array);
-            ok = file->staged != NULL;
-        }
-    }
     for (size_t i = 0; i < loaded->file_count; i++) {
         const array_file *file = &loaded->files[i];
-        if (!file->staged)
-            continue;
-        if (ok && rename(file->staged, file->path) != 0)
-            ok = fail("cannot replace %s: %s", file->path, strerror(errno));
-        if (!ok)
-            unlink(file->staged);
+        char text[NPY_HEADER_CAPACITY];
+        bytes parts[] = {npy_preamble(&file->array, text), file->array.elements};
+        if (file->written && !output_stage(list, file->path, parts, 2))
+            return false;
     }
-    return ok;
+    return true;
 }
 
 void arguments_free(arguments *loaded)
 {
     for (size_t i = 0; i < loaded->file_count; i++) {
         free(loaded->files[i].path);
-        free(loaded->files[i].staged);
         npy_free(&loaded->files[i].array);
     }
     free(loaded->files);

@@ -1,7 +1,9 @@
 #include "fail.h"
 
+#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
 bool fail(const char *format, ...)
 {
@@ -13,4 +15,9 @@ bool fail(const char *format, ...)
     fputc('\n', stderr);
     va_end(values);
     return false;
+}
+
+bool fail_with_errno(const char *action, const char *path)
+{
+    return fail("cannot %s %s: %s", action, path, strerror(errno));
 }

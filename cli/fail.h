@@ -6,5 +6,7 @@
 
 /* Prints one line on standard error, and returns false. */
 __attribute__((format(printf, 1, 2))) bool fail(const char *format, ...);
+/* As in "cannot read x.npy: No such file or directory". */
+bool fail_with_errno(const char *action, const char *path);
 
 #endif

@@ -1,5 +1,4 @@
-/* Reads whole files, and replaces files without ever leaving one half-written.
- * Every function prints why it failed. */
+/* Reads whole files and resolves paths. Both print why they failed. */
 #ifndef CLI_FILES_H
 #define CLI_FILES_H
 
@@ -17,11 +16,7 @@ bool file_read(const char *path, bytes *content);
 /* The absolute path, without links, of a file that need not exist yet; or NULL. Free it. */
 char *file_resolve(const char *path);
 
-/* Whether the file at a resolved path may be created or replaced. */
-bool file_check_writable(const char *path);
-
-/* Writes the parts to a new file beside `path`, with the permissions that `path` has or would get.
- * Returns the new file's name, to be renamed to `path` and freed; or NULL. */
-char *file_stage(const char *path, const bytes *parts, size_t part_count);
+/* The path of `name` in the folder that holds `path`, or NULL. Free it. */
+char *file_sibling(const char *path, const char *name);
 
 #endif

@@ -1,14 +1,10 @@
 #include "findings.h"
 
-#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "fail.h"
-#include "files.h"
 
 static void print_diagnostic(const tl_diagnostic *diagnostic)
 {
@@ -33,36 +29,13 @@ void findings_print(const tl_report *report)
         print_diagnostic(error);
 }
 
-char *findings_destination(const char *path)
+bool findings_stage(const tl_report *report, const char *path, output **list)
 {
-    char *resolved = file_resolve(path);
-    struct stat status;
-
-    if (!resolved)
-        return NULL;
-    if (stat(resolved, &status) == 0 && !S_ISREG(status.st_mode))
-        fail("cannot write %s: it is no regular file", path);
-    else if (file_check_writable(resolved))
-        return resolved;
-    free(resolved);
-    return NULL;
-}
-
-bool findings_save(const tl_report *report, const char *destination)
-{
-    if (!destination)
-        return true;
     char *json = tl_report_to_json(report);
     if (!json)
         return fail("out of memory");
 
-    char *staged = file_stage(destination, &(bytes){json, strlen(json)}, 1);
-    bool saved = staged && rename(staged, destination) == 0;
-    if (staged && !saved) {
-        fail("cannot write %s: %s", destination, strerror(errno));
-        unlink(staged);
-    }
-    free(staged);
+    bool staged = output_stage(list, path, &(bytes){json, strlen(json)}, 1);
     free(json);
-    return saved;
+    return staged;
 }

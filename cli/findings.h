@@ -4,11 +4,11 @@
 
 #include <tilelab.h>
 
+#include "outputs.h"
+
 void findings_print(const tl_report *report);
 
-/* The resolved path of a file that findings_save may replace; or NULL, saying why. Free it. */
-char *findings_destination(const char *path);
-/* Does nothing for a NULL destination. Prints why it failed. */
-bool findings_save(const tl_report *report, const char *destination);
+/* As output_stage. */
+bool findings_stage(const tl_report *report, const char *path, output **list);
 
 #endif

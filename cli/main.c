@@ -1,7 +1,6 @@
 /* tilelab-exec: runs a kernel's IR on .npy files. */
 #include <errno.h>
 #include <inttypes.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -138,14 +137,23 @@ static bool check_argument_count(const tl_program *program, size_t given)
     return false;
 }
 
-/* Once saving has begun it runs to its end, so that it leaves no stray file and saves all or none.
- * A mask would not do: the engine's threads would still take the signal. */
-static void ignore_signals(void)
+/* The JSON, and the arrays if there are any to save. */
+static bool save(const command *parsed, const tl_report *report, const arguments *arrays)
 {
-    static const int signals[] = {SIGHUP, SIGINT, SIGPIPE, SIGTERM, SIGXFSZ};
+    output *outputs = NULL;
+    bool staged = (!arrays || arguments_stage(arrays, &outputs)) &&
+                  (!parsed->json_path || findings_stage(report, parsed->json_path, &outputs));
 
-    for (size_t i = 0; i < sizeof signals / sizeof *signals; i++)
-        signal(signals[i], SIG_IGN);
+    return outputs_finish(outputs, staged);
+}
+
+static bool spares_arrays(const char *json_path, const arguments *loaded)
+{
+    for (size_t i = 0; json_path && i < loaded->file_count; i++) {
+        if (strcmp(json_path, loaded->files[i].path) == 0)
+            return fail("--json would replace the array %s", json_path);
+    }
+    return true;
 }
 
 static status run_program(const tl_program *program, const command *parsed, tl_report *report)
@@ -155,18 +163,14 @@ static status run_program(const tl_program *program, const command *parsed, tl_r
     status result = BAD_COMMAND_OR_FILE;
 
     if (check_argument_count(program, count) &&
-        arguments_load(&loaded, program, parsed->words + 1)) {
+        arguments_load(&loaded, program, parsed->words + 1) &&
+        spares_arrays(parsed->json_path, &loaded)) {
         tl_options options = parsed->options;
         options.progress = tl_progress_on_terminal;
         bool ran = tl_launch(program, parsed->block_dim, loaded.args, count, &options, report);
         findings_print(report);
-        ignore_signals();
-        if (!findings_save(report, parsed->json_path))
-            result = BAD_COMMAND_OR_FILE;
-        else if (!ran)
-            result = KERNEL_FAILED;
-        else if (arguments_save(&loaded))
-            result = SUCCESS;
+        if (save(parsed, report, ran ? &loaded : NULL))
+            result = ran ? SUCCESS : KERNEL_FAILED;
     }
     arguments_free(&loaded);
     return result;
@@ -183,11 +187,35 @@ static status run_file(const command *parsed, tl_report *report)
     if (!program) {
         fail("cannot load %s", parsed->words[0]);
         findings_print(report);
-        return findings_save(report, parsed->json_path) ? KERNEL_FAILED : BAD_COMMAND_OR_FILE;
+        return save(parsed, report, NULL) ? KERNEL_FAILED : BAD_COMMAND_OR_FILE;
     }
     status result = run_program(program, parsed, report);
     tl_program_free(program);
     return result;
+}
+
+/* Where FILE is forgotten, --json takes the kernel or an array for it. */
+static bool is_named_as_input(const char *path)
+{
+    const char *suffix = strrchr(path, '.');
+
+    return suffix && (strcmp(suffix, ".npy") == 0 || strcmp(suffix, ".tlir") == 0);
+}
+
+/* Resolved, or NULL. Free it. */
+static char *json_destination(const command *parsed)
+{
+    char *json = file_resolve(parsed->json_path);
+    char *kernel = json ? realpath(parsed->words[0], NULL) : NULL;
+    bool ok = json && output_check(json);
+
+    if (ok && (is_named_as_input(json) || (kernel && strcmp(json, kernel) == 0)))
+        ok = fail("--json would replace %s; give it a file of its own", parsed->json_path);
+    free(kernel);
+    if (ok)
+        return json;
+    free(json);
+    return NULL;
 }
 
 static status run_command(char **argv, tl_report *report)
@@ -212,7 +240,7 @@ static status run_command(char **argv, tl_report *report)
         findings_print(report);
         return BAD_COMMAND_OR_FILE;
     }
-    char *destination = parsed.json_path ? findings_destination(parsed.json_path) : NULL;
+    char *destination = parsed.json_path ? json_destination(&parsed) : NULL;
     if (parsed.json_path && !destination)
         return BAD_COMMAND_OR_FILE;
     parsed.json_path = destination;

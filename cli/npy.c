@@ -125,12 +125,10 @@ bool npy_zeros(const char *path, tl_dtype dtype, int rank, const int64_t *shape,
 
 void npy_free(npy_array *array) { free(array->allocation); }
 
-char *npy_stage(const char *path, const npy_array *array)
+bytes npy_preamble(const npy_array *array, char text[NPY_HEADER_CAPACITY])
 {
     npy_header header = array->header;
-    char text[NPY_HEADER_CAPACITY];
 
     header.kind = header.kind == 'V' ? 'V' : kind_of(npy_dtype(array, TL_NO_DTYPE));
-    bytes parts[] = {{text, npy_header_format(&header, text)}, array->elements};
-    return file_stage(path, parts, 2);
+    return (bytes){text, npy_header_format(&header, text)};
 }

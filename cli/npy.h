@@ -22,7 +22,7 @@ void npy_free(npy_array *array);
  * type, of the same size. TL_NO_DTYPE if the elements have no tl_dtype. */
 tl_dtype npy_dtype(const npy_array *array, tl_dtype wanted);
 
-/* As file_stage. */
-char *npy_stage(const char *path, const npy_array *array);
+/* What comes before the elements in the array's file. */
+bytes npy_preamble(const npy_array *array, char text[NPY_HEADER_CAPACITY]);
 
 #endif

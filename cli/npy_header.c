@@ -73,6 +73,12 @@ static const char *parse_descr(cursor *text, npy_header *header)
         header->swapped = next_is_one_of(&descr, "<>") && *descr.at != host_order;
         descr.at++;
     }
+    if (next_is_one_of(&descr, "O"))
+        return "it holds pickled Python objects, which no kernel takes";
+    if (next_is_one_of(&descr, "c"))
+        return "it holds complex numbers, which no kernel takes";
+    if (next_is_one_of(&descr, "SU"))
+        return "it holds strings, which no kernel takes";
     if (!next_is_one_of(&descr, "biufV"))
         return "its elements are not booleans, integers or real floats";
     header->kind = *descr.at++;
@@ -151,9 +157,11 @@ static const char *parse_dict(cursor text, npy_header *header)
 const char *npy_header_parse(const char *file, size_t file_size, npy_header *header,
                              size_t *data_offset)
 {
+    if (file_size == 0)
+        return "it is empty";
     if (file_size >= 2 && memcmp(file, "PK", 2) == 0)
         return "it is an .npz archive; save each array with numpy.save";
-    if (file_size < sizeof magic || memcmp(file, magic, sizeof magic) != 0)
+    if (memcmp(file, magic, file_size < sizeof magic ? file_size : sizeof magic) != 0)
         return "it is not a .npy file";
     if (file_size < 8)
         return cut_off;

@@ -28,7 +28,7 @@ def offset():
     return {number}
 
 @pl.jit()
-def kernel_{number}(x: pl.Tensor[[1, 8], pl.DT_INT32]):
+def kernel(x: pl.Tensor[[1, 8], pl.DT_INT32]):
     with pl.section_vector():
         pl.setval(x, 0, {value})
         pl.setval(x, 8 + {number}, 0)
@@ -77,7 +77,7 @@ def throw_a_kernel_away():
     path, out = Path(f"generated_{number}.py"), np.zeros((1, 8), np.int32)
     path.write_text(THROW_AWAY.format(number=number, value="offset()" if number % 10 else "typo"))
     with contextlib.suppress(tilelab.PyptoProError), contextlib.redirect_stderr(io.StringIO()):
-        runpy.run_path(str(path))[f"kernel_{number}"](out)
+        runpy.run_path(str(path))["kernel"](out)
     path.unlink()
     assert out[0, 0] == (number if number % 10 else 0)
 

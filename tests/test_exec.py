@@ -3,6 +3,7 @@
 import io
 import os
 import resource
+import signal
 import struct
 import subprocess
 from pathlib import Path
@@ -193,15 +194,90 @@ def test_finding_warns_or_fails_without_saving(monkeypatch):
     assert_holds("each.npy", X)
 
 
-def test_no_output_is_saved_if_one_cannot_be():
+@pytest.mark.parametrize(
+    "line, room, unsaved",
+    [
+        ("spread.tlir x.npy first.npy each.npy:64x32", 4096, "each.npy"),
+        ("spread.tlir x.npy first.npy each.npy:4x32 --block-dim 2", 700, "found.json"),
+        ("x.npy", 10, "found.json"),
+    ],
+)
+def test_no_output_is_saved_if_the_disk_cannot_take_one(line, room, unsaved):
     def limit_file_size():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
 
     np.save("first.npy", np.ones_like(X))
+    Path("found.json").write_text("an earlier report")
 
-    error = refusal("spread.tlir x.npy first.npy each.npy:64x32", preexec_fn=limit_file_size)
+    error = refusal(f"{line} --json found.json", preexec_fn=limit_file_size)
 
-    assert "cannot write" in error and "each.npy" in error
+    assert f"cannot write {Path(unsaved).resolve()}" in error
+
+
+def start_talker(*outputs):
+    """It sets each output's first element, and cannot end before its output is read."""
+    declared = [f"%out{i} = tensor DT_FP32, [-1, 32]" for i in range(len(outputs))]
+    code = [f"setval %out{i}, 0, 7.0" for i in range(len(outputs))]
+    code += ['printf "%250d", 0'] * 1000
+    lines = ["tilelab-ir 1", 'kernel "talk"', *declared, "core vector", *code]
+    Path("talk.tlir").write_text("\n".join(lines))
+    before = folder_content()
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    process = subprocess.Popen([EXEC, "talk.tlir", *outputs], pipesize=4096, **pipes)
+    process.stdout.read(1)
+    return process, before
+
+
+def test_outputs_are_put_back_if_a_later_one_cannot_be_replaced():
+    process, before = start_talker("x.npy", "new.npy:4x32", "last.npy:4x32")
+    os.mkdir("last.npy")
+
+    error = process.communicate(timeout=60)[1]
+
+    assert (process.returncode, folder_content()) == (2, before)
+    assert b"cannot replace" in error and b"last.npy" in error
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
+def test_signal_during_the_launch_changes_no_file(number):
+    process, before = start_talker("x.npy", "new.npy:4x32")
+
+    process.send_signal(number)
+    process.communicate(timeout=60)
+
+    assert (process.returncode, folder_content()) == (-number, before)
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGUSR1])
+def test_saving_runs_to_its_end_whatever_signal_comes(number):
+    names = set(os.listdir())
+    words = ["spread.tlir", "x.npy", "first.npy", "each.npy:50000x32", "--check=off"]
+
+    with subprocess.Popen([EXEC, *words]) as process:
+        while process.poll() is None:
+            if set(os.listdir()) != names:
+                process.send_signal(number)
+
+    assert (process.returncode, set(os.listdir()) - names) == (0, {"first.npy", "each.npy"})
+    assert_holds("each.npy", np.pad(X, [(0, 49996), (0, 0)]))
+
+
+def test_link_that_leads_nowhere_is_kept():
+    os.symlink("nowhere.npy", "link.npy")
+
+    assert "link.npy" in refusal("copy.tlir x.npy link.npy")
+    assert os.path.islink("link.npy")
+
+
+@pytest.mark.skipif(os.geteuid() == 0, reason="root may write anything")
+@pytest.mark.parametrize("locked", ["out/out.npy", "out"])
+def test_read_only_output_is_refused(locked):
+    os.mkdir("out")
+    np.save("out/out.npy", -X)
+    os.chmod(locked, 0o500)
+
+    assert "cannot write" in refusal("copy.tlir x.npy out/out.npy")
+    assert_holds("out/out.npy", -X)
 
 
 @pytest.mark.parametrize(
@@ -256,6 +332,42 @@ def test_every_spelling_of_an_array_is_read(content):
     assert_holds("out.npy", X)
 
 
+@pytest.mark.parametrize("version", [(1, 0), (2, 0), (3, 0)])
+@pytest.mark.parametrize("shape", [(), (0,), (3, 0, 2), (5,), (2, 3, 4), (2, 1, 3, 1, 2, 2, 1, 3)])
+def test_big_endian_fortran_array_of_any_rank_keeps_its_shape_and_values(shape, version):
+    """The kernel might write to its pointer, so the array is saved again."""
+    Path("keep.tlir").write_text(
+        'tilelab-ir 1\nkernel "keep"\n%p = pointer DT_INT16\n%write = scalar DT_BOOL\ncore vector\n'
+        "%x = make_tensor %p, [1, 1], [1, 1]\njump.unless %write, end\nsetval %x, 0, 1\nend:"
+    )
+    values = np.arange(300, 300 + np.prod(shape), dtype=np.int16).reshape(shape)
+    Path("x.npy").write_bytes(npy_bytes(values.astype(">i2", order="F"), version))
+
+    run("keep.tlir x.npy false")
+
+    assert_holds("x.npy", values)
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
+def test_ir_is_read_with_any_line_ends_and_a_byte_order_mark(encoding, ending):
+    lines = Path("copy.tlir").read_text().splitlines()
+    Path("copy.tlir").write_bytes(ending.join(lines).encode(encoding))
+    Path("bad.tlir").write_bytes(ending.join([*lines, "", "typo", ""]).encode(encoding))
+
+    run("copy.tlir x.npy out.npy")
+
+    assert_holds("out.npy", X)
+    assert f"<ir>:{len(lines) + 2}:" in refusal("bad.tlir", status=1)
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-be"])
+def test_ir_in_utf_16_is_refused_by_name(encoding):
+    Path("copy.tlir").write_bytes(Path("copy.tlir").read_text().encode(encoding))
+
+    assert "UTF-16" in refusal("copy.tlir x.npy out.npy", status=1)
+
+
 @pytest.mark.parametrize(
     "dtype, host_type",
     [
@@ -278,14 +390,20 @@ def test_narrow_types_keep_their_bits(dtype, host_type):
 
 
 BAD_FILES = {
-    "empty": (b"", "not a .npy file"),
+    "empty": (b"", "it is empty"),
+    "text": (b"1.0,2.0\n", "not a .npy file"),
+    "part of the magic": (b"\x93NU", "cut off"),
     "archive": (b"PK\x03\x04", ".npz"),
     "future": (b"\x93NUMPY\x04\x00\0\0\0\0", "version"),
     "no length": (b"\x93NUMPY\x02\x00\0\0", "cut off"),
     "huge header": (b"\x93NUMPY\x02\x00\xff\xff\xff\xff{", "cut off"),
     "short data": (npy_bytes(X)[:-1], "cut off"),
     "two arrays": (npy_bytes(X) * 2, "too long"),
-    "objects": (with_fields(descr="'|O'"), "not booleans, integers or real floats"),
+    "objects": (npy_bytes(X.astype(object)), "Python objects"),
+    "complex": (npy_bytes(X.astype(complex)), "complex numbers"),
+    "strings": (npy_bytes(X.astype(str)), "strings"),
+    "dates": (npy_bytes(np.zeros(4, "M8[s]")), "not booleans, integers or real floats"),
+    "long double": (npy_bytes(X.astype(np.longdouble)), "takes DT_FP32"),
     "records": (with_fields(descr="[('a', '<f4')]"), "structured"),
     "empty items": (with_fields(descr="'|V0'"), "malformed"),
     "untyped": (with_fields(descr="'|V4'"), "takes DT_FP32"),
@@ -312,7 +430,10 @@ def test_bad_file_is_refused_with_its_name_and_the_cause(name):
     assert "x.npy" in error and cause in error
 
 
-@pytest.mark.parametrize("array, cause", [(X.astype(np.float64), "DT_FP32"), (X[:2], "shape")])
+@pytest.mark.parametrize(
+    "array, cause",
+    [(X.astype(np.float64), "DT_FP32"), (X[:2], "[2, 32]"), (X[:0], "[0, 32]"), (X[0, 0], "[]")],
+)
 def test_array_that_does_not_suit_its_parameter_is_refused(array, cause):
     np.save("x.npy", array)
 
@@ -330,6 +451,9 @@ def test_array_that_does_not_suit_its_parameter_is_refused(array, cause):
         ("copy.tlir . out.npy", 2, "not a regular file"),
         ("copy.tlir x.npy missing/out.npy", 2, "missing/out.npy"),
         (f"copy.tlir x.npy out.npy:{2**63}x{2**63}", 2, "too large"),
+        ("--json copy.tlir x.npy out.npy", 2, "--json would replace copy.tlir"),
+        ("copy.tlir x.npy out.npy --json x.npy", 2, "--json would replace x.npy"),
+        ("copy.tlir x.npy out --json ./out", 2, "--json would replace the array"),
         ("copy.tlir x.npy out.npy --fast", 2, "unknown option --fast"),
         ("copy.tlir x.npy out.npy --threads", 2, "needs a value"),
         ("copy.tlir x.npy out.npy --check=loud", 2, "loud"),

@@ -47,6 +47,7 @@ def imported_as(statement, prefix):
 FORMS = {
     "plain": SOURCE.encode(),
     "crlf": SOURCE.replace("\n", "\r\n").encode(),
+    "cr": SOURCE.replace("\n", "\r").encode(),
     "bom": SOURCE.encode("utf-8-sig"),
     "gbk": ("# -*- coding: gbk -*-\n" + SOURCE).replace("\n", "\r\n").encode("gbk"),
     "tabs": SOURCE.replace("    ", "\t").encode(),

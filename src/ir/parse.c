@@ -133,12 +133,12 @@ static bool parse_line(parser *p, const char *line, int number)
     return tl_read_declaration(p->program, &p->reader, &p->places, &instr);
 }
 
-/* Cuts the next line out of the text, without its CR and trailing blanks. */
+/* Cuts the next line out of the text, without trailing blanks. LF, CRLF or CR ends it. */
 static const char *cut_line(char **rest)
 {
-    char *line = *rest, *end = line + strcspn(line, "\n");
-    *rest = *end != 0 ? end + 1 : NULL;
-    while (end > line && strchr(" \t\r", end[-1]) != NULL)
+    char *line = *rest, *end = line + strcspn(line, "\r\n");
+    *rest = *end != 0 ? end + 1 + (end[0] == '\r' && end[1] == '\n') : NULL;
+    while (end > line && strchr(" \t", end[-1]) != NULL)
         end--;
     *end = 0;
     return line;
@@ -164,7 +164,8 @@ bool tl_parse(tl_program *program, const char *text, size_t size, tl_report *rep
     if (size > MAX_IR_BYTES)
         return tl_bad_ir(&p.reader, "the IR has %zu bytes; the limit is %zu", size, MAX_IR_BYTES);
     if (memchr(text, 0, size) != NULL)
-        return tl_bad_ir(&p.reader, "the IR holds a NUL byte" TL_HINT "save it as UTF-8 text");
+        return tl_bad_ir(&p.reader, "the IR holds a NUL byte, as UTF-16 text and binary files "
+                                    "do" TL_HINT "save it as UTF-8 text");
 
     char *rest = tl_arena_text(&program->arena, text, size);
     if (!check_version(&p, cut_line(&rest)))
