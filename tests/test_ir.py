@@ -1,5 +1,6 @@
 """IR as a person writes it, and as a damaged file holds it."""
 
+import json
 import re
 from pathlib import Path
 
@@ -22,6 +23,10 @@ DOCUMENTED = re.search(
         ("tilelab-ir 1", "tilelab-ir 99", "this release reads `tilelab-ir 1`"),
         ("tilelab-ir 1", "import numpy", "not tilelab IR"),
         ('"relu_rows"', '"relu_rows', "no closing quote"),
+        *[
+            ("relu_rows", escape, "escape that is not valid")
+            for escape in (r"\x", r"\u12", r"\u0000", r"\ud83d", r"\ude00", r"\ud83d\u0041")
+        ],
         ("core vector", "core scalar", "expected `core vector`"),
         ("gt %mask", "greater %mask", "`greater` is not supported"),
         ("gt %mask", "gt %nothing", "`nothing` is used before it has a value"),
@@ -38,6 +43,15 @@ DOCUMENTED = re.search(
 def test_fault_is_named(old, new, words):
     with pytest.raises(errors.PyptoProError, match=re.escape(words)):
         _engine.Program(DOCUMENTED.replace(old, new))
+
+
+def test_strings_take_every_escape_of_json(capsys):
+    text = '"\\/\b\f\n\r\t\x01\x7f\x80\u07ff\u0800掩码\ud7ff\ue000\uffff\U00010000\U0010ffff'
+    quoted = json.dumps(text).replace("/", "\\/")
+
+    _engine.Program(f'tilelab-ir 1\nkernel "k"\ncore vector\nprintf {quoted}').launch(1, ())
+
+    assert capsys.readouterr().out == text
 
 
 def test_line_of_the_ir_is_blamed_when_there_is_no_place():

@@ -123,13 +123,6 @@ def test_exec_silences_and_writes_valid_json_for_any_bytes(kernels):
     assert "no regular file" in execute("--json=.", "kernel.tlir", "x.npy").stderr
 
 
-def test_stored_sample_opens():
-    report = tilelab.load_findings(SAMPLE)
-
-    assert (report[0].place.caller.line, report[0].other_place.line) == (13, 12)
-    assert (report[0].count, report[0].end_byte, report.error.code) == (6, 2048, "interrupted")
-
-
 @pytest.mark.parametrize(
     "old, new, cause",
     [

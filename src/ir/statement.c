@@ -129,22 +129,47 @@ static bool interpret_token(tl_reader *reader, const char *token, tl_value *valu
     return true;
 }
 
-/* The character that the escape at reader->at stands for, or 0. Only ASCII is ever escaped. */
-static char read_escape(tl_reader *reader)
+/* The value of a `uXXXX` at reader->at, or 0. */
+static uint32_t read_code_unit(tl_reader *reader)
 {
-    static const char letters[] = "\"\\nrtbf", meanings[] = "\"\\\n\r\t\b\f";
+    char digits[5] = "";
+    if (*reader->at != 'u')
+        return 0;
+    memcpy(digits, reader->at + 1, strnlen(reader->at + 1, 4));
+    if (strspn(digits, "0123456789abcdefABCDEF") < 4)
+        return 0;
+    reader->at += 5;
+    return (uint32_t)strtoul(digits, NULL, 16);
+}
+
+/* The code point that the escape at reader->at stands for, or 0. */
+static uint32_t read_escape(tl_reader *reader)
+{
+    enum { HIGH = 0xD800, LOW = 0xDC00, SURROGATES = 0x400 };
+    static const char letters[] = "\"\\/nrtbf", meanings[] = "\"\\/\n\r\t\b\f";
     const char *letter = *reader->at != 0 ? strchr(letters, *reader->at) : NULL;
     if (letter != NULL) {
         reader->at++;
-        return meanings[letter - letters];
+        return (uint32_t)meanings[letter - letters];
     }
-    if (*reader->at != 'u' || strspn(reader->at + 1, "0123456789abcdefABCDEF") < 4)
+    uint32_t first = read_code_unit(reader);
+    if (first < HIGH || first >= LOW + SURROGATES)
+        return first;
+    if (first >= LOW || *reader->at++ != '\\')
         return 0;
-    char digits[5] = "";
-    memcpy(digits, reader->at + 1, 4);
-    reader->at += 5;
-    long code = strtol(digits, NULL, 16);
-    return (char)(code < 128 ? code : 0);
+    uint32_t rest = read_code_unit(reader) - LOW;
+    return rest < SURROGATES ? 0x10000 + ((first - HIGH) * SURROGATES) + rest : 0;
+}
+
+/* Returns the end of what it wrote, which is never longer than the escape. */
+static char *write_utf8(char *text, uint32_t code)
+{
+    static const uint32_t leads[] = {0, 0xC0, 0xE0, 0xF0};
+    int more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+    *text++ = (char)(leads[more] | code >> (6 * more));
+    while (more-- > 0)
+        *text++ = (char)(0x80 | (code >> (6 * more) & 0x3F));
+    return text;
 }
 
 static bool read_string(tl_reader *reader, tl_value *value)
@@ -156,12 +181,16 @@ static bool read_string(tl_reader *reader, tl_value *value)
     char *text = tl_arena_alloc(reader->arena, (size_t)(end - reader->at) + 1);
     value->form = TL_QUOTED;
     value->text = text;
-    for (; reader->at < end; text++) {
-        *text = *reader->at++;
-        if (*text == '\\')
-            *text = read_escape(reader);
-        if (*text == 0)
+    while (reader->at < end) {
+        char next = *reader->at++;
+        if (next != '\\') {
+            *text++ = next;
+            continue;
+        }
+        uint32_t code = read_escape(reader);
+        if (code == 0)
             return tl_bad_ir(reader, "a string has an escape that is not valid");
+        text = write_utf8(text, code);
     }
     reader->at++;
     return true;
