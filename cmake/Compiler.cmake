@@ -21,10 +21,16 @@ if(TILELAB_SANITIZE)
   set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
   add_compile_options(${sanitizers} -g1 -fno-omit-frame-pointer)
   add_link_options(${sanitizers})
+  add_compile_definitions(TL_ADDRESS_SANITIZER)
   if(CMAKE_C_COMPILER_ID STREQUAL "GNU")
     # Checks as calls, not inline code, are much quicker to compile.
     add_compile_options(--param=asan-instrumentation-with-call-threshold=0)
   endif()
+endif()
+
+if(TILELAB_TSAN)
+  add_compile_options(-fsanitize=thread -g1)
+  add_link_options(-fsanitize=thread)
 endif()
 
 if(TILELAB_CCACHE AND NOT CMAKE_C_COMPILER_LAUNCHER)

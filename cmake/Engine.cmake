@@ -33,6 +33,10 @@ foreach(isa IN LISTS isas)
   target_compile_options(kernels_${isa} PRIVATE ${isa_flags_${isa}})
 endforeach()
 add_engine_objects(engine ${engine_sources})
+if(TILELAB_FUZZ)
+  # Only here: coverage of the SIMD loops would slow each run and tell the fuzzer little.
+  target_compile_options(engine PRIVATE -fsanitize=fuzzer-no-link)
+endif()
 
 add_library(tilelab_static STATIC ${engine_objects})
 target_link_libraries(tilelab_static PUBLIC m Threads::Threads)

@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/red_zones.h"
+
 enum { CHUNK_BYTES = 16 << 10, FIRST_CAPACITY = 4 };
 
 struct tl_chunk {
@@ -25,7 +27,8 @@ void *tl_arena_alloc(tl_arena *arena, size_t size)
 {
     if (size > SIZE_MAX / 2)
         return fail(arena);
-    size = (size + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
+    size_t wanted = size;
+    size = (size + TL_RED_ZONE_BYTES + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
     struct tl_chunk *chunk = arena->chunk;
     if (chunk == NULL || chunk->size - chunk->used < size) {
         size_t room = size > CHUNK_BYTES ? size : CHUNK_BYTES;
@@ -35,7 +38,9 @@ void *tl_arena_alloc(tl_arena *arena, size_t size)
         chunk->previous = arena->chunk;
         chunk->size = room;
         arena->chunk = chunk;
+        tl_forbid_bytes(chunk->bytes, room);
     }
+    tl_allow_bytes(chunk->bytes + chunk->used, wanted);
     chunk->used += size;
     return chunk->bytes + chunk->used - size;
 }

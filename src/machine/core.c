@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/red_zones.h"
+
 enum { PAGE_BYTES = 4096 };
 
 uint8_t *tl_scratch_grow(tl_scratch *scratch, size_t size)
@@ -41,16 +43,19 @@ bool tl_core_init(tl_core *core, tl_core_kind kind)
     int end = kind == TL_VECTOR_CORE ? TL_MAT : TL_DDR;
     size_t total = kind == TL_CUBE_CORE ? TL_SSBUF_BYTES : 0;
     for (int space = first; space < end; space++)
-        total += tl_buffers[space].capacity;
+        total += tl_buffers[space].capacity + TL_RED_ZONE_BYTES;
     uint8_t *bytes = tl_scratch_reserve(&core->chip, total);
     if (bytes == NULL)
         return false;
+    tl_allow_bytes(bytes, total);
     memset(bytes, TL_POISON, total); /* The host's freed memory must not show through. */
+    tl_forbid_bytes(bytes + total, core->chip.size - total);
     core->kind = kind;
     for (int space = first; space < end; space++) {
         size_t size = tl_buffers[space].capacity;
         core->buffer[space] = (tl_memory){bytes, size, (tl_space)space, tl_space_names[space]};
-        bytes += size;
+        tl_forbid_bytes(bytes + size, TL_RED_ZONE_BYTES);
+        bytes += size + TL_RED_ZONE_BYTES;
     }
     if (kind == TL_CUBE_CORE)
         core->ssbuf = (tl_memory){bytes, TL_SSBUF_BYTES, TL_SSBUF, "SSBUF"};

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/red_zones.h"
 #include "check/watch.h"
 
 _Static_assert((int)TL_SCRATCH_SLOTS > (int)TL_MAX_OPERANDS, "one for each operand and the op");
@@ -48,9 +49,14 @@ bool tl_fail_valid_shapes(const tl_call *call, int a, int b)
 
 static uint8_t *reserve(const tl_call *call, int slot, size_t size)
 {
-    uint8_t *bytes = tl_scratch_reserve(&call->core->scratch[slot], size);
-    if (bytes == NULL)
+    tl_scratch *scratch = &call->core->scratch[slot];
+    uint8_t *bytes = tl_scratch_reserve(scratch, size);
+    if (bytes == NULL) {
         tl_fail_out_of_memory(call->report);
+        return NULL;
+    }
+    tl_allow_bytes(bytes, size);
+    tl_forbid_bytes(bytes + size, scratch->size - size);
     return bytes;
 }
 

@@ -1,0 +1,31 @@
+# The C tests, and the programs of tests/fuzz (docs/testing.md).
+
+file(GLOB test_sources CONFIGURE_DEPENDS tests/c/test_*.c)
+foreach(source IN LISTS test_sources)
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} ${source})
+  target_include_directories(${name} PRIVATE src)
+  target_link_libraries(${name} PRIVATE tilelab_static)
+  add_test(NAME ${name} COMMAND ${name})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 300)
+endforeach()
+
+add_library(trial STATIC tests/fuzz/mutate.c tests/fuzz/trial.c tests/fuzz/trial_arguments.c)
+target_include_directories(trial PUBLIC src cli)
+target_link_libraries(trial PUBLIC tilelab_static)
+
+set(npy_sources cli/fail.c cli/files.c cli/npy.c cli/npy_header.c)
+foreach(name fuzz_ir fuzz_vm fuzz_npy)
+  if(TILELAB_FUZZ)
+    add_executable(${name} tests/fuzz/${name}.c)
+    target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+  else()
+    # Compiled all the same, so that warnings and clang-tidy reach them.
+    add_library(${name} OBJECT tests/fuzz/${name}.c)
+  endif()
+  target_link_libraries(${name} PRIVATE trial)
+endforeach()
+if(TILELAB_FUZZ)
+  target_sources(fuzz_npy PRIVATE ${npy_sources})
+  target_compile_options(fuzz_npy PRIVATE -fsanitize=fuzzer-no-link)
+endif()

@@ -1,0 +1,35 @@
+/* Loads and launches IR text through the public API, and aborts if that breaks a promise.
+ *
+ * A last line `# launch BLOCKS FLAVOUR NUMBER...` says how to launch. The numbers give, in the
+ * parameters' order, each dynamic extent, each pointer's size in bytes and each scalar. The
+ * flavour seeds the arrays' values and, unless it is 0, picks the options.
+ */
+#ifndef TL_FUZZ_TRIAL_H
+#define TL_FUZZ_TRIAL_H
+
+#include <tilelab.h>
+
+typedef enum trial_end {
+    TRIAL_REFUSED,    /* The text does not load. */
+    TRIAL_TOO_LARGE,  /* Its arguments are; it was not launched. */
+    TRIAL_UNFINISHED, /* Its time ran out. */
+    TRIAL_FAILED,
+    TRIAL_RAN,
+} trial_end;
+
+typedef struct trial_setting {
+    bool loads_only;
+    /* One thread and this instruction set, whatever the flavour, so that the digest is fixed. */
+    tl_isa repeatable_on;
+    double seconds;
+} trial_setting;
+
+typedef struct trial_outcome {
+    trial_end end;
+    bool out_of_memory;
+    uint64_t digest; /* Of the arrays afterwards, what was printed, and the report. */
+} trial_outcome;
+
+trial_outcome trial_run(const char *text, size_t size, const trial_setting *setting);
+
+#endif
