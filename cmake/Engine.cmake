@@ -34,8 +34,8 @@ foreach(isa IN LISTS isas)
 endforeach()
 add_engine_objects(engine ${engine_sources})
 if(TILELAB_FUZZ)
-  # Only here: coverage of the SIMD loops would slow each run and tell the fuzzer little.
-  target_compile_options(engine PRIVATE -fsanitize=fuzzer-no-link)
+  # Following the SIMD loops, or each comparison, would slow a run and tell the fuzzer little.
+  target_compile_options(engine PRIVATE -fsanitize=fuzzer-no-link -fno-sanitize-coverage=trace-cmp)
 endif()
 
 add_library(tilelab_static STATIC ${engine_objects})

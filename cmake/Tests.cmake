@@ -10,9 +10,18 @@ foreach(source IN LISTS test_sources)
   set_tests_properties(${name} PROPERTIES TIMEOUT 300)
 endforeach()
 
-add_library(trial STATIC tests/fuzz/mutate.c tests/fuzz/trial.c tests/fuzz/trial_arguments.c)
+add_library(trial STATIC tests/fuzz/corpus.c tests/fuzz/mutate.c tests/fuzz/trial.c
+            tests/fuzz/trial_arguments.c)
 target_include_directories(trial PUBLIC src cli)
 target_link_libraries(trial PUBLIC tilelab_static)
+
+foreach(name digest replay starve)
+  add_executable(${name} tests/fuzz/${name}.c)
+  target_link_libraries(${name} PRIVATE trial)
+endforeach()
+foreach(allocator malloc calloc realloc aligned_alloc)
+  target_link_options(starve PRIVATE LINKER:--wrap=${allocator})
+endforeach()
 
 set(npy_sources cli/fail.c cli/files.c cli/npy.c cli/npy_header.c)
 foreach(name fuzz_ir fuzz_vm fuzz_npy)

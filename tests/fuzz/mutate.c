@@ -25,11 +25,21 @@ static const char *const numbers[] = {
     "128",   "255",   "256",   "257",    "512",        "1024",       "4095",       "4096",
     "32768", "65535", "65536", "253952", "262144",     "2147483647", "2147483648", "4294967295",
     "-1",    "-2",    "-32",   "-65536", "4294967296", "4294967297", "-2147483648"};
-static const char *const far_numbers[] = {"9223372036854775807", "-9223372036854775808",
-                                          "18446744073709551615", "4611686018427387904",
-                                          "1152921504606846976", "-4611686018427387904",
-                                          "0.5", "-0.0", "1e38", "1e-45", "nan", "-inf",
-                                          "True", "False", "None"};
+static const char *const far_numbers[] = {"9223372036854775807",
+                                          "-9223372036854775808",
+                                          "18446744073709551615",
+                                          "4611686018427387904",
+                                          "1152921504606846976",
+                                          "-4611686018427387904",
+                                          "0.5",
+                                          "-0.0",
+                                          "1e38",
+                                          "1e-45",
+                                          "nan",
+                                          "-inf",
+                                          "True",
+                                          "False",
+                                          "None"};
 
 /* ---- Text ---- */
 
@@ -296,8 +306,8 @@ void set_flavour(draft *ir, uint64_t flavour)
 void mutate(draft *ir, dice *d)
 {
     static void (*const changes[])(draft *, dice *) = {
-        change_number, change_number, change_number, hide_number, hide_number,
-        hide_number,   change_dtype,  change_register, change_op, set_operand,
+        change_number, change_number, change_number,     hide_number,   hide_number,
+        hide_number,   change_dtype,  change_register,   change_op,     set_operand,
         set_operand,   drop_line,     copy_or_move_line, change_flavour};
     static const size_t counts[] = {1, 1, 1, 2, 2, 3};
     for (size_t left = ROLL_AMONG(d, counts); left > 0 && ir->size > 0; left--)

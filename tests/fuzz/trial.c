@@ -1,5 +1,6 @@
 #include "trial.h"
 
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -147,11 +148,38 @@ trial_outcome trial_run(const char *text, size_t size, const trial_setting *sett
     } else if (program != NULL) {
         trial_arguments arguments;
         outcome.end = TRIAL_TOO_LARGE;
-        if (trial_arguments_make(&arguments, program, text, size))
+        if (trial_arguments_make(&arguments, program, text, size)) {
             launch(program, &arguments, setting, report, &outcome);
+            if (outcome.out_of_memory && setting->retries)
+                launch(program, &arguments, setting, report, &outcome);
+        }
+        outcome.out_of_memory |= arguments.out_of_memory;
         trial_arguments_free(&arguments);
     }
     tl_program_free(program);
     tl_report_free(report);
     return outcome;
+}
+
+typedef struct errand {
+    const char *text;
+    size_t size;
+    const trial_setting *setting;
+    trial_outcome outcome;
+} errand;
+
+static void *run_errand(void *context)
+{
+    errand *e = context;
+    e->outcome = trial_run(e->text, e->size, e->setting);
+    return NULL;
+}
+
+trial_outcome trial_run_afresh(const char *text, size_t size, const trial_setting *setting)
+{
+    errand e = {text, size, setting};
+    pthread_t thread;
+    require(pthread_create(&thread, NULL, run_errand, &e) == 0 && pthread_join(thread, NULL) == 0,
+            "a thread starts and ends");
+    return e.outcome;
 }

@@ -22,6 +22,7 @@ typedef struct trial_setting {
     /* One thread and this instruction set, whatever the flavour, so that the digest is fixed. */
     tl_isa repeatable_on;
     double seconds;
+    bool retries; /* Launches again after running out of memory, on the cores that it left. */
 } trial_setting;
 
 typedef struct trial_outcome {
@@ -31,5 +32,7 @@ typedef struct trial_outcome {
 } trial_outcome;
 
 trial_outcome trial_run(const char *text, size_t size, const trial_setting *setting);
+/* On a new thread, because each thread keeps its cores and their buffers between launches. */
+trial_outcome trial_run_afresh(const char *text, size_t size, const trial_setting *setting);
 
 #endif

@@ -5,7 +5,7 @@
 
 #include "dice.h"
 
-enum { MOST_BYTES = 1 << 20, LINE_BYTES = 512, USUAL_EXTENT = 64 };
+enum { MOST_BYTES = 1 << 19, LINE_BYTES = 512, USUAL_EXTENT = 64 };
 
 typedef enum style { SMALL_VALUES, EDGE_VALUES, ANY_BITS, STYLE_COUNT } style;
 
@@ -99,7 +99,8 @@ static bool place_array(trial_arguments *made, size_t index, style how, dice *d)
     } else {
         size_t skipped = oddity < 6 || size == 0 ? 1 : 0;
         made->allocations[index] = malloc(skipped + size);
-        if (made->allocations[index] == NULL)
+        made->out_of_memory = made->allocations[index] == NULL;
+        if (made->out_of_memory)
             return false;
         array->data = made->allocations[index] + skipped;
         fill(array->data, size, array->dtype, how, d);

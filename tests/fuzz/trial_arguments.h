@@ -10,6 +10,7 @@ typedef struct trial_arguments {
     int64_t blocks;
     uint64_t flavour;
     size_t count;
+    bool out_of_memory;
     tl_arg values[TRIAL_MAX_ARGUMENTS];
     int64_t shapes[TRIAL_MAX_ARGUMENTS][TL_MAX_RANK];
     size_t sizes[TRIAL_MAX_ARGUMENTS];

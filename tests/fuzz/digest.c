@@ -1,0 +1,31 @@
+/* Prints a digest of all that each program of a corpus gives on one instruction set. */
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "corpus.h"
+#include "trial.h"
+
+static trial_setting setting;
+
+static void visit(const char *name, const draft *ir)
+{
+    bool reads_clock = memmem(ir->text, ir->size, "get_cycle", strlen("get_cycle")) != NULL;
+    trial_outcome outcome = trial_run_afresh(ir->text, ir->size, &setting);
+    if (!reads_clock && outcome.end != TRIAL_UNFINISHED && outcome.end != TRIAL_TOO_LARGE)
+        printf("%s %s %016" PRIx64 "\n", name, outcome.end == TRIAL_RAN ? "ran" : "error",
+               outcome.digest);
+}
+
+int main(int argc, char **argv)
+{
+    tl_options options = {0};
+    if (argc < 3 || !tl_options_set(&options, "isa", argv[1], NULL)) {
+        (void)fputs("expected an instruction set that this CPU has, and seconds\n", stderr);
+        return 2;
+    }
+    setting = (trial_setting){.repeatable_on = options.isa, .seconds = strtod(argv[2], NULL)};
+    corpus_walk walk = corpus_walk_from(argc - 3, argv + 3);
+    return corpus_visit(&walk, visit) == 0;
+}
