@@ -23,6 +23,8 @@ void tlpy_return_report(tl_report *report);
 void tlpy_raise(const tl_report *report, bool compile_time);
 /* Raises or warns as a launch's report demands. False with an exception set. */
 bool tlpy_conclude_launch(const tl_report *report, tl_check check);
+/* Adds the kernel's line to the pending exception, which a callback of the launch has raised. */
+void tlpy_locate_exception(const tl_report *report);
 
 /* ---- settings.c ---- */
 

@@ -106,6 +106,24 @@ static PyObject *new_findings(const tl_report *report)
     return findings;
 }
 
+void tlpy_locate_exception(const tl_report *report)
+{
+    static PyObject *locate;
+    PyObject *type, *exception, *traceback;
+
+    if (!tl_report_error(report))
+        return;
+    PyErr_Fetch(&type, &exception, &traceback);
+    PyErr_NormalizeException(&type, &exception, &traceback);
+    PyObject *findings = tlpy_import(&locate, "tilelab.runtime.findings", "locate_interruption")
+                             ? new_findings(report)
+                             : NULL;
+    if (findings)
+        Py_XDECREF(PyObject_CallFunction(locate, "ONN", exception,
+                                         new_finding(tl_report_error(report)), findings));
+    PyErr_Restore(type, exception, traceback); /* It replaces any failure of the above. */
+}
+
 bool tlpy_conclude_launch(const tl_report *report, tl_check check)
 {
     static PyObject *conclude;

@@ -87,6 +87,8 @@ static bool run(tlpy_launch *launch, PyObject *program, int64_t block_dim)
     if (options->recording &&
         !tlpy_finish_recording(&recording, tl_program_name(loaded), block_dim, launch->report))
         return false;
+    if (context.raised)
+        tlpy_locate_exception(launch->report);
     return !context.raised && tlpy_conclude_launch(launch->report, options->check);
 }
 

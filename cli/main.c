@@ -9,8 +9,9 @@
 #include "arguments.h"
 #include "fail.h"
 #include "findings.h"
+#include "interrupt.h"
 
-typedef enum status { SUCCESS, KERNEL_FAILED, BAD_COMMAND_OR_FILE } status;
+typedef enum status { SUCCESS, KERNEL_FAILED, BAD_COMMAND_OR_FILE, TIMED_OUT = 124 } status;
 
 static const char help[] =
     "usage: tilelab-exec [OPTION]... KERNEL.tlir [ARGUMENT]...\n"
@@ -30,12 +31,14 @@ static const char help[] =
     "  --threads N      how many threads to use (default: one per CPU)\n"
     "  --isa SET        baseline, avx2 or avx512 (default: the CPU's best)\n"
     "  --api RELEASE    2026-12 (default) or 2026-08\n"
+    "  --timeout SECS   stop the kernel after so many seconds, and name its line\n"
     "  --help, --version\n"
-    "TILELAB_CHECK, TILELAB_THREADS, TILELAB_ISA and TILELAB_API set the defaults.\n"
-    "TILELAB_IGNORE adds to --ignore.\n"
+    "TILELAB_CHECK, TILELAB_THREADS, TILELAB_ISA, TILELAB_API and TILELAB_TIMEOUT\n"
+    "set the defaults. TILELAB_IGNORE adds to --ignore.\n"
     "\n"
     "Exit status: 0 if the kernel ran, 1 if it or its arguments were refused or it failed,\n"
-    "2 for a bad command line or file. Arrays are saved only with status 0.\n";
+    "2 for a bad command line or file, 124 after a timeout.\n"
+    "Arrays are saved only with status 0.\n";
 
 typedef struct command {
     bool wants_help, wants_version;
@@ -60,7 +63,7 @@ static bool parse_block_dim(const char *value, int64_t *block_dim)
 static bool set_option(command *parsed, const char *name, const char *value, tl_report *report)
 {
     static const char *const names[] = {"block-dim", "check",  "threads", "isa",
-                                        "api",       "ignore", "json"};
+                                        "api",       "ignore", "json",    "timeout"};
     bool known = false;
 
     for (size_t i = 0; i < sizeof names / sizeof *names; i++)
@@ -156,6 +159,11 @@ static bool spares_arrays(const char *json_path, const arguments *loaded)
     return true;
 }
 
+static status failure_of(const tl_report *report)
+{
+    return strcmp(tl_report_error(report)->code, "timeout") == 0 ? TIMED_OUT : KERNEL_FAILED;
+}
+
 static status run_program(const tl_program *program, const command *parsed, tl_report *report)
 {
     size_t count = parsed->word_count - 1;
@@ -167,10 +175,12 @@ static status run_program(const tl_program *program, const command *parsed, tl_r
         spares_arrays(parsed->json_path, &loaded)) {
         tl_options options = parsed->options;
         options.progress = tl_progress_on_terminal;
+        options.interrupted = interrupt_is_pending;
+        interrupt_catch();
         bool ran = tl_launch(program, parsed->block_dim, loaded.args, count, &options, report);
         findings_print(report);
         if (save(parsed, report, ran ? &loaded : NULL))
-            result = ran ? SUCCESS : KERNEL_FAILED;
+            result = ran ? SUCCESS : failure_of(report);
     }
     arguments_free(&loaded);
     return result;
@@ -259,5 +269,7 @@ int main(int argc, char **argv)
     }
     status result = run_command(argv + (argc > 0), report);
     tl_report_free(report);
+    if (result != SUCCESS)
+        interrupt_pass_on();
     return (int)result;
 }

@@ -158,19 +158,20 @@ typedef struct tl_options {
      * Then called with NULL, to take the display away, before the kernel prints and at the end. */
     void (*progress)(void *context, const tl_progress *progress);
     tl_recording *recording; /* For tl_launch; or NULL. */
-    void *reserved[5];
+    double timeout;          /* Seconds after which a launch ends as "timeout". 0: no limit. */
+    void *reserved[4];
 } tl_options;
 
 /* A `progress` callback that keeps one line on standard error, if that is a terminal. */
 TL_API void tl_progress_on_terminal(void *context, const tl_progress *progress);
 
-/* Sets "check", "isa", "api" or "threads" from text, as the environment spells it. "ignore"
- * adds a list of codes, such as "pipe-race,unwritten", to those ignored. */
+/* Sets "check", "isa", "api", "threads" or "timeout" from text, as the environment spells it.
+ * "ignore" adds a list of codes, such as "pipe-race,unwritten", to those ignored. */
 TL_API bool tl_options_set(tl_options *options, const char *name, const char *value,
                            tl_report *report);
-/* Fills the fields still at their default from TILELAB_CHECK, TILELAB_ISA, TILELAB_API and
- * TILELAB_THREADS, and adds the codes of TILELAB_IGNORE. Passing NULL for options to the calls
- * below does the same. */
+/* Fills the fields still at their default from TILELAB_CHECK, TILELAB_ISA, TILELAB_API,
+ * TILELAB_THREADS and TILELAB_TIMEOUT, and adds the codes of TILELAB_IGNORE. Passing NULL for
+ * options to the calls below does the same. */
 TL_API bool tl_options_from_env(tl_options *options, tl_report *report);
 /* "baseline", "avx2" or "avx512"; for TL_ISA_DEFAULT, the one that it picks. */
 TL_API const char *tl_isa_name(tl_isa isa);

@@ -87,7 +87,7 @@ class PyptoProError(Exception):
 
     def render(self, *, with_source: bool = True) -> str:
         """Lay the error out for a person: place, cause, source line, callers and hint."""
-        lines = self._engine_text.splitlines() if self._engine_text else self._lines()
+        lines = self._engine_text.split("\n") if self._engine_text else self._lines()
         return "\n".join(line for line in lines if with_source or not _SOURCE_LINE.match(line))
 
     def _lines(self) -> list[str]:
@@ -214,6 +214,10 @@ class Interrupted(RuntimeFailure):
     """The launch was stopped from outside."""
 
 
+class Timeout(RuntimeFailure):
+    """The launch was still running when its time was up."""
+
+
 class FindingError(RuntimeFailure):
     """A launch under `check="error"` had findings. Code, place and hint are the first one's."""
 
@@ -307,3 +311,11 @@ def diagnostic_of(error: PyptoProError) -> Finding:
     return error._diagnostic or Finding(
         error.code, error.message, error.hint, error.span, error.core, 1, error.render()
     )
+
+
+def tell_where(raised: BaseException, text: str) -> None:
+    """Have an exception that stopped a kernel from outside show `text`, and keep its class."""
+    if isinstance(raised, KeyboardInterrupt) and not raised.args:
+        raised.args = (text,)
+    else:  # Python shows notes from 3.11 on.
+        vars(raised).setdefault("__notes__", []).append(text)

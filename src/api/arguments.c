@@ -18,11 +18,14 @@ TL_PRINTF(3) static bool refuse(binder b, const char *code, const char *format, 
     va_start(args, format);
     tl_text_vadd(&cause, format, args);
     va_end(args);
-    if (cause.failed)
+    if (cause.failed) {
         tl_fail_out_of_memory(b.report);
-    else
-        tl_fail(b.report, (tl_origin){.place = b.param->place}, code, "argument `%s` %s",
-                b.param->public.name, cause.data);
+    } else {
+        int lead = (int)strcspn(cause.data, TL_HINT); /* The cause quotes no text of the user's. */
+        tl_fail(b.report, (tl_origin){.place = b.param->place}, code,
+                "argument `%s` %.*s" TL_HINT "%s", b.param->public.name, lead, cause.data,
+                cause.data + lead + (cause.data[lead] != 0));
+    }
     free(cause.data);
     return false;
 }
@@ -75,10 +78,9 @@ static const char *packing_hint(const tl_param *param)
     if (!tl_dtype_in(param->dtype, TL_NIBBLES))
         return "";
     if (param->in_nibbles)
-        return TL_HINT
-            "the declared shape counts 4-bit elements, and the array has two in each byte, "
-            "so its last extent is half of that; with TILELAB_API=2026-08 both count bytes";
-    return TL_HINT "with TILELAB_API=2026-08 the declared shape counts bytes of two 4-bit elements";
+        return "the declared shape counts 4-bit elements, and the array has two in each byte, "
+               "so its last extent is half of that; with TILELAB_API=2026-08 both count bytes";
+    return "with TILELAB_API=2026-08 the declared shape counts bytes of two 4-bit elements";
 }
 
 /* An NZ tensor is stored in whole fractals, so its array may have the padded shape. */
@@ -110,7 +112,7 @@ static bool check_shape(binder b, const tl_array *array)
         else
             tl_phrase_add(&declared, "%" PRId64, param->shape[axis]);
     }
-    return refuse(b, TL_INVALID_SHAPE, "has shape %s, but the kernel declares [%s]%s",
+    return refuse(b, TL_INVALID_SHAPE, "has shape %s, but the kernel declares [%s]" TL_HINT "%s",
                   tl_list_phrase(array->shape, array->rank).text, declared.text,
                   packing_hint(param));
 }

@@ -1,19 +1,25 @@
 #include "api/options.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "api/call_report.h"
+#include "base/brake.h"
 #include "base/pool.h"
 #include "base/silence.h"
 #include "ir/bind.h"
 #include "kernels/kernels.h"
+#include "numeric/number.h"
 
 extern char **environ; /* NOLINT(readability-redundant-declaration): only glibc declares it. */
 
 #define PREFIX "TILELAB_"
+/* `tilelab run --timeout` sets it to a time on the monotonic clock, for all that it starts. */
+#define DEADLINE PREFIX "DEADLINE="
+#define SHORTEST_TIMEOUT 1e-3
 
-typedef enum setting { CHECK, ISA, API, THREADS, IGNORE, SETTINGS } setting;
+typedef enum setting { CHECK, ISA, API, THREADS, TIMEOUT, IGNORE, SETTINGS } setting;
 
 enum { MAX_CHOICES = 4 };
 
@@ -26,6 +32,7 @@ static const struct {
     [ISA] = {"isa", PREFIX "ISA", {NULL, "baseline", "avx2", "avx512"}},
     [API] = {"api", PREFIX "API", {NULL, "2026-08", "2026-12"}},
     [THREADS] = {"threads", PREFIX "THREADS"},
+    [TIMEOUT] = {"timeout", PREFIX "TIMEOUT"},
     [IGNORE] = {"ignore", PREFIX "IGNORE"},
 };
 
@@ -59,11 +66,36 @@ static int decode(setting which, const char *shown_name, const char *text, tl_re
                    shown_name, text, tl_set_phrase(all, settings[which].choices).text);
 }
 
+static void read_timeout(tl_options *options, const char *shown_name, const char *text,
+                         tl_report *report)
+{
+    double seconds = 0;
+    if (tl_parse_float(text, strlen(text), &seconds) && seconds > 0)
+        options->timeout = seconds;
+    else
+        tl_fail(report, (tl_origin){0}, TL_INVALID_ARGUMENT,
+                "%s is \"%s\", but must be a number of seconds above 0, or inf", shown_name, text);
+}
+
+static void keep_deadline(tl_options *options, const char *text)
+{
+    double deadline = 0;
+    if (!tl_parse_float(text, strlen(text), &deadline))
+        return;
+    double left = fmax(deadline - tl_seconds_now(), SHORTEST_TIMEOUT);
+    if (options->timeout == 0 || left < options->timeout)
+        options->timeout = left;
+}
+
 static void assign(tl_options *options, setting which, const char *shown_name, const char *text,
                    tl_report *report)
 {
     if (which == IGNORE) {
         tl_read_codes(text, strlen(text), &options->ignored, shown_name, NULL, report);
+        return;
+    }
+    if (which == TIMEOUT) {
+        read_timeout(options, shown_name, text, report);
         return;
     }
     int value = decode(which, shown_name, text, report);
@@ -88,7 +120,7 @@ bool tl_options_set(tl_options *options, const char *name, const char *value, tl
         which++;
     if (which == SETTINGS || options == NULL || value == NULL)
         tl_fail(report, (tl_origin){0}, TL_INVALID_ARGUMENT,
-                "`%s` is not one of check, isa, api, threads and ignore, or has no value",
+                "`%s` is not one of check, isa, api, threads, timeout and ignore, or has no value",
                 name != NULL ? name : "");
     else
         assign(options, which, name, value, report);
@@ -99,12 +131,18 @@ bool tl_options_set(tl_options *options, const char *name, const char *value, tl
 static bool read_environment(tl_options *options, tl_report *report)
 {
     const bool unset[SETTINGS] = {options->check == TL_CHECK_DEFAULT,
-                                  options->isa == TL_ISA_DEFAULT, options->api == TL_API_DEFAULT,
-                                  options->threads == 0, true};
+                                  options->isa == TL_ISA_DEFAULT,
+                                  options->api == TL_API_DEFAULT,
+                                  options->threads == 0,
+                                  options->timeout == 0,
+                                  true};
+    const char *deadline = NULL;
     for (char **entry = environ; entry != NULL && *entry != NULL; entry++) {
         const char *text = *entry;
         if (text[0] != PREFIX[0] || text[1] != PREFIX[1])
             continue;
+        if (strncmp(text, DEADLINE, strlen(DEADLINE)) == 0)
+            deadline = text + strlen(DEADLINE);
         for (setting which = CHECK; which < SETTINGS; which++) {
             size_t length = strlen(settings[which].variable);
             if (unset[which] && strncmp(text, settings[which].variable, length) == 0 &&
@@ -112,6 +150,8 @@ static bool read_environment(tl_options *options, tl_report *report)
                 assign(options, which, settings[which].variable, text + length + 1, report);
         }
     }
+    if (deadline != NULL)
+        keep_deadline(options, deadline);
     return !report->failed;
 }
 
@@ -132,7 +172,8 @@ bool tl_resolve_options(const tl_options *given, tl_options *resolved, tl_report
     if (given == NULL && !read_environment(resolved, report))
         return false;
     if ((unsigned)resolved->check > TL_CHECK_OFF || (unsigned)resolved->isa > TL_ISA_AVX512 ||
-        (unsigned)resolved->api > TL_API_2026_12 || (unsigned)resolved->threads > TL_MAX_THREADS)
+        (unsigned)resolved->api > TL_API_2026_12 || (unsigned)resolved->threads > TL_MAX_THREADS ||
+        !isgreaterequal(resolved->timeout, 0))
         return tl_fail(report, (tl_origin){0}, TL_INVALID_ARGUMENT,
                        "a field of tl_options is out of range" TL_HINT "start from {0}");
     if (resolved->check == TL_CHECK_DEFAULT)

@@ -4,6 +4,7 @@
 #include "base/float_mode.h"
 #include "ir/parse.h"
 #include "ir/verify.h"
+#include "ops/exec.h"
 #include "ops/ops.h"
 #include "passes/passes.h"
 
@@ -24,6 +25,8 @@ static bool compile(tl_program *program, const char *text, size_t size, tl_repor
         tl_find_polls(program);
         compiled = tl_link(program, &tl_guard_op, &tl_end_op, report);
     }
+    if (compiled)
+        tl_add_checkpoints(program, tl_exec_checkpoint);
     program->arena.on_failure = NULL;
     return compiled;
 }

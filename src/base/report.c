@@ -1,6 +1,7 @@
 #include "base/report.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -113,20 +114,40 @@ static void add_evidence(tl_entry *entry, const tl_evidence *evidence, tl_phrase
     entry->diagnostic.end_byte = evidence->end_byte;
 }
 
+/* Cuts the message where its format has TL_HINT. The user's strings may hold that byte too. */
+static const char *cut_off_hint(tl_text *message, size_t start, const char *format, va_list args)
+{
+    size_t lead_size = strcspn(format, TL_HINT);
+    if (format[lead_size] == 0 || message->failed)
+        return NULL;
+    tl_text lead_format = {0};
+    tl_text_add(&lead_format, "%.*s", (int)lead_size, format);
+    int length = lead_format.failed ? -1 : vsnprintf(NULL, 0, lead_format.data, args);
+    free(lead_format.data);
+    message->failed = length < 0;
+    if (message->failed)
+        return NULL;
+    char *mark = message->data + start + length;
+    *mark = 0;
+    return mark[1] != 0 ? mark + 1 : NULL;
+}
+
 static bool compose(tl_report *report, tl_entry *entry, tl_origin origin, const char *code,
                     const char *format, va_list args)
 {
     tl_text message = {0};
     if (origin.op != NULL)
         tl_text_add(&message, strncmp(origin.op, "vf.", 3) == 0 ? "%s: " : "pl.%s: ", origin.op);
+    size_t start = message.size;
+    va_list again;
+    va_copy(again, args);
     tl_text_vadd(&message, format, args);
+    const char *hint = cut_off_hint(&message, start, format, again);
+    va_end(again);
     if (message.failed) {
         free(message.data);
         return tl_fail_out_of_memory(report);
     }
-    char *hint = strrchr(message.data, TL_HINT[0]);
-    if (hint != NULL)
-        *hint++ = 0;
     tl_phrase core = {""}, other_core = {""};
     tl_entry borrowed = {.site = origin.place,
                          .order = origin.order,

@@ -21,6 +21,7 @@
 #define TL_DEADLOCK "deadlock"
 #define TL_OUT_OF_MEMORY "out-of-memory"
 #define TL_INTERRUPTED "interrupted"
+#define TL_TIMEOUT "timeout"
 
 /* Finding codes. Each is also in the table of silence.c, and explained in docs/checker.md. */
 #define TL_OUT_OF_BOUNDS "out-of-bounds"
@@ -42,7 +43,8 @@
 #define TL_PHASE "phase"
 #define TL_MISSING_MEM_BAR "missing-mem-bar"
 
-/* In a format, separates the message from its hint. */
+/* In a format, and not in what fills it, separates the message from its hint, which may be empty.
+ */
 #define TL_HINT "\x1f"
 
 /* Where something happened. Any field may be left out. */

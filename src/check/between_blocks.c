@@ -1,5 +1,8 @@
 /* Races between blocks that never meet, found after the launch. */
+#include "base/brake.h"
 #include "check/races.h"
+
+enum { ENTRIES_PER_POLL = 256 };
 
 typedef struct handed_in {
     tl_access access;
@@ -88,6 +91,13 @@ static void compare_with_earlier_blocks(tl_launch_watch *launch, const handed_in
     tl_report_race(report, launch->program, &race);
 }
 
+static bool may_go_on(const tl_launch_watch *launch, const handed_in *entry, tl_report *report)
+{
+    tl_brake_poll(launch->brake);
+    return !tl_brake_is_on(launch->brake) ||
+           tl_brake_fail(launch->brake, report, tl_origin_of(entry->access.instr));
+}
+
 void tl_check_between_blocks(tl_launch_watch *launch, tl_report *report)
 {
     handed_in *entries = launch->handed_in.items;
@@ -98,8 +108,11 @@ void tl_check_between_blocks(tl_launch_watch *launch, tl_report *report)
         qsort(entries, count, sizeof *entries, by_block);
     for (size_t first = 0, end = 0; has_memory && first < count; first = end) {
         const tl_instr *last_racer = NULL;
-        for (; end < count && entries[end].access.block == entries[first].access.block; end++)
+        for (; end < count && entries[end].access.block == entries[first].access.block; end++) {
+            if ((end + 1) % ENTRIES_PER_POLL == 0 && !may_go_on(launch, &entries[end], report))
+                return;
             compare_with_earlier_blocks(launch, &entries[end], &last_racer, report);
+        }
         for (size_t i = first; has_memory && i < end; i++)
             has_memory = add_as_witness(&launch->together, &entries[i]);
     }

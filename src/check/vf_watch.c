@@ -192,3 +192,5 @@ const tl_instr *tl_vf_watch_run(tl_core *core, const tl_instr *enter, const tl_o
     }
     return instr;
 }
+
+const tl_instr *tl_vf_watch_paused_at(const tl_core *core) { return vf_of(core)->resume; }

@@ -35,4 +35,7 @@ enum { TL_STORES_BEFORE_LOADS = 1, TL_STORES_BEFORE_STORES = 2, TL_SCALAR_STORES
 
 void tl_vf_watch_barrier(const tl_core *core, unsigned orders);
 
+/* Where the core will resume within a function, or NULL. */
+const tl_instr *tl_vf_watch_paused_at(const tl_core *core);
+
 #endif

@@ -40,6 +40,7 @@ typedef struct tl_launch_watch {
     bool out_of_memory;
 
     tl_recorder *recorder; /* Or NULL. */
+    struct tl_brake *brake;
 } tl_launch_watch;
 
 /* A block's. A thread keeps it between launches. */

@@ -239,10 +239,10 @@ bool tl_check_operands(tl_instr *instr, tl_report *report)
         if (bad != NULL) {
             bool is_group = tl_kind_of(bad) == TL_GROUP && (operand->is & TL_TILE);
             const char *hint = is_group ? "take a tile with .next() or .current()" : operand->hint;
-            return tl_fail(
-                report, tl_origin_of(instr), TL_INVALID_TYPE, "`%s` must be %s, not %s%s%s",
-                operand->name, tl_kinds_phrase(operand->is, operand->choices).text,
-                value_phrase(bad).text, hint != NULL ? TL_HINT : "", hint != NULL ? hint : "");
+            return tl_fail(report, tl_origin_of(instr), TL_INVALID_TYPE,
+                           "`%s` must be %s, not %s" TL_HINT "%s", operand->name,
+                           tl_kinds_phrase(operand->is, operand->choices).text,
+                           value_phrase(bad).text, hint != NULL ? hint : "");
         }
         bool is_dtype = (operand->is & TL_DTYPE) && instr->arg[i].form == TL_WORD;
         if (is_dtype && operand->dtypes != 0 &&

@@ -72,6 +72,7 @@ typedef struct tl_instr {
     uint32_t src[TL_MAX_OPERANDS];        /* and of the operands. */
     uint32_t storage;                     /* Offset of its state in a core. */
 
+    tl_exec_fn *own_exec; /* Of a checkpoint, whose `exec` first sees whether to go on. */
     const tl_op *op;
     tl_value *arg; /* In the order of the family's operands. */
     tl_dtype dtype;

@@ -16,11 +16,11 @@ static bool check_placement(const tl_verifier *v, int i)
                          tl_set_phrase(spaces, tl_space_names).text);
     if (layouts & TL_BIT(tile->layout))
         return true;
-    return tl_refuse(v, TL_INVALID_FORMAT, "`%s` has layout %s, but %s must be %s%s", name,
-                     tl_layout_names[tile->layout], operand->name,
+    return tl_refuse(v, TL_INVALID_FORMAT, "`%s` has layout %s, but %s must be %s" TL_HINT "%s",
+                     name, tl_layout_names[tile->layout], operand->name,
                      layouts == TL_BIT(TL_ND) ? "row-major (ND)"
                                               : tl_set_phrase(layouts, tl_layout_names).text,
-                     tile->cols == 1 ? TL_HINT "a tile of one column is column-major (DN)" : "");
+                     tile->cols == 1 ? "a tile of one column is column-major (DN)" : "");
 }
 
 static bool check_dtype(const tl_verifier *v, int i, tl_dtype_set allowed)

@@ -64,7 +64,9 @@ typedef struct tl_team {
     uint64_t writes;     /* Changes of memory so far. Complete only in a program that polls. */
     uint64_t idle_polls; /* Those that followed another with no signal or write between. */
     int64_t unstarted;   /* Blocks that may yet join. */
-    struct tl_meter *meter;
+    struct tl_brake *brake;
+    bool on_caller;       /* They run on the launching thread. */
+    unsigned checkpoints; /* Passed so far. */
 } tl_team;
 
 static inline bool tl_is_barrier(int channel) { return channel >= TL_SUBBLOCK_CHANNELS; }

@@ -1,5 +1,9 @@
 #include "ops/exec.h"
 
+#include "base/brake.h"
+
+enum { CHECKPOINTS_PER_POLL = 8 };
+
 tl_origin tl_origin_on(const tl_core *core, const tl_instr *instr)
 {
     tl_origin origin = tl_origin_of(instr);
@@ -9,6 +13,21 @@ tl_origin tl_origin_on(const tl_core *core, const tl_instr *instr)
         origin.block = core->block;
     }
     return origin;
+}
+
+bool tl_may_go_on(tl_core *core, const tl_instr *instr)
+{
+    tl_brake *brake = core->team->brake;
+    if (core->team->on_caller)
+        tl_brake_poll(brake);
+    return !tl_brake_is_on(brake) || tl_brake_fail(brake, core->report, tl_origin_on(core, instr));
+}
+
+const tl_instr *tl_exec_checkpoint(tl_core *core, const tl_instr *instr)
+{
+    if (++core->team->checkpoints % CHECKPOINTS_PER_POLL == 0 && !tl_may_go_on(core, instr))
+        return NULL;
+    return instr->own_exec(core, instr);
 }
 
 const tl_instr *tl_fault(tl_core *core, const tl_instr *instr, const char *code, const char *format,

@@ -73,6 +73,13 @@ static inline const tl_instr *tl_jump(tl_core *core, const tl_instr *instr)
     return NULL;
 }
 
+/* Returns false, after an error that names `instr`, if the launch is interrupted or out of time.
+ * It reads the clock, so it is for long work. */
+bool tl_may_go_on(tl_core *core, const tl_instr *instr);
+
+/* Runs instr->own_exec, if the launch may go on. */
+const tl_instr *tl_exec_checkpoint(tl_core *core, const tl_instr *instr);
+
 /* Stops the launch with an error. */
 const tl_instr *tl_fault(tl_core *core, const tl_instr *instr, const char *code, const char *format,
                          ...) TL_PRINTF(4);

@@ -30,4 +30,7 @@ size_t tl_find_doubts(tl_arena *arena, const tl_body *body, tl_doubt **doubts);
  * null handle, ends with `end`, and lays out the registers and storage of a core. */
 bool tl_link(tl_program *program, const tl_op *guard, const tl_op *end, tl_report *report);
 
+/* Spreads checkpoints over the linked code, so that a long run of work can be stopped. */
+void tl_add_checkpoints(tl_program *program, tl_exec_fn *checkpoint);
+
 #endif

@@ -57,7 +57,7 @@ static void retire_blocks(void *context)
 {
     crowd *c = context;
     if (c->run->program->gathers_blocks) { /* A barrier asks after the ended ones too. */
-        atomic_store(&c->run->meter.done, count_ended(c));
+        atomic_store(&c->run->brake.meter.done, count_ended(c));
         return;
     }
     int each = c->team.count / c->alive, kept = 0;
@@ -74,7 +74,7 @@ static void retire_blocks(void *context)
         for (int k = 0; c->run->watch != NULL && k < each; k++)
             tl_report_held_locks(cores[k]);
         tl_block_release(c->blocks[i]);
-        atomic_fetch_add(&c->run->meter.done, 1);
+        atomic_fetch_add(&c->run->brake.meter.done, 1);
     }
     c->alive = kept;
     c->team.count = kept * each;
@@ -85,7 +85,7 @@ void tl_run_crowd(tl_run *run, tl_report *report)
     const tl_program *program = run->program;
     crowd c = {run, report,
                .most = MOST_VECTOR_CORES / (program->body[TL_CUBE_CORE].present ? 2 : 1)};
-    c.team = (tl_team){.cores = c.cores, .meter = &run->meter};
+    c.team = (tl_team){.cores = c.cores, .brake = &run->brake, .on_caller = true};
     if (program->gathers_blocks && run->block_count > c.most) {
         tl_fail(report, (tl_origin){.place = program->place}, TL_DEADLOCK,
                 "the kernel would hang: its %" PRId64 " blocks wait for each other, but no device "
@@ -96,7 +96,7 @@ void tl_run_crowd(tl_run *run, tl_report *report)
     while (start_block(&c) && program->gathers_blocks) {
     }
     if (!report->failed)
-        tl_team_run(&c.team, run, true, &(tl_roster){start_block, retire_blocks, &c});
+        tl_team_run(&c.team, run, &(tl_roster){start_block, retire_blocks, &c});
     for (int i = 0; i < c.alive; i++)
         tl_block_release(c.blocks[i]);
 }

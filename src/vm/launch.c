@@ -1,14 +1,12 @@
 #include "vm/launch.h"
 
 #include <pthread.h>
-#include <time.h>
 
 #include "base/pool.h"
+#include "ops/exec.h"
 #include "vm/block.h"
 #include "vm/crowd.h"
 #include "vm/team.h"
-
-enum { POLL_MILLISECONDS = 50 };
 
 typedef struct shared_run {
     tl_run *run;
@@ -23,33 +21,17 @@ static void abandon_from(tl_run *run, int64_t block)
     }
 }
 
-void tl_poll_host(tl_run *run)
-{
-    const tl_options *options = &run->options;
-    if ((options->interrupted == NULL && options->progress == NULL) || run->interrupted)
-        return;
-    struct timespec clock;
-    clock_gettime(CLOCK_MONOTONIC, &clock);
-    int64_t now = (clock.tv_sec * 1000) + (clock.tv_nsec / 1000000);
-    if (now < run->next_poll)
-        return;
-    tl_meter_tick(&run->meter, options, run->block_count, now);
-    run->interrupted = run->next_poll != 0 && options->interrupted != NULL &&
-                       options->interrupted(options->context);
-    run->next_poll = now + POLL_MILLISECONDS;
-    if (run->interrupted)
-        abandon_from(run, 0);
-}
-
 static void run_block(tl_block *block, tl_run *run, int64_t index, tl_report *report,
                       bool on_caller)
 {
     tl_core *cores[TL_CORES_PER_BLOCK];
-    tl_team team = {.cores = cores, .meter = &run->meter};
+    tl_team team = {.cores = cores, .brake = &run->brake, .on_caller = on_caller};
     if (!tl_block_start(block, run, index, &team, report))
         return;
-    tl_team_run(&team, run, on_caller, NULL);
-    atomic_fetch_add_explicit(&run->meter.done, 1, memory_order_relaxed);
+    if (index > 0 && !tl_may_go_on(cores[0], cores[0]->pc))
+        return;
+    tl_team_run(&team, run, NULL);
+    atomic_fetch_add_explicit(&run->brake.meter.done, 1, memory_order_relaxed);
     if (run->watch != NULL)
         tl_watch_block_ended(block->watch);
 }
@@ -70,8 +52,6 @@ static void run_queued_blocks(tl_run *run, tl_report *report, bool on_caller)
         run_block(block, run, index, report, on_caller);
         if (report->failed)
             abandon_from(run, index);
-        else if (on_caller)
-            tl_poll_host(run);
     }
     tl_block_release(block);
 }
@@ -87,7 +67,7 @@ static void work(void *context, bool on_caller)
     tl_report_clear(&own);
 }
 
-static void waiting(void *context) { tl_poll_host(((shared_run *)context)->run); }
+static void waiting(void *context) { tl_brake_poll(&((shared_run *)context)->run->brake); }
 
 static void run_all_blocks(tl_run *run, tl_report *report)
 {
@@ -106,19 +86,11 @@ static void run_all_blocks(tl_run *run, tl_report *report)
         tl_pool_run(&(tl_job){work, waiting, &shared},
                     (int)(threads < run->block_count ? threads : run->block_count));
     }
-    tl_meter_hide(&run->meter, &run->options);
-    if (run->interrupted)
-        tl_fail(report, (tl_origin){.place = run->program->place}, TL_INTERRUPTED,
-                "the launch was interrupted");
 }
 
-void tl_run_blocks(tl_run *run, tl_report *report)
+static void run_watched(tl_run *run, tl_report *report)
 {
-    if (run->options.check == TL_CHECK_OFF) {
-        run_all_blocks(run, report);
-        return;
-    }
-    tl_launch_watch watch = {run->program, run->bindings, run->block_count,
+    tl_launch_watch watch = {run->program, run->bindings, run->block_count, .brake = &run->brake,
                              .lock = PTHREAD_MUTEX_INITIALIZER};
     tl_recorder recorder;
     if (run->options.recording != NULL) {
@@ -131,4 +103,14 @@ void tl_run_blocks(tl_run *run, tl_report *report)
     run->watch = NULL;
     if (watch.recorder != NULL && !tl_recorder_finish(&recorder) && !report->failed)
         tl_fail_out_of_memory(report);
+}
+
+void tl_run_blocks(tl_run *run, tl_report *report)
+{
+    tl_brake_start(&run->brake, &run->options, run->block_count);
+    if (run->options.check == TL_CHECK_OFF)
+        run_all_blocks(run, report);
+    else
+        run_watched(run, report);
+    tl_meter_hide(&run->brake.meter, &run->options);
 }

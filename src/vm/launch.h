@@ -4,7 +4,7 @@
 
 #include <stdatomic.h>
 
-#include "base/progress.h"
+#include "base/brake.h"
 #include "check/watch.h"
 
 typedef struct tl_run {
@@ -18,15 +18,9 @@ typedef struct tl_run {
     /* Blocks from here on are abandoned. Those before a failed one still run, so that the error
      * is the one that a single thread would meet. */
     _Atomic int64_t end_block;
-    int64_t next_poll; /* Milliseconds; the launching thread's alone. */
-    bool interrupted;
-    tl_meter meter;
+    tl_brake brake;
 } tl_run;
 
 void tl_run_blocks(tl_run *run, tl_report *report);
-
-/* Tells the host of progress and asks whether to go on, unless that was done a moment ago. For the
- * launching thread. */
-void tl_poll_host(tl_run *run);
 
 #endif

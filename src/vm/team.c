@@ -2,6 +2,7 @@
 
 #include "check/locks.h"
 #include "ops/cube/phase.h"
+#include "ops/simt/simt.h"
 #include "vm/defer.h"
 #include "vm/poll.h"
 #include "vm/stall.h"
@@ -91,6 +92,13 @@ static void take_turn(schedule *s, tl_core *core)
         instr = instr->exec(core, instr);
 }
 
+/* A core that pauses within a function may keep its own pc at the call. */
+static bool may_go_on(tl_core *core)
+{
+    const tl_instr *within = core->watch != NULL ? tl_vf_watch_paused_at(core) : NULL;
+    return tl_may_go_on(core, within != NULL ? within : tl_simt_next_instr(core));
+}
+
 /* Gives each core a turn. Returns whether any got further. */
 static bool run_round(schedule *s, bool *all_ended)
 {
@@ -105,6 +113,8 @@ static bool run_round(schedule *s, bool *all_ended)
         if (before != NULL && !(s->program->polls && tl_is_parked(core))) {
             take_turn(s, core);
             moved |= core->pc != before || core->sync.blocker.instr == NULL;
+            if (core->jumps_left == 0 && s->team->count > TL_CORES_PER_BLOCK)
+                may_go_on(core); /* A crowd's round may be long. */
         }
         *all_ended &= tl_core_has_ended(core);
         if (core->report->failed)
@@ -126,18 +136,25 @@ static bool let_one_run_ahead(const tl_team *team)
     return false;
 }
 
-static bool is_abandoned(const tl_team *team, tl_run *run, bool on_caller)
+/* The core whose line says most about where the launch is: one that does not wait, if any. */
+static tl_core *busiest_core(const tl_team *team)
 {
-    const tl_core *core = team->cores[0];
-    if (on_caller)
-        tl_poll_host(run);
-    if (core->block < atomic_load_explicit(&run->end_block, memory_order_relaxed))
-        return false;
-    for (int i = 0; on_caller && run->interrupted && i < team->count; i++)
-        if (team->cores[i]->pc != NULL)
-            tl_fail(core->report, (tl_origin){.place = team->cores[i]->pc->place, .block = -1},
-                    TL_INTERRUPTED, "the launch was interrupted");
-    return true;
+    tl_core *waiting = NULL;
+    for (int i = 0; i < team->count; i++) {
+        tl_core *core = team->cores[i];
+        if (core->pc != NULL && core->sync.blocker.instr == NULL && !core->poll.is_parked)
+            return core;
+        if (core->pc != NULL && waiting == NULL)
+            waiting = core;
+    }
+    return waiting;
+}
+
+static bool is_abandoned(const tl_team *team, tl_run *run)
+{
+    tl_core *core = busiest_core(team);
+    return (core != NULL && !may_go_on(core)) ||
+           team->cores[0]->block >= atomic_load_explicit(&run->end_block, memory_order_relaxed);
 }
 
 /* Returns whether a block has joined. */
@@ -156,7 +173,7 @@ static bool change_blocks(schedule *s, bool is_stuck)
     return s->roster->start_block(s->roster->context);
 }
 
-void tl_team_run(tl_team *team, tl_run *run, bool on_caller, const tl_roster *roster)
+void tl_team_run(tl_team *team, tl_run *run, const tl_roster *roster)
 {
     schedule s = {team, run->program, roster};
     const tl_report *report = team->cores[0]->report;
@@ -174,7 +191,7 @@ void tl_team_run(tl_team *team, tl_run *run, bool on_caller, const tl_roster *ro
             tl_report_deadlock(team, s.program->polls);
             return;
         }
-        if (is_abandoned(team, run, on_caller))
+        if (is_abandoned(team, run))
             return;
         wasted_rounds += s.overtaking.work != NULL;
     }

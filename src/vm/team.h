@@ -13,6 +13,6 @@ typedef struct tl_roster {
 
 /* Returns when all have ended, one has failed, none can go on, or their block is abandoned.
  * `roster` may be NULL. */
-void tl_team_run(tl_team *team, tl_run *run, bool on_caller, const tl_roster *roster);
+void tl_team_run(tl_team *team, tl_run *run, const tl_roster *roster);
 
 #endif

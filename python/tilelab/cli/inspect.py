@@ -55,7 +55,8 @@ def execute(parsed: argparse.Namespace) -> int:
                 print(f"tilelab inspect: wrote {output}; launches: {count}", file=sys.stderr)
 
             os.environ[RECORD_VARIABLE] = spool.setting(limits, folder)
-            return supervise(command, parsed.json, tilelab.settings().check == "error", write_page)
+            strict = tilelab.settings().check == "error"
+            return supervise(command, parsed.json, strict, parsed.timeout, write_page)
     except tilelab.PyptoProError as error:
         print(f"tilelab inspect: {error.message}", file=sys.stderr)
         return 2

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import contextlib
 import os
 import sys
 
@@ -10,11 +11,24 @@ import tilelab
 from tilelab.compat import host
 
 
+def _seconds(text: str) -> float:
+    with contextlib.suppress(ValueError):
+        if float(text) > 0:
+            return float(text)
+    raise argparse.ArgumentTypeError(f"{text!r} is not a number of seconds above 0")
+
+
 def declare(parser: argparse.ArgumentParser) -> None:
     parser.usage = "%(prog)s [options] (script.py | -m module | -c code) [args ...]"
     for flag, help_text in (("-m", "run a module"), ("-c", "run the code in a string")):
         parser.add_argument(flag, dest="mode", action="store_const", const=flag, help=help_text)
     parser.add_argument("--json", metavar="FILE", help="write all findings to FILE")
+    parser.add_argument(
+        "--timeout",
+        type=_seconds,
+        metavar="SECONDS",
+        help="stop the script after so long, name the line that it was on, and exit with 124",
+    )
     parser.add_argument("program", nargs=argparse.REMAINDER, help="the script and its arguments")
 
 
@@ -33,14 +47,14 @@ def execute(parsed: argparse.Namespace) -> int:
     """Become a plain Python, so that nothing but the stand-ins tells the two apart."""
     command = command_for(parsed)
     strict = tilelab.settings().check == "error"
-    if parsed.json is None and not strict:
+    if parsed.json is None and parsed.timeout is None and not strict:
         os.execv(sys.executable, command)
 
     # Only a parent has the last word, however the script ends.
     from tilelab.cli.supervise import supervise
 
     try:
-        return supervise(command, parsed.json, strict)
+        return supervise(command, parsed.json, strict, parsed.timeout)
     except tilelab.PyptoProError as error:
         print(f"tilelab run: {error.message}", file=sys.stderr)
         return 2

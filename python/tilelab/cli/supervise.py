@@ -8,7 +8,10 @@ import signal
 import subprocess
 import sys
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
+from tilelab.cli.deadline import Deadline
+from tilelab.compat import overtime
 from tilelab.runtime.files import destination
 from tilelab.runtime.journal import Journal
 
@@ -20,17 +23,29 @@ def supervise(
     command: Sequence[str],
     json_path: str | None,
     strict: bool,
+    timeout: float | None,
     afterwards: Callable[[], None] | None = None,
 ) -> int:
-    """The script's exit status, or 1 if that is 0 in spite of findings under check="error"."""
+    """The script's exit status, or 1 if that is 0 in spite of findings under check="error".
+
+    It is 124 if the script was still running after `timeout` seconds.
+    """
     target = None if json_path is None else destination(json_path)
     with contextlib.closing(Journal()) as journal:
-        status = _run(command)
+        deadline = None if timeout is None else Deadline(timeout)
+        child = _start(command)
+        if deadline:
+            deadline.enforce(child, journal)
+        status = child.wait()
         summary = journal.read()
+        overdue = deadline.error(journal) if deadline else None
     if target:
-        summary.report.save(target)
+        replace(summary.report, error=overdue or summary.report.error).save(target)
     if afterwards:
         afterwards()
+    if overdue:
+        print(f"tilelab run: stopped by --timeout {timeout:g}\n{overdue}", file=sys.stderr)
+        return overtime.STATUS
     if status < 0:
         with contextlib.suppress(OSError):  # SIGKILL has no handler to reset.
             signal.signal(-status, signal.SIG_DFL)
@@ -52,7 +67,7 @@ def _is_in_foreground() -> bool:
         return False
 
 
-def _run(command: Sequence[str]) -> int:
+def _start(command: Sequence[str]) -> subprocess.Popen[bytes]:
     child = subprocess.Popen(command, close_fds=False)
 
     def pass_on(number: int, _frame: object) -> None:
@@ -62,4 +77,4 @@ def _run(command: Sequence[str]) -> int:
 
     for number in _PASSED_ON:
         signal.signal(number, pass_on)
-    return child.wait()
+    return child

@@ -10,7 +10,15 @@ from collections.abc import Callable, Sequence
 from contextvars import ContextVar
 from typing import Any
 
-from tilelab.errors import Finding, FindingError, FindingWarning, Place, PyptoProError, engine_error
+from tilelab.errors import (
+    Finding,
+    FindingError,
+    FindingWarning,
+    Place,
+    PyptoProError,
+    engine_error,
+    tell_where,
+)
 from tilelab.runtime import journal
 from tilelab.runtime.report import Report, merged
 from tilelab.runtime.settings import options
@@ -57,6 +65,13 @@ def conclude_launch(error: Finding | None, findings: Sequence[Finding], strict: 
     failure = engine_error(error, compile_time=False)
     failure.findings = tuple(findings)
     raise failure
+
+
+def locate_interruption(raised: BaseException, error: Finding, findings: Sequence[Finding]) -> None:
+    """Called by the binding when Ctrl-C, or another signal's handler, has ended a launch."""
+    journal.record(findings, error)
+    _warn_before_error(findings)
+    tell_where(raised, error.text)
 
 
 def _warn_before_error(findings: Sequence[Finding]) -> None:

@@ -10,12 +10,13 @@ import contextlib
 import functools
 import json
 import os
+import time
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from tilelab.errors import BadFd, Finding
+from tilelab.errors import BadFd, Finding, Timeout
 from tilelab.runtime.report import Report, decoded, encoded, identity
 
 _VARIABLE = "TILELAB_JOURNAL"
@@ -42,7 +43,8 @@ def record(
             spelt[tag] = encoded(finding)
         counts.append((tag, finding.count))
     test = os.environ.get("PYTEST_CURRENT_TEST", "").rpartition(" (")[0]
-    line = json.dumps([spelt, counts, error and encoded(error), strict, test])
+    now = time.clock_gettime(time.CLOCK_MONOTONIC)
+    line = json.dumps([spelt, counts, error and encoded(error), strict, test, now])
     for path in paths.split(os.pathsep):
         _append(path, f"\n{line}".encode())  # It also ends a line that was cut short.
     for known, tag in new_tags:
@@ -68,6 +70,11 @@ class Summary:
     report: Report = Report()  # noqa: RUF009 - it is immutable
     tests: tuple[list[str], ...] = ()  # For each finding, the tests that met it.
     refused: bool = False  # A launch under check="error" had a finding.
+    timeouts: tuple[tuple[float, Any], ...] = ()  # When each came, and its encoded error.
+
+    def timeout_since(self, start: float) -> Finding | None:
+        """The first one from that time on: a script may survive earlier ones of its own."""
+        return next((decoded(error) for when, error in self.timeouts if when >= start), None)
 
 
 class Journal:
@@ -98,10 +105,11 @@ class Journal:
         tests: defaultdict[object, set[str]] = defaultdict(set)
         last_error: Any = None
         refused = False
+        timeouts = []
         self._file.seek(0)
         for line in self._file:
             try:
-                spelt, counts, error, strict, test = json.loads(line)
+                spelt, counts, error, strict, test, when = json.loads(line)
             except ValueError:  # Empty, or its writer was killed.
                 continue
             for tag, entry in spelt.items():
@@ -112,7 +120,11 @@ class Journal:
                 totals[identities.get(tag)] += count
                 tests[identities.get(tag)].add(test)
             last_error = error or last_error
+            if error and error["code"] == Timeout.code:
+                timeouts.append((when, error))
             refused |= strict and bool(counts)
         findings = tuple(replace(finding, count=totals[key]) for key, finding in first.items())
         report = Report(findings, last_error and decoded(last_error))
-        return Summary(report, tuple(sorted(tests[key] - {""}) for key in first), refused)
+        return Summary(
+            report, tuple(sorted(tests[key] - {""}) for key in first), refused, tuple(timeouts)
+        )

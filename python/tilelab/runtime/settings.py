@@ -47,6 +47,7 @@ def options(
     isa: str | None = None,
     api: str | None = None,
     ignore: str | Iterable[str] | None = None,
+    timeout: float | None = None,
 ) -> _GeneratorContextManager[None]:
     """Override the environment's settings for the launches inside a `with` block.
 
@@ -58,10 +59,18 @@ def options(
         isa: "baseline", "avx2" or "avx512".
         api: "2026-12" or "2026-08": the release whose defaults apply.
         ignore: Codes of findings to drop, besides those that are dropped already.
+        timeout: Seconds after which a launch ends with an error that names its line.
     """
     if isinstance(ignore, Iterable) and not isinstance(ignore, str):
         ignore = ",".join(map(str, ignore))
-    given = {"check": check, "threads": threads, "isa": isa, "api": api, "ignore": ignore}
+    given = {
+        "check": check,
+        "threads": threads,
+        "isa": isa,
+        "api": api,
+        "ignore": ignore,
+        "timeout": timeout,
+    }
     changes = {name: str(value) for name, value in given.items() if value is not None}
     _overlaid(None, changes)  # Refuses a bad value here, even if no block is entered.
     return _applied(changes)

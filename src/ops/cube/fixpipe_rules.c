@@ -42,8 +42,9 @@ static bool check_dtypes(const tl_verifier *v)
                          tl_dtype_name(to));
     if (tl_dtype_in(to, scales ? with : without))
         return true;
-    const char *hint = scales ? TL_HINT "leave out `scale`" : TL_HINT "pass `scale=`, if only 1.0";
-    return tl_refuse(v, TL_INVALID_TYPE, "`%s` has dtype %s, but %s a scale %s leaves Acc as %s%s",
+    const char *hint = scales ? "leave out `scale`" : "pass `scale=`, if only 1.0";
+    return tl_refuse(v, TL_INVALID_TYPE,
+                     "`%s` has dtype %s, but %s a scale %s leaves Acc as %s" TL_HINT "%s",
                      tl_name_of(instr, DST), tl_dtype_name(to), scales ? "with" : "without",
                      tl_dtype_name(from), tl_dtypes_phrase(scales ? with : without).text,
                      tl_dtype_in(to, with | without) ? hint : "");

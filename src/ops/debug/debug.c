@@ -17,7 +17,7 @@ static const tl_instr *exec_printf(tl_core *core, const tl_instr *instr)
     tl_text text = {0};
     tl_add_location(&text, instr, LOC);
     tl_add_formatted(&text, core, instr, FORMAT);
-    return tl_print(core, &text) ? instr + 1 : NULL;
+    return tl_print(core, instr, &text) ? instr + 1 : NULL;
 }
 
 enum { CONDITION, MESSAGE, MESSAGE_VALUES, ASSERT_LOC, CONDITION_TEXT };
@@ -46,7 +46,7 @@ static const tl_instr *exec_assert(tl_core *core, const tl_instr *instr)
         tl_add_formatted(&text, core, instr, MESSAGE);
     if (!text.failed && text.data[text.size - 1] != '\n')
         tl_text_add(&text, "\n");
-    return tl_print(core, &text) ? instr + 1 : NULL;
+    return tl_print(core, instr, &text) ? instr + 1 : NULL;
 }
 
 static const tl_instr *exec_trap(tl_core *core, const tl_instr *instr)

@@ -212,7 +212,7 @@ static void run_tile(tl_call *call)
             tl_text_add(&text, item + 1 < r.extent[inner] ? " " : "\n");
         }
     }
-    tl_print(call->core, &text);
+    tl_print(call->core, call->instr, &text);
 }
 
 /* Each matrix of an NZ tensor is padded to whole fractals. */
@@ -279,16 +279,6 @@ static int advance(int64_t *at, const region *r, int rank)
     return rank - 1 - axis;
 }
 
-/* A tensor may be of any size, so the host gets its text in pieces and can stop it. */
-static bool flush(tl_core *core, const tl_instr *instr, tl_text *text)
-{
-    const tl_options *options = core->options;
-    if (tl_print(core, text) && options->interrupted != NULL &&
-        options->interrupted(options->context))
-        tl_fault(core, instr, TL_INTERRUPTED, "the launch was interrupted");
-    return !core->report->failed;
-}
-
 static void add_tensor_elements(tl_text *text, tl_core *core, const tl_instr *instr,
                                 const region *r)
 {
@@ -307,7 +297,8 @@ static void add_tensor_elements(tl_text *text, tl_core *core, const tl_instr *in
         }
         restarted = advance(at, r, tensor->rank);
         tl_text_add(text, restarted > 0 ? "\n" : " ");
-        if ((text->size >= FLUSH_BYTES || text->failed) && !flush(core, instr, text))
+        /* A tensor may be of any size, so the host gets its text in pieces and can stop it. */
+        if ((text->size >= FLUSH_BYTES || text->failed) && !tl_print(core, instr, text))
             return;
     } while (restarted < tensor->rank);
 }
@@ -331,7 +322,7 @@ static const tl_instr *exec_tensor(tl_core *core, const tl_instr *instr)
         has_elements &= r.extent[axis] > 0;
     if (has_elements)
         add_tensor_elements(&text, core, instr, &r);
-    return tl_print(core, &text) ? instr + 1 : NULL;
+    return tl_print(core, instr, &text) ? instr + 1 : NULL;
 }
 
 #define OPTIONS                                                                                    \

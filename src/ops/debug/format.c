@@ -84,10 +84,10 @@ static bool check_argument(const tl_verifier *v, char letter, const tl_value *ar
     bool is_pointer = type->kind == TL_POINTER;
     if (is_pointer ? letter == 'p' : tl_dtype_in(type->dtype, dtypes_for(letter)))
         return true;
-    return tl_refuse(v, TL_INVALID_TYPE, "%%%c takes %s, but value %u is %s%s", letter,
+    return tl_refuse(v, TL_INVALID_TYPE, "%%%c takes %s, but value %u is %s" TL_HINT "%s", letter,
                      letter == 'p' ? "a pointer" : tl_dtypes_phrase(dtypes_for(letter)).text, i + 1,
                      is_pointer ? "a pointer" : tl_dtype_name(type->dtype),
-                     is_pointer || letter == 'p' ? "" : TL_HINT "convert it with pl.astype");
+                     is_pointer || letter == 'p' ? "" : "convert it with pl.astype");
 }
 
 bool tl_verify_format(const tl_verifier *v, int format)

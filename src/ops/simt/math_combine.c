@@ -138,7 +138,7 @@ static const tl_instr *exec_scale(tl_core *core, const tl_instr *instr)
 }
 
 /* The time grows with the order, and a launch cannot be interrupted within one call. */
-enum { MAX_ORDER = 1 << 16 };
+enum { MAX_ORDER = 1 << 16, SLOW_ORDER = 64 };
 
 static const tl_instr *exec_bessel(tl_core *core, const tl_instr *instr)
 {
@@ -148,6 +148,8 @@ static const tl_instr *exec_bessel(tl_core *core, const tl_instr *instr)
         return tl_fault(core, instr, TL_NOT_SUPPORTED,
                         "the order is %" PRId64 ", but orders above %d are not supported", order,
                         MAX_ORDER);
+    if (order >= SLOW_ORDER && !tl_may_go_on(core, instr))
+        return NULL;
     if (order < 0)
         return tl_simt_give_rounded(core, instr, NAN);
     if (instr->op->kernel == SECOND_KIND)

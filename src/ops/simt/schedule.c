@@ -76,6 +76,15 @@ const tl_instr *tl_simt_wait(tl_core *core, const tl_instr *instr, tl_thread_sta
     return NULL;
 }
 
+const tl_instr *tl_simt_next_instr(const tl_core *core)
+{
+    const tl_simt *simt = core->simt;
+    for (uint32_t i = 0; simt != NULL && i < simt->plan->thread_count; i++)
+        if (simt->threads[i].state < TL_THREAD_AT_BARRIER)
+            return simt->threads[i].pc;
+    return core->pc;
+}
+
 static bool run_thread(tl_core *core, uint32_t index)
 {
     tl_simt *simt = core->simt;
@@ -105,10 +114,14 @@ static bool step_warp(tl_core *core, uint32_t first, bool *busy)
     tl_thread *lanes = &core->simt->threads[first];
     uint32_t count = core->simt->plan->thread_count - first, active = 0;
     const tl_instr *earliest = NULL;
+    const tl_thread *last_run = NULL;
     for (uint32_t lane = 0; lane < count && lane < TL_WARP_LANES; lane++) {
         const tl_thread *thread = &lanes[lane];
-        if (thread->state <= TL_THREAD_READY && !run_thread(core, first + lane))
-            return false;
+        if (thread->state <= TL_THREAD_READY) {
+            last_run = thread;
+            if (!run_thread(core, first + lane))
+                return false;
+        }
         *busy |= thread->state < TL_THREAD_AT_BARRIER;
         if (thread->state != TL_THREAD_IN_LOOP && thread->state != TL_THREAD_AT_COLLECTIVE)
             continue;
@@ -123,7 +136,7 @@ static bool step_warp(tl_core *core, uint32_t first, bool *busy)
         return false;
     for (; active != 0; active &= active - 1)
         lanes[__builtin_ctz(active)].state = TL_THREAD_READY;
-    return true;
+    return last_run == NULL || tl_may_go_on(core, last_run->stop);
 }
 
 void tl_fail_barrier(tl_core *core, uint32_t waiting, uint32_t absent)

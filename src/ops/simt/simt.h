@@ -70,6 +70,8 @@ bool tl_is_grid_sync(const tl_instr *instr);
 const tl_instr *tl_simt_wait(tl_core *core, const tl_instr *instr, tl_thread_state state);
 /* Runs the launch at `instr`, or as much of it as fits in the core's turn. */
 const tl_instr *tl_simt_run(tl_core *core, const tl_instr *instr);
+/* Where the core is: at its own pc, or within a launch at that of a thread. */
+const tl_instr *tl_simt_next_instr(const tl_core *core);
 /* A register of a thread that waits. */
 tl_number *tl_thread_register(const tl_core *core, uint32_t thread, uint32_t index);
 /* Makes a thread's register as unwritten as another thread's. */

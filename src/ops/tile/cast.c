@@ -39,19 +39,19 @@ static bool refuse_pair(const tl_verifier *v, tl_dtype from, tl_dtype to)
     for (tl_dtype step = 0; step < TL_DTYPE_COUNT; step++)
         if (tl_dtype_in(step, targets[from] & TL_NUMBERS) && tl_dtype_in(to, targets[step]))
             between |= TL_BIT(step);
-    const char *hint = TL_HINT "it can be cast to ";
+    const char *hint = "it can be cast to ";
     tl_dtype_set listed = targets[from];
     if (from == to) {
-        hint = TL_HINT "pl.move copies a tile";
+        hint = "pl.move copies a tile";
         listed = 0;
     } else if (between != 0) {
-        hint = TL_HINT "cast twice, by way of ";
+        hint = "cast twice, by way of ";
         listed = between & TL_FLOATS ? between & TL_FLOATS : between;
     } else if (listed == 0) {
         hint = "";
     }
     return tl_refuse(v, TL_INVALID_TYPE,
-                     "`%s` is %s and `%s` is %s, but the device has no such cast%s%s",
+                     "`%s` is %s and `%s` is %s, but the device has no such cast" TL_HINT "%s%s",
                      tl_name_of(v->instr, SRC), tl_dtype_name(from), tl_name_of(v->instr, OUT),
                      tl_dtype_name(to), hint, listed != 0 ? tl_dtypes_phrase(listed).text : "");
 }

@@ -125,11 +125,11 @@ static bool verify_fillpad(tl_verifier *v)
     bool holds = out->tile->rows >= src->tile->rows && out->tile->cols >= src->tile->cols;
     bool same = out->tile->rows == src->tile->rows && out->tile->cols == src->tile->cols;
     if (mode == EXPAND ? !holds : !same)
-        return tl_refuse(v, TL_INVALID_SHAPE, "`%s` is [%u, %u] and `%s` is [%u, %u], but %s%s",
-                         out_name, out->tile->rows, out->tile->cols, src_name, src->tile->rows,
-                         src->tile->cols,
-                         mode == EXPAND ? "out must not be smaller" : "they must have one shape",
-                         holds ? TL_HINT "pass mode=pl.FillPadMode.EXPAND" : "");
+        return tl_refuse(
+            v, TL_INVALID_SHAPE, "`%s` is [%u, %u] and `%s` is [%u, %u], but %s" TL_HINT "%s",
+            out_name, out->tile->rows, out->tile->cols, src_name, src->tile->rows, src->tile->cols,
+            mode == EXPAND ? "out must not be smaller" : "they must have one shape",
+            holds ? "pass mode=pl.FillPadMode.EXPAND" : "");
     if (mode == INPLACE && (out->first_byte >= src->end_byte || src->first_byte >= out->end_byte))
         return tl_refuse(v, TL_INVALID_ARGUMENT, NOT_IN_PLACE, out_name, src_name);
     *(uint64_t *)tl_plan(v, sizeof(uint64_t)) = pad_bits(out->tile);

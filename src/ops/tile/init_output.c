@@ -57,7 +57,8 @@ static void run_init(tl_call *call)
     uint64_t bits = 0;
     memcpy(&bits, call->arg[VALUE].data, call->arg[VALUE].size);
     tl_fill_view(call->isa, &call->arg[STAGING], bits);
-    tl_fill_view(call->isa, &call->arg[TENSOR], bits);
+    if (tl_may_go_on(call->core, call->instr)) /* The tensor may be of any size. */
+        tl_fill_view(call->isa, &call->arg[TENSOR], bits);
 }
 
 static const tl_family init_output = {

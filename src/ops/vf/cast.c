@@ -156,9 +156,9 @@ static bool verify_astype(tl_verifier *v)
     const tl_instr *instr = v->instr;
     tl_dtype from = tl_type_of(instr, SRC)->dtype, to = (tl_dtype)instr->arg[DTYPE].constant;
     if (!tl_dtype_in(to, targets[from]))
-        return tl_refuse(v, TL_INVALID_TYPE, "the device has no cast from %s to %s%s%s",
+        return tl_refuse(v, TL_INVALID_TYPE, "the device has no cast from %s to %s" TL_HINT "%s%s",
                          tl_dtype_name(from), tl_dtype_name(to),
-                         targets[from] != 0 ? TL_HINT "it can be cast to " : "",
+                         targets[from] != 0 ? "it can be cast to " : "",
                          targets[from] != 0 ? tl_dtypes_phrase(targets[from]).text : "");
     tl_conversion how = {from, to, to == TL_HF8 ? TL_TIES_AWAY : TL_TIES_EVEN};
     if (!tl_require_zeroing(v, MODE) || !choose_rounding(v, &how, ROUND_MODE))

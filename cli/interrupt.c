@@ -1,0 +1,32 @@
+#include "interrupt.h"
+
+#include <signal.h>
+#include <stddef.h>
+
+static volatile sig_atomic_t pending;
+
+static void note(int number) { pending = number; }
+
+/* A second Ctrl-C kills. A job that was started deaf to it stays so. */
+void interrupt_catch(void)
+{
+    struct sigaction before, action = {.sa_handler = note, .sa_flags = SA_RESETHAND};
+
+    sigemptyset(&action.sa_mask);
+    if (sigaction(SIGINT, NULL, &before) == 0 && before.sa_handler != SIG_IGN)
+        sigaction(SIGINT, &action, NULL);
+}
+
+bool interrupt_is_pending(void *context)
+{
+    (void)context;
+    return pending != 0;
+}
+
+void interrupt_pass_on(void)
+{
+    if (pending != 0) {
+        signal(SIGINT, SIG_DFL);
+        raise(SIGINT);
+    }
+}

@@ -1,0 +1,13 @@
+/* Ctrl-C during a launch, which then ends with the line that it was on. */
+#ifndef TL_CLI_INTERRUPT_H
+#define TL_CLI_INTERRUPT_H
+
+#include <stdbool.h>
+
+void interrupt_catch(void);
+/* For tl_options.interrupted. */
+bool interrupt_is_pending(void *context);
+/* Dies of the signal if it came, so that a shell's loop stops too. */
+void interrupt_pass_on(void);
+
+#endif
