@@ -254,7 +254,8 @@ void tl_report_merge(tl_report *report, const tl_report *other)
     }
 }
 
-static void render(tl_report *report, tl_entry *entry, const char *severity)
+/* Without memory, the message stands in for the text. */
+static bool render(tl_report *report, tl_entry *entry, const char *severity)
 {
     tl_diagnostic *diagnostic = &entry->diagnostic;
     tl_text text = {0};
@@ -263,7 +264,7 @@ static void render(tl_report *report, tl_entry *entry, const char *severity)
     diagnostic->text = !text.failed && own_text(report, &laid_out) ? laid_out : diagnostic->message;
     free(text.data);
     diagnostic->kernel = report->kernel;
-    own_text(report, &diagnostic->kernel);
+    return own_text(report, &diagnostic->kernel) && diagnostic->text == laid_out;
 }
 
 static int by_program_order(const void *left, const void *right)
@@ -279,13 +280,14 @@ bool tl_report_finish(tl_report *report, bool strict)
     if (report->finding_count > 0) {
         qsort(report->findings, report->finding_count, sizeof(tl_entry), by_program_order);
         for (size_t i = 0; i < report->finding_count; i++)
-            render(report, &report->findings[i], strict ? "error" : "warning");
+            if (!render(report, &report->findings[i], strict ? "error" : "warning"))
+                tl_fail_out_of_memory(report);
         if (strict && !report->failed) {
             report->failed = true;
             report->error = report->findings[0];
         }
     }
-    if (report->failed)
-        render(report, &report->error, "error");
+    if (report->failed && !render(report, &report->error, "error"))
+        tl_fail_out_of_memory(report);
     return !report->failed;
 }

@@ -42,11 +42,15 @@ void tl_text_add(tl_text *text, const char *format, ...)
 void tl_text_add_quoted(tl_text *text, const char *string)
 {
     tl_text_add(text, "\"");
-    for (const unsigned char *at = (const unsigned char *)string; *at != 0; at++) {
-        if (*at < ' ')
-            tl_text_add(text, "\\u%04x", *at);
+    for (const char *at = string; *at != 0;) {
+        int plain = 0;
+        while ((unsigned char)at[plain] >= ' ' && at[plain] != '"' && at[plain] != '\\')
+            plain++;
+        if (plain > 0)
+            tl_text_add(text, "%.*s", plain, at);
         else
-            tl_text_add(text, *at == '"' || *at == '\\' ? "\\%c" : "%c", *at);
+            tl_text_add(text, *at < ' ' ? "\\u%04x" : "\\%c", *at);
+        at += plain > 0 ? plain : 1;
     }
     tl_text_add(text, "\"");
 }

@@ -418,7 +418,9 @@ bool tl_read_shadow(tl_core *core, const tl_view *view, tl_cell *cells)
 {
     const tl_port port = {view};
     wiring w = {&port, 1};
-    if (!open_shadows(core, &w) || w.shadow[0] == NULL)
+    if (!open_shadows(core, &w))
+        return tl_fail_out_of_memory(core->report);
+    if (w.shadow[0] == NULL)
         return false;
     act(w.shadow[0], &port, READ, cells);
     return true;

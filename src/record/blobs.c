@@ -1,6 +1,5 @@
 #include "record/blobs.h"
 
-#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -21,6 +20,7 @@ static bool make_room(tl_blobs *blobs, size_t end)
         return true;
     size_t capacity = end <= blobs->limit / 2 ? 2 * end : blobs->limit;
     uint8_t *larger = realloc(blobs->data, capacity);
+    blobs->failed |= larger == NULL;
     if (larger == NULL)
         return false;
     blobs->data = larger;
@@ -32,6 +32,7 @@ int64_t tl_keep_blob(tl_blobs *blobs, const uint8_t *bytes, size_t size)
 {
     if (blobs->known == NULL)
         blobs->known = calloc(TL_BLOB_BUCKETS, sizeof *blobs->known);
+    blobs->failed |= blobs->known == NULL;
     if (blobs->known == NULL)
         return TL_NO_BLOB;
     size_t *known = &blobs->known[bucket_of(bytes, size)];

@@ -2,6 +2,7 @@
 #ifndef TL_RECORD_BLOBS_H
 #define TL_RECORD_BLOBS_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -14,6 +15,7 @@ typedef struct tl_blobs {
     size_t size;
     size_t capacity;
     size_t *known; /* By hash, one more than the offset of the latest such run. */
+    bool failed;   /* Memory ran out. */
 } tl_blobs;
 
 /* The offset of these bytes in `data`, a multiple of 8; TL_NO_BLOB if there is no room. */

@@ -166,13 +166,19 @@ void tl_describe_operands(const tl_shown_op *op)
 
 static size_t bytes_of(const tl_view *view) { return (size_t)view->rows * view->cols * view->size; }
 
+static uint8_t *reserve(const tl_shown_op *op, tl_scratch *scratch, size_t size)
+{
+    uint8_t *bytes = tl_scratch_reserve(scratch, size);
+    op->recorder->events.failed |= bytes == NULL;
+    return bytes;
+}
+
 /* The shadow of each byte, row by row; NULL if the view has none. */
 static const tl_cell *shadow_of(const tl_shown_op *op, const shown *s, const tl_view *view)
 {
     if (s->is_copy || view->memory->space == TL_DDR)
         return NULL;
-    tl_cell *cells =
-        (tl_cell *)tl_scratch_reserve(&op->recorder->cells, bytes_of(view) * sizeof *cells);
+    tl_cell *cells = (tl_cell *)reserve(op, &op->recorder->cells, bytes_of(view) * sizeof *cells);
     return cells != NULL && tl_read_shadow(op->core, view, cells) ? cells : NULL;
 }
 
@@ -180,7 +186,7 @@ static const tl_cell *shadow_of(const tl_shown_op *op, const shown *s, const tl_
 static uint8_t *pack(const tl_shown_op *op, const tl_view *view)
 {
     uint8_t *packed = bytes_of(view) <= MAX_SHOWN_BYTES
-                          ? tl_scratch_reserve(&op->recorder->packed, bytes_of(view))
+                          ? reserve(op, &op->recorder->packed, bytes_of(view))
                           : NULL;
     for (tl_piece piece = {0}; packed != NULL && tl_next_piece(view, &piece);) {
         const tl_view *part = &piece.view;

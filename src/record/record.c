@@ -35,7 +35,7 @@ bool tl_recorder_finish(tl_recorder *recorder)
     free(recorder->makers.items);
     free(recorder->cells.data);
     free(recorder->packed.data);
-    if (recorder->events.failed) {
+    if (recorder->events.failed || recorder->blobs.failed) {
         free(recorder->events.data);
         free(recorder->blobs.data);
         return false;

@@ -19,5 +19,5 @@ int main(int argc, char **argv)
     printf("replay: %zu programs: %zu ran, %zu failed, %zu refused, %zu cut short, %zu too large\n",
            visits, ends[TRIAL_RAN], ends[TRIAL_FAILED], ends[TRIAL_REFUSED], ends[TRIAL_UNFINISHED],
            ends[TRIAL_TOO_LARGE]);
-    return ends[TRIAL_RAN] == 0;
+    return ends[TRIAL_RAN] < visits / 4; /* Then the corpus tests too little. */
 }
