@@ -241,3 +241,65 @@ def test_what_is_forbidden_is_refused_before_anything_prints(capsys, code, error
         run(f"pl.printf('started')\n{code}", i=np.int32(1), t=RAMP, x=Tensor(RAMP))
 
     assert capsys.readouterr().out == ""
+
+
+def printing(call):
+    return f'tilelab-ir 1\nkernel "k"\ncore vector\n{call}\n'
+
+
+@pytest.mark.parametrize("op", ["printf", "pto_assert False,"])
+@pytest.mark.parametrize(
+    "arguments, words",
+    [
+        *((f'"{bad}", 1', "cannot contain") for bad in ("%n", "%s", "%c", "%*d", "%.*d", "%1$d")),
+        *((f'"{bad}", 1', "cannot contain") for bad in ("%ld", "%hhn", "%Lf", "%'d", "%é", "%5")),
+        ('"%d%", 1', "cannot contain"),
+        ('"%256d", 1', "above 255"),
+        ('"%.256f", 1.0', "above 255"),
+        ('"%99999999999999999999d", 1', "above 255"),
+        ('"%d %d", 1', "takes 2 values, not 1"),
+        ('"%d", 1, 2', "takes 1 value, not 2"),
+        ('"%p", 1', "takes a pointer"),
+        ('"%d", "text"', "must be"),
+        ('"%d", None', "must be"),
+        ('"%d", [1]', "must be"),
+        ('"a\\u0000%n"', "escape that is not valid"),
+    ],
+)
+def test_unsafe_format_in_ir_is_refused(op, arguments, words):
+    with pytest.raises(tilelab.PyptoProError, match=words):
+        tilelab._engine.Program(printing(f"{op} {arguments}"))
+
+
+def test_widest_fields_fit(capsys):
+    big = float(np.finfo(np.float32).min)
+
+    run("pl.printf('%+255.255f|%#0255.255x', x, -1)", x=np.float32(big))
+
+    assert capsys.readouterr().out == f"{big:+.255f}|0x{2**64 - 1:0255x}"
+
+
+def test_only_the_format_is_read_as_one(capsys):
+    code = "pl.pto_assert(x %2 == 5)\npl.dump_data(t, flag='%n%s')\npl.printf('a\\0b\\udc80')"
+
+    run(code, x=np.int32(1), t=np.zeros((1, 8), np.int32))
+    tilelab._engine.Program(printing('printf "|\udcff%d", 4')).launch(1, ())
+
+    out = capsys.readouterr().out
+    assert out.startswith("Assertion failed: x %2 == 5\n=== [flag] %n%s ===\n")
+    assert out.endswith("a\\0b\\udc80|\ufffd4")
+
+
+@pytest.mark.parametrize(
+    "call, message, hint",
+    [
+        ("a\x1fb", "the op `a\x1fb` is not supported", None),
+        ('printf "%\x1f"', "pl.printf: the format cannot contain `%\x1f`", "it takes %d"),
+    ],
+)
+def test_control_character_does_not_split_a_message(call, message, hint):
+    with pytest.raises(tilelab.PyptoProError) as caught:
+        tilelab._engine.Program(printing(call))
+
+    assert caught.value.message == message
+    assert (caught.value.hint and caught.value.hint[:11]) == hint

@@ -166,6 +166,10 @@ class NotSupported(PyptoProError, NotImplementedError):
     """The call may be valid, but tilelab or the chosen device lacks it."""
 
 
+class OverLimit(NotSupported):
+    """The kernel is larger or deeper than tilelab takes: see docs/limits.md."""
+
+
 class DynamicShapeUnsupported(PyptoProError, NotImplementedError):
     """An extent must be known when the kernel compiles."""
 

@@ -16,6 +16,7 @@ void tl_report_clear(tl_report *report)
     report->failed = false;
     report->findings = NULL;
     report->finding_count = 0;
+    report->table_size = 0;
     report->ignored = 0;
     report->kernel = NULL;
 }
@@ -183,26 +184,58 @@ bool tl_fail(tl_report *report, tl_origin origin, const char *code, const char *
     return false;
 }
 
+/* The table's cell that has the finding, or else the empty one where it belongs. */
+static uint32_t *cell_of(const tl_report *report, const char *code, const tl_place *site)
+{
+    for (uint64_t hash = ((uintptr_t)site * UINT64_C(0x9E3779B97F4A7C15)) >> 32;; hash++) {
+        uint32_t *cell = &report->by_site[hash & (report->table_size - 1)];
+        if (*cell == 0)
+            return cell;
+        const tl_entry *entry = &report->findings[*cell - 1];
+        if (entry->site == site && strcmp(entry->diagnostic.code, code) == 0)
+            return cell;
+    }
+}
+
 static tl_entry *finding_at(const tl_report *report, const char *code, const tl_place *site)
 {
-    for (size_t i = 0; i < report->finding_count; i++) {
-        tl_entry *entry = &report->findings[i];
-        if (entry->site == site && strcmp(entry->diagnostic.code, code) == 0)
-            return entry;
-    }
-    return NULL;
+    uint32_t position = report->table_size > 0 ? *cell_of(report, code, site) : 0;
+    return position > 0 ? &report->findings[position - 1] : NULL;
+}
+
+static void index_finding(const tl_report *report, size_t index)
+{
+    const tl_entry *entry = &report->findings[index];
+    *cell_of(report, entry->diagnostic.code, entry->site) = (uint32_t)index + 1;
+}
+
+static bool grow_table(tl_report *report)
+{
+    size_t size = report->table_size > 0 ? 4 * report->table_size : 16;
+    uint32_t *table = tl_arena_alloc(&report->arena, size * sizeof *table);
+    if (table == NULL)
+        return false;
+    report->by_site = table;
+    report->table_size = size;
+    for (size_t i = 0; i < report->finding_count; i++)
+        index_finding(report, i);
+    return true;
 }
 
 static void append(tl_report *report, tl_entry finding)
 {
+    size_t count = report->finding_count;
     tl_entry *findings =
-        tl_arena_extend(&report->arena, report->findings, report->finding_count, sizeof *findings);
+        2 * count < report->table_size || grow_table(report)
+            ? tl_arena_extend(&report->arena, report->findings, count, sizeof *findings)
+            : NULL;
     if (findings == NULL) {
         tl_fail_out_of_memory(report);
         return;
     }
     report->findings = findings;
     findings[report->finding_count++] = finding;
+    index_finding(report, count);
 }
 
 bool tl_count_again(tl_report *report, tl_origin origin, const char *code)

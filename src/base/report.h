@@ -17,6 +17,7 @@
 #define TL_NAME_NOT_FOUND "name-not-found"
 #define TL_NOT_SUPPORTED "not-supported"
 #define TL_OUT_OF_RANGE "out-of-range"
+#define TL_OVER_LIMIT "over-limit"
 #define TL_RUNTIME_FAILURE "runtime-failure"
 #define TL_DEADLOCK "deadlock"
 #define TL_OUT_OF_MEMORY "out-of-memory"
@@ -85,6 +86,8 @@ struct tl_report {
     tl_entry error;
     tl_entry *findings;
     size_t finding_count;
+    uint32_t *by_site; /* A hash table of positions in `findings`, from 1; until they are sorted. */
+    size_t table_size;
     uint64_t ignored;   /* The codes that the launch silences. */
     const char *kernel; /* Borrowed until the report is finished. */
 };

@@ -6,9 +6,8 @@
 
 #include "base/silence.h"
 #include "ir/bind.h"
+#include "ir/limits.h"
 #include "ir/releases.h"
-
-enum { MAX_PARAMETERS = 1024, MAX_CALLERS = 256 };
 
 typedef struct declaration {
     tl_program *program;
@@ -66,8 +65,9 @@ static bool declare_place(const declaration *d)
     }
     int callers = 0;
     for (const tl_place *caller = place->caller; caller != NULL; caller = caller->caller)
-        if (++callers > MAX_CALLERS)
-            return tl_bad_ir(d->reader, "a place has more than %d callers", MAX_CALLERS);
+        if (++callers > TL_MAX_CALLERS)
+            return tl_over_limit(d->reader->report, d->instr->place, "a place", TL_MAX_CALLERS,
+                                 "callers");
     *tl_names_at(d->places, arena, arg[ID].reg->name) = place;
     return !tl_given(d->instr, COMMENTS) ||
            tl_read_ignore_comments(arg[COMMENTS].text, place, d->reader->report);
@@ -109,8 +109,9 @@ static bool declare_parameter(const declaration *d)
     if (instr->result_count != 1 || instr->result[0]->name[0] == 0 ||
         instr->result[0]->assignments++ > 0)
         return tl_bad_ir(d->reader, "a parameter needs a name of its own");
-    if (program->param_count == MAX_PARAMETERS)
-        return tl_bad_ir(d->reader, "a kernel has at most %d parameters", MAX_PARAMETERS);
+    if (program->param_count == TL_MAX_PARAMETERS)
+        return tl_over_limit(d->reader->report, instr->place, "the kernel", TL_MAX_PARAMETERS,
+                             "parameters");
 
     program->params = tl_arena_extend(d->reader->arena, program->params, program->param_count,
                                       sizeof *program->params);

@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "ir/header.h"
+#include "ir/limits.h"
 
 #define VERSION_LINE "tilelab-ir 1"
-#define MAX_IR_BYTES ((size_t)64 << 20)
 
 typedef struct parser {
     tl_program *program;
@@ -80,6 +80,9 @@ static bool add_label(parser *p, const char *name)
 static bool add_instruction(parser *p, const tl_instr *instr)
 {
     tl_body *body = p->reader.body;
+    if (body->length == TL_MAX_INSTRUCTIONS)
+        return tl_over_limit(p->reader.report, instr->place, "a core's code", TL_MAX_INSTRUCTIONS,
+                             "instructions");
     for (uint32_t i = 0; i < instr->result_count; i++) {
         if (instr->result[i]->index < p->program->param_count)
             return tl_bad_ir(&p->reader, "parameter `%s` is assigned", instr->result[i]->name);
@@ -118,6 +121,8 @@ static bool parse_line(parser *p, const char *line, int number)
 {
     if (!find_place(p, line, number))
         return false;
+    if (number > TL_MAX_IR_LINES)
+        return tl_over_limit(p->reader.report, p->reader.place, "the IR", TL_MAX_IR_LINES, "lines");
     tl_instr instr = {.place = p->reader.place, .order = p->order++};
     bool is_label = false;
     if (!tl_read_statement(&p->reader, line, &instr, &is_label))
@@ -161,8 +166,8 @@ bool tl_parse(tl_program *program, const char *text, size_t size, tl_report *rep
 {
     parser p = {.program = program, .reader = {.arena = &program->arena, .report = report}};
     p.reader.body = &p.header;
-    if (size > MAX_IR_BYTES)
-        return tl_bad_ir(&p.reader, "the IR has %zu bytes; the limit is %zu", size, MAX_IR_BYTES);
+    if (size > TL_MAX_IR_BYTES)
+        return tl_over_limit(report, NULL, "the IR", TL_MAX_IR_BYTES, "bytes");
     if (memchr(text, 0, size) != NULL)
         return tl_bad_ir(&p.reader, "the IR holds a NUL byte, as UTF-16 text and binary files "
                                     "do" TL_HINT "save it as UTF-8 text");
@@ -170,7 +175,7 @@ bool tl_parse(tl_program *program, const char *text, size_t size, tl_report *rep
     char *rest = tl_arena_text(&program->arena, text, size);
     if (!check_version(&p, cut_line(&rest)))
         return false;
-    for (int number = 2; rest != NULL; number++)
+    for (int number = 2; rest != NULL && *rest != 0; number++)
         if (!parse_line(&p, cut_line(&rest), number))
             return false;
     resolve_labels(&p);

@@ -85,6 +85,7 @@ typedef struct tl_instr {
     unsigned never_locks; /* and those that its verifier keeps from auto_mutex. */
     unsigned cores;       /* The core kinds that can run it. 0: judged by its pipe and tiles. */
     uint32_t storage_size;
+    uint32_t simt_body; /* For the verifier: where the SIMT code around it starts, or 0. */
     const tl_place *place;
     uint32_t order;
 

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_LIST_DEPTH = 4 };
+#include "ir/limits.h"
 
 bool tl_bad_ir(const tl_reader *reader, const char *format, ...)
 {
@@ -198,12 +198,15 @@ static bool read_string(tl_reader *reader, tl_value *value)
 
 static tl_value *append(tl_reader *reader, tl_value **values, uint32_t *count)
 {
+    reader->value_count++;
     *values = tl_arena_extend(reader->arena, *values, *count, sizeof **values);
     return &(*values)[(*count)++];
 }
 
 static bool read_nested(tl_reader *reader, tl_value *value, int depth)
 {
+    if (reader->value_count > TL_MAX_IR_VALUES)
+        return tl_over_limit(reader->report, reader->place, "the IR", TL_MAX_IR_VALUES, "values");
     if (take(reader, '%')) {
         value->form = TL_REGISTER;
         return read_register(reader, &value->reg);
@@ -214,8 +217,8 @@ static bool read_nested(tl_reader *reader, tl_value *value, int depth)
         const char *token = read_token(reader, "a value");
         return token != NULL && interpret_token(reader, token, value);
     }
-    if (depth == MAX_LIST_DEPTH)
-        return tl_bad_ir(reader, "lists nest more than %d deep", MAX_LIST_DEPTH);
+    if (depth == TL_MAX_LIST_DEPTH)
+        return tl_bad_ir(reader, "lists nest more than %d deep", TL_MAX_LIST_DEPTH);
     value->form = TL_ITEMS;
     if (take(reader, ']'))
         return true;

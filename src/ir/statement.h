@@ -13,6 +13,7 @@ typedef struct tl_reader {
     tl_names registers;
     tl_names literals;
     const char *at;
+    uint32_t value_count; /* So far. */
 } tl_reader;
 
 /* Fills in the parsed part of `instr`, but not its place. An empty line leaves it nameless. */

@@ -2,11 +2,9 @@
 
 #include <string.h>
 
+#include "ir/limits.h"
 #include "ir/rules.h"
 #include "ir/types.h"
-
-/* A type widens a few times at most, but each pass may carry that only one assignment further. */
-enum { MAX_PASSES = 100 };
 
 bool tl_refuse(const tl_verifier *v, const char *code, const char *format, ...)
 {
@@ -81,6 +79,7 @@ static bool choose_form(tl_verifier *v, tl_reader *reader, tl_names *ops)
     if (closest == NULL)
         return tl_refuse(v, TL_NOT_SUPPORTED, "the op `%s` is not supported", instr->name);
     reader->place = instr->place;
+    reader->value_count = 0; /* Defaults are not the IR's. */
     int best = 0;
     for (const tl_op *form = closest; form->name != NULL && strcmp(form->name, instr->name) == 0;
          form++) {
@@ -125,12 +124,15 @@ static bool verify_body(tl_verifier *v, tl_names *ops)
     tl_body *body = v->body;
     tl_reader defaults = {.arena = &v->program->arena, .report = v->report, .body = body};
     int passes = 0;
+    const tl_instr *first_changed = body->code;
     do {
-        if (++passes > MAX_PASSES)
-            return tl_refuse(v, TL_NOT_SUPPORTED, "types still change after %d passes", MAX_PASSES);
+        if (++passes > TL_MAX_VERIFIER_PASSES)
+            return tl_fail(v->report, (tl_origin){.place = first_changed->place}, TL_OVER_LIMIT,
+                           "types still change after %d passes", TL_MAX_VERIFIER_PASSES);
         v->unsettled = false;
         for (uint32_t i = 0; i < body->length; i++) {
             v->instr = &body->code[i];
+            first_changed = v->unsettled ? first_changed : v->instr;
             if (!verify_instr(v, &defaults, ops))
                 return false;
         }

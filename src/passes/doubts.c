@@ -2,6 +2,9 @@
 
 #include <string.h>
 
+/* Beyond these, the analysis would be slow, and every label doubts all. That only costs guards. */
+enum { MOST_WORDS_OF_SETS = 1 << 22, MOST_SWEEPS = 32 };
+
 /* Each set holds the registers that may be unassigned at one point. */
 typedef struct analysis {
     tl_arena *arena;
@@ -9,6 +12,8 @@ typedef struct analysis {
     size_t words;
     uint64_t **at_label; /* By position; NULL until a jump there is seen. */
     uint64_t *current;
+    uint64_t *at_start; /* All that the code assigns. */
+    bool doubts_all;
     bool grew; /* A jump backwards added to a label's set. */
     bool collecting;
     tl_doubt *doubts;
@@ -57,6 +62,8 @@ static void use(analysis *a, const tl_value *value, uint32_t position)
 
 static void jump(analysis *a, uint32_t from, uint32_t to)
 {
+    if (a->doubts_all)
+        return;
     if (a->at_label[to] == NULL)
         a->at_label[to] = tl_arena_alloc(a->arena, a->words * sizeof(uint64_t));
     a->grew |= add_set(a, a->at_label[to], a->current) && to <= from;
@@ -66,7 +73,9 @@ static void jump(analysis *a, uint32_t from, uint32_t to)
 static void step(analysis *a, uint32_t position)
 {
     const tl_instr *instr = &a->body->code[position];
-    if (a->at_label[position] != NULL)
+    if (a->doubts_all && instr->is_target)
+        memcpy(a->current, a->at_start, a->words * sizeof(uint64_t));
+    else if (a->at_label[position] != NULL)
         add_set(a, a->current, a->at_label[position]);
     if (instr->exec == NULL)
         return;
@@ -83,15 +92,21 @@ static void step(analysis *a, uint32_t position)
             set_doubt(a, instr->result[i], passes_doubt);
 }
 
-static void sweep(analysis *a)
+static void find_assigned(analysis *a)
 {
-    memset(a->current, 0, a->words * sizeof(uint64_t));
     for (uint32_t i = 0; i < a->body->length; i++) {
         const tl_instr *instr = &a->body->code[i];
         for (uint32_t k = 0; k < instr->result_count; k++)
             if (is_followed(instr->result[k]))
                 set_doubt(a, instr->result[k], true);
     }
+    memcpy(a->at_start, a->current, a->words * sizeof(uint64_t));
+}
+
+static void sweep(analysis *a)
+{
+    a->grew = false;
+    memcpy(a->current, a->at_start, a->words * sizeof(uint64_t));
     for (uint32_t i = 0; i < a->body->length; i++)
         step(a, i);
 }
@@ -106,10 +121,15 @@ size_t tl_find_doubts(tl_arena *arena, const tl_body *body, tl_doubt **doubts)
     analysis a = {.arena = arena, .body = body, .words = (followed / 64) + 1};
     a.at_label = tl_arena_alloc(arena, (body->length + 1) * sizeof *a.at_label);
     a.current = tl_arena_alloc(arena, a.words * sizeof(uint64_t));
-    do {
-        a.grew = false;
+    a.at_start = tl_arena_alloc(arena, a.words * sizeof(uint64_t));
+    find_assigned(&a);
+    size_t labels = 0;
+    for (uint32_t i = 0; i < body->length; i++)
+        labels += body->code[i].is_target;
+    a.grew = true;
+    for (int n = 0; a.grew && n < MOST_SWEEPS && labels * a.words <= MOST_WORDS_OF_SETS; n++)
         sweep(&a);
-    } while (a.grew);
+    a.doubts_all = a.grew;
     a.collecting = true;
     sweep(&a);
     *doubts = a.doubts;

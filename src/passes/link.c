@@ -2,19 +2,19 @@
 
 #include <stdalign.h>
 
-enum { CACHE_LINE_BYTES = 64 };
+#include "ir/limits.h"
 
-#define MAX_STORAGE_BYTES ((size_t)64 << 20)
+enum { CACHE_LINE_BYTES = 64 };
 
 static void note_access(tl_program *program, const tl_value *value, uint32_t is)
 {
     if (!(tl_kind_of(value) & (TL_TENSOR | TL_POINTER)))
         return;
-    for (uint32_t i = 0; i < program->param_count; i++) {
-        tl_param *param = &program->params[i].public;
-        if (param->kind != TL_PARAM_SCALAR && ((value->reg->type.params >> (i % 64)) & 1U)) {
-            param->read |= (is & TL_READ) != 0;
-            param->written |= (is & TL_WRITE) != 0;
+    for (uint64_t rest = value->reg->type.params; rest != 0; rest &= rest - 1) {
+        for (uint32_t i = __builtin_ctzll(rest); i < program->param_count; i += 64) {
+            tl_param *param = &program->params[i].public;
+            param->read |= param->kind != TL_PARAM_SCALAR && (is & TL_READ) != 0;
+            param->written |= param->kind != TL_PARAM_SCALAR && (is & TL_WRITE) != 0;
         }
     }
 }
@@ -81,16 +81,23 @@ static void link_body(tl_program *program, tl_body *body, const tl_op *guard, co
     }
 }
 
+static const tl_instr *first_beyond_storage(const tl_body *body)
+{
+    const tl_instr *instr = body->code;
+    while (instr + 1 < body->code + body->length && instr[1].storage <= TL_MAX_STORAGE_BYTES)
+        instr++;
+    return instr;
+}
+
 bool tl_link(tl_program *program, const tl_op *guard, const tl_op *end, tl_report *report)
 {
     for (int kind = 0; kind < TL_CORE_KINDS; kind++) {
         tl_body *body = &program->body[kind];
         if (body->present)
             link_body(program, body, guard, end);
-        if (body->storage_size > MAX_STORAGE_BYTES)
-            return tl_fail(report, (tl_origin){.place = program->place}, TL_OUT_OF_RANGE,
-                           "the kernel's tile handles and structs need more than %zu bytes",
-                           MAX_STORAGE_BYTES);
+        if (body->storage_size > TL_MAX_STORAGE_BYTES)
+            return tl_over_limit(report, first_beyond_storage(body)->place, "a core's code",
+                                 TL_MAX_STORAGE_BYTES, "bytes of handles, registers and structs");
     }
     return true;
 }

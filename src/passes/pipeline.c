@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "ir/hand_over.h"
+#include "ir/limits.h"
 #include "passes/passes.h"
 
 enum { MOST_STEPS_PER_MARK = 3 }; /* For each buffer. */
@@ -99,6 +100,9 @@ static bool add_buffer(side *s, const tl_instr *maker, tl_report *report)
 {
     buffer b = {maker, operand_named(maker, "fwd_ids"), operand_named(maker, "bwd_ids"),
                 maker->result[0]->type.length};
+    if (s->count == TL_MAX_PIPELINE_BUFFERS)
+        return tl_over_limit(report, maker->place, "a core's code", TL_MAX_PIPELINE_BUFFERS,
+                             "buffers with fwd_ids or bwd_ids");
     if (maker->result[0]->type.kind == TL_TENSOR)
         b.depth = operand_named(maker, "depth")->constant;
     if (b.depth < 1)
@@ -129,12 +133,16 @@ static bool declares_buffer(const tl_instr *instr)
 static bool check_stages(const tl_body *body, bool *has_stages, tl_report *report)
 {
     const tl_instr *open = NULL;
+    int calls = 0;
     for (const tl_instr *instr = body->code; instr < body->code + body->length; instr++) {
         if (is_named(instr, "stage.begin")) {
             if (open != NULL)
                 return tl_fail(report, tl_origin_of(instr), TL_INVALID_OPERATION,
                                "a stage cannot call a stage" TL_HINT
                                "take @pl.pipeline.stage off the inner function");
+            if (++calls > TL_MAX_STAGE_CALLS)
+                return tl_over_limit(report, instr->place, "a core's code", TL_MAX_STAGE_CALLS,
+                                     "calls of stages");
             open = instr;
             *has_stages = true;
         } else if (is_named(instr, "stage.end")) {

@@ -7,23 +7,22 @@ import builtins
 import functools
 import inspect
 import math
-import sysconfig
 from collections import ChainMap
 from collections.abc import Callable, Hashable, Sized
 from types import FunctionType
 from typing import Any
 
 import tilelab.language as pl
-from tilelab.errors import InvalidArgument, InvalidOperation, NotSupported, PyptoProError
+from tilelab.errors import InvalidArgument, InvalidOperation, OverLimit, PyptoProError
+from tilelab.frontend import constants
 from tilelab.frontend.context import EXPRESSIONS, Context, Frame, Rules
 from tilelab.frontend.expressions import Method, evaluate_items
 from tilelab.frontend.failures import located
+from tilelab.frontend.limits import MAX_INLINE_DEPTH
 from tilelab.frontend.merging import merge_paths, same_constant
 from tilelab.frontend.source import Source, closure_of
 from tilelab.frontend.values import Register, ScalarValue, as_number, describe, is_constant
 from tilelab.language.marks import OPS, Op
-
-MAX_INLINE_DEPTH = 48
 
 # By the function called: (ctx, *args, **keywords).
 INTRINSICS: Rules[Callable[..., Any]] = Rules()
@@ -99,7 +98,8 @@ def inline(
     if any(frame.function.__code__ is function.__code__ for frame in ctx.frames):
         raise InvalidOperation(f"`{name}` calls itself, but helpers are inlined and cannot recurse")
     if len(ctx.frames) > MAX_INLINE_DEPTH:
-        raise NotSupported(f"helpers nest more than {MAX_INLINE_DEPTH} deep")
+        raise OverLimit(f"helpers nest more than {MAX_INLINE_DEPTH} deep")
+    ctx.emitter.budget.count_call()
     try:
         bound = inspect.signature(function, follow_wrapped=False).bind(*args)
     except TypeError as error:
@@ -116,8 +116,9 @@ def inline(
         kernel.function.__globals__,
         function.__globals__,
     )
-    source = Source(function, kernel.source)
-    frame = Frame(function, source, outer, {}, call_site, emitter.label("return"))
+    if function not in ctx.sources:
+        ctx.sources[function] = Source(function, kernel.source)
+    frame = Frame(function, ctx.sources[function], outer, {}, call_site, emitter.label("return"))
     body = frame.source.tree.body
     is_stage = ctx.marks_stages and pl.pipeline.is_stage(function)
     if is_stage:
@@ -141,10 +142,7 @@ def inline(
 
 
 def _is_library(function: FunctionType) -> bool:
-    package = (function.__module__ or "").partition(".")[0]
-    file = function.__code__.co_filename
-    in_stdlib = file.startswith(sysconfig.get_path("stdlib")) and "-packages" not in file
-    return in_stdlib or package in {"numpy", "torch", "tilelab"}
+    return constants.is_library(function.__module__, function.__code__.co_filename)
 
 
 def _call_helper(
@@ -157,11 +155,13 @@ def _call_helper(
             raise InvalidArgument(f"the helper `{function.__name__}` takes no keyword arguments")
         return inline(ctx, function, args)
     except Exception as refusal:
-        if not is_constant([*args, *keywords.values()]):
+        if isinstance(refusal, OverLimit) or not is_constant([*args, *keywords.values()]):
             raise
         refused_at, ctx.emitter.place = ctx.emitter.place, call_site
         try:
-            value = function(*args, **keywords)
+            value = constants.call(ctx.emitter.budget, function, *args, **keywords)
+        except OverLimit:
+            raise
         except Exception as failure:
             is_kernel_code = isinstance(failure, PyptoProError)
             if is_kernel_code or type(failure) is type(refusal):
@@ -171,7 +171,9 @@ def _call_helper(
     return value
 
 
-def _call_python(name: str, function: Any, args: list[Any], keywords: dict[str, Any]) -> Any:
+def _call_python(
+    ctx: Context, name: str, function: Any, args: list[Any], keywords: dict[str, Any]
+) -> Any:
     owner = getattr(function, "__self__", None)
     if isinstance(owner, list | dict | set) and function.__name__ in _MUTATORS:
         raise InvalidOperation(f"a kernel cannot change a {type(owner).__name__}")
@@ -183,7 +185,8 @@ def _call_python(name: str, function: Any, args: list[Any], keywords: dict[str, 
                 f"`{name}` runs while the kernel compiles, so it cannot take {describe(arg)}",
                 hint=_INSTEAD_OF.get(name),
             )
-    return function(*args, **keywords)
+    budget = ctx.emitter.budget
+    return constants.require_small(budget, constants.call(budget, function, *args, **keywords))
 
 
 def _evaluate_arguments(ctx: Context, node: ast.Call) -> tuple[list[Any], dict[str, Any]]:
@@ -225,4 +228,4 @@ def _call(ctx: Context, node: ast.Call) -> Any:
             return call_op(ctx, function, *args, **keywords)
     if isinstance(function, FunctionType) and not _is_library(function):
         return _call_helper(ctx, function, args, keywords)
-    return _call_python(ast.unparse(node.func), function, args, keywords)
+    return _call_python(ctx, ast.unparse(node.func), function, args, keywords)

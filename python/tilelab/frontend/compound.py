@@ -21,6 +21,7 @@ from tilelab.errors import (
     OutOfRange,
 )
 from tilelab.frontend.calls import INTRINSICS
+from tilelab.frontend.constants import require_short
 from tilelab.frontend.context import Context
 from tilelab.frontend.operators import apply
 from tilelab.frontend.values import GroupValue, ScalarValue, TileValue, as_number, describe
@@ -135,7 +136,7 @@ class _Gemm:
                 )
         if isinstance(total, ScalarValue):
             raise InvalidArgument(f"{self.name}: `{option}` needs a constant `{axis}`")
-        return [(start, min(step, total - start)) for start in range(0, total, step)]
+        return [(start, min(step, total - start)) for start in require_short(range(0, total, step))]
 
     def narrow(self, name: str, tile: TileValue, extents: list[Any]) -> None:
         declared = list(tile.type.shape)

@@ -10,11 +10,13 @@ from types import FunctionType
 from typing import Any, Generic, TypeVar
 
 from tilelab.errors import InvalidOperation, NameNotFound, Place
-from tilelab.frontend import merging
+from tilelab.frontend import limits, merging
 from tilelab.frontend.emitter import Emitter, Gap, Label
 from tilelab.frontend.merging import Edge, Merge
 from tilelab.frontend.source import Source
 from tilelab.frontend.values import Value
+
+_VARIABLES_PER_STEP = 32  # Where paths meet, each variable is looked at.
 
 _Key = TypeVar("_Key")
 _Rule = TypeVar("_Rule", bound=Callable[..., Any])
@@ -70,6 +72,8 @@ class Context:
         self.in_vector_function = False
         self.simt: str | None = None  # In SIMT code, its entry point: "function" or "kernel".
         self.targets: dict[ast.expr, ast.expr] = {}  # What each expression is assigned to.
+        self.sources: dict[FunctionType, Source] = {}  # Of the helpers so far.
+        self._nesting = 0
 
     @property
     def frame(self) -> Frame:
@@ -90,7 +94,21 @@ class Context:
 
     def evaluate_unread(self, node: ast.expr) -> Any:
         """As `evaluate`, for a value that may be thrown away and so need not have one type."""
-        return (EXPRESSIONS.get(type(node)) or EXPRESSIONS[ast.expr])(self, node)
+        return self.descend(EXPRESSIONS.get(type(node)) or EXPRESSIONS[ast.expr], node)
+
+    def descend(self, rule: Callable[[Context, _Key], Any], node: _Key) -> Any:
+        """Apply a rule one level of nesting further down."""
+        self.emitter.budget.spend()
+        if self._nesting == limits.MAX_NESTING:
+            raise limits.nests_too_deep()
+        self._nesting += 1
+        try:
+            if self._nesting != limits.ROOMY_NESTING:
+                return rule(self, node)
+            with limits.deeper_stack():
+                return rule(self, node)
+        finally:
+            self._nesting -= 1
 
     def execute(self, statements: Sequence[ast.stmt]) -> None:
         for statement in statements:
@@ -101,7 +119,7 @@ class Context:
             if rule is None:
                 keyword = self.emitter.place.text.split(maxsplit=1)[0].rstrip(":")
                 raise InvalidOperation(f"a kernel cannot contain `{keyword}` statements")
-            rule(self, statement)
+            self.descend(rule, statement)
 
     def look_up(self, name: str) -> Any:
         if name in self.variables:
@@ -123,4 +141,5 @@ class Context:
     def leave(self) -> list[Edge]:
         """End the current path. The list is empty if it had ended already."""
         variables, self.frame.variables = self.frame.variables, None
+        self.emitter.budget.spend(len(variables or ()) // _VARIABLES_PER_STEP)
         return [] if variables is None else [Edge(variables, self.emitter.gap())]

@@ -40,15 +40,18 @@ def _if(ctx: Context, node: ast.If) -> None:
 
 
 def _assigned_names(node: ast.AST) -> Iterator[str]:
-    if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
-        yield node.id
-    elif not isinstance(node, ast.comprehension):  # Its variable is its own.
-        for child in ast.iter_child_nodes(node):
-            yield from _assigned_names(child)
+    unseen = [node]
+    while unseen:
+        part = unseen.pop()
+        if isinstance(part, ast.Name) and isinstance(part.ctx, ast.Store):
+            yield part.id
+        elif not isinstance(part, ast.comprehension):  # Its variable is its own.
+            unseen += reversed(list(ast.iter_child_nodes(part)))
 
 
 def _carry(ctx: Context, loop: Loop) -> None:
     """End the path, leaving its variables for the next turn or for after the loop."""
+    ctx.emitter.budget.spend(len(loop.carried))
     for edge in ctx.leave():
         for name, merge in loop.carried.items():
             if name in edge.variables:

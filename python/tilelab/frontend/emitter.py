@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from tilelab.errors import InvalidType, Place
+from tilelab.frontend.limits import Budget
 from tilelab.frontend.values import Register, Value, as_number, describe
 from tilelab.language import DataType, TileType
 from tilelab.language.marks import Choice
@@ -62,6 +63,7 @@ class Emitter:
 
     def __init__(self, places: Places, place: Place) -> None:
         self.place = place
+        self.budget = Budget()
         self._places = places
         self._code: list[_Line | Gap] = []
         self._numbers = itertools.count()
@@ -69,6 +71,7 @@ class Emitter:
         self._tile_types: dict[int, tuple[TileType, Register]] = {}
 
     def register(self, name: str = "") -> Register:
+        self.budget.spend()
         return Register(next(self._numbers), name)
 
     def label(self, purpose: str) -> Label:
@@ -90,6 +93,7 @@ class Emitter:
         results: Sequence[Register] = (),
         into: Gap | None = None,
     ) -> None:
+        self.budget.count_instruction()
         line: _Line = ["  "]
         for position, result in enumerate(results, 1):
             line += [result, " = " if position == len(results) else ", "]
@@ -114,12 +118,13 @@ class Emitter:
             self._tile_types[id(tile_type)] = tile_type, self.compute("tile.type", **given)
         return self._tile_types[id(tile_type)][1]
 
-    def checkpoint(self) -> tuple[int, int]:
-        return len(self._code), len(self._tile_types)
+    def checkpoint(self) -> tuple[int, int, int]:
+        return len(self._code), len(self._tile_types), self.budget.instructions
 
-    def roll_back(self, checkpoint: tuple[int, int]) -> None:
+    def roll_back(self, checkpoint: tuple[int, int, int]) -> None:
         del self._code[checkpoint[0] :]
         self._tile_types = dict(itertools.islice(self._tile_types.items(), checkpoint[1]))
+        self.budget.instructions = checkpoint[2]
 
     def lines(self) -> Iterator[str]:
         for entry in self._code:
@@ -127,6 +132,7 @@ class Emitter:
                 yield "".join(map(str, line))
 
     def _add_operand(self, line: _Line, value: Any) -> None:
+        self.budget.spend()
         if isinstance(value, Value):
             line.append(value.register)
         elif isinstance(value, Register | Label):

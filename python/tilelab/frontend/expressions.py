@@ -11,9 +11,12 @@ from types import ModuleType
 from typing import Any
 
 from tilelab.errors import InvalidOperation, InvalidType, NameNotFound, NotSupported
+from tilelab.frontend import constants
 from tilelab.frontend.context import EXPRESSIONS, Context, Rules
 from tilelab.frontend.merging import pick
 from tilelab.frontend.values import RunTime, ScalarValue, describe, is_constant
+
+_STEPS_TO_COMPILE_A_NODE = 8
 
 # By the class of a run-time value.
 ATTRIBUTES: Rules[type[RunTime]] = Rules()  # (ctx, value, name), giving NotImplemented for none
@@ -53,7 +56,7 @@ def evaluate_items(ctx: Context, nodes: Iterable[ast.expr]) -> list[Any]:
     items: list[Any] = []
     for node in nodes:
         if isinstance(node, ast.Starred):
-            items += spread(ctx, ctx.evaluate(node.value))
+            items += constants.require_short(spread(ctx, ctx.evaluate(node.value)))
         else:
             items.append(ctx.evaluate(node))
     return items
@@ -61,7 +64,7 @@ def evaluate_items(ctx: Context, nodes: Iterable[ast.expr]) -> list[Any]:
 
 @EXPRESSIONS.on(ast.Tuple, ast.List)
 def _display(ctx: Context, node: ast.Tuple | ast.List) -> Any:
-    items = evaluate_items(ctx, node.elts)
+    items = constants.require_small(ctx.emitter.budget, evaluate_items(ctx, node.elts))
     return items if isinstance(node, ast.List) else tuple(items)
 
 
@@ -114,6 +117,7 @@ def _plain_python(ctx: Context, node: ast.expr) -> Any:
     """What has no instruction, such as a dict or a comprehension, is left to Python."""
     names = {}
     parts = list(ast.walk(node))
+    ctx.emitter.budget.spend(_STEPS_TO_COMPILE_A_NODE * len(parts))
     own = {part.id for part in parts if isinstance(part, ast.Name) and type(part.ctx) is ast.Store}
     for part in parts:
         if isinstance(part, ast.NamedExpr | ast.Yield | ast.YieldFrom | ast.Await):
@@ -127,7 +131,7 @@ def _plain_python(ctx: Context, node: ast.expr) -> Any:
                         f"but `{part.id}` is {describe(value)}"
                     )
     try:
-        return eval(compile(ast.Expression(node), ctx.frame.source.file, "eval"), names)
+        return constants.evaluate(ctx.emitter.budget, node, ctx.frame.source.file, names)
     except InvalidOperation as error:
         error.hint = "Python itself runs comprehensions and lambdas; write the calls out"
         raise

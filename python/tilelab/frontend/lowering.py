@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
+from tilelab.errors import Interrupted, tell_where
 from tilelab.frontend import (
     assertions,
     assignments,
@@ -88,6 +89,9 @@ def _compile_body(
             emitter.mark(end)
     except Exception as error:
         raise located(error, emitter.place) from None
+    except KeyboardInterrupt as interrupt:
+        tell_where(interrupt, str(Interrupted("compiling was interrupted", emitter.place)))
+        raise
     return ctx
 
 

@@ -51,10 +51,10 @@ class Merge:
         self._name = name
         self._pending: list[tuple[Gap, Any]] = []
         self._target = _NOTHING
-        self._searching = False
 
     def add(self, gap: Gap, value: Any) -> None:
         """Add a path. A loop's later paths may come after the variable was read."""
+        self._emitter.budget.spend()
         self._pending.append((gap, value))
         if self._target is not _NOTHING:
             self.read()
@@ -77,14 +77,21 @@ class Merge:
 
     def _find_target(self) -> Any:
         """Model the shared registers on the first path that has a value."""
-        if self._target is _NOTHING and not self._searching:
-            self._searching = True  # A loop's paths lead back to it.
-            for _, value in self._pending:
-                model = value._find_target() if isinstance(value, Merge) else value
-                if model is not _NOTHING:
-                    self._target = self._fresh(model)
-                    break
-            self._searching = False
+        if self._target is not _NOTHING:
+            return self._target
+        # A chain of merges is as long as the code, and a loop's paths lead back to it.
+        chain, seen = [(self, iter(self._pending))], {self}
+        while chain and self._target is _NOTHING:
+            _, model = next(chain[-1][1], (None, _NOTHING))
+            if model is _NOTHING:
+                chain.pop()
+            elif not isinstance(model, Merge) or model._target is not _NOTHING:
+                model = model._target if isinstance(model, Merge) else model
+                for merge, _ in reversed(chain):
+                    model = merge._target = merge._fresh(model)
+            elif model not in seen:
+                seen.add(model)
+                chain.append((model, iter(model._pending)))
         return self._target
 
     def _fresh(self, model: Any) -> Any:
@@ -126,12 +133,13 @@ def join(emitter: Emitter, edges: Sequence[Edge]) -> dict[str, Any] | None:
     """The variables where `edges` meet, or None if no path gets there."""
     if len(edges) <= 1:
         return edges[0].variables if edges else None
-    joined = {}
-    for name in dict.fromkeys(name for edge in edges for name in edge.variables):
-        paths = [(edge.gap, edge.variables[name]) for edge in edges if name in edge.variables]
-        first = paths[0][1]
-        unchanged = len(paths) == len(edges) and all(value is first for _, value in paths)
-        joined[name] = first if unchanged else merge_paths(emitter, name, paths)
+    first, joined = edges[0].variables, dict(edges[0].variables)
+    for edge in edges[1:]:
+        other = edge.variables
+        changed = [name for name, value in first.items() if other.get(name, _NOTHING) is not value]
+        for name in (*changed, *(name for name in other if name not in first)):
+            paths = [(each.gap, each.variables[name]) for each in edges if name in each.variables]
+            joined[name] = merge_paths(emitter, name, paths)
     return joined
 
 

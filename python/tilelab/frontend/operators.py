@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 from tilelab.errors import InvalidOperation, InvalidType
+from tilelab.frontend import constants
 from tilelab.frontend.context import EXPRESSIONS, Context, Rules
 from tilelab.frontend.merging import merge_paths
 from tilelab.frontend.values import (
@@ -55,7 +56,7 @@ def apply(ctx: Context, op: ast.AST, *operands: Any) -> Any:
     symbol, fold, instruction = _OPERATORS[type(op)]
     joins_sequences = symbol in "+*" and any(isinstance(x, tuple | list) for x in operands)
     if is_constant(operands) or joins_sequences:
-        return fold(*operands)
+        return constants.fold(ctx.emitter.budget, fold, *operands)
     if type(operands[0]) in ADDITIONS and isinstance(op, ast.Add):
         return ADDITIONS[type(operands[0])](ctx, *operands)
     for operand in operands:
@@ -124,16 +125,19 @@ def _logic(ctx: Context, node: ast.BoolOp) -> Any:
     """Of scalars, `and` and `or` give a bool rather than one of their sides."""
     decisive = isinstance(node.op, ast.Or)
 
-    def from_position(position: int) -> Any:
+    def after(position: int) -> Any:
+        return ctx.descend(from_position, position + 1)
+
+    def from_position(_: Context, position: int) -> Any:
         value = ctx.evaluate(node.values[position])
         if position == len(node.values) - 1:
             return _truth(ctx, value)
         if not isinstance(value, ScalarValue):
-            return _truth(ctx, value) if bool(value) == decisive else from_position(position + 1)
-        sides = [lambda: from_position(position + 1), lambda: decisive]
+            return _truth(ctx, value) if bool(value) == decisive else after(position)
+        sides = [lambda: after(position), lambda: decisive]
         return choose(ctx, value, *(reversed(sides) if decisive else sides)).read()
 
-    return from_position(0)
+    return from_position(ctx, 0)
 
 
 def _in_range(ctx: Context, items: Range, value: Any) -> Any:
@@ -152,13 +156,13 @@ def _in_range(ctx: Context, items: Range, value: Any) -> Any:
 
 def _contains(ctx: Context, items: Any, value: Any) -> Any:
     if is_constant((items, value)):
-        return value in items
+        return value in (items if type(value) is int else constants.require_short(items))
     if isinstance(items, Range):
         return _in_range(ctx, items, value)
     if not isinstance(items, tuple | list | set | frozenset | range):
         raise InvalidType(f"`in` looks through a tuple or a list, not {describe(items)}")
     found: Any = False
-    for item in items:
+    for item in constants.require_short(items):
         found = apply(ctx, ast.BitOr(), found, apply(ctx, ast.Eq(), value, item))
     return _truth(ctx, found)
 

@@ -15,7 +15,8 @@ from typing import Any
 from tilelab import _engine
 from tilelab._forks import cached_property
 from tilelab._source_files import source_lines
-from tilelab.errors import Place, compile_error
+from tilelab.errors import Place, as_compile_error, compile_error
+from tilelab.frontend.limits import nests_too_deep
 
 
 class Source:
@@ -67,7 +68,12 @@ class Source:
     @cached_property
     def tree(self) -> ast.FunctionDef:
         """The definition, with the line numbers of its file."""
-        node, name = _engine.in_ieee_mode(self._parse), self._code.co_name
+        try:
+            node, name = _engine.in_ieee_mode(self._parse), self._code.co_name
+        except RecursionError:
+            raise as_compile_error(
+                nests_too_deep(), self.place(self._code.co_firstlineno)
+            ) from None
         if isinstance(node, ast.FunctionDef) and node.name == name:
             first = self._code.co_firstlineno
             self._comments = _statement_comments(self._lines[first - 1 : node.end_lineno], first)

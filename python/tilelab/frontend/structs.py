@@ -10,6 +10,7 @@ import tilelab.language as pl
 from tilelab.errors import InvalidArgument, InvalidShape, InvalidType, KeyNotFound
 from tilelab.frontend.assignments import ATTRIBUTE_STORES, SUBSCRIPT_STORES
 from tilelab.frontend.calls import INTRINSICS
+from tilelab.frontend.constants import require_small
 from tilelab.frontend.context import Context
 from tilelab.frontend.expressions import ATTRIBUTES, SUBSCRIPTS, subscript
 from tilelab.frontend.values import Composite, ScalarValue, Value, describe, is_scalar
@@ -79,9 +80,10 @@ class ListField(Struct):
 
 
 @INTRINSICS.on(pl.make_tuple)
-def _make_tuple(_: Context, /, *args: Any, **fields: Any) -> Record:
+def _make_tuple(ctx: Context, /, *args: Any, **fields: Any) -> Record:
     if args or not fields:
         raise InvalidArgument("pl.make_tuple takes one or more keyword arguments, and no others")
+    require_small(ctx.emitter.budget, list(fields.values()))
     return Record(fields)
 
 

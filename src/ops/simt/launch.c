@@ -32,6 +32,14 @@ static bool read_extents(const tl_verifier *v, int operand, int64_t most, uint32
     return true;
 }
 
+static const tl_instr *end_after(const tl_body *body, const tl_instr *instr)
+{
+    for (instr++; instr < body->code + body->length; instr++)
+        if (strcmp(instr->name, "simt.end") == 0)
+            return instr;
+    return NULL;
+}
+
 /* The core itself jumps over the body, and so does one that cannot run the launch. */
 static bool verify_launch(tl_verifier *v)
 {
@@ -39,10 +47,7 @@ static bool verify_launch(tl_verifier *v)
     if (v->simt_launch != NULL || v->in_vector_function)
         return tl_refuse(v, TL_INVALID_OPERATION,
                          "only a kernel's own code can launch SIMT threads");
-    const tl_instr *after = instr + 1, *end = v->body->code + v->body->length;
-    while (after < end && strcmp(after->name, "simt.end") != 0)
-        after++;
-    if (after == end || strcmp(instr[1].name, "jump") != 0)
+    if (end_after(v->body, instr) == NULL || strcmp(instr[1].name, "jump") != 0)
         return tl_refuse(v, TL_INVALID_FORMAT, "`simt.launch` needs a `jump` past its `simt.end`");
 
     tl_simt_plan *plan = tl_plan(v, sizeof *plan);
@@ -100,17 +105,30 @@ static bool runs_per_thread(const tl_instr *instr)
     return false;
 }
 
+static uint32_t simt_body_at(const tl_body *body, int64_t at)
+{
+    return at < body->length ? body->code[at].simt_body : 0;
+}
+
+static bool keeps_to_its_side(const tl_body *body, int64_t from, int64_t to)
+{
+    int64_t next = from + 1;
+    if (simt_body_at(body, next) == next) /* The core's own jump, past the body. */
+        return to > 0 && simt_body_at(body, to - 1) == next && simt_body_at(body, to) != next;
+    return simt_body_at(body, from) == simt_body_at(body, to);
+}
+
 /* On the verifier's first pass, later instructions have no operands yet. */
-static bool jumps_keep_to_their_side(const tl_verifier *v, int64_t launch, int64_t end)
+static bool jumps_keep_to_their_side(tl_verifier *v)
 {
     for (int64_t at = 0; at < v->body->length; at++) {
-        const tl_instr *instr = &v->body->code[at];
+        tl_instr *instr = &v->body->code[at];
         for (int i = 0; instr->op != NULL && tl_operand_of(instr, i)->name != NULL; i++) {
-            int64_t to = instr->arg[i].constant;
-            bool from_inside = at > launch + 1 && at <= end;
             if (instr->arg[i].form == TL_TARGET &&
-                (at == launch + 1 ? to != end + 1 : from_inside != (to > launch + 1 && to <= end)))
+                !keeps_to_its_side(v->body, at, instr->arg[i].constant)) {
+                v->instr = instr;
                 return tl_refuse(v, TL_INVALID_FORMAT, "a jump crosses the bounds of SIMT code");
+            }
         }
     }
     return true;
@@ -141,7 +159,9 @@ static bool verify_end(tl_verifier *v)
     plan->register_count = first <= last ? last - first + 1 : 0;
     plan->first_register = first <= last ? first : 0;
     v->simt_launch = NULL;
-    return jumps_keep_to_their_side(v, launch - v->body->code, end - v->body->code);
+    for (tl_instr *instr = launch + 2; instr <= end; instr++)
+        instr->simt_body = (uint32_t)(launch + 2 - v->body->code);
+    return end_after(v->body, end) != NULL || jumps_keep_to_their_side(v); /* Once for all. */
 }
 
 static const tl_instr *exec_end(tl_core *core, const tl_instr *instr)

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "check/watch.h"
+#include "ir/limits.h"
 #include "ops/simt/simt.h"
 
 /* So that a thread which polls lets the others on, and an endless loop can be interrupted. */
@@ -203,6 +204,9 @@ static bool start(tl_core *core, const tl_instr *launch)
     size_t storage_size = launch[1].target->storage - launch->storage;
     size_t frame_size = (plan->register_count * (sizeof(tl_slot) + 1)) + storage_size;
     frame_size += -frame_size % sizeof(tl_slot);
+    if (plan->thread_count * frame_size > TL_MAX_SIMT_FRAME_BYTES)
+        return tl_over_limit(core->report, launch->place, "a block of threads",
+                             TL_MAX_SIMT_FRAME_BYTES, "bytes of variables");
     size_t head_size = sizeof(tl_simt) + (plan->thread_count * sizeof(tl_thread));
     uint8_t *bytes = tl_scratch_reserve(&core->simt_threads,
                                         head_size + ((plan->thread_count + 1) * frame_size));
