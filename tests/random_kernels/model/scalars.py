@@ -1,0 +1,89 @@
+"""Run-time scalars, by the rules in docs/language.md. Constants stay Python's own numbers."""
+
+import operator
+
+import numpy as np
+
+BOOL, INT32, INT64, UINT64, FP32 = map(np.dtype, ("?", "i4", "i8", "u8", "f4"))
+
+
+class Scalar:
+    def __init__(self, value, dtype):
+        self.dtype = dtype = np.dtype(dtype)
+        if dtype.kind in "iu":
+            span = 1 << 8 * dtype.itemsize
+            least = -span // 2 if dtype.kind == "i" else 0
+            self.value = (int(value) - least) % span + least
+        else:
+            self.value = bool(value) if dtype == BOOL else dtype.type(value)
+
+    def __bool__(self):
+        return bool(self.value)
+
+    def __index__(self):
+        return operator.index(self.value)
+
+    def __neg__(self):
+        return Scalar(-self.value, common_dtype(self, self))
+
+    def __invert__(self):
+        return Scalar(~int(self.value), common_dtype(self, self))
+
+
+def scalar(x):
+    if isinstance(x, Scalar):
+        return x
+    return Scalar(x, FP32 if isinstance(x, float) else INT64 if x < 2**63 else UINT64)
+
+
+def common_dtype(a, b):
+    if FP32 in (a.dtype, b.dtype):
+        return FP32
+    dtypes = (INT64 if x.dtype == BOOL else x.dtype for x in (a, b))
+    return max(INT32, *dtypes, key=lambda dtype: (dtype.itemsize, dtype.kind == "u"))
+
+
+def binary(function, *, operands=None, result=None):
+    def apply(a, b):
+        a, b = scalar(a), scalar(b)
+        dtype = common_dtype(a, b) if operands is None else operands
+        value = function(Scalar(a.value, dtype).value, Scalar(b.value, dtype).value)
+        return Scalar(value, dtype if result is None else result)
+
+    return apply
+
+
+def define_operator(name, apply):
+    setattr(Scalar, f"__{name}__", apply)
+    setattr(Scalar, f"__r{name}__", lambda a, b: apply(b, a))
+
+
+# Python's // and % serve, since a quotient that truncation would change is a finding.
+for name in ["add", "sub", "mul", "floordiv", "mod", "and", "or", "xor", "lshift", "rshift"]:
+    define_operator(name, binary(getattr(operator, f"__{name}__")))
+define_operator("truediv", binary(operator.truediv, operands=FP32))
+for name in ["eq", "ne", "lt", "le", "gt", "ge"]:
+    setattr(Scalar, f"__{name}__", binary(getattr(operator, name), result=BOOL))
+
+
+def astype(x, dtype):
+    x = scalar(x)
+    if x.dtype == FP32 and dtype.kind in "iu":
+        return Scalar(min(max(int(x.value), np.iinfo(dtype).min), np.iinfo(dtype).max), dtype)
+    return Scalar(x.value, dtype)
+
+
+def counted(*bounds):
+    return (Scalar(i, INT64) for i in range(*bounds))
+
+
+CALLS = {
+    "astype": astype,
+    "range": counted,
+    "min": binary(min),
+    "max": binary(max),
+    "ceildiv": binary(lambda a, b: -(-a // b)),
+    "scalar_abs": lambda x: Scalar(abs(x.value), x.dtype),
+    "floor": lambda x: Scalar(np.floor(x.value), x.dtype),
+    "ceil": lambda x: Scalar(np.ceil(x.value), x.dtype),
+}
