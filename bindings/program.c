@@ -1,7 +1,9 @@
 /* The Program type, and launching one without the GIL. */
 #include "binding.h"
 
+#include <pthread.h>
 #include <time.h>
+#include <unistd.h>
 
 typedef struct {
     PyObject ob_base;
@@ -19,6 +21,21 @@ typedef struct {
 
 /* Taking the GIL from a busy thread costs milliseconds, so signals are checked sparingly. */
 enum { SIGNAL_CHECK_INTERVAL_MS = 50 };
+
+static void wait_for_exit(void *Py_UNUSED(unused))
+{
+    for (;;)
+        pause();
+}
+
+/* As it exits, Python before 3.14 ends a daemon thread that asks for the GIL. The helper threads
+ * still use the launch on that thread's stack, so it must stay. */
+static void take_gil(const callback_context *context)
+{
+    pthread_cleanup_push(wait_for_exit, NULL);
+    PyEval_RestoreThread(context->thread);
+    pthread_cleanup_pop(0);
+}
 
 static bool write_to_stdout(const char *text, size_t size)
 {
@@ -40,7 +57,7 @@ static void print(void *opaque, const char *text, size_t size)
 
     if (context->raised)
         return;
-    PyEval_RestoreThread(context->thread);
+    take_gil(context);
     context->raised = !write_to_stdout(text, size);
     context->thread = PyEval_SaveThread();
 }
@@ -56,7 +73,7 @@ static bool interrupted(void *opaque)
         context->last_signal_check_ms = now_ms;
     if (!context->raised && now_ms - context->last_signal_check_ms >= SIGNAL_CHECK_INTERVAL_MS) {
         context->last_signal_check_ms = now_ms;
-        PyEval_RestoreThread(context->thread);
+        take_gil(context);
         context->raised = PyErr_CheckSignals() < 0;
         context->thread = PyEval_SaveThread();
     }

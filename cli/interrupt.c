@@ -26,7 +26,11 @@ bool interrupt_is_pending(void *context)
 void interrupt_pass_on(void)
 {
     if (pending != 0) {
+        sigset_t only;
+        sigemptyset(&only);
+        sigaddset(&only, SIGINT);
         signal(SIGINT, SIG_DFL);
+        pthread_sigmask(SIG_UNBLOCK, &only, NULL); /* Saving the JSON has blocked it. */
         raise(SIGINT);
     }
 }

@@ -262,6 +262,22 @@ def test_saving_runs_to_its_end_whatever_signal_comes(number):
     assert_holds("each.npy", np.pad(X, [(0, 49996), (0, 0)]))
 
 
+def test_ctrl_c_saves_the_json_and_is_still_the_cause_of_death():
+    Path("spin.tlir").write_text(
+        'tilelab-ir 1\nkernel "spin"\ncore vector\nprintf "."\nagain:\njump again'
+    )
+    with subprocess.Popen(
+        [EXEC, "spin.tlir", "--json=found.json", "--timeout=60"],
+        stdout=subprocess.PIPE,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
+        process.stdout.read(1)
+        process.send_signal(signal.SIGINT)
+
+    assert process.returncode == -signal.SIGINT
+    assert '"interrupted"' in Path("found.json").read_text()
+
+
 def test_link_that_leads_nowhere_is_kept():
     os.symlink("nowhere.npy", "link.npy")
 

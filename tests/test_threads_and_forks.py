@@ -1,6 +1,9 @@
 """Launches from several threads, and from the children of a process that has launched."""
 
+import ast
 import concurrent.futures
+import gc
+import itertools
 import os
 import signal
 import sys
@@ -11,7 +14,7 @@ import pytest
 
 import tilelab
 from harness import define
-from hosts import KERNELS, python, write
+from hosts import KERNELS, ROOT, python, write
 from tilelab import errors
 from tilelab.frontend.source import Source
 
@@ -36,7 +39,7 @@ def total(kernel, times=1, rows=16):
     x = np.zeros((rows, 8), np.int32)
     with tilelab.options(threads=3):
         kernel[rows](x, times)
-    (value,) = np.unique(x)
+    (value,) = set(x.flat)
     return value
 
 
@@ -79,6 +82,27 @@ def test_threads_race_to_compile_the_same_kernels_and_their_own():
     assert at_once(launch_all) == expected
 
 
+def test_thread_compiles_while_a_finalizer_holds_up_another_in_the_parser():
+    first, second, thresholds = define(ADD, STEP=1), define(ADD, STEP=2), gc.get_threshold()
+    collections, results = itertools.count(), []
+
+    def let_the_other_run(*_):
+        if sys._getframe(1).f_code is ast.parse.__code__ and next(collections) == 6:
+            results.append(pool.submit(total, second))
+            concurrent.futures.wait(results, 0.1)
+
+    with concurrent.futures.ThreadPoolExecutor(1) as pool:
+        gc.callbacks.append(let_the_other_run)
+        gc.set_threshold(10, 1000, 1000)
+        try:
+            assert total(first) == 1
+        finally:
+            gc.callbacks.remove(let_the_other_run)
+            gc.set_threshold(*thresholds)
+
+    assert all(result.result() == 2 for result in results)
+
+
 def test_each_thread_has_its_own_options_findings_and_errors():
     kernel = define(ADD, STEP=1)
 
@@ -106,6 +130,35 @@ def test_threads_share_a_record():
         at_once(lambda _: [total(kernel) for _ in range(10)])
 
     assert (len(record.launches), record.launches_left_out) == (10, 10 * THREADS - 10)
+
+
+def test_python_exits_cleanly_while_a_daemon_thread_launches(tmp_path):
+    script = """
+        import os, sys, threading, time, numpy as np, tilelab
+        from harness import define
+
+        def launch_from_deep_in_the_stack(depth):
+            if depth:
+                return list(map(launch_from_deep_in_the_stack, [depth - 1]))
+            with tilelab.options(threads=3):
+                kernel[2**20](np.zeros((2**20, 8), np.int32), 10_000)
+
+        class SlowToGo:
+            def __del__(self, sleep=time.sleep):
+                sleep(0.3)
+
+        kernel = define(sys.argv[1], STEP=1)
+        before = len(os.listdir("/proc/self/task"))
+        threading.Thread(target=launch_from_deep_in_the_stack, args=[60], daemon=True).start()
+        while len(os.listdir("/proc/self/task")) < before + 3:
+            time.sleep(0.01)
+        sys.resource = SlowToGo()
+    """
+    write(tmp_path, {"script.py": script})
+
+    done = python(tmp_path, "-m", "tilelab", "run", "script.py", ADD, path=[ROOT / "tests"])
+
+    assert (done.returncode, done.stderr) == (0, "")
 
 
 def test_child_launches_although_another_thread_was_launching():

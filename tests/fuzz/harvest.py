@@ -15,7 +15,7 @@ import numpy as np
 from tilelab.runtime.variant import Variant
 
 PARAMETER = re.compile(r"^%\S+ = (tensor|pointer|scalar) \w+(?:, \[(.*?)\])?", re.MULTILINE)
-PLACE = re.compile(r'^place \d+, .*\n| @\d+$', re.MULTILINE)
+PLACE = re.compile(r"^place \d+, .*\n| @\d+$", re.MULTILINE)
 LONGEST = 40_000
 ONE_KEEPS_PLACES_IN = 16
 

@@ -13,10 +13,13 @@ from types import CodeType, FunctionType
 from typing import Any
 
 from tilelab import _engine
-from tilelab._forks import cached_property
+from tilelab._forks import ProcessLock, cached_property
 from tilelab._source_files import source_lines
 from tilelab.errors import Place, as_compile_error, compile_error
 from tilelab.frontend.limits import nests_too_deep
+
+# Threads that build syntax trees at once can get a SystemError from Python 3.11.
+_parsing = ProcessLock()
 
 
 class Source:
@@ -69,7 +72,8 @@ class Source:
     def tree(self) -> ast.FunctionDef:
         """The definition, with the line numbers of its file."""
         try:
-            node, name = _engine.in_ieee_mode(self._parse), self._code.co_name
+            with _parsing():
+                node, name = _engine.in_ieee_mode(self._parse), self._code.co_name
         except RecursionError:
             raise as_compile_error(
                 nests_too_deep(), self.place(self._code.co_firstlineno)
