@@ -14,7 +14,7 @@ import pytest
 
 import tilelab
 from harness import define
-from hosts import KERNELS, ROOT, python, write
+from hosts import KERNELS, python, write
 from tilelab import errors
 from tilelab.frontend.source import Source
 
@@ -135,30 +135,31 @@ def test_threads_share_a_record():
 def test_python_exits_cleanly_while_a_daemon_thread_launches(tmp_path):
     script = """
         import os, sys, threading, time, numpy as np, tilelab
-        from harness import define
+        from kernels import overrun
 
         def launch_from_deep_in_the_stack(depth):
             if depth:
                 return list(map(launch_from_deep_in_the_stack, [depth - 1]))
             with tilelab.options(threads=3):
-                kernel[2**20](np.zeros((2**20, 8), np.int32), 10_000)
+                overrun[2**20](x)
 
         class SlowToGo:
-            def __del__(self, sleep=time.sleep):
-                sleep(0.3)
+            def __del__(self, sleep=time.sleep, write=os.write):
+                sleep(0.3); write(1, b"waited")
 
-        kernel = define(sys.argv[1], STEP=1)
+        x = np.zeros((8, 64), np.float32)
+        tilelab.check(overrun, x)
         before = len(os.listdir("/proc/self/task"))
         threading.Thread(target=launch_from_deep_in_the_stack, args=[60], daemon=True).start()
         while len(os.listdir("/proc/self/task")) < before + 3:
             time.sleep(0.01)
         sys.resource = SlowToGo()
     """
-    write(tmp_path, {"script.py": script})
+    write(tmp_path, {"kernels.py": KERNELS, "script.py": script})
 
-    done = python(tmp_path, "-m", "tilelab", "run", "script.py", ADD, path=[ROOT / "tests"])
+    done = python(tmp_path, "-m", "tilelab", "run", "script.py")
 
-    assert (done.returncode, done.stderr) == (0, "")
+    assert (done.returncode, done.stdout, done.stderr) == (0, "waited", "")
 
 
 def test_child_launches_although_another_thread_was_launching():
