@@ -251,6 +251,26 @@ def test_variables_of_threads():
     assert refusal("268435456 bytes", program.launch, 1, ()).span.text.startswith("simt.launch")
 
 
+FLAG = "set_pipe=PipeType.MTE2, wait_pipe=PipeType.V, event_id=0"
+
+
+@pytest.mark.parametrize(
+    "instruction, blocks, words",
+    [
+        (f"system.sync_src {FLAG}", 1, "1048576 signals that nothing has waited for"),
+        (f"system.sync_dst {FLAG}", 1, "16384 signals are queued"),
+        ("system.sync_all core_type=SyncCoreType.AIV_ONLY", 2, "more than 1048576 times"),
+    ],
+)
+def test_endless_signals_do_not_fill_the_memory(instruction, blocks, words):
+    program = _engine.Program(ir("again:\n" + f"{instruction}\n" * 1000 + "jump again"))
+
+    with tilelab.options(timeout=60):
+        error = refusal(words, tilelab.check, program.launch, blocks, ())
+
+    assert error.span.text == instruction
+
+
 def test_program_too_tangled_to_analyse_still_finds_just_its_unassigned_scalar():
     """Doubt about a variable travels one jump back with each sweep."""
     tangle = numbered("l{next}:\njump.unless 1, l{i}\n%v{i} = mov 1\n", 100)

@@ -3,13 +3,31 @@
 #include <string.h>
 
 #include "check/races.h"
+#include "ir/limits.h"
 #include "ops/call.h"
+
+static void keep_to_limits(tl_core *core, const tl_instr *instr)
+{
+    if (core->watch->order.tokens.count > TL_MAX_PENDING_SIGNALS)
+        tl_fault(core, instr, TL_OVER_LIMIT,
+                 "a block has sent more than %d signals that nothing has waited for" TL_HINT
+                 "pair each with a wait",
+                 TL_MAX_PENDING_SIGNALS);
+    if (core->watch->launch->meetings.count * core->team->count > TL_MAX_BARRIER_ARRIVALS)
+        tl_fault(core, instr, TL_OVER_LIMIT,
+                 "cores have met at barriers between blocks more than %d times in all" TL_HINT
+                 "if the loop is meant to be so long, turn the checks off",
+                 TL_MAX_BARRIER_ARRIVALS);
+}
 
 static bool on_signal(tl_core *core, const tl_signal *signal)
 {
     if (tl_is_recorded(core))
         tl_record_signal(core, signal);
-    return tl_order_signal(core, signal, &core->watch->launch->meetings);
+    if (!tl_order_signal(core, signal, &core->watch->launch->meetings))
+        return false;
+    keep_to_limits(core, signal->instr);
+    return true;
 }
 
 bool tl_watch_block(tl_watch **kept, tl_launch_watch *launch, tl_core *const *cores, int count)

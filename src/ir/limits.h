@@ -1,4 +1,4 @@
-/* How large a program may be (docs/limits.md). */
+/* How large a program and its launch may be (docs/limits.md). */
 #ifndef TL_IR_LIMITS_H
 #define TL_IR_LIMITS_H
 
@@ -18,6 +18,11 @@ enum {
     TL_MAX_SIMT_FRAME_BYTES = 256 << 20, /* Of all threads of a block. */
     TL_MAX_PIPELINE_BUFFERS = 128,
     TL_MAX_STAGE_CALLS = 1024,
+
+    /* What an endless loop would otherwise pile up until the host has no memory left. */
+    TL_MAX_PENDING_SIGNALS = 1 << 20,
+    TL_MAX_BARRIER_ARRIVALS = 1 << 20,
+    TL_MAX_QUEUED_SIGNALS = 1 << 14, /* Each new one has the queue searched. */
 };
 
 /* Refuses, as "`whole` has more than `most` `parts`". Returns false. */

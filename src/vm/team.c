@@ -1,6 +1,7 @@
 #include "vm/team.h"
 
 #include "check/locks.h"
+#include "ir/limits.h"
 #include "ops/cube/phase.h"
 #include "ops/simt/simt.h"
 #include "vm/defer.h"
@@ -116,6 +117,11 @@ static bool run_round(schedule *s, bool *all_ended)
             if (core->jumps_left == 0 && s->team->count > TL_CORES_PER_BLOCK)
                 may_go_on(core); /* A crowd's round may be long. */
         }
+        if (core->sync.queued > TL_MAX_QUEUED_SIGNALS && s->overtaking.work == NULL)
+            tl_fault(core, tl_queued_signals(core)->instr, TL_OVER_LIMIT,
+                     "more than %d signals are queued behind this wait" TL_HINT
+                     "send the signal that it waits for",
+                     TL_MAX_QUEUED_SIGNALS);
         *all_ended &= tl_core_has_ended(core);
         if (core->report->failed)
             break;

@@ -44,7 +44,7 @@ def supervise(
     if afterwards:
         afterwards()
     if overdue:
-        print(f"tilelab run: stopped by --timeout {timeout:g}\n{overdue}", file=sys.stderr)
+        print(f"tilelab: stopped by --timeout {timeout:g}\n{overdue}", file=sys.stderr)
         return overtime.STATUS
     if status < 0:
         with contextlib.suppress(OSError):  # SIGKILL has no handler to reset.
