@@ -8,12 +8,12 @@ import functools
 import inspect
 import math
 from collections import ChainMap
-from collections.abc import Callable, Hashable, Sized
+from collections.abc import Callable, Hashable, Mapping, Sized
 from types import FunctionType
 from typing import Any
 
 import tilelab.language as pl
-from tilelab.errors import InvalidArgument, InvalidOperation, OverLimit, PyptoProError
+from tilelab.errors import InvalidArgument, InvalidOperation, InvalidType, OverLimit, PyptoProError
 from tilelab.frontend import constants
 from tilelab.frontend.context import EXPRESSIONS, Context, Frame, Rules
 from tilelab.frontend.expressions import Method, evaluate_items
@@ -74,7 +74,7 @@ def _can_fold(op: Op, function: Callable[..., Any], args: list[Any]) -> bool:
     return kinds <= {int, bool} or kinds == {float}
 
 
-def call_op(ctx: Context, function: Callable[..., Any], *args: Any, **keywords: Any) -> Any:
+def call_op(ctx: Context, function: Callable[..., Any], /, *args: Any, **keywords: Any) -> Any:
     op = OPS[function]
     if not keywords and _can_fold(op, function, list(args)):
         return _FOLDS[op.name](*map(as_number, args))
@@ -189,11 +189,28 @@ def _call_python(
     return constants.require_small(budget, constants.call(budget, function, *args, **keywords))
 
 
+def _call_intrinsic(
+    ctx: Context, function: Callable[..., Any], args: list[Any], keywords: dict[str, Any]
+) -> Any:
+    try:
+        return INTRINSICS[function](ctx, *args, **keywords)
+    except PyptoProError:
+        raise
+    except TypeError:  # Python's own words would name the rule, which the author never called.
+        try:
+            inspect.signature(function).bind(*args, **keywords)
+        except TypeError as mismatch:
+            raise InvalidArgument(f"`{function.__name__}`: {mismatch}") from None
+        raise
+
+
 def _evaluate_arguments(ctx: Context, node: ast.Call) -> tuple[list[Any], dict[str, Any]]:
     args = evaluate_items(ctx, node.args)
     keywords: dict[str, Any] = {}
     for keyword in node.keywords:
         value = ctx.evaluate(keyword.value)
+        if not keyword.arg and not isinstance(value, Mapping):
+            raise InvalidType(f"`**` takes a dict, not {describe(value)}")
         keywords.update({keyword.arg: value} if keyword.arg else value)
     ctx.move_to(node)
     return args, keywords
@@ -219,7 +236,7 @@ def _call(ctx: Context, node: ast.Call) -> Any:
         if function in _BUILTIN_OPS and not is_constant(args):
             function = _BUILTIN_OPS[function]
         if function in INTRINSICS:
-            return INTRINSICS[function](ctx, *args, **keywords)
+            return _call_intrinsic(ctx, function, args, keywords)
         if function in QUOTING:
             return QUOTING[function](ctx, node, *args, **keywords)
         if function in OPS and (rule := NAMESPACES.get(OPS[function].name.partition(".")[0])):

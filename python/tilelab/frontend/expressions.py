@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from types import ModuleType
 from typing import Any
 
-from tilelab.errors import InvalidOperation, InvalidType, NameNotFound, NotSupported
+from tilelab.errors import InvalidOperation, InvalidType, NameNotFound, NotSupported, OutOfRange
 from tilelab.frontend import constants
 from tilelab.frontend.context import EXPRESSIONS, Context, Rules
 from tilelab.frontend.merging import pick
@@ -56,7 +56,10 @@ def evaluate_items(ctx: Context, nodes: Iterable[ast.expr]) -> list[Any]:
     items: list[Any] = []
     for node in nodes:
         if isinstance(node, ast.Starred):
-            items += constants.require_short(spread(ctx, ctx.evaluate(node.value)))
+            value = spread(ctx, ctx.evaluate(node.value))
+            if not isinstance(value, Iterable):
+                raise InvalidType(f"{describe(value)} cannot be unpacked")
+            items += constants.require_short(value)
         else:
             items.append(ctx.evaluate(node))
     return items
@@ -100,6 +103,12 @@ def subscript(ctx: Context, value: Any, index: Any) -> Any:
         if type(value) not in SUBSCRIPTS:
             raise InvalidType(f"{value.what} cannot be indexed")
         return SUBSCRIPTS[type(value)](ctx, value, index)
+    if (
+        isinstance(value, tuple | list)
+        and type(index) is int
+        and not -len(value) <= index < len(value)
+    ):
+        raise OutOfRange(f"index {index} is outside {describe(value)}")
     if is_constant(index):
         return value[index]
     if isinstance(value, tuple | list) and isinstance(index, ScalarValue):

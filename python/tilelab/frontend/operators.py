@@ -54,7 +54,11 @@ _OPERATORS: dict[type[ast.AST], tuple[str, Callable[..., Any], str | None]] = {
 
 def apply(ctx: Context, op: ast.AST, *operands: Any) -> Any:
     symbol, fold, instruction = _OPERATORS[type(op)]
-    joins_sequences = symbol in "+*" and any(isinstance(x, tuple | list) for x in operands)
+    joins_sequences = (
+        symbol in "+*"
+        and any(isinstance(x, tuple | list) for x in operands)
+        and not any(isinstance(x, RunTime) for x in operands)
+    )
     if is_constant(operands) or joins_sequences:
         return constants.fold(ctx.emitter.budget, fold, *operands)
     if type(operands[0]) in ADDITIONS and isinstance(op, ast.Add):
