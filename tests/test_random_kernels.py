@@ -1,5 +1,10 @@
 """A short, fixed range of random kernels. `python -m random_kernels` runs more."""
 
+import os
+import re
+import subprocess
+import sys
+
 import pytest
 
 from random_kernels.comparison import fault_of
@@ -13,3 +18,17 @@ def test_a_valid_kernel_gives_the_models_bits_and_no_finding(seed):
     fault = fault_of(case)
 
     assert fault is None, f"{fault}\n{case}"
+
+
+def test_a_damaged_kernel_gives_a_result_or_a_clear_error():
+    command = [sys.executable, "-m", "random_kernels", "--seeds", "0:50", "--damaged", "10"]
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+
+    done = subprocess.run(command, env=environment, capture_output=True, text=True)
+
+    assert done.returncode == 0, done.stdout + done.stderr
+    counts = {
+        name: int(n) for n, name in re.findall(r"(\d+) ([\w-]+)", done.stdout.splitlines()[-1])
+    }
+    assert counts["kernels"] == 500
+    assert 0 < counts["result"] < 250

@@ -6,8 +6,9 @@ from random_kernels.generate.draft import Case, Draft
 __all__ = ["Case", "generate"]
 
 
-def generate(seed):
-    draft = Draft(seed)
+def generate(seed, small=False):
+    """A small kernel has few tiles and statements, and compiles several times as fast."""
+    draft = Draft(seed, small)
     family = cube if draft.chance(0.08) else vector
     family.write(draft)
     return draft.finish()

@@ -40,7 +40,8 @@ def round_up(n, unit):
 
 
 class Draft:
-    def __init__(self, seed):
+    def __init__(self, seed, small):
+        self.small = small
         self.seed, self.rng, self.data = seed, random.Random(seed), np.random.default_rng(seed)
         self.blocks = self.rng.choice([1, 2, 3, 5])
         self.annotations, self.arguments = {}, {}

@@ -32,7 +32,10 @@ def declare_scalars(walk):
     draft.add("block = pl.get_block_idx()")
     for dtype in [rng.choice(INTS), "INT64", "FP32"]:
         name = draft.name("s")
-        draft.add(f"{name} = {walk.expressions.of_dtype(dtype)}")
+        first = (
+            f"pl.astype(block, pl.DT_{dtype})" if draft.small else walk.expressions.of_dtype(dtype)
+        )
+        draft.add(f"{name} = {first}")
         walk.variables[name] = dtype
         (walk.expressions.integers if dtype in INTS else walk.expressions.floats).append(name)
 
@@ -52,7 +55,7 @@ def start_step(walk):
     def take(stem, dtype, shape, valid, depth=1):
         tile, taken = walk.declare(stem, dtype, shape, depth)
         draft.add(taken)
-        if stem != "line" and draft.chance(0.35):
+        if stem != "line" and not draft.small and draft.chance(0.35):
             tensor, offsets = walk.own_window("x", tile)
             draft.add(f"pl.set_validshape({tile}, {list(shape)})")
             walk.transfer(f"pl.load({tile}, {tensor}, {offsets})", "mte2")
@@ -62,10 +65,10 @@ def start_step(walk):
 
     walk.scratch, taken = walk.declare("scratch", "UINT8", (rows, 32))
     draft.add(taken)
-    dtypes = choose_dtypes(rng)
+    dtypes = choose_dtypes(rng)[: 1 if draft.small else None]
     for dtype in dtypes:
         shapes = [(rows, walk.padded(cols, dtype))] * 2
-        if len(dtypes) < 3 and draft.chance(0.5):
+        if len(dtypes) < 3 and not draft.small and draft.chance(0.5):
             shapes.append((rows + rng.randint(0, 1), walk.padded(cols + rng.randint(0, 20), dtype)))
         for shape in shapes:
             depth = rng.randint(1, 2 if size_of(dtype) < 8 else 1)
@@ -78,7 +81,7 @@ def start_step(walk):
 
     dtype = rng.choice(["UINT8", "UINT8", "UINT16", "UINT32"])
     bits = 8 * size_of(dtype)
-    for _ in range(rng.randint(1, 3)):
+    for _ in range(1 if draft.small else rng.randint(1, 3)):
         shape = rows, (round_up(cols, 256) + rng.choice([0, 0, 256])) // bits
         walk.masks.append(take("m", dtype, shape, f"[rows, pl.ceildiv(cols, {bits})]"))
         tile_ops.compare(walk, walk.masks[-1])
@@ -113,6 +116,7 @@ def write(draft):
             draft.add(f"cols = pl.min({cols}, {width} - col)")
             walk.expressions.integers += ["row", "col", "rows", "cols"]
             whole = start_step(walk)
-            statements.run(walk, draft.rng.randint(3, 14))
+            statements.run(walk, 2 if draft.small else draft.rng.randint(3, 14))
             end_step(walk, whole)
-        store_scalars(walk)
+        if not draft.small:
+            store_scalars(walk)
