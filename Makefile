@@ -3,6 +3,9 @@
 # make build             build in place: the tree then runs with the PYTHONPATH below
 # make lint, format      check or fix the style; `make tidy FILES=...` runs clang-tidy alone
 # make test-page         test the inspector's page in Chromium, which apt-get installs if need be
+# make fuzz              run each libFuzzer target for FUZZ_SECONDS (docs/testing.md)
+# make test-arm          cross-build for AArch64, and test and compare results under qemu
+# make test-tsan, test-clang   run the threads under ThreadSanitizer; build and test with clang
 # make generate          rewrite the files that come from the op tables
 # make bench             print speeds beside NumPy, torch and plain C
 # make conformance UPSTREAM=<checkout>   run PyPTO's own device tests (docs/conformance.md)
@@ -27,7 +30,8 @@ FILES ?= $(filter %.c,$(C_FILES))
 .DEFAULT_GOAL := build
 .DELETE_ON_ERROR:
 .PHONY: build build-sanitized run bench conformance generate install clean format lint lint-c-format \
-	lint-python lint-generated tidy test test-c test-python test-packaging test-page chromium
+	lint-python lint-generated tidy test test-c test-python test-packaging test-page chromium \
+	test-replay test-digest test-arm test-tsan test-clang fuzz fuzz-ir fuzz-vm fuzz-npy build-fuzz
 
 # ---- Environment ----
 
@@ -46,11 +50,20 @@ $(DEV_TOOLS): $(RUN_TOOLS)
 	@touch $@
 endif
 
+AS_ROOT = $(if $(filter 0,$(shell id -u)),,sudo)
+# One at a time, because apt-get gives up on a lock that a parallel job holds.
+install_packages = mkdir -p build && flock build/apt.lock $(AS_ROOT) sh -c 'apt-get update -qq && \
+	DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends $(1)'
+# $(call need,PROGRAMS,PACKAGES)
+need = for name in $(1); do command -v $$name >/dev/null || { $(call install_packages,$(2)); exit; }; done
+
 # ---- Builds ----
 
 CONFIGURE = "$(BIN)/cmake" -S . -B $(@D) -G Ninja --log-level=WARNING \
 	-DCMAKE_MAKE_PROGRAM="$(BIN)/ninja"
 DEVELOPMENT := -DTILELAB_WERROR=ON -DTILELAB_TESTS=ON
+ARM_CC := aarch64-linux-gnu-gcc
+ARM_ROOT := /usr/aarch64-linux-gnu
 
 build/dev/build.ninja: Makefile | $(RUN_TOOLS)
 	$(CONFIGURE) $(DEVELOPMENT) -DTILELAB_PYTHON=ON -DPython_EXECUTABLE="$(BIN)/python"
@@ -58,6 +71,23 @@ build/dev/build.ninja: Makefile | $(RUN_TOOLS)
 # -O1 compiles fastest: without constant folding, the inlined SIMD kernels grow huge.
 build/sanitized/build.ninja: Makefile | $(RUN_TOOLS)
 	$(CONFIGURE) -DTILELAB_TESTS=ON -DTILELAB_SANITIZE=ON -DTILELAB_OPTIMIZE=-O1
+
+build/tsan/build.ninja: Makefile | $(RUN_TOOLS)
+	$(CONFIGURE) -DTILELAB_TESTS=ON -DTILELAB_TSAN=ON -DTILELAB_OPTIMIZE=-O1
+
+build/clang/build.ninja: Makefile | $(RUN_TOOLS)
+	@$(call need,clang,clang)
+	$(CONFIGURE) $(DEVELOPMENT) -DCMAKE_C_COMPILER=clang
+
+build/fuzz/build.ninja: Makefile | $(RUN_TOOLS)
+	@$(call need,clang llvm-symbolizer,clang llvm libclang-rt-dev)
+	$(CONFIGURE) -DCMAKE_C_COMPILER=clang -DTILELAB_TESTS=ON -DTILELAB_SANITIZE=ON \
+		-DTILELAB_FUZZ=ON -DTILELAB_OPTIMIZE=-O1
+
+build/arm/build.ninja: Makefile | $(RUN_TOOLS)
+	@$(call need,$(ARM_CC) qemu-aarch64,gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user)
+	$(CONFIGURE) $(DEVELOPMENT) -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=aarch64 \
+		-DCMAKE_C_COMPILER=$(ARM_CC) -DCMAKE_CROSSCOMPILING_EMULATOR="qemu-aarch64;-L;$(ARM_ROOT)"
 
 build/release/build.ninja: Makefile | $(RUN_TOOLS)
 	$(CONFIGURE) -DCMAKE_BUILD_TYPE=Release
@@ -118,16 +148,23 @@ tidy: build/dev/build.ninja $(DEV_TOOLS)
 
 # ---- Tests ----
 
+CTEST = "$(BIN)/ctest" -j$(JOBS) --output-on-failure --no-tests=error --test-dir
+# The kernels that the Python tests compile, which a whole run of those tests saves.
+CORPUS := build/corpus
+HAS_CORPUS := $(if $(wildcard $(CORPUS)/*),,test-python)
+
 test: $(DEV_TOOLS)
+	@rm -rf $(CORPUS)
 	@$(MAKE) $(PARALLEL) lint-c-format lint-python lint-generated test-c test-python \
-		test-packaging test-page tidy
+		test-packaging test-page tidy test-replay test-digest test-tsan
 
 test-c: build-sanitized
-	"$(BIN)/ctest" --test-dir build/sanitized -j$(JOBS) --output-on-failure --no-tests=error
+	$(CTEST) build/sanitized
 
 # tilelab-exec reads files from anywhere, so its tests get the sanitized build.
 test-python: build build-sanitized $(DEV_TOOLS)
-	TILELAB_EXEC=build/sanitized/tilelab-exec $(IN_PLACE) -m pytest -q -n $(JOBS) $(ARGS)
+	TILELAB_EXEC=build/sanitized/tilelab-exec $(IN_PLACE) -m pytest -q -n $(JOBS) \
+		$(or $(ARGS),--harvest $(CORPUS))
 
 test-packaging: build $(DEV_TOOLS)
 	$(IN_PLACE) -m pytest -q -m packaging tests/test_packaging.py
@@ -136,9 +173,56 @@ test-page: build chromium $(DEV_TOOLS)
 	$(IN_PLACE) -m pytest -q -m page tests/page $(ARGS)
 
 BROWSERS := chromium chromium-browser google-chrome chrome
-AS_ROOT = $(if $(filter 0,$(shell id -u)),,sudo)
 
 chromium:
 	@for name in $(BROWSERS); do command -v $$name >/dev/null && exit 0; done; \
-	$(AS_ROOT) apt-get update -qq && $(AS_ROOT) env DEBIAN_FRONTEND=noninteractive \
-		apt-get install -qq -y --no-install-recommends chromium fonts-dejavu-core
+	$(call install_packages,chromium fonts-dejavu-core)
+
+# After the corpus come: one file in how many, mutants of each, and where a crash leaves its cause.
+test-replay: build-sanitized $(HAS_CORPUS)
+	build/sanitized/replay $(CORPUS) 2 5 build/replayed.ir
+	build/sanitized/starve $(CORPUS) 50 1 build/replayed.ir
+
+COMPARE_DIGESTS = $(IN_PLACE) tests/fuzz/compare_digests.py build/dev/digest $(CORPUS) 1 2
+
+test-digest: build $(HAS_CORPUS)
+	$(COMPARE_DIGESTS)
+
+test-arm: build/arm/build.ninja build $(HAS_CORPUS)
+	@"$(BIN)/ninja" -C build/arm -j$(JOBS)
+	$(CTEST) build/arm
+	$(COMPARE_DIGESTS) --neon "qemu-aarch64 -L $(ARM_ROOT) build/arm/digest"
+
+# ThreadSanitizer needs the address space laid out as it expects.
+test-tsan: build/tsan/build.ninja $(HAS_CORPUS)
+	@"$(BIN)/ninja" -C build/tsan -j$(JOBS) test_api test_threads contend
+	setarch -R build/tsan/test_api
+	setarch -R build/tsan/test_threads
+	setarch -R build/tsan/contend $(CORPUS) 1 0
+
+test-clang: build/clang/build.ninja
+	@"$(BIN)/ninja" -C build/clang -j$(JOBS)
+	$(CTEST) build/clang
+
+# ---- Fuzzing ----
+
+FUZZ_SECONDS ?= 1200
+# What each finds worth keeping gathers in its folder, and the next run starts from there.
+FUZZ = mkdir -p build/fuzz/$(1) && build/fuzz/fuzz_$(1) -max_total_time=$(FUZZ_SECONDS) -timeout=20 \
+	-verbosity=0 -print_funcs=0 -print_final_stats=1 -entropic_scale_per_exec_time=1 \
+	-artifact_prefix=build/fuzz/$(1)- build/fuzz/$(1)
+
+fuzz: fuzz-ir fuzz-vm fuzz-npy
+
+build-fuzz: build/fuzz/build.ninja
+	@"$(BIN)/ninja" -C build/fuzz -j$(JOBS) fuzz_ir fuzz_vm fuzz_npy
+
+fuzz-ir: build-fuzz $(HAS_CORPUS)
+	$(call FUZZ,ir) $(CORPUS) -max_len=4000
+
+fuzz-vm: build-fuzz $(HAS_CORPUS)
+	$(call FUZZ,vm) $(CORPUS) -max_len=12000 -mutate_depth=2
+
+fuzz-npy: build-fuzz
+	"$(BIN)/python" tests/fuzz/npy_seeds.py build/fuzz/npy
+	$(call FUZZ,npy) -max_len=1000 -close_fd_mask=2

@@ -15,7 +15,7 @@ add_library(trial STATIC tests/fuzz/corpus.c tests/fuzz/mutate.c tests/fuzz/tria
 target_include_directories(trial PUBLIC src cli)
 target_link_libraries(trial PUBLIC tilelab_static)
 
-foreach(name digest replay starve)
+foreach(name contend digest replay starve)
   add_executable(${name} tests/fuzz/${name}.c)
   target_link_libraries(${name} PRIVATE trial)
 endforeach()

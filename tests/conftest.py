@@ -3,6 +3,8 @@ from hypothesis import HealthCheck, settings
 
 import tilelab
 
+pytest_plugins = ["fuzz.harvest"]
+
 settings.register_profile(
     "seeded",
     derandomize=True,

@@ -2,7 +2,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "corpus.h"
 #include "trial.h"
@@ -11,9 +10,10 @@ static trial_setting setting;
 
 static void visit(const char *name, const draft *ir)
 {
-    bool reads_clock = memmem(ir->text, ir->size, "get_cycle", strlen("get_cycle")) != NULL;
+    if (trial_may_vary(ir->text, ir->size))
+        return;
     trial_outcome outcome = trial_run_afresh(ir->text, ir->size, &setting);
-    if (!reads_clock && outcome.end != TRIAL_UNFINISHED && outcome.end != TRIAL_TOO_LARGE)
+    if (outcome.end != TRIAL_UNFINISHED && outcome.end != TRIAL_TOO_LARGE)
         printf("%s %s %016" PRIx64 "\n", name, outcome.end == TRIAL_RAN ? "ran" : "error",
                outcome.digest);
 }

@@ -4,15 +4,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 #include "dice.h"
 #include "trial_arguments.h"
-
-typedef struct host {
-    uint64_t digest;
-    double deadline;
-} host;
 
 static void require(bool holds, const char *promise)
 {
@@ -38,19 +32,10 @@ __attribute__((no_sanitize("undefined"))) static uint64_t digest_of(uint64_t dig
     return digest;
 }
 
-static double now(void)
-{
-    struct timespec clock;
-    clock_gettime(CLOCK_MONOTONIC, &clock);
-    return (double)clock.tv_sec + ((double)clock.tv_nsec * 1e-9);
-}
-
-static bool is_late(void *context) { return now() > ((host *)context)->deadline; }
-
 static void take_print(void *context, const char *text, size_t size)
 {
-    host *h = context;
-    h->digest = digest_of(h->digest, text, size);
+    uint64_t *printed = context;
+    *printed = digest_of(*printed, text, size);
 }
 
 static void take_report(const tl_report *report, bool succeeded, trial_outcome *outcome)
@@ -60,7 +45,7 @@ static void take_report(const tl_report *report, bool succeeded, trial_outcome *
     if (error != NULL) {
         require(error->code[0] && error->message[0] && error->text[0], "an error names its cause");
         outcome->out_of_memory |= strcmp(error->code, "out-of-memory") == 0;
-        if (strcmp(error->code, "interrupted") == 0)
+        if (strcmp(error->code, "timeout") == 0)
             outcome->end = TRIAL_UNFINISHED;
     }
     for (size_t i = 0; i < tl_report_finding_count(report); i++) {
@@ -77,7 +62,7 @@ static void take_report(const tl_report *report, bool succeeded, trial_outcome *
 static tl_options options_for(uint64_t flavour, const trial_setting *setting,
                               tl_recording *recording)
 {
-    tl_options options = {.threads = 1, .print = take_print, .interrupted = is_late};
+    tl_options options = {.threads = 1, .print = take_print, .timeout = setting->seconds};
     if (flavour != 0) {
         dice d = {~flavour};
         options.check = (tl_check)roll_below(&d, TL_CHECK_OFF + 1);
@@ -89,7 +74,7 @@ static tl_options options_for(uint64_t flavour, const trial_setting *setting,
         options.isa = TL_ISA_DEFAULT;
     if (setting->repeatable_on != TL_ISA_DEFAULT) {
         options.isa = setting->repeatable_on;
-        options.threads = 1;
+        options.threads = setting->threads > 0 ? setting->threads : 1;
     }
     return options;
 }
@@ -117,8 +102,8 @@ static void launch(const tl_program *program, const trial_arguments *arguments,
 {
     tl_recording recording = {.cores = "all", .max_ops = 200, .max_bytes = 1 << 20};
     tl_options options = options_for(arguments->flavour, setting, &recording);
-    host h = {.deadline = now() + setting->seconds};
-    options.context = &h;
+    uint64_t printed = 0;
+    options.context = &printed;
 
     uint64_t inputs = digest_arrays(program, arguments, false, 0);
     bool ran = tl_launch(program, arguments->blocks, arguments->values, arguments->count, &options,
@@ -126,7 +111,9 @@ static void launch(const tl_program *program, const trial_arguments *arguments,
     require(inputs == digest_arrays(program, arguments, false, 0), "inputs stay as they are");
 
     outcome->end = ran ? TRIAL_RAN : TRIAL_FAILED;
-    outcome->digest = digest_arrays(program, arguments, true, h.digest);
+    outcome->digest = digest_arrays(program, arguments, true, printed);
+    outcome->is_clean =
+        ran && options.check != TL_CHECK_OFF && tl_report_finding_count(report) == 0;
     if (recording.events != NULL)
         outcome->digest = digest_of(outcome->digest, recording.events, strlen(recording.events));
     outcome->digest = digest_of(outcome->digest, recording.values, recording.values_size);
@@ -182,4 +169,12 @@ trial_outcome trial_run_afresh(const char *text, size_t size, const trial_settin
     require(pthread_create(&thread, NULL, run_errand, &e) == 0 && pthread_join(thread, NULL) == 0,
             "a thread starts and ends");
     return e.outcome;
+}
+
+bool trial_may_vary(const char *text, size_t size)
+{
+    static const char clock[] = "get_cycle", print[] = "printf";
+    return memmem(text, size, clock, sizeof clock - 1) != NULL ||
+           (memmem(text, size, print, sizeof print - 1) != NULL &&
+            memmem(text, size, "%p", 2) != NULL);
 }

@@ -19,8 +19,9 @@ typedef enum trial_end {
 
 typedef struct trial_setting {
     bool loads_only;
-    /* One thread and this instruction set, whatever the flavour, so that the digest is fixed. */
+    /* This instruction set and `threads`, whatever the flavour, so that the digest is fixed. */
     tl_isa repeatable_on;
+    int threads; /* 0: one. */
     double seconds;
     bool retries; /* Launches again after running out of memory, on the cores that it left. */
 } trial_setting;
@@ -28,11 +29,15 @@ typedef struct trial_setting {
 typedef struct trial_outcome {
     trial_end end;
     bool out_of_memory;
+    bool is_clean;   /* It ran with checks on, and has no finding. */
     uint64_t digest; /* Of the arrays afterwards, what was printed, and the report. */
 } trial_outcome;
 
 trial_outcome trial_run(const char *text, size_t size, const trial_setting *setting);
 /* On a new thread, because each thread keeps its cores and their buffers between launches. */
 trial_outcome trial_run_afresh(const char *text, size_t size, const trial_setting *setting);
+
+/* Whether it may read the clock or print an address. */
+bool trial_may_vary(const char *text, size_t size);
 
 #endif
