@@ -55,4 +55,4 @@ class DataType:
     __str__ = to_string
 
     def __repr__(self) -> str:
-        return self.name
+        return str(self.name)
