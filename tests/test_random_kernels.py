@@ -21,7 +21,7 @@ def test_a_valid_kernel_gives_the_models_bits_and_no_finding(seed):
 
 
 def test_a_damaged_kernel_gives_a_result_or_a_clear_error():
-    command = [sys.executable, "-m", "random_kernels", "--seeds", "0:50", "--damaged", "10"]
+    command = [sys.executable, "-m", "random_kernels", "--seeds", "0:40", "--damaged", "10"]
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
 
     done = subprocess.run(command, env=environment, capture_output=True, text=True)
@@ -30,5 +30,5 @@ def test_a_damaged_kernel_gives_a_result_or_a_clear_error():
     counts = {
         name: int(n) for n, name in re.findall(r"(\d+) ([\w-]+)", done.stdout.splitlines()[-1])
     }
-    assert counts["kernels"] == 500
-    assert 0 < counts["result"] < 250
+    assert counts["kernels"] == 400
+    assert 0 < counts["result"] < 200

@@ -92,7 +92,7 @@ def judge(error, needs_line):
 
 
 def outcome_of(case, check):
-    """ "result", "stopped" or an error's code. Raises Fault for anything else."""
+    """Gives an error's code, or "result", "stopped" or "python". Raises Fault for anything else."""
     guards = []
     arguments = [guarded(value, guards) for value in case.arguments.values()]
     with warnings.catch_warnings(), tilelab.options(check=check, threads=2):

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from formats import HOST
-from harness import random_bits
+from harness import edge_values, random_bits
 
 
 @dataclass
@@ -78,7 +78,9 @@ class Draft:
 
     def values(self, dtype, shape):
         """Any bits, or tame values, with which ties are common and NaN does not hide all else."""
-        host, kind = HOST[dtype], self.rng.choice(["bits", "few", "tame", "tame"])
+        host, kind = HOST[dtype], self.rng.choice(["bits", "edges", "few", "tame", "tame"])
+        if kind == "edges":
+            return self.data.choice(edge_values(host), shape)
         if kind == "bits":
             return random_bits(self.data, host, shape)
         if kind == "few":

@@ -10,6 +10,22 @@ def assign(walk):
     walk.draft.add(f"{name} = {walk.expressions.of_dtype(dtype)}")
 
 
+def shuffle_scalars(walk):
+    """Moves whose order matters, among variables, a struct and a name that starts as a constant."""
+    a, b = walk.rng.sample([name for name, dtype in walk.variables.items() if dtype == "INT64"], 2)
+    copy = walk.draft.name("copy")
+    choices = [
+        [f"{a}, {b} = {b}, {a} + {b}"],
+        [f"{copy} = {a}", f"{a} += 1", f"{b} = {copy}"],
+        [f"{copy} = state.a", f"state.a = {a}", f"{a} = {copy}"],
+        ["state.a, state.b = state.b, state.a + 1"],
+        [f"{a} = ({a}, {b}, state.b, {a} - 1)[{walk.expressions.count(3)}]"],
+        [f"tally = {walk.rng.randint(0, 2)}"],
+        ["tally += 1", f"{a} += tally"],
+    ]
+    walk.draft.add(*walk.rng.choice(choices))
+
+
 def branch(walk, depth, exits):
     test = walk.expressions.condition
     headers = [f"if {test()}", *walk.rng.choice([[], ["else"], [f"elif {test()}", "else"]])]
@@ -51,14 +67,17 @@ SIMPLE = {
     tile_ops.elementwise: 12,
     tile_ops.shifted: 1.5,
     tile_ops.fill: 0.5,
-    tile_ops.cast: 4,
+    tile_ops.cast: 6,
     tile_ops.reduce_and_broadcast: 3,
     tile_ops.element: 1.5,
     tile_ops.reload: 1.5,
     tile_ops.store: 3,
     functions.on_registers: 2,
     functions.in_threads: 1,
+    tile_ops.shifted_select: 1.5,
+    tile_ops.swap_tiles: 2,
     assign: 4,
+    shuffle_scalars: 5,
 }
 
 

@@ -29,6 +29,8 @@ def twin_or_scalar(walk, tile):
 def maybe_chosen_at_run_time(walk, tile):
     if walk.draft.chance(0.1):
         return f"({tile} if {walk.expressions.condition()} else {walk.twin(tile)})"
+    if walk.draft.chance(0.05):
+        return f"({tile}, {walk.twin(tile)})[{walk.expressions.count(1)}]"
     return tile
 
 
@@ -66,6 +68,31 @@ def shifted(walk):
         walk.draft.add(f"pl.{name}({out}, {source}, {walk.twin(tile)})")
 
 
+def shifted_select(walk):
+    """A compare and a select in which each operand starts at row 0 or 1 of its tile."""
+    if walk.step[0] == 1:
+        return
+    tile, mask = walk.pick(), walk.rng.choice(walk.masks)
+
+    def part(whole):
+        return f"{whole}[{walk.rng.choice(['1:rows', '0:rows - 1'])}, :]"
+
+    a, b, out, lhs, rhs = (part(walk.twin(tile)) for _ in range(5))
+    with walk.draft.block("if rows > 1"):
+        walk.draft.add(
+            f"pl.{walk.rng.choice(COMPARISONS)}({part(mask)}, {a}, {b})",
+            f"pl.select({out}, {part(mask)}, {lhs}, {rhs}, {tile})",
+        )
+
+
+def swap_tiles(walk):
+    """Two names trade tiles, as in a ping-pong."""
+    a = walk.pick()
+    b = walk.twin(a)
+    if (a in walk.filled) == (b in walk.filled):
+        walk.draft.add(f"{a}, {b} = {b}, {a}")
+
+
 def fill(walk):
     out = walk.pick()
     walk.draft.add(f"pl.expands({out}, {walk.expressions.operand(out.dtype)})")
@@ -75,7 +102,7 @@ def cast(walk):
     pairs = [(a, b) for a in walk.tiles for b in walk.tiles if b.dtype in CASTS.get(a.dtype, [])]
     if pairs:
         source, out = walk.rng.choice(pairs)
-        mode = f", mode=pl.RoundMode.CAST_{walk.rng.choice(MODES)}" * walk.draft.chance(0.8)
+        mode = f", mode=pl.RoundMode.CAST_{walk.rng.choice(MODES)}" * walk.draft.chance(0.6)
         walk.draft.add(f"pl.cast({out}, {source}{mode})")
         if source.dtype not in INTS and out.dtype not in INTS:  # The docs do not say which NaN.
             walk.draft.add(f"pl.mul({out}, {out}, 1.0)")

@@ -29,8 +29,8 @@ def declare_scalars(walk):
     ]
     floats = [draft.scalar("FP32", np.float32(rng.gauss(0, 3)))]
     walk.expressions = Expressions(rng, [*integers, "block"], floats)
-    draft.add("block = pl.get_block_idx()")
-    for dtype in [rng.choice(INTS), "INT64", "FP32"]:
+    draft.add("block = pl.get_block_idx()", "tally = 1", 'state = pl.struct("State", a=block, b=7)')
+    for dtype in [rng.choice(INTS), "INT64", "INT64", "FP32"]:
         name = draft.name("s")
         first = (
             f"pl.astype(block, pl.DT_{dtype})" if draft.small else walk.expressions.of_dtype(dtype)
@@ -41,16 +41,15 @@ def declare_scalars(walk):
 
 
 def store_scalars(walk):
-    for name, dtype in walk.variables.items():
+    for name, dtype in [*walk.variables.items(), ("block + tally + state.a - state.b", "INT64")]:
         wide = "INT64" if dtype in INTS else dtype
         tensor = walk.draft.tensor("y", wide, (walk.draft.blocks, SCALARS_IN_A_ROW))
         walk.draft.add(f"{tensor}[block, 1] = pl.astype({name}, pl.DT_{wide})")
 
 
 def start_step(walk):
-    """Takes and fills the tiles. Returns those that are written all over, with valid or not."""
+    """Takes and fills the tiles."""
     draft, rng, (rows, cols) = walk.draft, walk.rng, walk.step
-    whole = []
 
     def take(stem, dtype, shape, valid, depth=1):
         tile, taken = walk.declare(stem, dtype, shape, depth)
@@ -59,7 +58,7 @@ def start_step(walk):
             tensor, offsets = walk.own_window("x", tile)
             draft.add(f"pl.set_validshape({tile}, {list(shape)})")
             walk.transfer(f"pl.load({tile}, {tensor}, {offsets})", "mte2")
-            whole.append(tile)
+            walk.filled.append(tile)
         draft.add(f"pl.set_validshape({tile}, {valid})")
         return tile
 
@@ -85,15 +84,14 @@ def start_step(walk):
         shape = rows, (round_up(cols, 256) + rng.choice([0, 0, 256])) // bits
         walk.masks.append(take("m", dtype, shape, f"[rows, pl.ceildiv(cols, {bits})]"))
         tile_ops.compare(walk, walk.masks[-1])
-    return whole
 
 
-def end_step(walk, whole):
-    """Stores every tile. Of those in `whole` also the rest, which must be as it was."""
+def end_step(walk):
+    """Stores every tile. Of the filled ones also the rest, which must be as it was."""
     for tile in walk.tiles + walk.masks:
-        if tile in whole:
+        if tile in walk.filled:
             walk.draft.add(f"pl.set_validshape({tile}, {list(tile.shape)})")
-        if tile in whole or tile in walk.masks:
+        if tile in walk.filled or tile in walk.masks:
             tensor, offsets = walk.own_window("y", tile)
             walk.off_vector_pipe(f"pl.store({tensor}, {tile}, {offsets})")
         else:
@@ -115,8 +113,8 @@ def write(draft):
             draft.add(f"rows = pl.min({rows}, {height} - row)")
             draft.add(f"cols = pl.min({cols}, {width} - col)")
             walk.expressions.integers += ["row", "col", "rows", "cols"]
-            whole = start_step(walk)
+            start_step(walk)
             statements.run(walk, 2 if draft.small else draft.rng.randint(3, 14))
-            end_step(walk, whole)
+            end_step(walk)
         if not draft.small:
             store_scalars(walk)

@@ -32,7 +32,9 @@ class Walk:
         ]
         self.has_groups = draft.chance(0.8)  # Otherwise barriers order the pipes.
         self.tiles, self.masks, self.lines_by_kind = [], [], {}
-        self.variables, self.expressions, self.scratch = {}, None, None
+        self.filled = []  # Tiles and masks that are written outside their valid region too.
+        self.variables, self.expressions = {}, None
+        self.scratch = None  # For xor, whose `tmp` counts as unwritten afterwards.
         self.address, self.mutex_ids = 32 * rng.randint(0, 9), 0
 
     def declare(self, stem, dtype, shape, depth=1):
@@ -101,4 +103,10 @@ class Walk:
 
     def visible(self):
         tiles = [*self.tiles, *self.masks, *self.lines_by_kind.values(), self.scratch]
-        return [*map(str, tiles), *self.expressions.integers, *self.expressions.floats]
+        return [
+            *map(str, tiles),
+            *self.expressions.integers,
+            *self.expressions.floats,
+            "tally",
+            "state",
+        ]

@@ -54,6 +54,7 @@ def language(core):
         **dict.fromkeys(["MemorySpace", "RoundMode", "MergeMode", "MemBarMode"], Members()),
         DYNAMIC=None,
         Tensor=Annotation,
+        struct=scalars.Struct,
         Vf=SimpleNamespace(**registers.CALLS),
         jit=lambda **_: lambda function: function,
         vector_function=vector_function,

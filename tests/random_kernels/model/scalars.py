@@ -73,6 +73,11 @@ def astype(x, dtype):
     return Scalar(x.value, dtype)
 
 
+class Struct:
+    def __init__(self, _name, **fields):
+        vars(self).update({name: scalar(value) for name, value in fields.items()})
+
+
 def counted(*bounds):
     return (Scalar(i, INT64) for i in range(*bounds))
 
