@@ -271,6 +271,19 @@ def test_endless_signals_do_not_fill_the_memory(instruction, blocks, words):
     assert error.span.text == instruction
 
 
+def test_endless_atomics_do_not_fill_the_memory():
+    program = _engine.Program(
+        'tilelab-ir 1\nkernel "count"\n%x = tensor DT_INT64, [1]\ncore vector\nagain:\n'
+        "%old = atomic_add %x, 0, 1\n%ends = scalar.lt %old, 0\njump.unless %ends, again"
+    )
+    count = np.zeros(1, np.int64)
+
+    error = refusal("4194304 reads and writes", tilelab.check, program.launch, 1, (count,))
+
+    assert "atomic_add" in error.span.text
+    assert count[0] == 2**22 + 1
+
+
 def test_program_too_tangled_to_analyse_still_finds_just_its_unassigned_scalar():
     """Doubt about a variable travels one jump back with each sweep."""
     tangle = numbered("l{next}:\njump.unless 1, l{i}\n%v{i} = mov 1\n", 100)

@@ -3,6 +3,8 @@
 #include <string.h>
 
 #include "check/watch.h"
+#include "ir/limits.h"
+#include "ops/call.h"
 
 typedef struct tl_token {
     tl_clock clock;
@@ -348,7 +350,8 @@ static bool hear_of_write(const tl_core *core, tl_relay *relay, uint32_t write)
     return news.heard[own] != 0;
 }
 
-bool tl_order_atomic(const tl_core *core, const tl_instr *instr, const void *element, bool changed)
+static bool relay_atomic(const tl_core *core, const tl_instr *instr, const void *element,
+                         bool changed)
 {
     tl_launch_watch *launch = core->watch->launch;
     tl_relay *relay = &launch->relay;
@@ -368,6 +371,19 @@ bool tl_order_atomic(const tl_core *core, const tl_instr *instr, const void *ele
         learn_meetings(&write.clock, &tl_link_at(relay, write.previous)->clock);
     *latest = tl_relay_add(relay, &write);
     return *latest != 0;
+}
+
+bool tl_order_atomic(tl_core *core, const tl_instr *instr, const void *element, bool changed)
+{
+    if (!relay_atomic(core, instr, element, changed))
+        return tl_fail_out_of_memory(core->report);
+    if (core->watch->launch->relay.links.count <= TL_MAX_ATOMIC_LINKS)
+        return true;
+    tl_fault(core, instr, TL_OVER_LIMIT,
+             "the checker has followed more than %d reads and writes by atomics" TL_HINT
+             "if the loop is meant to be so long, turn the checks off",
+             TL_MAX_ATOMIC_LINKS);
+    return false;
 }
 
 void tl_order_stamp(const tl_core *core, tl_pipe pipe, tl_access *access)

@@ -70,8 +70,8 @@ void tl_order_take_units(const tl_core *core, tl_pipe pipe, const uint8_t *units
 /* `meetings` lists the launch's barriers between blocks so far. False without memory. */
 bool tl_order_signal(const tl_core *core, const tl_signal *signal, tl_list *meetings);
 /* After a scalar atomic. If its result is used, the core follows the writes that led to that. If it
- * has changed the element, it is such a write. False without memory. */
-bool tl_order_atomic(const tl_core *core, const struct tl_instr *instr, const void *element,
+ * has changed the element, it is such a write. False after an error. */
+bool tl_order_atomic(tl_core *core, const struct tl_instr *instr, const void *element,
                      bool changed);
 
 /* Stamps an access of the pipe with its agent and epoch. */

@@ -22,6 +22,7 @@ enum {
     /* What an endless loop would otherwise pile up until the host has no memory left. */
     TL_MAX_PENDING_SIGNALS = 1 << 20,
     TL_MAX_BARRIER_ARRIVALS = 1 << 20,
+    TL_MAX_ATOMIC_LINKS = 1 << 22,
     TL_MAX_QUEUED_SIGNALS = 1 << 14, /* Each new one has the queue searched. */
 };
 

@@ -34,8 +34,8 @@ static void run_atomic(tl_call *call)
     if (changes)
         tl_number_store(element->data, element->dtype, left);
     call->core->team->writes += changes;
-    if (call->core->watch != NULL && !tl_order_atomic(call->core, instr, element->data, changes))
-        tl_fail_out_of_memory(call->report);
+    if (call->core->watch != NULL)
+        tl_order_atomic(call->core, instr, element->data, changes);
 }
 
 #define TARGET(role)                                                                               \

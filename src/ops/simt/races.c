@@ -175,7 +175,7 @@ bool tl_simt_watch_hand_over(tl_core *core, const tl_instr *instr, const void *e
     if (changed && core->simt->threads[core->simt->current].fenced != 0)
         tl_order_pipes(core, TL_PIPE_V, TL_PIPE_S);
     if (!tl_order_atomic(core, instr, element, changed))
-        return tl_fail_out_of_memory(core->report);
+        return false;
     tl_order_lock(core, TL_PIPE_V, 0);
     return true;
 }
