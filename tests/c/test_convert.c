@@ -76,6 +76,18 @@ static void fill(uint8_t *row, tl_dtype dtype)
     }
 }
 
+/* The shortcuts need runs of values within int32. A few others stay, to break those. */
+static void moderate(uint8_t *row, tl_dtype dtype)
+{
+    for (size_t i = 0; i < COLS; i++) {
+        int64_t whole = (int32_t)(next_random() << (next_random() % 32)) >> (next_random() % 32);
+        float real = (float)whole / (float)(2 << (next_random() % 3));
+        if (i % 61 != 60 && (dtype == TL_INT64 || dtype == TL_FP32))
+            memcpy(row + (i * tl_dtype_size(dtype)), dtype == TL_FP32 ? (void *)&real : &whole,
+                   tl_dtype_size(dtype));
+    }
+}
+
 static void compare_routes(const tl_conversion *how, tl_plane from)
 {
     static uint8_t expected[BYTES], actual[BYTES];
@@ -106,6 +118,7 @@ static void test_routes(tl_dtype from, tl_dtype to)
     static uint8_t source[BYTES];
     for (size_t row = 0; row < ROWS; row++)
         fill(source + (row * PITCH), from);
+    moderate(source + PITCH, from);
     for (tl_rounding rounding = TL_TIES_EVEN; rounding <= TL_HYBRID; rounding++)
         for (tl_saturation limit = TL_UNSATURATED; limit <= TL_SATURATED_KEEPING_NAN; limit++)
             compare_routes(&(tl_conversion){from, to, rounding, limit, from == to},

@@ -1,6 +1,6 @@
 /* Conversions in lanes of 32 bits, or of 64 where one side needs them. */
 #include "kernels/convert.h"
-#include "kernels/simd/casts.h"
+#include "kernels/math/cast_shortcuts.h"
 #include "numeric/formats.h"
 
 typedef float vf32_half __attribute__((vector_size(VECTOR_BYTES / 2)));
@@ -113,14 +113,8 @@ TL_INLINE vu32 increment(tl_rounding rounding, vu32 dropped, vu32 below_half, vu
 
 TL_INLINE vf32 int32_to_fp32(vi32 value, tl_rounding rounding)
 {
-    if (rounding == TL_TIES_EVEN)
-        return __builtin_convertvector(value, vf32);
-    if (rounding == TL_TIES_AWAY) {
-        /* Both parts are exact. The nudge is below 1 and far below the last place, so it only
-         * breaks ties, and the outer sum rounds once. */
-        vf32 high = __builtin_convertvector(value & ~0xff, vf32);
-        return high + (__builtin_convertvector(value & 0xff, vf32) + (high * 0x1p-33F));
-    }
+    if (rounding == TL_TIES_EVEN || rounding == TL_TIES_AWAY)
+        return nearest_fp32(value, rounding);
     vu32 negative = (vu32)(value >> 31), magnitude = ((vu32)value ^ negative) - negative;
     vu32 dropped = magnitude >> (FRACTION_BITS + 1);
     dropped |= dropped >> 1;
@@ -346,6 +340,19 @@ TL_INLINE void convert_steps(uint8_t *out, const uint8_t *in, size_t steps, tl_d
     }
 }
 
+TL_INLINE void convert_with_shortcuts(uint8_t *out, const uint8_t *in, size_t steps, tl_dtype from,
+                                      tl_dtype to, settings how)
+{
+    size_t elements = shortcut_elements(from, to), at_once = elements / step_of(from, to);
+    for (; elements > 0 && steps >= at_once; steps -= at_once) {
+        if (__builtin_expect(!take_shortcut(out, in, from, to, how.rounding), false))
+            convert_steps(out, in, at_once, from, to, how);
+        in += elements * bits_of(from) / 8;
+        out += elements * bits_of(to) / 8;
+    }
+    convert_steps(out, in, steps, from, to, how);
+}
+
 /* The commonest settings get loops of their own; the last loop branches on them as it goes. */
 TL_INLINE void convert_pair(uint8_t *out, const uint8_t *in, size_t steps, tl_dtype from,
                             tl_dtype to, const settings *how)
@@ -353,11 +360,11 @@ TL_INLINE void convert_pair(uint8_t *out, const uint8_t *in, size_t steps, tl_dt
     tl_saturation usual = is_integer(to) ? TL_SATURATED : TL_UNSATURATED;
     bool never_rounds = is_integer(from) && is_integer(to);
     if (how->saturation == usual && (never_rounds || how->rounding == TL_TIES_AWAY))
-        convert_steps(out, in, steps, from, to,
-                      (settings){.rounding = TL_TIES_AWAY, .saturation = usual});
+        convert_with_shortcuts(out, in, steps, from, to,
+                               (settings){.rounding = TL_TIES_AWAY, .saturation = usual});
     else if (how->saturation == usual && how->rounding == TL_TIES_EVEN)
-        convert_steps(out, in, steps, from, to,
-                      (settings){.rounding = TL_TIES_EVEN, .saturation = usual});
+        convert_with_shortcuts(out, in, steps, from, to,
+                               (settings){.rounding = TL_TIES_EVEN, .saturation = usual});
     else
         convert_steps(out, in, steps, from, to, *how);
 }

@@ -33,7 +33,7 @@ LANEWISE(lanes_SQRT, floats_canonical(floats_sqrt((vf32)a)))
 LANEWISE(lanes_RSQRT, floats_canonical(1 / floats_sqrt((vf32)a)))
 LANEWISE(lanes_RECIP, floats_canonical(1 / (vf32)a))
 LANEWISE(lanes_EXP,
-         floats_canonical(dtype == TL_FP16 ? floats_exp_fp16((vf32)a) : floats_exp((vf32)a)))
+         dtype == TL_FP16 ? floats_canonical(floats_exp_fp16((vf32)a)) : floats_exp((vf32)a))
 LANEWISE(lanes_LOG, floats_log((vf32)a, dtype))
 
 #define KERNEL(op, type)                                                                           \

@@ -1,5 +1,5 @@
-/* exp and log of fp32 vectors. They use no fused multiply-add, which SSE2 lacks. The coefficients
- * are minimax fits; tests/c/test_exp_log.c measures the error. */
+/* exp and log of fp32 vectors. No result rests on a fused multiply-add, which SSE2 lacks. The
+ * coefficients are minimax fits; tests/c/test_exp_log.c measures the error. */
 #ifndef TL_KERNELS_MATH_EXP_LOG_H
 #define TL_KERNELS_MATH_EXP_LOG_H
 
@@ -13,23 +13,41 @@
 #define TL_ROUNDER 0x1.8p23F
 #define TL_LOG2_E 0x1.715476p0F
 
-/* exp(x) = 2^n * exp(r), where |r| <= ln(2) / 2. */
-TL_INLINE vf32 floats_exp(vf32 x)
+/* exp(x) = 2^n * exp(r), where |r| <= ln(2) / 2. This is exp(r); `shifted` is n + TL_ROUNDER. */
+TL_INLINE vf32 exp_of_rest(vf32 x, vf32 shifted)
 {
-    x = floats_smaller(splat_f32(89), floats_larger(splat_f32(-104), x));
-    vf32 shifted = (x * TL_LOG2_E) + TL_ROUNDER, n = shifted - TL_ROUNDER;
-    vf32 high = x - (n * TL_LN2_HIGH), low = n * TL_LN2_LOW;
+    vf32 n = shifted - TL_ROUNDER, low = n * TL_LN2_LOW;
+#if TL_HAS_FMA /* The product is exact, so the bits are the same. */
+    vf32 high = floats_mul_add(n, splat_f32(-TL_LN2_HIGH), x, TL_FP32);
+#else
+    vf32 high = x - (n * TL_LN2_HIGH);
+#endif
     vf32 r = high - low, square = r * r;
     vf32 series = (0x1.fffffcp-2F + (0x1.555492p-3F * r)) +
                   (square * ((0x1.5558f4p-5F + (0x1.123a18p-7F * r)) + (square * 0x1.6a23a8p-10F)));
-    vf32 near_one = 1 + (high + ((square * series) - low));
+    return 1 + (high + ((square * series) - low));
+}
+
+/* A NaN comes out canonical. */
+TL_INLINE vf32 floats_exp(vf32 x)
+{
+#ifndef __AVX512BW__
+    /* Where the result is a normal number, n is simply added to the exponent. */
+    vmask extreme = mask_greater((vu8)floats_magnitude(x), (vu8)splat_f32(86), TL_INT32);
+    if (__builtin_expect(mask_to_bits(extreme, 4) == 0, true)) {
+        vf32 shifted = (x * TL_LOG2_E) + TL_ROUNDER;
+        return (vf32)((vu32)exp_of_rest(x, shifted) + ((vu32)shifted << 23));
+    }
+#endif
+    x = floats_smaller(splat_f32(89), floats_larger(splat_f32(-104), x));
+    vf32 shifted = (x * TL_LOG2_E) + TL_ROUNDER, near_one = exp_of_rest(x, shifted);
 
 #ifdef __AVX512BW__
-    return _mm512_scalef_ps(near_one, n);
+    return floats_canonical(_mm512_scalef_ps(near_one, shifted - TL_ROUNDER));
 #else
     /* 2^n may be out of range. The first of these products is exact. */
     vu32 power = (vu32)shifted - tl_fp32_bits(TL_ROUNDER) + 254, half = power >> 1;
-    return near_one * (vf32)(half << 23) * (vf32)((power - half) << 23);
+    return floats_canonical(near_one * (vf32)(half << 23) * (vf32)((power - half) << 23));
 #endif
 }
 

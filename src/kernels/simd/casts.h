@@ -193,6 +193,17 @@ TL_INLINE vhalf narrow_i64_saturating(vi64 value)
 #endif
 }
 
+/* With ties to even or away. */
+TL_INLINE vf32 nearest_fp32(vi32 value, tl_rounding rounding)
+{
+    if (rounding == TL_TIES_EVEN)
+        return __builtin_convertvector(value, vf32);
+    /* Both parts are exact. The nudge is below 1 and far below the last place, so it only breaks
+     * ties, and the outer sum rounds once. */
+    vf32 high = __builtin_convertvector(value & ~0xff, vf32);
+    return high + (__builtin_convertvector(value & 0xff, vf32) + (high * 0x1p-33F));
+}
+
 /* Truncating this rounds `value` with ties away. A full half would carry 0.49999997 up to 1. */
 TL_INLINE vf32 plus_almost_half(vf32 value)
 {

@@ -1,0 +1,111 @@
+/* Saturating casts that take several of convert.c's steps at once, where AVX-512 is missing. Those
+ * with a float side cover only values within int32, and leave the rest to the steps. */
+#ifndef TL_KERNELS_MATH_CAST_SHORTCUTS_H
+#define TL_KERNELS_MATH_CAST_SHORTCUTS_H
+
+#include "kernels/simd/casts.h"
+
+#ifdef TL_KERNELS_SIMD_AVX512_H
+
+TL_INLINE size_t shortcut_elements(tl_dtype from, tl_dtype to)
+{
+    (void)from, (void)to;
+    return 0;
+}
+
+TL_INLINE bool take_shortcut(const uint8_t *out, const uint8_t *in, tl_dtype from, tl_dtype to,
+                             tl_rounding rounding)
+{
+    (void)out, (void)in, (void)from, (void)to, (void)rounding;
+    return false;
+}
+
+#else
+
+#include "kernels/simd/packs.h"
+
+/* 0 for a pair that has none. */
+TL_INLINE size_t shortcut_elements(tl_dtype from, tl_dtype to)
+{
+    if ((from == TL_INT16 && to == TL_UINT8) || (from == TL_INT8 && to == TL_INT16) ||
+        (from == TL_UINT8 && to == TL_UINT16))
+        return 4 * LANES;
+    bool to_int16 = to == TL_INT16 && (from == TL_FP32 || from == TL_INT32);
+    return to_int16 || from == TL_INT64 || (from == TL_FP32 && to == TL_INT64) ? 2 * LANES : 0;
+}
+
+TL_INLINE vu8 vector_at(const uint8_t *in, size_t index)
+{
+    return load(in + (index * VECTOR_BYTES), VECTOR_BYTES);
+}
+
+TL_INLINE void put_vector(uint8_t *out, size_t index, vu8 value)
+{
+    store(out + (index * VECTOR_BYTES), value, VECTOR_BYTES);
+}
+
+TL_INLINE bool any_lane(vi32 truths) { return mask_to_bits((vmask)truths, 4) != 0; }
+
+TL_INLINE bool shortcut_from_fp32(uint8_t *out, const uint8_t *in, tl_dtype to,
+                                  tl_rounding rounding)
+{
+    vi32 bits[2] = {(vi32)vector_at(in, 0), (vi32)vector_at(in, 1)}, whole[2];
+    if (any_lane(greatest_i32(bits[0] & INT32_MAX, bits[1] & INT32_MAX) > (vi32)splat_f32(0x1p30F)))
+        return false;
+#pragma GCC unroll 2
+    for (size_t i = 0; i < 2; i++) {
+        vf32 value = rounding == TL_TIES_AWAY ? plus_almost_half((vf32)bits[i])
+                                              : round_natively((vf32)bits[i], rounding);
+        whole[i] = __builtin_convertvector(value, vi32);
+    }
+    if (to == TL_INT16) {
+        put_vector(out, 0, pack_i32(whole[0], whole[1]));
+        return true;
+    }
+#pragma GCC unroll 4
+    for (size_t i = 0; i < 4; i++) {
+        vhalf half = load_half((const uint8_t *)&whole[i / 2] + (i % 2 * sizeof half), LANES);
+        put_vector(out, i, (vu8)widen_i32(half));
+    }
+    return true;
+}
+
+TL_INLINE bool shortcut_from_int64(uint8_t *out, const uint8_t *in, tl_dtype to,
+                                   tl_rounding rounding)
+{
+    vi32 low[2], high[2];
+#pragma GCC unroll 2
+    for (size_t i = 0; i < 2; i++) {
+        low[i] = low_words(vector_at(in, 2 * i), vector_at(in, (2 * i) + 1));
+        high[i] = high_words(vector_at(in, 2 * i), vector_at(in, (2 * i) + 1));
+    }
+    if (any_lane(((high[0] ^ (low[0] >> 31)) | (high[1] ^ (low[1] >> 31))) != 0))
+        return false;
+#pragma GCC unroll 2
+    for (size_t i = 0; i < 2; i++)
+        put_vector(out, i, to == TL_FP32 ? (vu8)nearest_fp32(low[i], rounding) : (vu8)low[i]);
+    return true;
+}
+
+/* Converts shortcut_elements() elements, or else writes nothing. It rounds only to nearest. */
+TL_INLINE bool take_shortcut(uint8_t *out, const uint8_t *in, tl_dtype from, tl_dtype to,
+                             tl_rounding rounding)
+{
+    if (from == TL_FP32)
+        return shortcut_from_fp32(out, in, to, rounding);
+    if (from == TL_INT64)
+        return shortcut_from_int64(out, in, to, rounding);
+    if (from == TL_INT32) {
+        put_vector(out, 0, pack_i32((vi32)vector_at(in, 0), (vi32)vector_at(in, 1)));
+    } else if (from == TL_INT16) {
+        put_vector(out, 0, pack_i16_unsigned((vi16)vector_at(in, 0), (vi16)vector_at(in, 1)));
+    } else {
+        put_vector(out, 0, widen_8_to_16(load_half(in, LANES), from == TL_INT8));
+        put_vector(out, 1, widen_8_to_16(load_half(in + sizeof(vhalf), LANES), from == TL_INT8));
+    }
+    return true;
+}
+
+#endif
+
+#endif
