@@ -12,25 +12,44 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     return 0;
 }
 
-/* Keeps the first mutant that loads, or else the last one. */
-size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsigned seed)
+static bool loads(const draft *ir)
+{
+    tl_program *program = tl_program_load(ir->text, ir->size, NULL);
+    bool loaded = program != NULL;
+    tl_program_free(program);
+    return loaded;
+}
+
+/* Leaves in `ir` the first mutant of `original` that loads, or else the last one. With `other`,
+ * mutants take lines from that. */
+static size_t find_mutant(draft ir, const uint8_t *original, size_t size, const draft *other,
+                          dice d)
 {
     enum { TRIES = 8 };
-    dice d = {seed};
-    draft ir = {malloc(max_size), size, max_size};
-    if (ir.text == NULL)
-        return size;
-    for (int i = 0; i < TRIES; i++) {
-        ir.size = size;
-        memcpy(ir.text, data, size);
-        mutate(&ir, &d);
-        tl_program *program = tl_program_load(ir.text, ir.size, NULL);
-        if (program != NULL) {
-            tl_program_free(program);
-            break;
-        }
+    for (int i = 0; i < TRIES && (i == 0 || !loads(&ir)); i++) {
+        ir.size = size < ir.capacity ? size : ir.capacity;
+        memcpy(ir.text, original, ir.size);
+        if (other != NULL)
+            splice(&ir, other->text, other->size, &d);
+        else
+            mutate(&ir, &d);
     }
-    memcpy(data, ir.text, ir.size);
-    free(ir.text);
     return ir.size;
+}
+
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsigned seed)
+{
+    uint8_t *original = malloc(size + 1);
+    if (original != NULL)
+        size = find_mutant((draft){(char *)data, 0, max_size}, memcpy(original, data, size), size,
+                           NULL, (dice){seed});
+    free(original);
+    return size;
+}
+
+size_t LLVMFuzzerCustomCrossOver(const uint8_t *first, size_t first_size, const uint8_t *second,
+                                 size_t second_size, uint8_t *out, size_t max_size, unsigned seed)
+{
+    return find_mutant((draft){(char *)out, 0, max_size}, first, first_size,
+                       &(draft){(char *)second, second_size}, (dice){seed});
 }
