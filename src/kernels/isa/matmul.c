@@ -4,9 +4,11 @@
 
 /* A block of sums stays in registers: two vectors across, and as many rows as leave room. */
 #if defined(__AVX512F__) || defined(__aarch64__)
-enum { BLOCK_ROWS = 8 };
+enum { BLOCK_ROWS = 8, LAST_ROWS = 8 };
+#elif defined(__AVX2__) /* Eight sums would barely hide the latency of two FMA units. */
+enum { BLOCK_ROWS = 6, LAST_ROWS = 4 };
 #else
-enum { BLOCK_ROWS = 4 };
+enum { BLOCK_ROWS = 4, LAST_ROWS = 4 };
 #endif
 
 #if defined(__FMA__) || defined(__aarch64__)
@@ -26,14 +28,15 @@ TL_INLINE float *element_at(tl_float_strips matrix, size_t row, size_t col)
            (col % TL_STRIP_COLS);
 }
 
-TL_INLINE void multiply_block(const tl_product *p, size_t row, size_t col, bool unfused)
+TL_INLINE void multiply_block(const tl_product *p, size_t row, size_t col, size_t rows,
+                              bool unfused)
 {
     const float *rhs[2] = {element_at(p->rhs, 0, col), element_at(p->rhs, 0, col + LANES)};
     float *halves[2] = {element_at(p->sums, row, col), element_at(p->sums, row, col + LANES)};
     vf32 sums[BLOCK_ROWS][2];
 
 #pragma GCC unroll 16
-    for (size_t i = 0; i < 2 * BLOCK_ROWS; i++) {
+    for (size_t i = 0; i < 2 * rows; i++) {
         const float *start = halves[i % 2] + (i / 2 * TL_STRIP_COLS);
         sums[i / 2][i % 2] = (vf32)(p->accumulates ? load(start, VECTOR_BYTES) : splat(0, 4));
     }
@@ -44,7 +47,7 @@ TL_INLINE void multiply_block(const tl_product *p, size_t row, size_t col, bool 
             vf32 right[2] = {(vf32)load(rhs[0] + (k * TL_STRIP_COLS), VECTOR_BYTES),
                              (vf32)load(rhs[1] + (k * TL_STRIP_COLS), VECTOR_BYTES)};
 #pragma GCC unroll 16
-            for (size_t i = 0; i < 2 * BLOCK_ROWS; i++) {
+            for (size_t i = 0; i < 2 * rows; i++) {
                 /* splat() would go through an integer register, at half the speed. */
                 vf32 left = lhs[i / 2 * TL_STRIP_COLS] - (vf32){0};
                 vf32 *sum = &sums[i / 2][i % 2];
@@ -53,7 +56,7 @@ TL_INLINE void multiply_block(const tl_product *p, size_t row, size_t col, bool 
         }
     }
 #pragma GCC unroll 16
-    for (size_t i = 0; i < 2 * BLOCK_ROWS; i++)
+    for (size_t i = 0; i < 2 * rows; i++)
         store(halves[i % 2] + (i / 2 * TL_STRIP_COLS), (vu8)floats_canonical(sums[i / 2][i % 2]),
               VECTOR_BYTES);
 }
@@ -62,11 +65,15 @@ static void multiply(const tl_product *product)
 {
     tl_product p = *product;
     for (size_t col = 0; col < p.cols; col += 2 * LANES) {
-        for (size_t row = 0; row < p.rows; row += BLOCK_ROWS) {
+        /* Pairs of tall blocks leave a whole number of short ones. */
+        size_t row = 0, tall = BLOCK_ROWS > LAST_ROWS ? p.rows - (p.rows % (2 * BLOCK_ROWS)) : 0;
+        for (; row < tall; row += BLOCK_ROWS)
+            multiply_block(&p, row, col, BLOCK_ROWS, false);
+        for (; row < p.rows; row += LAST_ROWS) {
             if (!HAS_FMA && p.exact_terms)
-                multiply_block(&p, row, col, true);
+                multiply_block(&p, row, col, LAST_ROWS, true);
             else
-                multiply_block(&p, row, col, false);
+                multiply_block(&p, row, col, LAST_ROWS, false);
         }
     }
 }

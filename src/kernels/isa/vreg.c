@@ -19,7 +19,7 @@ TL_INLINE const void *binary(tl_vreg *out, const tl_vreg *lhs, const tl_vreg *rh
                              vf32 (*compute)(vf32, vf32))
 {
     vmask nans = mask_from_bits(0, 4);
-#pragma GCC unroll 4
+#pragma GCC unroll 8
     for (size_t at = 0; at < TL_VREG_BYTES; at += VECTOR_BYTES) {
         vf32 result = compute((vf32)part_of(lhs, at), (vf32)part_of(rhs, at));
         store(out->bytes + at, (vu8)result, VECTOR_BYTES);
@@ -78,7 +78,7 @@ static void select_lanes(tl_vreg *out, const tl_vreg *if_active, const tl_vreg *
 {
     uint64_t firsts = tl_lane_bits(size), whole_lane = (UINT64_C(1) << size) - 1;
 
-#pragma GCC unroll 4
+#pragma GCC unroll 8
     for (size_t at = 0; at < TL_VREG_BYTES; at += VECTOR_BYTES) {
         uint64_t bytes = (mask->words[at / WORD_BITS] & firsts) * whole_lane;
         vmask taken = mask_from_bits(bytes >> (at % WORD_BITS), 1);
@@ -89,14 +89,14 @@ static void select_lanes(tl_vreg *out, const tl_vreg *if_active, const tl_vreg *
 
 static void copy(void *to, const void *from)
 {
-#pragma GCC unroll 4
+#pragma GCC unroll 8
     for (size_t at = 0; at < TL_VREG_BYTES; at += VECTOR_BYTES)
         store((uint8_t *)to + at, part_of(from, at), VECTOR_BYTES);
 }
 
 static void repeat(tl_vreg *out, uint64_t word)
 {
-#pragma GCC unroll 4
+#pragma GCC unroll 8
     for (size_t at = 0; at < TL_VREG_BYTES; at += VECTOR_BYTES)
         store(out->bytes + at, splat(word, 8), VECTOR_BYTES);
 }

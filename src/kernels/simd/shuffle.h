@@ -31,7 +31,14 @@
 /* The sums of neighbouring lanes: those of a, then those of b. */
 TL_INLINE vf32 add_pairs(vf32 a, vf32 b)
 {
+#ifdef TL_KERNELS_SIMD_AVX2_H /* Moves between a vector's halves are slow, so it makes only one.   \
+                               */
+    vf32 sums = _mm256_shuffle_ps(a, b, _MM_SHUFFLE(2, 0, 2, 0)) +
+                _mm256_shuffle_ps(a, b, _MM_SHUFFLE(3, 1, 3, 1));
+    return (vf32)_mm256_permute4x64_pd((__m256d)sums, _MM_SHUFFLE(3, 1, 2, 0));
+#else
     return SHUFFLE(a, b, EVEN_LANE) + SHUFFLE(a, b, ODD_LANE);
+#endif
 }
 
 /* Begins with the second `bytes` bytes of `value`. `bytes` is a power of two below VECTOR_BYTES. */
