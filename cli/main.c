@@ -161,7 +161,9 @@ static bool spares_arrays(const char *json_path, const arguments *loaded)
 
 static status failure_of(const tl_report *report)
 {
-    return strcmp(tl_report_error(report)->code, "timeout") == 0 ? TIMED_OUT : KERNEL_FAILED;
+    const tl_diagnostic *error = tl_report_error(report);
+
+    return error && strcmp(error->code, "timeout") == 0 ? TIMED_OUT : KERNEL_FAILED;
 }
 
 static status run_program(const tl_program *program, const command *parsed, tl_report *report)
@@ -179,6 +181,7 @@ static status run_program(const tl_program *program, const command *parsed, tl_r
         interrupt_catch();
         bool ran = tl_launch(program, parsed->block_dim, loaded.args, count, &options, report);
         findings_print(report);
+        ran = ran && !interrupt_is_pending(NULL); /* A short launch never asks. */
         if (save(parsed, report, ran ? &loaded : NULL))
             result = ran ? SUCCESS : failure_of(report);
     }

@@ -214,6 +214,11 @@ def test_no_output_is_saved_if_the_disk_cannot_take_one(line, room, unsaved):
     assert f"cannot write {Path(unsaved).resolve()}" in error
 
 
+def hear_ctrl_c():
+    """A shell starts its background jobs deaf to it."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
 def start_talker(*outputs):
     """It sets each output's first element, and cannot end before its output is read."""
     declared = [f"%out{i} = tensor DT_FP32, [-1, 32]" for i in range(len(outputs))]
@@ -223,7 +228,8 @@ def start_talker(*outputs):
     Path("talk.tlir").write_text("\n".join(lines))
     before = folder_content()
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    process = subprocess.Popen([EXEC, "talk.tlir", *outputs], pipesize=4096, **pipes)
+    command = [EXEC, "talk.tlir", *outputs]
+    process = subprocess.Popen(command, pipesize=4096, preexec_fn=hear_ctrl_c, **pipes)
     process.stdout.read(1)
     return process, before
 
@@ -238,7 +244,7 @@ def test_outputs_are_put_back_if_a_later_one_cannot_be_replaced():
     assert b"cannot replace" in error and b"last.npy" in error
 
 
-@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_signal_during_the_launch_changes_no_file(number):
     process, before = start_talker("x.npy", "new.npy:4x32")
 
@@ -269,7 +275,7 @@ def test_ctrl_c_saves_the_json_and_is_still_the_cause_of_death():
     with subprocess.Popen(
         [EXEC, "spin.tlir", "--json=found.json", "--timeout=60"],
         stdout=subprocess.PIPE,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        preexec_fn=hear_ctrl_c,
     ) as process:
         process.stdout.read(1)
         process.send_signal(signal.SIGINT)
