@@ -2,7 +2,6 @@
 #include "binding.h"
 
 #include <pthread.h>
-#include <time.h>
 #include <unistd.h>
 
 typedef struct {
@@ -16,11 +15,7 @@ static PyObject *program_type;
 typedef struct {
     PyThreadState *thread;
     bool raised; /* An exception waits in the thread's state. */
-    int64_t last_signal_check_ms;
 } callback_context;
-
-/* Taking the GIL from a busy thread costs milliseconds, so signals are checked sparingly. */
-enum { SIGNAL_CHECK_INTERVAL_MS = 50 };
 
 static void wait_for_exit(void *Py_UNUSED(unused))
 {
@@ -65,14 +60,8 @@ static void print(void *opaque, const char *text, size_t size)
 static bool interrupted(void *opaque)
 {
     callback_context *context = opaque;
-    struct timespec now;
 
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    int64_t now_ms = (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
-    if (context->last_signal_check_ms == 0)
-        context->last_signal_check_ms = now_ms;
-    if (!context->raised && now_ms - context->last_signal_check_ms >= SIGNAL_CHECK_INTERVAL_MS) {
-        context->last_signal_check_ms = now_ms;
+    if (!context->raised) {
         take_gil(context);
         context->raised = PyErr_CheckSignals() < 0;
         context->thread = PyEval_SaveThread();

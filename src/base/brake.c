@@ -2,6 +2,7 @@
 
 #include <time.h>
 
+/* Asking may cost milliseconds, as when Python takes the GIL from a busy thread. */
 #define SECONDS_BETWEEN_POLLS 0.05
 
 double tl_seconds_now(void)
