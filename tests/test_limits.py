@@ -119,9 +119,30 @@ def test_plain_python_of_a_sane_size_runs():
 def test_endless_recursion_is_named():
     helpers = "def f(n): return f(n + 1)"
 
-    refusal("Python's recursion limit", result_of, "y = f(1)", helpers)
+    refusal("plain Python nest more than 500 deep", result_of, "y = f(1)", helpers)
     with pytest.raises(errors.InvalidOperation, match="calls itself"):
         result_of("y = f(n)", helpers)
+
+
+def test_depth_of_plain_python():
+    helpers = "def f(n): return 1 + f(n - 1) if n else 0"  # The outermost call is inlined.
+
+    assert result_of("x[0, 0] = f(500)", helpers) == 500
+    refusal("more than 500 deep", result_of, "x[0, 0] = f(501)", helpers)
+
+
+@pytest.mark.parametrize("levels", [0, 40])
+def test_recursion_through_c_does_not_overflow_the_stack(levels):
+    helpers = "def f(n): return sorted([1, 2], key=f)"
+
+    refusal("nest", result_of, "y = " + "-" * levels + "f(1)", helpers)
+
+
+def test_only_a_deep_comprehension_moves_the_recursion_limit(monkeypatch):
+    assert result_of("x[0, 0] = [" + " + ".join("i" * 400) + " for i in range(3)][2]") == 800
+
+    monkeypatch.delattr(sys, "setrecursionlimit")
+    assert result_of("x[0, 0] = [2 * i for i in range(3)][2]") == 4
 
 
 @pytest.mark.parametrize(

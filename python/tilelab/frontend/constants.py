@@ -11,11 +11,11 @@ import re
 import sys
 import sysconfig
 from collections.abc import Callable, Sequence
-from types import FrameType
+from types import CodeType, FrameType
 from typing import Any
 
 from tilelab.errors import OverLimit
-from tilelab.frontend.limits import Budget, deeper_stack
+from tilelab.frontend.limits import MAX_NESTING, Budget, deeper_stack
 from tilelab.frontend.values import members_of
 
 MAX_ITEMS = 1 << 18
@@ -130,14 +130,21 @@ def _is_straight(function: Callable[..., Any], args: Sequence[Any]) -> bool:
 
 def call(budget: Budget, function: Callable[..., Any], /, *args: Any, **keywords: Any) -> Any:
     """Run plain Python. Each line of the author's own that it runs is a step."""
+    depth = 0  # While any thread has a deeper stack, Python's limit no longer guards C's.
 
-    def on_line(_frame: FrameType, _event: str, _arg: object) -> Any:
+    def on_line(_frame: FrameType, event: str, _arg: object) -> Any:
+        nonlocal depth
+        depth -= event == "return"
         budget.spend()
         return on_line
 
     def on_call(frame: FrameType, _event: str, _arg: object) -> Any:
-        module = frame.f_globals.get("__name__")
-        return None if is_library(module, frame.f_code.co_filename) else on_line
+        nonlocal depth
+        if is_library(frame.f_globals.get("__name__"), frame.f_code.co_filename):
+            return None
+        if (depth := depth + 1) > MAX_NESTING:
+            raise OverLimit(f"calls of plain Python nest more than {MAX_NESTING} deep")
+        return on_line
 
     _foresee(function, args)
     if _is_straight(function, (*args, *keywords.values())):
@@ -184,10 +191,17 @@ def _call_foreseen(function: Callable[..., Any], /, *args: Any, **keywords: Any)
     return function(*args, **keywords)
 
 
+def _guarded(node: ast.expr, file: str) -> CodeType:
+    guarded = ast.Expression(_Guards().visit(copy.deepcopy(node)))
+    return compile(ast.fix_missing_locations(guarded), file, "eval")
+
+
 def evaluate(budget: Budget, node: ast.expr, file: str, names: dict[str, Any]) -> Any:
-    with deeper_stack():
-        guarded = ast.Expression(_Guards().visit(copy.deepcopy(node)))
-        code = compile(ast.fix_missing_locations(guarded), file, "eval")
+    try:
+        code = _guarded(node, file)
+    except RecursionError:
+        with deeper_stack():
+            code = _guarded(node, file)
     scope = {
         **names,
         "<call>": _call_foreseen,

@@ -62,7 +62,7 @@ def nests_too_deep() -> OverLimit:
 
 @contextmanager
 def deeper_stack() -> Iterator[None]:
-    """Gives Python room for MAX_NESTING levels."""
+    """Gives Python room for MAX_NESTING levels. All threads share the limit, so use it rarely."""
     _move_recursion_limit(_MORE_FRAMES)
     try:
         yield
