@@ -74,7 +74,18 @@ static PyObject *argument_shapes(const tlpy_arguments *arguments)
     return shapes;
 }
 
-static PyObject *find_program(launcher_object *self, PyObject *variant, const tlpy_launch *launch)
+/* What is left until the deadline of `tilelab run` shrinks while a kernel compiles. */
+static bool update_timeout(tlpy_launch *launch)
+{
+    tl_options now;
+
+    if (!tlpy_current_options(&now, launch->report))
+        return false;
+    launch->options.timeout = now.timeout;
+    return true;
+}
+
+static PyObject *find_program(launcher_object *self, PyObject *variant, tlpy_launch *launch)
 {
     PyObject *api = tlpy_api_name(launch->options.api), *signature, *program;
     Py_ssize_t position = 0;
@@ -87,8 +98,11 @@ static PyObject *find_program(launcher_object *self, PyObject *variant, const tl
         if (signature_fits(signature, api, variant, &launch->arguments))
             return Py_NewRef(program);
     }
-    return PyObject_CallMethod((PyObject *)self, "_program", "OON", variant, api,
-                               argument_shapes(&launch->arguments));
+    program = PyObject_CallMethod((PyObject *)self, "_program", "OON", variant, api,
+                                  argument_shapes(&launch->arguments));
+    if (program && launch->options.timeout > 0 && !update_timeout(launch))
+        Py_CLEAR(program);
+    return program;
 }
 
 static bool is_bound(const launcher_object *self, PyObject *args)

@@ -12,8 +12,9 @@ import pytest
 import tilelab
 from harness import define
 from hosts import python, write
-from test_exec import EXEC
+from test_exec import EXEC, hear_ctrl_c
 from tilelab import errors
+from tilelab.compat import overtime
 
 PRELUDE = """
 import pypto_pro.language as pl
@@ -158,9 +159,7 @@ def test_exec_names_the_line(tmp_path):
     pipes = {"cwd": tmp_path, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
 
     timed = subprocess.run([*command, "--timeout=0.1"], timeout=60, **pipes)
-    with subprocess.Popen(
-        command, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL), **pipes
-    ) as child:
+    with subprocess.Popen(command, preexec_fn=hear_ctrl_c, **pipes) as child:
         child.stdout.read(1)
         child.send_signal(signal.SIGINT)
         _, complaint = child.communicate(timeout=60)
@@ -170,10 +169,23 @@ def test_exec_names_the_line(tmp_path):
     assert "error[interrupted]" in complaint and "# prints" in complaint
 
 
-def run_with_timeout(folder, seconds, script):
+def test_deadline_counts_the_time_that_compiling_took(monkeypatch):
+    source = PRELUDE + "    time.sleep(0.3)\n    while True: pass"
+    kernel = define(source, time=time)
+    monkeypatch.setenv(overtime.DEADLINE, str(time.clock_gettime(time.CLOCK_MONOTONIC) + 0.3))
+
+    with pytest.raises(errors.Timeout, match=r"after 0\.001 s"):  # The least that a launch gets.
+        kernel(counts())
+
+
+def run_with_timeout(folder, script, times=(1.5, 20)):
+    """On a busy machine, a short time may be up before the script has printed `begun`."""
     write(folder, {"script.py": script})
-    flags = ("--timeout", seconds, "--json", "out.json")
-    ran = python(folder, "-m", "tilelab", "run", *flags, "script.py")
+    for seconds in times:
+        flags = ("--timeout", seconds, "--json", "out.json")
+        ran = python(folder, "-m", "tilelab", "run", *flags, "script.py")
+        if ran.stdout == "begun\n":
+            break
     return ran, json.loads((folder / "out.json").read_text())["error"]
 
 
@@ -185,13 +197,15 @@ def test_command_names_a_kernel_in_any_thread_though_its_error_is_swallowed(tmp_
         def launch():
             with contextlib.suppress(Exception):
                 ir = 'tilelab-ir 1\\nkernel "k"\\ncore vector\\nagain:\\njump again'
-                _engine.Program(ir).launch(1, ())
+                program = _engine.Program(ir)
+                print("begun")
+                program.launch(1, ())
 
         threading.Thread(target=launch).start()
         time.sleep(100)
     """
 
-    ran, error = run_with_timeout(tmp_path, 1.5, script)
+    ran, error = run_with_timeout(tmp_path, script)
 
     assert (ran.returncode, error["code"], error["place"]["text"]) == (124, "timeout", "jump again")
     assert "| jump again" in ran.stderr
@@ -199,18 +213,29 @@ def test_command_names_a_kernel_in_any_thread_though_its_error_is_swallowed(tmp_
 
 def test_command_names_the_scripts_line_and_ends_its_children(tmp_path):
     script = """
-        import subprocess, sys
-        print("begun")
-        subprocess.run([sys.executable, "-c", "import time; time.sleep(1000)"])
+        import subprocess
+        subprocess.run("sleep 200 &", shell=True)  # An orphan.
+        print("begun"); subprocess.run("sleep 200; :", shell=True)
     """
 
-    ran, error = run_with_timeout(tmp_path, 1.5, script)  # The child would keep the pipes open.
+    ran, error = run_with_timeout(tmp_path, script)  # Either would keep the pipes open.
 
     assert (ran.returncode, ran.stdout, error["place"]["line"]) == (124, "begun\n", 4)
     assert "script.py:4: error[timeout]" in ran.stderr
 
 
 def test_command_leaves_a_quick_script_alone(tmp_path):
-    ran, error = run_with_timeout(tmp_path, 100, "raise SystemExit(7)")
+    ran, error = run_with_timeout(tmp_path, "print('begun'); raise SystemExit(7)", times=[100])
 
     assert (ran.returncode, ran.stderr, error) == (7, "", None)
+
+
+def test_command_leaves_no_orphan_as_a_zombie(tmp_path):
+    script = """
+        import os, subprocess, time
+        orphan = int(subprocess.check_output("sleep 0.1 & echo $!", shell=True))
+        while os.path.exists(f"/proc/{orphan}"):
+            time.sleep(0.01)
+    """
+
+    assert run_with_timeout(tmp_path, script, times=[60])[0].returncode == 0
