@@ -31,9 +31,11 @@ static uint32_t keep_state(tl_core *core)
         core->sync.kept_states = 0;
     size_t size = (core->sync.kept_states + 2) * tl_core_state_size(core);
     if (size > states->size) {
-        uint8_t *larger = size < MOST_DEFERRED_BYTES ? realloc(states->data, 2 * size) : NULL;
-        if (larger == NULL)
+        if (size >= MOST_DEFERRED_BYTES)
             return 0;
+        uint8_t *larger = realloc(states->data, 2 * size);
+        if (larger == NULL)
+            return tl_fail_out_of_memory(core->report);
         *states = (tl_scratch){larger, 2 * size};
     }
     tl_core_save_state(core, state_at(core, ++core->sync.kept_states));
@@ -65,6 +67,8 @@ tl_admission tl_defer_if_locked(tl_core *core, const tl_instr *work)
     wait.mutex_ids = ids;
     /* A function stands for many instructions, and only one can be deferred. */
     wait.state = is_function ? 0 : keep_state(core);
+    if (core->report->failed)
+        return TL_CORE_WAITS;
     if (tl_send(core, &wait) == TL_NO_MEMORY) {
         tl_fail_out_of_memory(core->report);
         return TL_CORE_WAITS;

@@ -5,6 +5,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
 enum { CAPACITY = 64 << 10 };
 
@@ -48,6 +51,11 @@ static int is_seed(const struct dirent *entry) { return entry->d_name[0] != '.';
 size_t corpus_visit(const corpus_walk *walk, void (*visit)(const char *name, const draft *ir))
 {
     static char seed_text[CAPACITY], text[CAPACITY];
+#ifdef __GLIBC__ /* Otherwise most of the time goes to the page faults of each new thread. */
+    mallopt(M_TRIM_THRESHOLD, INT_MAX);
+    mallopt(M_MMAP_THRESHOLD, 16 << 20);
+    mallopt(M_ARENA_MAX, 1);
+#endif
     struct dirent **entries;
     int count = scandir(walk->folder, &entries, is_seed, alphasort);
     if (count < 0)
