@@ -101,7 +101,7 @@ static void run_watched(tl_run *run, tl_report *report)
     run_all_blocks(run, report);
     tl_watch_launch_ended(&watch, report);
     run->watch = NULL;
-    if (watch.recorder != NULL && !tl_recorder_finish(&recorder) && !report->failed)
+    if (watch.recorder != NULL && !tl_recorder_finish(&recorder))
         tl_fail_out_of_memory(report);
 }
 
