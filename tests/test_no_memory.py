@@ -1,4 +1,4 @@
-"""Failing allocations in tilelab-exec and the Python module. tests/fuzz/starve.c has the engine's."""
+"""Failing allocations in tilelab-exec and the Python module; fuzz/starve.c has the engine's."""
 
 import itertools
 import os
