@@ -61,12 +61,45 @@ TL_INLINE bool divide_by_scalar(mapping m, tl_extent extent)
     return true;
 }
 
+TL_INLINE vu8 lanes_all_left(vu8 a, vu8 count, vu8 addend, tl_dtype dtype)
+{
+    (void)addend, (void)dtype;
+    return (vu8)((vu16)a << count[0]);
+}
+
+TL_INLINE vu8 lanes_all_right(vu8 a, vu8 count, vu8 addend, tl_dtype dtype)
+{
+    (void)addend;
+    return dtype == TL_INT16 ? (vu8)((vi16)a >> count[0]) : (vu8)((vu16)a >> count[0]);
+}
+
+/* Before AVX-512, lanes of 16 bits shift at once only if all go as far. False if they do not. */
+TL_INLINE bool shift_by_scalar(mapping m, tl_binary op, tl_extent extent)
+{
+    if (VECTOR_BYTES == 64 || lane_size(m.dtype) != 2 || !m.one_per_row || m.rhs.pitch != 0 ||
+        load_word(m.rhs.data, 2) >= 16)
+        return false;
+    if (op == TL_BINARY_SHL)
+        map_planes(m, lanes_all_left, extent);
+    else
+        map_planes(m, lanes_all_right, extent);
+    return true;
+}
+
+TL_INLINE bool took_scalar_route(mapping m, tl_binary op, tl_extent extent)
+{
+    if (op == TL_BINARY_SHL || op == TL_BINARY_SHR)
+        return shift_by_scalar(m, op, extent);
+    return op == TL_BINARY_DIV && divide_by_scalar(m, extent);
+}
+
 #define KERNEL(op, type)                                                                           \
     static void op##_##type(tl_plane out, tl_plane lhs, tl_plane rhs, bool one_per_row,            \
                             tl_extent extent)                                                      \
     {                                                                                              \
         mapping m = {out, lhs, rhs, {0}, one_per_row, 2, TL_##type, TL_##type};                    \
-        if (TL_BINARY_##op != TL_BINARY_DIV || !divide_by_scalar(m, extent))                       \
+        m.is_cheap = TL_BINARY_##op != TL_BINARY_DIV && TL_BINARY_##op != TL_BINARY_REM;           \
+        if (!took_scalar_route(m, TL_BINARY_##op, extent))                                         \
             map_planes(m, lanes_##op, extent);                                                     \
     }
 #define SHARED(op, type, twin) .binary[TL_BINARY_##op][TL_##type] = op##_##twin,

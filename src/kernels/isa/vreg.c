@@ -49,13 +49,16 @@ TL_INLINE void compare(tl_vmask *out, const tl_vreg *lhs, const tl_vreg *rhs,
 #pragma GCC unroll 4
     for (size_t word = 0; word < TL_VMASK_WORDS; word++) {
         uint64_t bits = 0;
+#pragma GCC unroll 4
         for (size_t bit = 0; bit < WORD_BITS; bit += VECTOR_BYTES) {
             size_t at = (word * WORD_BITS) + bit;
             vmask lanes = holds(part_of(lhs, at), part_of(rhs, at), TL_FP32);
-            vu8 first_bytes = blend(lanes, splat(1, 4), splat(0, 4), 4);
-            bits |= mask_to_bits(mask_equal(first_bytes, splat(1, 1), TL_UINT8), 1) << bit;
+#ifdef TL_KERNELS_SIMD_AVX512_H /* Elsewhere a mask has all the bytes of its lane already. */
+            lanes = mask_equal(blend(lanes, splat(1, 4), splat(0, 4), 4), splat(1, 1), TL_UINT8);
+#endif
+            bits |= mask_to_bits(lanes, 1) << bit;
         }
-        out->words[word] = bits & active->words[word];
+        out->words[word] = bits & tl_lane_bits(4) & active->words[word];
     }
 }
 

@@ -16,6 +16,7 @@ typedef struct mapping {
     tl_dtype dtype;     /* Of lhs and rhs. */
     tl_dtype out_dtype; /* Of out and addend. */
     vu8 constant;       /* Stands for the addend of an op that has none. */
+    bool is_cheap;      /* The op is worth a second copy of its loop. */
 } mapping;
 
 TL_INLINE vu8 map_load(const uint8_t *row, size_t col, size_t count, tl_dtype dtype)
@@ -57,7 +58,17 @@ TL_INLINE void map_planes(mapping m, lanewise_fn *compute, tl_extent extent)
 
     for (size_t left = extent.rows; left > 0; left--) {
         vu8 repeated = m.one_per_row ? map_repeat(m.rhs.data, m.dtype) : splat(0, 1);
-        for (size_t col = 0; col < end; col += lanes)
+        size_t col = 0;
+        /* With AVX2's short steps, testing one_per_row in each would cost as much as the op. */
+        if (VECTOR_BYTES == 32 && m.one_per_row && m.is_cheap) {
+            mapping with_scalar = m;
+            with_scalar.one_per_row = true;
+            for (; col + (2 * lanes) <= end; col += 2 * lanes) {
+                map_vector(with_scalar, compute, repeated, col, lanes);
+                map_vector(with_scalar, compute, repeated, col + lanes, lanes);
+            }
+        }
+        for (; col < end; col += lanes)
             map_vector(m, compute, repeated, col, lanes);
         if (tail > 0)
             map_vector(m, compute, repeated, end, tail);
