@@ -51,22 +51,23 @@ static tl_range columns_of(const tl_history *history, const tl_footprint *f)
     return (tl_range){0, INT64_MAX};
 }
 
+static void widen_bounds(tl_record *record, const tl_record *below)
+{
+    record->end = below->end > record->end ? below->end : record->end;
+    if (below->columns.first < record->columns.first)
+        record->columns.first = below->columns.first;
+    if (below->columns.end > record->columns.end)
+        record->columns.end = below->columns.end;
+}
+
 static void update_bounds(tl_record *at, uint32_t index)
 {
     tl_record *record = &at[index];
     record->end = tl_footprint_end(&record->access.footprint);
     record->columns = record->own_columns;
-    for (int side = 0; side < 2; side++) {
-        if (record->child[side] == 0)
-            continue;
-        const tl_record *child = &at[record->child[side]];
-        if (child->end > record->end)
-            record->end = child->end;
-        if (child->columns.first < record->columns.first)
-            record->columns.first = child->columns.first;
-        if (child->columns.end > record->columns.end)
-            record->columns.end = child->columns.end;
-    }
+    for (int side = 0; side < 2; side++)
+        if (record->child[side] != 0)
+            widen_bounds(record, &at[record->child[side]]);
 }
 
 static int compare(const tl_access *a, const tl_access *b)
@@ -83,20 +84,36 @@ static int compare(const tl_access *a, const tl_access *b)
     return 0;
 }
 
-static uint32_t insert(tl_record *at, uint32_t root, uint32_t index)
+/* Divides a subtree into the records before the new one and those after, as its children. */
+static void split(tl_record *at, uint32_t root, const tl_access *access, uint32_t *before,
+                  uint32_t *after)
 {
-    if (root == 0)
-        return index;
-    int side = compare(&at[index].access, &at[root].access) > 0;
-    uint32_t child = at[root].child[side] = insert(at, at[root].child[side], index);
-    if (priority(child) > priority(root)) {
-        at[root].child[side] = at[child].child[!side];
-        at[child].child[!side] = root;
-        update_bounds(at, root);
-        root = child;
+    if (root == 0) {
+        *before = *after = 0;
+        return;
+    }
+    if (compare(access, &at[root].access) > 0) {
+        *before = root;
+        split(at, at[root].child[1], access, &at[root].child[1], after);
+    } else {
+        *after = root;
+        split(at, at[root].child[0], access, before, &at[root].child[0]);
     }
     update_bounds(at, root);
-    return root;
+}
+
+/* One walk down, which reads no record beside its path. */
+static void insert(tl_record *at, uint32_t *link, uint32_t index)
+{
+    tl_record *added = &at[index];
+    while (*link != 0 && priority(*link) > priority(index)) {
+        tl_record *above = &at[*link];
+        widen_bounds(above, added);
+        link = &above->child[compare(&added->access, &above->access) > 0];
+    }
+    split(at, *link, &added->access, &added->child[0], &added->child[1]);
+    update_bounds(at, index);
+    *link = index;
 }
 
 static uint32_t join(tl_record *at, uint32_t left, uint32_t right)
@@ -218,7 +235,10 @@ bool tl_history_add(tl_history *history, tl_records *records, const tl_access *a
     tl_access added = *access;
     int kind = added.writes;
     merge_with_latest(history, records, &added);
+    int64_t end = tl_footprint_end(&added.footprint);
     for (uint32_t index = history->root[kind]; index != 0;) {
+        if (records->at[index].end < end)
+            break; /* All of this subtree ends before an equal would. */
         int order = compare(&added, &records->at[index].access);
         if (order == 0) {
             records->at[index].access = added;
@@ -234,9 +254,8 @@ bool tl_history_add(tl_history *history, tl_records *records, const tl_access *a
     if (history->pitch == 0)
         history->pitch = added.footprint.pitch;
     tl_range columns = columns_of(history, &added.footprint);
-    records->at[index] =
-        (tl_record){added, {0, 0}, tl_footprint_end(&added.footprint), columns, columns};
-    history->root[kind] = insert(records->at, history->root[kind], index);
+    records->at[index] = (tl_record){added, {0, 0}, end, columns, columns};
+    insert(records->at, &history->root[kind], index);
     history->latest[kind] = index;
     return true;
 }
