@@ -164,7 +164,7 @@ test-c: build-sanitized
 # tilelab-exec reads files from anywhere, so its tests get the sanitized build.
 test-python: build build-sanitized $(DEV_TOOLS)
 	TILELAB_EXEC=build/sanitized/tilelab-exec $(IN_PLACE) -m pytest -q -n $(JOBS) \
-		$(or $(ARGS),--harvest $(CORPUS))
+		$(or $(ARGS),--harvest=$(CORPUS))
 
 test-packaging: build $(DEV_TOOLS)
 	$(IN_PLACE) -m pytest -q -m packaging tests/test_packaging.py

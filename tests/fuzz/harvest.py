@@ -1,6 +1,6 @@
 """A pytest plugin that saves each kernel that the tests compile, as a seed for the fuzzers.
 
-`--harvest FOLDER` writes one file for each: its IR, and the launch line that trial.h describes.
+`--harvest=FOLDER` writes one file for each: its IR, and the launch line that trial.h describes.
 """
 
 import hashlib
