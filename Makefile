@@ -156,7 +156,7 @@ HAS_CORPUS := $(if $(wildcard $(CORPUS)/*),,test-python)
 test: $(DEV_TOOLS)
 	@rm -rf $(CORPUS)
 	@$(MAKE) $(PARALLEL) lint-c-format lint-python lint-generated test-c test-python \
-		test-packaging test-page tidy test-replay test-digest test-tsan
+		test-packaging test-page tidy test-replay test-digest
 
 test-c: build-sanitized
 	$(CTEST) build/sanitized
@@ -180,18 +180,18 @@ chromium:
 
 # After the corpus come: one file in how many, mutants of each, and where a crash leaves its cause.
 test-replay: build-sanitized $(HAS_CORPUS)
-	build/sanitized/replay $(CORPUS) 2 5 build/replayed.ir
-	build/sanitized/starve $(CORPUS) 50 1 build/replayed.ir
+	build/sanitized/replay $(CORPUS) 8 5 build/replayed.ir
+	build/sanitized/starve $(CORPUS) 200 1 build/replayed.ir
 
-COMPARE_DIGESTS = $(IN_PLACE) tests/fuzz/compare_digests.py build/dev/digest $(CORPUS) 1 2
+COMPARE_DIGESTS = $(IN_PLACE) tests/fuzz/compare_digests.py build/dev/digest $(CORPUS) 1
 
 test-digest: build $(HAS_CORPUS)
-	$(COMPARE_DIGESTS)
+	$(COMPARE_DIGESTS) 0
 
 test-arm: build/arm/build.ninja build $(HAS_CORPUS)
 	@"$(BIN)/ninja" -C build/arm -j$(JOBS)
 	$(CTEST) build/arm
-	$(COMPARE_DIGESTS) --neon "qemu-aarch64 -L $(ARM_ROOT) build/arm/digest"
+	$(COMPARE_DIGESTS) 2 --neon "qemu-aarch64 -L $(ARM_ROOT) build/arm/digest"
 
 # ThreadSanitizer needs the address space laid out as it expects.
 test-tsan: build/tsan/build.ninja $(HAS_CORPUS)

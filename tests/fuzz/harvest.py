@@ -3,6 +3,7 @@
 `--harvest=FOLDER` writes one file for each: its IR, and the launch line that trial.h describes.
 """
 
+import contextlib
 import hashlib
 import re
 import threading
@@ -42,7 +43,8 @@ def save(folder, ir, arguments):
     name = hashlib.sha1((bare + launch).encode(errors="replace")).hexdigest()
     text = (ir if int(name, 16) % ONE_KEEPS_PLACES_IN == 0 else bare) + launch
     if len(text) <= LONGEST:
-        (folder / f"{name[:16]}.ir").write_bytes(text.encode(errors="replace"))
+        with contextlib.suppress(OSError):  # Some tests fill the disk.
+            (folder / f"{name[:16]}.ir").write_bytes(text.encode(errors="replace"))
 
 
 def pytest_addoption(parser):
