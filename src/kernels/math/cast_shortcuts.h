@@ -30,8 +30,10 @@ TL_INLINE size_t shortcut_elements(tl_dtype from, tl_dtype to)
     if ((from == TL_INT16 && to == TL_UINT8) || (from == TL_INT8 && to == TL_INT16) ||
         (from == TL_UINT8 && to == TL_UINT16))
         return 4 * LANES;
-    bool to_int16 = to == TL_INT16 && (from == TL_FP32 || from == TL_INT32);
-    return to_int16 || from == TL_INT64 || (from == TL_FP32 && to == TL_INT64) ? 2 * LANES : 0;
+    if (from == TL_INT32 || from == TL_UINT32)
+        return to == TL_UINT8 ? 4 * LANES : 2 * LANES * (to == TL_INT16 || to == TL_UINT16);
+    return from == TL_INT64 || (from == TL_FP32 && (to == TL_INT16 || to == TL_INT64)) ? 2 * LANES
+                                                                                       : 0;
 }
 
 TL_INLINE vu8 vector_at(const uint8_t *in, size_t index)
@@ -42,6 +44,22 @@ TL_INLINE vu8 vector_at(const uint8_t *in, size_t index)
 TL_INLINE void put_vector(uint8_t *out, size_t index, vu8 value)
 {
     store(out + (index * VECTOR_BYTES), value, VECTOR_BYTES);
+}
+
+/* Two vectors of 32-bit integers as one of int16 or uint16. */
+TL_INLINE vu8 narrowed_pair(const uint8_t *in, tl_dtype from, tl_dtype to)
+{
+    vi32 lanes[2];
+#pragma GCC unroll 2
+    for (size_t i = 0; i < 2; i++) {
+        lanes[i] = (vi32)vector_at(in, i);
+        if (from == TL_UINT32) /* What is above int32's range stays large. */
+            lanes[i] = (lanes[i] | (lanes[i] >> 31)) & INT32_MAX;
+        else if (to == TL_UINT16)
+            lanes[i] = greatest_i32(lanes[i], (vi32){0});
+        lanes[i] += to == TL_UINT16 ? INT16_MIN : 0;
+    }
+    return pack_i32(lanes[0], lanes[1]) ^ splat(to == TL_UINT16 ? 0x8000 : 0, 2);
 }
 
 TL_INLINE bool any_lane(vi32 truths) { return mask_to_bits((vmask)truths, 4) != 0; }
@@ -95,8 +113,12 @@ TL_INLINE bool take_shortcut(uint8_t *out, const uint8_t *in, tl_dtype from, tl_
         return shortcut_from_fp32(out, in, to, rounding);
     if (from == TL_INT64)
         return shortcut_from_int64(out, in, to, rounding);
-    if (from == TL_INT32) {
-        put_vector(out, 0, pack_i32((vi32)vector_at(in, 0), (vi32)vector_at(in, 1)));
+    if (lane_size(from) == 4 && to == TL_UINT8) {
+        put_vector(out, 0,
+                   pack_i16_unsigned((vi16)narrowed_pair(in, from, TL_INT16),
+                                     (vi16)narrowed_pair(in + (2 * VECTOR_BYTES), from, TL_INT16)));
+    } else if (lane_size(from) == 4) {
+        put_vector(out, 0, narrowed_pair(in, from, to));
     } else if (from == TL_INT16) {
         put_vector(out, 0, pack_i16_unsigned((vi16)vector_at(in, 0), (vi16)vector_at(in, 1)));
     } else {
