@@ -40,11 +40,17 @@ TL_INLINE vmask mask_greater_64(vu64 a, vu64 b, bool is_signed)
     return is_signed ? (vmask)((vi64)a > (vi64)b) : (vmask)(a > b);
 }
 
+/* AVX2 packs and shuffles each half of a vector apart; this puts the first operand's lanes first.
+ */
+TL_INLINE vu8 in_order(__m256i packed)
+{
+    return (vu8)_mm256_permute4x64_epi64(packed, _MM_SHUFFLE(3, 1, 2, 0));
+}
+
 TL_INLINE vmask mask_join(vmask low, vmask high, size_t size)
 {
     (void)size;
-    return (vmask)_mm256_permute4x64_epi64(_mm256_packs_epi16((__m256i)low, (__m256i)high),
-                                           _MM_SHUFFLE(3, 1, 2, 0));
+    return (vmask)in_order(_mm256_packs_epi16((__m256i)low, (__m256i)high));
 }
 
 TL_INLINE uint64_t mask_to_bits(vmask mask, size_t size)

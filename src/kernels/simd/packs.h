@@ -12,12 +12,6 @@
 
 #if defined(TL_KERNELS_SIMD_AVX2_H)
 
-/* AVX2 packs each half of a vector apart. */
-TL_INLINE vu8 in_order(__m256i packed)
-{
-    return (vu8)_mm256_permute4x64_epi64(packed, _MM_SHUFFLE(3, 1, 2, 0));
-}
-
 TL_INLINE vu8 pack_i32(vi32 a, vi32 b)
 {
     return in_order(_mm256_packs_epi32((__m256i)a, (__m256i)b));

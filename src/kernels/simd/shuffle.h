@@ -31,11 +31,11 @@
 /* The sums of neighbouring lanes: those of a, then those of b. */
 TL_INLINE vf32 add_pairs(vf32 a, vf32 b)
 {
-#ifdef TL_KERNELS_SIMD_AVX2_H /* Moves between a vector's halves are slow, so it makes only one.   \
-                               */
+#ifdef TL_KERNELS_SIMD_AVX2_H
+    /* Moves between a vector's halves are slow, so it makes only one. */
     vf32 sums = _mm256_shuffle_ps(a, b, _MM_SHUFFLE(2, 0, 2, 0)) +
                 _mm256_shuffle_ps(a, b, _MM_SHUFFLE(3, 1, 3, 1));
-    return (vf32)_mm256_permute4x64_pd((__m256d)sums, _MM_SHUFFLE(3, 1, 2, 0));
+    return (vf32)in_order((__m256i)sums);
 #else
     return SHUFFLE(a, b, EVEN_LANE) + SHUFFLE(a, b, ODD_LANE);
 #endif
