@@ -3,9 +3,9 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "corpus.h"
+#include "ir_text.h"
 #include "trial.h"
 
 static size_t contended, faults;
@@ -23,14 +23,10 @@ static void *contend(void *context)
     return NULL;
 }
 
-static bool draft_has(const draft *ir, const char *text)
-{
-    return memmem(ir->text, ir->size, text, strlen(text)) != NULL;
-}
-
 static void visit(const char *name, const draft *ir)
 {
-    if (!draft_has(ir, "get_block") && !draft_has(ir, "simt.") && !draft_has(ir, "core cube"))
+    if (!text_has(ir->text, ir->size, "get_block") && !text_has(ir->text, ir->size, "simt.") &&
+        !text_has(ir->text, ir->size, "core cube"))
         return;
     trial_setting setting = {.repeatable_on = TL_ISA_BASELINE, .seconds = 0.1};
     trial_outcome alone = trial_run(ir->text, ir->size, &setting);
@@ -43,7 +39,7 @@ static void visit(const char *name, const draft *ir)
     contend(&mine);
     pthread_join(thread, NULL);
     contended++;
-    bool may_vary = trial_may_vary(ir->text, ir->size) || draft_has(ir, "tomic");
+    bool may_vary = trial_may_vary(ir->text, ir->size) || text_has(ir->text, ir->size, "tomic");
     if (!may_vary &&
         (mine.outcome.digest != alone.digest || theirs.outcome.digest != alone.digest) &&
         faults++ < 20)

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "ir_text.h"
 #include "ops/ops.h"
 
 enum { WORD_BYTES = 96, LINE_BYTES = 1024, TRIES = 40 };
@@ -292,11 +293,10 @@ static void change_flavour(draft *ir, dice *d) { set_flavour(ir, roll_below(d, 1
 
 void set_flavour(draft *ir, uint64_t flavour)
 {
-    static const char opening[] = "\n# launch ";
-    const char *found = memmem(ir->text, ir->size, opening, sizeof opening - 1);
+    const char *found = launch_numbers(ir->text, ir->size);
     if (found == NULL)
         return;
-    span blocks = word_at(ir, (size_t)(found - ir->text) + sizeof opening - 1);
+    span blocks = word_at(ir, (size_t)(found - ir->text));
     char text[WORD_BYTES];
     (void)snprintf(text, sizeof text, "%" PRIu64, flavour);
     if (blocks.start + blocks.size < ir->size)

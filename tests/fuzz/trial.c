@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "dice.h"
+#include "ir_text.h"
 #include "trial_arguments.h"
 
 static void require(bool holds, const char *promise)
@@ -173,8 +174,6 @@ trial_outcome trial_run_afresh(const char *text, size_t size, const trial_settin
 
 bool trial_may_vary(const char *text, size_t size)
 {
-    static const char clock[] = "get_cycle", print[] = "printf";
-    return memmem(text, size, clock, sizeof clock - 1) != NULL ||
-           (memmem(text, size, print, sizeof print - 1) != NULL &&
-            memmem(text, size, "%p", 2) != NULL);
+    return text_has(text, size, "get_cycle") ||
+           (text_has(text, size, "printf") && text_has(text, size, "%p"));
 }

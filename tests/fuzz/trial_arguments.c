@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "dice.h"
+#include "ir_text.h"
 
 enum { MOST_BYTES = 1 << 19, LINE_BYTES = 512, USUAL_EXTENT = 64 };
 
@@ -111,11 +112,9 @@ static bool place_array(trial_arguments *made, size_t index, style how, dice *d)
 bool trial_arguments_make(trial_arguments *made, const tl_program *program, const char *text,
                           size_t size)
 {
-    static const char opening[] = "\n# launch ";
     char copy[LINE_BYTES] = "", *line = copy;
-    const char *found = memmem(text, size, opening, sizeof opening - 1);
+    const char *found = launch_numbers(text, size);
     if (found != NULL) {
-        found += sizeof opening - 1;
         size_t rest = (size_t)(text + size - found);
         memcpy(copy, found, rest < sizeof copy ? rest : sizeof copy - 1);
     }
