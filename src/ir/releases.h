@@ -12,6 +12,8 @@ typedef struct tl_defaults {
     bool limits_scales;  /* A scale gives no UINT8 or BF16; a store's tile excludes ReLU, phase. */
     bool truncates_to_even;  /* vf.truncate takes ties to even, and does not round toward zero. */
     bool saturate_overrides; /* vf.astype's `saturate` wins over the control register. */
+    bool floors_division;    /* Run-time integer // and % follow Python, not C. */
+    bool packs_4_bit_slots;  /* A group's 4-bit tiles take half a byte per element, not one. */
 } tl_defaults;
 
 static inline tl_defaults tl_release_defaults(tl_api api)
@@ -23,7 +25,9 @@ static inline tl_defaults tl_release_defaults(tl_api api)
                             .counts_nibbles = true,
                             .truncates_to_even = true,
                             .saturate_overrides = true,
-                            .names_bias = true},
+                            .names_bias = true,
+                            .floors_division = true,
+                            .packs_4_bit_slots = true},
     };
     return releases[api];
 }
