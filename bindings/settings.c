@@ -92,12 +92,29 @@ static PyObject *current_settings(PyObject *Py_UNUSED(module), PyObject *Py_UNUS
     tlpy_return_report(report);
     if (!valid)
         return NULL;
-    return Py_BuildValue("sisO", check_names[options.check], options.threads,
-                         tl_isa_name(options.isa), tlpy_api_name(options.api));
+    return Py_BuildValue("sisOs", check_names[options.check], options.threads,
+                         tl_isa_name(options.isa), tlpy_api_name(options.api),
+                         tl_device_chip(options.device)->name);
+}
+
+static PyObject *chips(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(none))
+{
+    PyObject *rows = PyList_New(0);
+
+    for (tl_device device = TL_DEVICE_DEFAULT + 1; rows && tl_device_chip(device); device++) {
+        const tl_chip *chip = tl_device_chip(device);
+        PyObject *row = Py_BuildValue("siiL", chip->name, chip->cube_cores, chip->vector_cores,
+                                      (long long)chip->l2_bytes);
+        if (!row || PyList_Append(rows, row) < 0)
+            Py_CLEAR(rows);
+        Py_XDECREF(row);
+    }
+    return rows;
 }
 
 PyMethodDef tlpy_settings_functions[] = {
     {"overlay_setting", overlay_setting, METH_VARARGS, NULL},
     {"current_settings", current_settings, METH_NOARGS, NULL},
+    {"chips", chips, METH_NOARGS, NULL},
     {0},
 };

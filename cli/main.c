@@ -31,10 +31,11 @@ static const char help[] =
     "  --threads N      how many threads to use (default: one per CPU)\n"
     "  --isa SET        baseline, avx2 or avx512 (default: the CPU's best)\n"
     "  --api RELEASE    2026-12 (default) or 2026-08\n"
+    "  --device CHIP    950PR_9589 (default), 950PR_9579, 950DT_9572, 950DT_9581 or 950DT_9582\n"
     "  --timeout SECS   stop the kernel after so many seconds, and name its line\n"
     "  --help, --version\n"
-    "TILELAB_CHECK, TILELAB_THREADS, TILELAB_ISA, TILELAB_API and TILELAB_TIMEOUT\n"
-    "set the defaults. TILELAB_IGNORE adds to --ignore.\n"
+    "TILELAB_CHECK, TILELAB_THREADS, TILELAB_ISA, TILELAB_API, TILELAB_DEVICE and\n"
+    "TILELAB_TIMEOUT set the defaults. TILELAB_IGNORE adds to --ignore.\n"
     "\n"
     "Exit status: 0 if the kernel ran, 1 if it or its arguments were refused or it failed,\n"
     "2 for a bad command line or file, 124 after a timeout.\n"
@@ -62,8 +63,8 @@ static bool parse_block_dim(const char *value, int64_t *block_dim)
 
 static bool set_option(command *parsed, const char *name, const char *value, tl_report *report)
 {
-    static const char *const names[] = {"block-dim", "check",  "threads", "isa",
-                                        "api",       "ignore", "json",    "timeout"};
+    static const char *const names[] = {"block-dim", "check",  "threads", "isa",    "api",
+                                        "device",    "ignore", "json",    "timeout"};
     bool known = false;
 
     for (size_t i = 0; i < sizeof names / sizeof *names; i++)

@@ -121,6 +121,26 @@ typedef enum tl_isa {
 /* The release of the kernel language whose defaults apply. */
 typedef enum tl_api { TL_API_DEFAULT, TL_API_2026_08, TL_API_2026_12 } tl_api;
 
+/* The chip that is modelled. */
+typedef enum tl_device {
+    TL_DEVICE_DEFAULT, /* As TL_DEVICE_950PR_9589. */
+    TL_DEVICE_950PR_9589,
+    TL_DEVICE_950PR_9579,
+    TL_DEVICE_950DT_9572,
+    TL_DEVICE_950DT_9581,
+    TL_DEVICE_950DT_9582
+} tl_device;
+
+typedef struct tl_chip {
+    const char *name; /* Such as "950PR_9589". */
+    int cube_cores;
+    int vector_cores;
+    int64_t l2_bytes;
+} tl_chip;
+
+/* The facts of a device, which live as long as the library; NULL past the last device. */
+TL_API const tl_chip *tl_device_chip(tl_device device);
+
 typedef struct tl_progress {
     int64_t blocks_done;
     int64_t blocks;
@@ -159,19 +179,20 @@ typedef struct tl_options {
     void (*progress)(void *context, const tl_progress *progress);
     tl_recording *recording; /* For tl_launch; or NULL. */
     double timeout;          /* Seconds after which a launch ends as "timeout". 0: no limit. */
-    void *reserved[4];
+    tl_device device;
+    void *reserved[3];
 } tl_options;
 
 /* A `progress` callback that keeps one line on standard error, if that is a terminal. */
 TL_API void tl_progress_on_terminal(void *context, const tl_progress *progress);
 
-/* Sets "check", "isa", "api", "threads" or "timeout" from text, as the environment spells it.
- * "ignore" adds a list of codes, such as "pipe-race,unwritten", to those ignored. */
+/* Sets "check", "isa", "api", "device", "threads" or "timeout" from text, as the environment
+ * spells it. "ignore" adds a list of codes, such as "pipe-race,unwritten", to those ignored. */
 TL_API bool tl_options_set(tl_options *options, const char *name, const char *value,
                            tl_report *report);
 /* Fills the fields still at their default from TILELAB_CHECK, TILELAB_ISA, TILELAB_API,
- * TILELAB_THREADS and TILELAB_TIMEOUT, and adds the codes of TILELAB_IGNORE. Passing NULL for
- * options to the calls below does the same. */
+ * TILELAB_DEVICE, TILELAB_THREADS and TILELAB_TIMEOUT, and adds the codes of TILELAB_IGNORE.
+ * Passing NULL for options to the calls below does the same. */
 TL_API bool tl_options_from_env(tl_options *options, tl_report *report);
 /* "baseline", "avx2" or "avx512"; for TL_ISA_DEFAULT, the one that it picks. */
 TL_API const char *tl_isa_name(tl_isa isa);

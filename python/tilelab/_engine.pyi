@@ -26,8 +26,11 @@ def in_ieee_mode(function: Callable[[], _Result], /) -> _Result:
 def overlay_setting(outer: bytes | None, name: str, value: str, /) -> bytes:
     """The opaque overlay `outer` with one more setting, which is validated."""
 
-def current_settings() -> tuple[str, int, str, str]:
-    """(check, threads, isa, api) as a launch would see them now."""
+def current_settings() -> tuple[str, int, str, str, str]:
+    """(check, threads, isa, api, device) as a launch would see them now."""
+
+def chips() -> list[tuple[str, int, int, int]]:
+    """(name, cube cores, vector cores, bytes of L2) of each device, the default one first."""
 
 def obey_core_limits(limits_of_stream: Callable[[object], Mapping[str, int]], /) -> None:
     """From now on, a launch passes its stream's limits to its kernel's `_limited`."""

@@ -6,6 +6,7 @@
 
 #include "api/call_report.h"
 #include "base/brake.h"
+#include "base/device.h"
 #include "base/pool.h"
 #include "base/silence.h"
 #include "ir/bind.h"
@@ -19,9 +20,9 @@ extern char **environ; /* NOLINT(readability-redundant-declaration): only glibc 
 #define DEADLINE PREFIX "DEADLINE="
 #define SHORTEST_TIMEOUT 1e-3
 
-typedef enum setting { CHECK, ISA, API, THREADS, TIMEOUT, IGNORE, SETTINGS } setting;
+typedef enum setting { CHECK, ISA, API, DEVICE, THREADS, TIMEOUT, IGNORE, SETTINGS } setting;
 
-enum { MAX_CHOICES = 4 };
+enum { MAX_CHOICES = TL_DEVICES };
 
 static const struct {
     const char *name;
@@ -31,6 +32,7 @@ static const struct {
     [CHECK] = {"check", PREFIX "CHECK", {NULL, "warn", "error", "off"}},
     [ISA] = {"isa", PREFIX "ISA", {NULL, "baseline", "avx2", "avx512"}},
     [API] = {"api", PREFIX "API", {NULL, "2026-08", "2026-12"}},
+    [DEVICE] = {"device", PREFIX "DEVICE"},
     [THREADS] = {"threads", PREFIX "THREADS"},
     [TIMEOUT] = {"timeout", PREFIX "TIMEOUT"},
     [IGNORE] = {"ignore", PREFIX "IGNORE"},
@@ -56,14 +58,19 @@ static int decode(setting which, const char *shown_name, const char *text, tl_re
                        "%s is \"%s\", but must be a whole number in 1..%d", shown_name, text,
                        TL_MAX_THREADS);
     }
+    const char *choices[MAX_CHOICES + 1] = {0};
     unsigned all = 0;
-    for (int value = 1; value < MAX_CHOICES && settings[which].choices[value] != NULL; value++) {
-        if (strcasecmp(text, settings[which].choices[value]) == 0)
+    for (int value = 1; value < MAX_CHOICES; value++) {
+        choices[value] = which == DEVICE ? tl_device_chip((tl_device)value)->name
+                                         : settings[which].choices[value];
+        if (choices[value] == NULL)
+            break;
+        if (strcasecmp(text, choices[value]) == 0)
             return which != ISA || require_isa((tl_isa)value, report) ? value : 0;
         all |= TL_BIT(value);
     }
     return tl_fail(report, (tl_origin){0}, TL_INVALID_ARGUMENT, "%s is \"%s\", but must be %s",
-                   shown_name, text, tl_set_phrase(all, settings[which].choices).text);
+                   shown_name, text, tl_set_phrase(all, choices).text);
 }
 
 static void read_timeout(tl_options *options, const char *shown_name, const char *text,
@@ -107,6 +114,8 @@ static void assign(tl_options *options, setting which, const char *shown_name, c
         options->isa = (tl_isa)value;
     else if (which == API)
         options->api = (tl_api)value;
+    else if (which == DEVICE)
+        options->device = (tl_device)value;
     else
         options->threads = value;
 }
@@ -120,7 +129,8 @@ bool tl_options_set(tl_options *options, const char *name, const char *value, tl
         which++;
     if (which == SETTINGS || options == NULL || value == NULL)
         tl_fail(report, (tl_origin){0}, TL_INVALID_ARGUMENT,
-                "`%s` is not one of check, isa, api, threads, timeout and ignore, or has no value",
+                "`%s` is not one of check, isa, api, device, threads, timeout and ignore, or has "
+                "no value",
                 name != NULL ? name : "");
     else
         assign(options, which, name, value, report);
@@ -133,6 +143,7 @@ static bool read_environment(tl_options *options, tl_report *report)
     const bool unset[SETTINGS] = {options->check == TL_CHECK_DEFAULT,
                                   options->isa == TL_ISA_DEFAULT,
                                   options->api == TL_API_DEFAULT,
+                                  options->device == TL_DEVICE_DEFAULT,
                                   options->threads == 0,
                                   options->timeout == 0,
                                   true};
@@ -173,7 +184,7 @@ bool tl_resolve_options(const tl_options *given, tl_options *resolved, tl_report
         return false;
     if ((unsigned)resolved->check > TL_CHECK_OFF || (unsigned)resolved->isa > TL_ISA_AVX512 ||
         (unsigned)resolved->api > TL_API_2026_12 || (unsigned)resolved->threads > TL_MAX_THREADS ||
-        !isgreaterequal(resolved->timeout, 0))
+        (unsigned)resolved->device >= TL_DEVICES || !isgreaterequal(resolved->timeout, 0))
         return tl_fail(report, (tl_origin){0}, TL_INVALID_ARGUMENT,
                        "a field of tl_options is out of range" TL_HINT "start from {0}");
     if (resolved->check == TL_CHECK_DEFAULT)

@@ -40,6 +40,21 @@ const char *const tl_layout_names[] = {
 };
 
 #define KIB 1024U
+#define MIB (INT64_C(1) << 20)
+
+const tl_chip *tl_device_chip(tl_device device)
+{
+    static const tl_chip chips[TL_DEVICES] = {
+        [TL_DEVICE_950PR_9589] = {"950PR_9589", 32, 64, 128 * MIB},
+        [TL_DEVICE_950PR_9579] = {"950PR_9579", 28, 56, 128 * MIB},
+        [TL_DEVICE_950DT_9572] = {"950DT_9572", 28, 56, 128 * MIB},
+        [TL_DEVICE_950DT_9581] = {"950DT_9581", 32, 64, 128 * MIB},
+        [TL_DEVICE_950DT_9582] = {"950DT_9582", 32, 64, 128 * MIB},
+    };
+    if ((unsigned)device >= TL_DEVICES)
+        return NULL;
+    return &chips[device == TL_DEVICE_DEFAULT ? TL_DEVICE_950PR_9589 : device];
+}
 
 const tl_buffer_info tl_buffers[TL_DDR] = {
     [TL_VEC] = {248 * KIB, 32, TL_ND, TL_ANY_LAYOUT},

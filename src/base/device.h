@@ -60,6 +60,7 @@ typedef enum tl_pad { TL_PAD_NULL, TL_PAD_ZERO, TL_PAD_MAX, TL_PAD_MIN } tl_pad;
 
 enum { TL_BLOCK_BYTES = 32, TL_MUTEX_IDS = 32, TL_FLAG_IDS = 8, TL_EVENT_IDS = 16 };
 enum { TL_SSBUF_BYTES = 3072 };
+enum { TL_DEVICES = TL_DEVICE_950DT_9582 + 1, TL_MOST_VECTOR_CORES = 64 /* Of any chip. */ };
 
 /* Each ends with NULL. */
 extern const char *const tl_core_kind_names[];

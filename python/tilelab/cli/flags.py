@@ -6,12 +6,14 @@ import os
 from collections.abc import Callable
 
 import tilelab
+from tilelab import _engine
 
 _SETTINGS = {
     "check": ("warn|error|off", "what to do about findings"),
     "threads": ("N", "how many threads share the blocks of a launch"),
     "isa": ("baseline|avx2|avx512", "the instruction set"),
     "api": ("2026-12|2026-08", "the PyPTO release whose defaults apply"),
+    "device": ("CHIP", f"the chip: {', '.join(name for name, *_ in _engine.chips())}"),
     "ignore": ("CODE,...", "findings to drop"),
 }
 

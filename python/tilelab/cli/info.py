@@ -35,8 +35,8 @@ def execute(parsed: argparse.Namespace) -> int:
         "threads": settings.threads or "one per CPU",
         "isa": f"{settings.isa} (this CPU runs {', '.join(tilelab.available_isas())})",
         "api": settings.api,
-        "device": f"Ascend 950 ({device.soc_version}), {device.cube_core_num} cube and "
-        f"{device.vector_core_num} vector cores",
+        "device": f"Ascend {settings.device} ({device.soc_version}), "
+        f"{device.cube_core_num} cube and {device.vector_core_num} vector cores",
     }
     for name, value in rows.items():
         print(f"{name:10} {value}")

@@ -1,8 +1,29 @@
 """The device that host code is told about."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
+
+from tilelab import _engine
+from tilelab.runtime.settings import settings
 
 DEVICE_NAME = "Ascend950 (tilelab)"
+
+
+class Chip(NamedTuple):
+    """One model of the Ascend 950."""
+
+    name: str
+    cube_cores: int
+    vector_cores: int
+    l2_bytes: int
+
+
+_CHIPS = {row[0]: Chip(*row) for row in _engine.chips()}
+
+
+def chip() -> Chip:
+    """The chip that the settings choose here and now."""
+    return _CHIPS[settings().device]
 
 
 @dataclass(frozen=True)
@@ -17,4 +38,5 @@ class PlatformInfo:
 
 def get_platform_info() -> PlatformInfo:
     """The modelled device's architecture and core counts."""
-    return PlatformInfo()
+    chosen = chip()
+    return PlatformInfo("DAV_3510", chosen.cube_cores, chosen.cube_cores, chosen.vector_cores)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tilelab import _engine
 
@@ -21,13 +21,36 @@ _overlay: ContextVar[bytes | None] = ContextVar("tilelab.options", default=None)
 current_overlay = _overlay.get
 
 
-class Settings(NamedTuple):
-    """The settings of a launch. `threads` is 0 for one per CPU."""
-
+class _Items(NamedTuple):
     check: str
     threads: int
     isa: str
     api: str
+
+
+class Settings(_Items):
+    """The settings of a launch. `threads` is 0 for one per CPU.
+
+    Programs unpack the tuple's four items, so `device` is an attribute only, like the later fields
+    of `os.stat_result`.
+    """
+
+    device: str = _engine.chips()[0][0]
+
+    def __new__(
+        cls, check: str, threads: int, isa: str, api: str, device: str | None = None
+    ) -> Settings:
+        self = super().__new__(cls, check, threads, isa, api)
+        if device is not None:
+            self.device = device
+        return self
+
+    def __repr__(self) -> str:
+        return f"{super().__repr__()[:-1]}, device={self.device!r})"
+
+    def _replace(self, /, **changes: Any) -> Settings:  # type: ignore[misc]
+        device = changes.pop("device", self.device)
+        return Settings(*super()._replace(**changes), device)
 
 
 def settings() -> Settings:
@@ -46,6 +69,7 @@ def options(
     threads: int | None = None,
     isa: str | None = None,
     api: str | None = None,
+    device: str | None = None,
     ignore: str | Iterable[str] | None = None,
     timeout: float | None = None,
 ) -> _GeneratorContextManager[None]:
@@ -58,6 +82,7 @@ def options(
         threads: How many threads share the blocks of a launch.
         isa: "baseline", "avx2" or "avx512".
         api: "2026-12" or "2026-08": the release whose defaults apply.
+        device: The chip, such as "950PR_9579", which decides the core counts.
         ignore: Codes of findings to drop, besides those that are dropped already.
         timeout: Seconds after which a launch ends with an error that names its line.
     """
@@ -68,6 +93,7 @@ def options(
         "threads": threads,
         "isa": isa,
         "api": api,
+        "device": device,
         "ignore": ignore,
         "timeout": timeout,
     }
