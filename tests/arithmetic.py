@@ -1,5 +1,6 @@
 """What the elementwise ops should give, from NumPy, with its special cases spelled out."""
 
+import ml_dtypes
 import numpy as np
 
 
@@ -8,9 +9,19 @@ def is_int(array):
 
 
 def rounded(values, dtype):
-    """As `dtype`, with every NaN the positive quiet one."""
+    """As `dtype`, with every NaN the device's, which has every bit set but the sign."""
+    signed = np.dtype(f"i{np.dtype(dtype).itemsize}")
     with np.errstate(all="ignore"):
-        return np.where(np.isnan(values), np.nan, values).astype(dtype)
+        bits = np.asarray(values).astype(dtype).view(signed)
+        return np.where(np.isnan(values), np.iinfo(signed).max, bits).astype(signed).view(dtype)
+
+
+def flushed(x):
+    """With each subnormal a zero of its sign."""
+    if is_int(x):
+        return x
+    with np.errstate(all="ignore"):
+        return np.where(abs(x) < ml_dtypes.finfo(x.dtype).smallest_normal, x * x.dtype.type(0), x)
 
 
 def widened(function):
@@ -25,8 +36,13 @@ def widened(function):
     return apply
 
 
+def flushing(function):
+    """`function` reading and writing a subnormal as 0."""
+    return lambda *arrays: flushed(function(*map(flushed, arrays)))
+
+
 @widened
-def div(a, b):
+def precise_div(a, b):
     if not is_int(a):
         return a / b
     return np.where(b == 0, ~a.dtype.type(0), (a - np.fmod(a, b)) // b)
@@ -51,4 +67,9 @@ def relu(a):
     return maximum(a, np.zeros_like(a))
 
 
+def rsqrt(a):
+    return recip(sqrt(a))
+
+
 add, sub, mul = map(widened, (np.add, np.subtract, np.multiply))
+div, sqrt, recip = map(flushing, (precise_div, widened(np.sqrt), widened(np.reciprocal)))

@@ -29,9 +29,9 @@ UNARY = {
     "abs": (np.abs, [*INTS[::2], *IEEE]),
     "not_": (np.invert, INTS),
     "relu": (expected.relu, [np.int32, *IEEE]),
-    "sqrt": (expected.widened(np.sqrt), IEEE),
-    "rsqrt": (expected.widened(lambda x: 1 / np.sqrt(x)), IEEE),
-    "recip": (expected.widened(np.reciprocal), IEEE),
+    "sqrt": (expected.sqrt, IEEE),
+    "rsqrt": (expected.rsqrt, IEEE),
+    "recip": (expected.recip, IEEE),
 }
 BROADCASTS = {
     name[:3]: BINARY[name][0] for name in ["add", "sub", "mul", "div", "maximum", "minimum"]
@@ -145,11 +145,45 @@ def test_exp_and_log_of_every_fp16_and_of_a_sample_of_fp32(isa, name, dtype, bou
     actual = run(f"pl.{name}(x, x)", x=x).x
 
     with np.errstate(all="ignore"):
-        exact = getattr(np, name)(x.astype(np.float64))
+        exact = getattr(np, name)(expected.flushed(x).astype(np.float64))
+        exact[abs(exact.astype(dtype)) < np.finfo(dtype).smallest_normal] = 0
     nearest = expected.rounded(exact, dtype)
     special = ~np.isfinite(nearest) | (exact == 0)
     assert_same_bits(actual[special], nearest[special])
     assert ulps(actual[~special], exact[~special]).max() < bound
+
+
+@pytest.mark.parametrize("dtype", IEEE)
+def test_divisions_and_functions_read_and_write_a_subnormal_as_zero(isa, dtype):
+    least = float(np.finfo(dtype).smallest_normal)
+    cases = [
+        ("pl.div(out, a, b)", least, -4, -0.0),
+        ("pl.div(out, a, b)", least / 16, least * 2, 0),
+        ("pl.div(out, a, b)", least * 2, -least / 2, -np.inf),
+        ("pl.div(out, a, b)", least * 4, 4, least),
+        ("pl.div(out, a, 4.0)", least, 0, 0),
+        ("pl.expand_div(out, a, b, dim=1)", least, 4, 0),
+        ("pl.expand_expdif(out, a, b, dim=1)", np.log(least), 1, 0),
+        ("pl.exp(out, a)", np.log(least) - 1, 0, 0),
+        ("pl.log(out, a)", -least / 2, 0, -np.inf),
+        ("pl.sqrt(out, a)", -least / 2, 0, -0.0),
+        ("pl.rsqrt(out, a)", least / 2, 0, np.inf),
+        ("pl.recip(out, a)", 2 / least, 0, 0),
+        ("pl.recip(out, a)", least / 2, 0, np.inf),
+        ("pl.mul(out, a, b)", least, 0.25, least / 4),
+    ]
+    for call, *values in cases:
+        a, b, want = (np.full((1, 21), value, dtype) for value in values)
+        check_calls({call.replace("out", "{out}"): want}, a=a, b=b)
+
+
+@pytest.mark.parametrize(
+    "dtype, bits", [(np.float16, 0x7FFF), (BF16, 0x7FFF), (np.float32, 0x7FFFFFFF)]
+)
+@pytest.mark.parametrize("call", ["sub(a, a, a)", "mul(a, a, 0.0)", "expand_div(a, a, a, dim=1)"])
+def test_a_computed_nan_has_every_bit_but_the_sign(isa, call, dtype, bits):
+    result = run(f"pl.{call}", a=np.array([[np.inf, -np.inf, np.nan, -np.nan]], dtype)).a
+    assert result.view(f"u{result.itemsize}").tolist() == [[bits] * 4]
 
 
 @pytest.mark.parametrize("dtype", IEEE)

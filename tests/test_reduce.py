@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import tilelab
+from arithmetic import rounded
 from harness import BF16, FLOATS, INTS, NUMBERS, Tile, assert_same_bits, random_bits, run
 from reductions import device_columns, device_row_products, device_row_sums
 from tilelab import errors
@@ -24,7 +25,7 @@ def check(name, x, dim, expected):
     """`expected` has one element for each row (dim=0) or column of x."""
     expected = np.expand_dims(expected, 1 - dim)
     if expected.dtype in FLOATS:
-        expected = np.where(np.isnan(expected), np.array(np.nan, expected.dtype), expected)
+        expected = rounded(expected, expected.dtype)
     code = f"pl.{['row', 'col'][dim]}_{name}(out, x, x)"
     for isa in tilelab.available_isas():
         with tilelab.options(isa=isa):

@@ -1,6 +1,8 @@
 /* Arithmetic on planes; a register or a lane is a plane of one row. Integers wrap. Narrow floats
- * widen, compute and round once, and a computed NaN is the positive quiet one. docs/fidelity.md has
- * the special cases. `out` is an input exactly, or does not overlap it. */
+ * widen, compute and round once, and a computed NaN has every bit set but the sign. As on the 950,
+ * division and the functions from SQRT to LOG read and write a subnormal as a zero of its sign; the
+ * _PRECISE twins keep subnormals. docs/fidelity.md has the special cases. `out` is an input
+ * exactly, or does not overlap it. */
 #ifndef TL_KERNELS_ELEMENTWISE_H
 #define TL_KERNELS_ELEMENTWISE_H
 
@@ -12,6 +14,7 @@ typedef enum tl_binary {
     TL_BINARY_SUB,
     TL_BINARY_MUL,
     TL_BINARY_DIV, /* Integers truncate, and a divisor of 0 gives all ones. */
+    TL_BINARY_DIV_PRECISE,
     TL_BINARY_REM, /* Has the sign of lhs. */
     TL_BINARY_MAX, /* These two pass a NaN on, and put -0 below +0. */
     TL_BINARY_MIN,
@@ -32,10 +35,13 @@ typedef enum tl_unary {
     TL_UNARY_RELU,
     /* For TL_FLOATS. */
     TL_UNARY_SQRT,
-    TL_UNARY_RSQRT,
+    TL_UNARY_RSQRT, /* SQRT and then RECIP, each rounded to the dtype. */
     TL_UNARY_RECIP,
     TL_UNARY_EXP,
     TL_UNARY_LOG,
+    TL_UNARY_SQRT_PRECISE,
+    TL_UNARY_EXP_PRECISE,
+    TL_UNARY_LOG_PRECISE,
     TL_UNARY_COUNT
 } tl_unary;
 

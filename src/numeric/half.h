@@ -8,6 +8,7 @@
 
 #define TL_FP32_INFINITY 0x7f800000U
 #define TL_FP32_QUIET 0x00400000U
+#define TL_FP32_DEVICE_NAN 0x7fffffffU /* What the 950 computes; 0x7fff in 16 bits. */
 #define TL_FP32_MAGNITUDE 0x7fffffffU
 #define TL_FP16_INFINITY 0x7c00U
 #define TL_FP16_QUIET 0x0200U

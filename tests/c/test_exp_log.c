@@ -15,7 +15,7 @@ static double ulps(float actual, double exact)
     float nearest = fabs(exact) >= 0x1.ffffffp127 ? copysignf(INFINITY, exact < 0 ? -1.0F : 1.0F)
                                                   : (float)exact;
     if (isnan(exact))
-        return tl_fp32_bits(actual) == (TL_FP32_INFINITY | TL_FP32_QUIET) ? 0 : INFINITY;
+        return tl_fp32_bits(actual) == TL_FP32_DEVICE_NAN ? 0 : INFINITY;
     if (!isfinite(actual) || isinf(nearest) || exact == 0)
         return tl_fp32_bits(actual) == tl_fp32_bits(nearest) ? 0 : INFINITY;
     int exponent = fabs(exact) < 0x1p-126 ? -126 : ilogb(exact);
@@ -55,13 +55,21 @@ static void measure(const char *name, tl_unary op, double (*exact)(double), uint
     CHECK(worst < 1);
 }
 
+static double flushed(double x) { return fabs(x) < 0x1p-126 ? copysign(0, x) : x; }
+
+static double flushed_exp(double x) { return flushed(exp(x)); }
+
+static double flushed_log(double x) { return log(flushed(x)); }
+
 int main(int argc, char **argv)
 {
     uint64_t stride = argc > 1 ? strtoul(argv[1], NULL, 10) : DEFAULT_STRIDE;
 
     if (CHECK(stride > 0 && stride <= UINT32_MAX)) {
-        measure("exp", TL_UNARY_EXP, exp, stride);
-        measure("log", TL_UNARY_LOG, log, stride);
+        measure("exp", TL_UNARY_EXP, flushed_exp, stride);
+        measure("log", TL_UNARY_LOG, flushed_log, stride);
+        measure("precise exp", TL_UNARY_EXP_PRECISE, exp, stride);
+        measure("precise log", TL_UNARY_LOG_PRECISE, log, stride);
     }
     return check_status();
 }

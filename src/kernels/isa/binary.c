@@ -15,7 +15,8 @@
 LANEWISE(lanes_ADD, (vf32)a + (vf32)b, ints_add(a, b, lane_size(dtype)))
 LANEWISE(lanes_SUB, (vf32)a - (vf32)b, ints_sub(a, b, lane_size(dtype)))
 LANEWISE(lanes_MUL, (vf32)a *(vf32)b, ints_mul(a, b, lane_size(dtype)))
-LANEWISE(lanes_DIV, (vf32)a / (vf32)b, ints_div(a, b, dtype))
+LANEWISE(lanes_DIV, floats_div((vf32)a, (vf32)b, dtype), ints_div(a, b, dtype))
+LANEWISE(lanes_DIV_PRECISE, (vf32)a / (vf32)b, a)
 LANEWISE(lanes_REM, floats_rem((vf32)a, (vf32)b), ints_rem(a, b, dtype))
 LANEWISE(lanes_MAX, floats_max((vf32)a, (vf32)b), ints_max(a, b, dtype))
 LANEWISE(lanes_MIN, floats_min((vf32)a, (vf32)b), ints_min(a, b, dtype))
@@ -98,19 +99,21 @@ TL_INLINE bool took_scalar_route(mapping m, tl_binary op, tl_extent extent)
                             tl_extent extent)                                                      \
     {                                                                                              \
         mapping m = {out, lhs, rhs, {0}, one_per_row, 2, TL_##type, TL_##type};                    \
-        m.is_cheap = TL_BINARY_##op != TL_BINARY_DIV && TL_BINARY_##op != TL_BINARY_REM;           \
+        m.is_cheap = TL_BINARY_##op < TL_BINARY_DIV || TL_BINARY_##op > TL_BINARY_REM;             \
         if (!took_scalar_route(m, TL_BINARY_##op, extent))                                         \
             map_planes(m, lanes_##op, extent);                                                     \
     }
 #define SHARED(op, type, twin) .binary[TL_BINARY_##op][TL_##type] = op##_##twin,
 #define ENTRY(op, type) SHARED(op, type, type)
+#define AS_DIV(op, type) .binary[TL_BINARY_##op][TL_##type] = DIV_##type,
 
 // clang-format off
 #define KERNELS(X) \
     EACH_UNSIGNED(X, ADD) EACH_FLOAT(X, ADD) \
     EACH_UNSIGNED(X, SUB) EACH_FLOAT(X, SUB) \
     EACH_UNSIGNED(X, MUL) EACH_FLOAT(X, MUL) \
-    EACH_NUMBER(X, DIV) EACH_NUMBER(X, REM) EACH_NUMBER(X, MAX) EACH_NUMBER(X, MIN) \
+    EACH_NUMBER(X, DIV) EACH_FLOAT(X, DIV_PRECISE) EACH_NUMBER(X, REM) \
+    EACH_NUMBER(X, MAX) EACH_NUMBER(X, MIN) \
     EACH_UNSIGNED(X, AND) EACH_UNSIGNED(X, OR) EACH_UNSIGNED(X, XOR) \
     EACH_UNSIGNED(X, SHL) EACH_UNSIGNED(X, SHR) EACH_SIGNED(X, SHR)
 
@@ -118,6 +121,7 @@ KERNELS(KERNEL)
 
 const tl_binary_table TL_KERNELS(tl_binary_kernels) = {
     KERNELS(ENTRY)
+    EACH_SIGNED(AS_DIV, DIV_PRECISE) EACH_UNSIGNED(AS_DIV, DIV_PRECISE)
     SIGNED_AS_UNSIGNED(SHARED, ADD) SIGNED_AS_UNSIGNED(SHARED, SUB)
     SIGNED_AS_UNSIGNED(SHARED, MUL) SIGNED_AS_UNSIGNED(SHARED, SHL)
     SIGNED_AS_UNSIGNED(SHARED, AND) FLOATS_AS_UNSIGNED(SHARED, AND)

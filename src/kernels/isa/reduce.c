@@ -115,7 +115,7 @@ TL_INLINE vu8 with_canonical_nans(vu8 floats, rule how)
     size_t size = how.size;
     vu8 magnitude = floats & splat(how.top_bit - 1, size);
     return blend(mask_greater(magnitude, splat(how.infinity, size), how.key_dtype),
-                 splat(how.infinity + ((how.nans + 1) / 2), size), floats, size);
+                 splat(how.top_bit - 1, size), floats, size);
 }
 
 TL_INLINE vu8 identity(rule how)

@@ -23,18 +23,39 @@ TL_INLINE vu8 relu(vu8 a, tl_dtype dtype)
     return a & ~ints_sign(a, dtype);
 }
 
+/* No root is subnormal, and neither is the reciprocal of one. */
+TL_INLINE vf32 root(vf32 x, tl_dtype dtype) { return floats_sqrt(floats_flushed(x, dtype)); }
+
+TL_INLINE vf32 rounded(vf32 x, tl_dtype dtype)
+{
+    if (dtype == TL_FP32)
+        return x;
+    return dtype == TL_FP16 ? widen_fp16(narrow_fp16(x)) : widen_bf16(narrow_bf16(x));
+}
+
+/* A subnormal argument gives 1 whether it is read as 0 or not. */
+TL_INLINE vf32 exponential(vf32 x, tl_dtype dtype, bool flushes)
+{
+    if (dtype != TL_FP16)
+        return floats_exp(x, flushes);
+    vf32 result = floats_exp_fp16(x);
+    return floats_canonical(flushes ? floats_flushed(result, dtype) : result);
+}
+
 LANEWISE(lanes_NEG, ints_sub(splat(0, 1), a, lane_size(dtype)))
 LANEWISE(lanes_ABS, ints_abs(a, dtype))
 LANEWISE(lanes_FLIP_SIGN, a ^ sign_bits(dtype))
 LANEWISE(lanes_CLEAR_SIGN, a & ~sign_bits(dtype))
 LANEWISE(lanes_NOT, ~a)
 LANEWISE(lanes_RELU, relu(a, dtype))
-LANEWISE(lanes_SQRT, floats_canonical(floats_sqrt((vf32)a)))
-LANEWISE(lanes_RSQRT, floats_canonical(1 / floats_sqrt((vf32)a)))
-LANEWISE(lanes_RECIP, floats_canonical(1 / (vf32)a))
-LANEWISE(lanes_EXP,
-         dtype == TL_FP16 ? floats_canonical(floats_exp_fp16((vf32)a)) : floats_exp((vf32)a))
-LANEWISE(lanes_LOG, floats_log((vf32)a, dtype))
+LANEWISE(lanes_SQRT, floats_canonical(root((vf32)a, dtype)))
+LANEWISE(lanes_RSQRT, floats_canonical(1 / rounded(root((vf32)a, dtype), dtype)))
+LANEWISE(lanes_RECIP, floats_canonical(floats_div(splat_f32(1), (vf32)a, dtype)))
+LANEWISE(lanes_EXP, exponential((vf32)a, dtype, true))
+LANEWISE(lanes_LOG, floats_log((vf32)a, dtype, true))
+LANEWISE(lanes_SQRT_PRECISE, floats_canonical(floats_sqrt((vf32)a)))
+LANEWISE(lanes_EXP_PRECISE, exponential((vf32)a, dtype, false))
+LANEWISE(lanes_LOG_PRECISE, floats_log((vf32)a, dtype, false))
 
 #define KERNEL(op, type)                                                                           \
     static void op##_##type(tl_plane out, tl_plane src, tl_extent extent)                          \
@@ -51,7 +72,8 @@ LANEWISE(lanes_LOG, floats_log((vf32)a, dtype))
 #define KERNELS(X) \
     EACH_UNSIGNED(X, NEG) EACH_SIGNED(X, ABS) EACH_UNSIGNED(X, ABS) EACH_UNSIGNED(X, NOT) \
     EACH_NUMBER(X, RELU) EACH_FLOAT(X, SQRT) EACH_FLOAT(X, RSQRT) EACH_FLOAT(X, RECIP) \
-    EACH_FLOAT(X, EXP) EACH_FLOAT(X, LOG)
+    EACH_FLOAT(X, EXP) EACH_FLOAT(X, LOG) EACH_FLOAT(X, SQRT_PRECISE) \
+    EACH_FLOAT(X, EXP_PRECISE) EACH_FLOAT(X, LOG_PRECISE)
 
 KERNELS(KERNEL)
 KERNEL(FLIP_SIGN, UINT16) KERNEL(FLIP_SIGN, UINT32)

@@ -39,7 +39,8 @@ TL_INLINE const void *binary(tl_vreg *out, const tl_vreg *lhs, const tl_vreg *rh
 BINARY(add, a + b)
 BINARY(sub, a - b)
 BINARY(mul, (a) * (b))
-BINARY(divide, a / b)
+BINARY(divide, floats_div(a, b, TL_FP32))
+BINARY(divide_precisely, a / b)
 BINARY(max, floats_max(a, b))
 BINARY(min, floats_min(a, b))
 
@@ -109,6 +110,7 @@ const tl_vreg_table TL_KERNELS(tl_vreg_kernels) = {
                     [TL_BINARY_SUB] = sub,
                     [TL_BINARY_MUL] = mul,
                     [TL_BINARY_DIV] = divide,
+                    [TL_BINARY_DIV_PRECISE] = divide_precisely,
                     [TL_BINARY_MAX] = max,
                     [TL_BINARY_MIN] = min},
     .compare_fp32 =

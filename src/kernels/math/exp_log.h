@@ -28,8 +28,8 @@ TL_INLINE vf32 exp_of_rest(vf32 x, vf32 shifted)
     return 1 + (high + ((square * series) - low));
 }
 
-/* A NaN comes out canonical. */
-TL_INLINE vf32 floats_exp(vf32 x)
+/* A NaN comes out canonical. With `flushes`, a subnormal result is 0. */
+TL_INLINE vf32 floats_exp(vf32 x, bool flushes)
 {
 #ifndef __AVX512BW__
     /* Where the result is a normal number, n is simply added to the exponent. */
@@ -39,8 +39,12 @@ TL_INLINE vf32 floats_exp(vf32 x)
         return (vf32)((vu32)exp_of_rest(x, shifted) + ((vu32)shifted << 23));
     }
 #endif
-    x = floats_smaller(splat_f32(89), floats_larger(splat_f32(-104), x));
-    vf32 shifted = (x * TL_LOG2_E) + TL_ROUNDER, near_one = exp_of_rest(x, shifted);
+    /* Below these bounds the result is subnormal, or rounds to 0. Such lanes compute 0 * exp(0),
+     * because many CPUs are slow to underflow. */
+    vmask vanishes = floats_greater(splat_f32(flushes ? -0x1.5d589ep6F : -104), x);
+    x = blend_f32(vanishes, splat_f32(0), floats_smaller(splat_f32(89), x));
+    vf32 shifted = (x * TL_LOG2_E) + TL_ROUNDER;
+    vf32 near_one = blend_f32(vanishes, splat_f32(0), exp_of_rest(x, shifted));
 
 #ifdef __AVX512BW__
     return floats_canonical(_mm512_scalef_ps(near_one, shifted - TL_ROUNDER));
@@ -82,20 +86,23 @@ TL_INLINE vf32 log_of_normal(vf32 x, vi32 bias, tl_dtype dtype)
     return ((small - half_square) + f) + (n * TL_LN2_HIGH);
 }
 
-/* `dtype` is that of the argument and the result. A NaN comes out canonical. */
-TL_INLINE vf32 floats_log(vf32 x, tl_dtype dtype)
+/* `dtype` is that of the argument and the result. A NaN comes out canonical. With `flushes`, a
+ * subnormal argument counts as 0. */
+TL_INLINE vf32 floats_log(vf32 x, tl_dtype dtype, bool flushes)
 {
-    const uint32_t least_normal = 0x00800000;
+    const uint32_t least_normal = flushes && dtype == TL_FP16 ? TL_FP16_LEAST_NORMAL : 0x00800000;
     vmask unusual = mask_at_least((vu8)((vu32)x - least_normal),
                                   splat(TL_FP32_INFINITY - least_normal, 4), TL_UINT32);
 
     if (__builtin_expect(mask_to_bits(unusual, 4) == 0, true))
         return log_of_normal(x, (vi32){0}, dtype);
 
+    if (flushes)
+        x = floats_flushed(x, dtype);
     vi32 bias = (vi32)blend(unusual, splat(23, 4), splat(0, 4), 4);
     vf32 result = log_of_normal(blend_f32(unusual, x * 0x1p23F, x), bias, dtype);
     vf32 undefined =
-        blend_f32(mask_equal((vu8)x, splat(0, 4), TL_FP32), splat_f32(-INFINITY), splat_f32(NAN));
+        blend_f32(mask_equal((vu8)x, splat(0, 4), TL_FP32), splat_f32(-INFINITY), floats_nan());
     result = blend_f32(floats_greater(splat_f32(INFINITY), x), result, x);
     return blend_f32(floats_greater(x, splat_f32(0)), result, undefined);
 }

@@ -26,12 +26,32 @@
 
 TL_INLINE vmask floats_greater(vf32 a, vf32 b) { return mask_greater((vu8)a, (vu8)b, TL_FP32); }
 
+TL_INLINE vf32 floats_nan(void) { return (vf32)splat(TL_FP32_DEVICE_NAN, 4); }
+
 TL_INLINE vf32 floats_canonical(vf32 value)
 {
-    return blend_f32(mask_nan(value), splat_f32(NAN), value);
+    return blend_f32(mask_nan(value), floats_nan(), value);
 }
 
 TL_INLINE vf32 floats_magnitude(vf32 value) { return (vf32)((vu32)value & TL_FP32_MAGNITUDE); }
+
+/* A zero of the same sign in place of each value that is subnormal once rounded to `dtype`. The
+ * CPUs' own flush-to-zero modes will not do, since they disagree on what rounds up to a normal. */
+TL_INLINE vf32 floats_flushed(vf32 value, tl_dtype dtype)
+{
+    float least = dtype == TL_FP16 ? 0x1.ffcp-15F : 0x1p-126F;
+    if (dtype == TL_BF16)
+        least = 0x1.fep-127F;
+    vi32 is_tiny = (vi32)floats_magnitude(value) < (int32_t)tl_fp32_bits(least);
+
+    return (vf32)((vu32)value & ~((vu32)is_tiny >> 1));
+}
+
+/* The 950's division. */
+TL_INLINE vf32 floats_div(vf32 a, vf32 b, tl_dtype dtype)
+{
+    return floats_flushed(floats_flushed(a, dtype) / floats_flushed(b, dtype), dtype);
+}
 
 TL_INLINE vf32 floats_sqrt(vf32 value)
 {

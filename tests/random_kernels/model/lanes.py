@@ -4,7 +4,7 @@ import numpy as np
 
 import arithmetic
 import formats
-from arithmetic import add, is_int, mul, relu, rounded, widened
+from arithmetic import add, is_int, mul, relu, rounded
 
 NAMES = {np.dtype(host): name for name, host in formats.HOST.items()}
 
@@ -54,7 +54,7 @@ def cast(x, dtype, mode):
     if mode == "NONE" or (mode == "ODD" and (source, target) != ("FP32", "FP16")):
         mode = "TRUNC" if "INT" in target else "RINT"
     values = formats.convert(bits(x), source, target, mode)
-    return values if "INT" in target else rounded(values, dtype)
+    return values if "INT" in target else np.where(np.isnan(values), np.nan, values).astype(dtype)
 
 
 def comparison(function):
@@ -82,9 +82,7 @@ ELEMENTWISE = {
     "shr": shr,
     "neg": neg,
     "abs": magnitude,
-    "sqrt": widened(np.sqrt),
-    "rsqrt": widened(lambda x: 1 / np.sqrt(x)),
-    "recip": widened(lambda x: 1 / x),
+    **{name: getattr(arithmetic, name) for name in ["sqrt", "rsqrt", "recip"]},
     "addc": lambda a, b, c: add(add(a, b), c),
 }
 # The first argument is what `out` held.
