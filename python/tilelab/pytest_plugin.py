@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
+import argparse
+import os
+import sys
+
 import pytest
 
 import tilelab
 from tilelab.cli import flags
-from tilelab.compat import host, tracebacks
-from tilelab.runtime.files import destination
+from tilelab.cli.outputs import FINDINGS, Output
+from tilelab.compat import host, opened_files, tracebacks
 from tilelab.runtime.journal import Journal, Summary
 
 _TESTS_LISTED = 5
+_JSON_FILE = pytest.StashKey[Output]()
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -31,11 +36,25 @@ def _activate(parsed: object) -> None:
     host.activate_in_children()
 
 
+def _claim_json_file(config: pytest.Config, parsed: argparse.Namespace) -> None:
+    if parsed.tilelab_json is None or _JSON_FILE in config.stash:
+        return
+    try:
+        output = Output("--tilelab-json", parsed.tilelab_json, FINDINGS, parsed.file_or_dir)
+    except tilelab.PyptoProError as error:
+        raise pytest.UsageError(error.message) from None
+    config.stash[_JSON_FILE] = output
+    config.add_cleanup(output.close)
+    opened_files.listen()
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
-    """A conftest file may import torch_npu, so the stand-ins come before it."""
+    """A conftest file may import torch_npu or read data, so this comes before it."""
     if early_config.known_args_namespace.tilelab:
         _activate(early_config.known_args_namespace)
+        if "PYTEST_XDIST_WORKER" not in os.environ:
+            _claim_json_file(early_config, early_config.known_args_namespace)
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -61,7 +80,7 @@ class _Reporting:
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_makereport(self, item: pytest.Item, call: pytest.CallInfo[None]) -> None:
         failure = call.excinfo
-        if failure is None or item.config.getoption("fulltrace"):
+        if failure is None or item.config.getoption("fulltrace", False):
             return
         if tracebacks.is_kernel_error(failure.value):
             tracebacks.trim(failure.value)
@@ -72,11 +91,8 @@ class _Findings:
     """Gathers the findings of the session, with its workers and their children."""
 
     def __init__(self, config: pytest.Config) -> None:
-        path = config.option.tilelab_json
-        try:
-            self._json = None if path is None else destination(path)
-        except tilelab.PyptoProError as error:
-            raise pytest.UsageError(error.message) from None
+        _claim_json_file(config, config.option)
+        self._json = config.stash.get(_JSON_FILE, None)
         self._strict = tilelab.settings().check == "error"
         self._summary = Summary()
         self._journal = Journal()
@@ -92,7 +108,11 @@ class _Findings:
             if others := [w for w in shown if not self._is_listed(w.message)]:
                 reporter.stats["warnings"] = others
         if self._json:
-            self._summary.report.save(self._json)
+            try:
+                self._summary.report.save(self._json.confirm())
+            except tilelab.PyptoProError as error:
+                print(f"\nERROR: {error.message}", file=sys.stderr)
+                session.exitstatus = pytest.ExitCode.USAGE_ERROR
 
     def _is_listed(self, warning: str) -> bool:
         return "FindingWarning: " in warning and any(

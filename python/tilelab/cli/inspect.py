@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import argparse
+import contextlib
 import os
 import sys
 import tempfile
 
 import tilelab
 from tilelab.cli import run
+from tilelab.cli.outputs import PAGE, Output
 from tilelab.inspector.limits import Limits, read_cores, read_lines
-from tilelab.runtime.files import destination
 from tilelab.runtime.settings import RECORD_VARIABLE
 
 
@@ -39,24 +40,27 @@ def execute(parsed: argparse.Namespace) -> int:
     from tilelab.inspector import spool
 
     output = _take_output(parsed)
-    command = run.command_for(parsed)
     try:
-        target = destination(output)
-        if os.path.realpath(parsed.program[0]) == target:
-            parsed.parser.error(f"the page would replace the script {output}")
         sizes = parsed.max_ops, parsed.max_bytes, parsed.max_launches
         limits = Limits(read_cores(parsed.cores), read_lines(parsed.lines), *sizes)
-        with tempfile.TemporaryDirectory(prefix="tilelab-record-") as folder:
+        with contextlib.ExitStack() as stack:
+            page = Output("-o", output, PAGE, parsed.program)
+            stack.callback(page.close)
+            json_file = run.json_output(parsed, stack)
+            if json_file and json_file.target == page.target:
+                parsed.parser.error(f"--json and -o both name {output}")
+            command = run.command_for(parsed)
+            folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="tilelab-record-"))
 
             def write_page() -> None:
                 gathered = spool.collect(limits, folder)
-                gathered.save(target)
+                gathered.save(page.confirm())
                 count = len(gathered.launches)
                 print(f"tilelab inspect: wrote {output}; launches: {count}", file=sys.stderr)
 
             os.environ[RECORD_VARIABLE] = spool.setting(limits, folder)
             strict = tilelab.settings().check == "error"
-            return supervise(command, parsed.json, strict, parsed.timeout, write_page)
+            return supervise(command, json_file, strict, parsed.timeout, write_page)
     except tilelab.PyptoProError as error:
         print(f"tilelab inspect: {error.message}", file=sys.stderr)
         return 2

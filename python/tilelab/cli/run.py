@@ -8,6 +8,7 @@ import os
 import sys
 
 import tilelab
+from tilelab.cli.outputs import FINDINGS, Output
 from tilelab.compat import host
 
 
@@ -43,18 +44,27 @@ def command_for(parsed: argparse.Namespace) -> list[str]:
     return [sys.executable, *warnings, *mode, *program]
 
 
+def json_output(parsed: argparse.Namespace, stack: contextlib.ExitStack) -> Output | None:
+    if parsed.json is None:
+        return None
+    return stack.enter_context(
+        contextlib.closing(Output("--json", parsed.json, FINDINGS, parsed.program))
+    )
+
+
 def execute(parsed: argparse.Namespace) -> int:
     """Become a plain Python, so that nothing but the stand-ins tells the two apart."""
-    command = command_for(parsed)
     strict = tilelab.settings().check == "error"
     if parsed.json is None and parsed.timeout is None and not strict:
-        os.execv(sys.executable, command)
+        os.execv(sys.executable, command_for(parsed))
 
     # Only a parent has the last word, however the script ends.
     from tilelab.cli.supervise import supervise
 
     try:
-        return supervise(command, parsed.json, strict, parsed.timeout)
+        with contextlib.ExitStack() as stack:
+            json_file = json_output(parsed, stack)
+            return supervise(command_for(parsed), json_file, strict, parsed.timeout)
     except tilelab.PyptoProError as error:
         print(f"tilelab run: {error.message}", file=sys.stderr)
         return 2

@@ -11,8 +11,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from tilelab.cli.deadline import Deadline
+from tilelab.cli.outputs import Output
 from tilelab.compat import overtime
-from tilelab.runtime.files import destination
 from tilelab.runtime.journal import Journal
 
 _FROM_KEYBOARD = (signal.SIGINT, signal.SIGQUIT)
@@ -21,7 +21,7 @@ _PASSED_ON = (*_FROM_KEYBOARD, signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1, si
 
 def supervise(
     command: Sequence[str],
-    json_path: str | None,
+    json_file: Output | None,
     strict: bool,
     timeout: float | None,
     afterwards: Callable[[], None] | None = None,
@@ -30,7 +30,6 @@ def supervise(
 
     It is 124 if the script was still running after `timeout` seconds.
     """
-    target = None if json_path is None else destination(json_path)
     with contextlib.closing(Journal()) as journal:
         deadline = None if timeout is None else Deadline(timeout)
         child = _start(command)
@@ -39,8 +38,8 @@ def supervise(
         status = child.wait()
         summary = journal.read()
         overdue = deadline.error(journal) if deadline else None
-    if target:
-        replace(summary.report, error=overdue or summary.report.error).save(target)
+    if json_file:
+        replace(summary.report, error=overdue or summary.report.error).save(json_file.confirm())
     if afterwards:
         afterwards()
     if overdue:

@@ -1,11 +1,17 @@
-"""Writes a file whole or not at all."""
+"""Writes a file whole or not at all, and never over source code."""
 
 from __future__ import annotations
 
 import contextlib
 import os
+import sys
 
 from tilelab.errors import BadFd
+
+_SOURCE_SUFFIXES = (
+    *(".py", ".pyi", ".pyw", ".pyx", ".ipynb", ".sh"),
+    *(".c", ".cc", ".cce", ".cpp", ".cu", ".h", ".hpp", ".asc"),
+)
 
 
 def replace_file(path: str | os.PathLike[str], text: str) -> None:
@@ -40,6 +46,30 @@ def destination(path: str | os.PathLike[str]) -> str:
         cause = "its folder does not exist"
     elif not os.access(folder, os.W_OK) or (exists and not os.access(target, os.W_OK)):
         cause = "permission denied"
+    elif exists and _is_source(target):
+        cause = "that would replace a source file"
     else:
         return target
     raise BadFd(f"cannot write {os.fspath(path)}: {cause}")
+
+
+def is_named_as_source(path: str) -> bool:
+    return path.lower().endswith(_SOURCE_SUFFIXES)
+
+
+def first_bytes(path: str) -> bytes:
+    """Enough of a file to tell its kind. Nothing if it cannot be read."""
+    try:
+        with open(path, "rb") as file:
+            return file.read(1024)
+    except OSError:
+        return b""
+
+
+def _is_source(target: str) -> bool:
+    script = getattr(sys.modules.get("__main__"), "__file__", None)
+    return (
+        is_named_as_source(target)
+        or first_bytes(target).startswith(b"#!")
+        or (script is not None and os.path.realpath(script) == target)
+    )
