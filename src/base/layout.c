@@ -1,6 +1,7 @@
 #include "base/layout.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { NOTE_GAP = 4, WIDEST_ALIGNED = 72 };
@@ -32,7 +33,7 @@ static void add_lines(tl_text *text, const tl_entry *entry)
     add_line(text, place, entry->note, width);
 }
 
-void tl_lay_out_entry(tl_text *text, const tl_entry *entry, const char *severity)
+static void add_entry(tl_text *text, const tl_entry *entry, const char *severity)
 {
     const tl_diagnostic *diagnostic = &entry->diagnostic;
     if (diagnostic->place != NULL)
@@ -48,4 +49,32 @@ void tl_lay_out_entry(tl_text *text, const tl_entry *entry, const char *severity
         tl_text_add(text, "; %s", entry->why);
     if (diagnostic->hint != NULL)
         tl_text_add(text, "\n  hint: %s", diagnostic->hint);
+}
+
+/* The bytes of the control character at `at`, or 0 if a terminal would show what is there.
+ * The terminating zero counts as one. */
+static int control_length(const unsigned char *at)
+{
+    if (at[0] == 0xC2 && at[1] >= 0x80 && at[1] < 0xA0)
+        return 2;
+    return (at[0] < ' ' && at[0] != '\n' && at[0] != '\t') || at[0] == 0x7F;
+}
+
+void tl_lay_out_entry(tl_text *text, const tl_entry *entry, const char *severity)
+{
+    tl_text raw = {0};
+    add_entry(&raw, entry, severity);
+    text->failed = text->failed || raw.failed;
+    for (const unsigned char *at = (unsigned char *)raw.data; !text->failed && *at != 0;) {
+        int plain = 0;
+        while (control_length(at + plain) == 0)
+            plain++;
+        tl_text_add(text, "%.*s", plain, (const char *)at);
+        at += plain;
+        if (*at != 0) {
+            at += control_length(at);
+            tl_text_add(text, "\\x%02x", at[-1]);
+        }
+    }
+    free(raw.data);
 }

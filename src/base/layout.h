@@ -4,6 +4,7 @@
 
 #include "base/report.h"
 
+/* Control characters in the user's text are spelt out, so that a terminal does not act on them. */
 void tl_lay_out_entry(tl_text *text, const tl_entry *entry, const char *severity);
 
 #endif
