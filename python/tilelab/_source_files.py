@@ -6,7 +6,16 @@ import functools
 import importlib.util
 import io
 import linecache
+import time
 from typing import Any
+
+# When tilelab was imported, less a margin for file systems that keep coarse times.
+IMPORTED_AT = time.time() - 2
+
+
+def is_read_from_disk(file: str) -> bool:
+    is_given_as_text = linecache.cache.get(file, ())[1:2] == (None,)
+    return not is_given_as_text and not (file.startswith("<") and file.endswith(">"))
 
 
 def source_lines(file: str, module_globals: dict[str, Any] | None = None) -> list[str]:
@@ -14,8 +23,7 @@ def source_lines(file: str, module_globals: dict[str, Any] | None = None) -> lis
 
     It would keep every generated file for good, and miss a rewrite of the same size and time.
     """
-    is_given_as_text = linecache.cache.get(file, ())[1:2] == (None,)
-    if not is_given_as_text and not (file.startswith("<") and file.endswith(">")):
+    if is_read_from_disk(file):
         try:
             with open(file, "rb") as stream:
                 return _decoded(stream.read())

@@ -64,6 +64,19 @@ class Definition:
         except PyptoProError:
             return self.source.place(self.function.__code__.co_firstlineno)
 
+    def note_on_redefined_helpers(self) -> str | None:
+        """For an error: in a notebook, mending a helper's cell does not reach the kernel."""
+        now = self.function.__globals__
+        for name, kept in self._snapshot.items():
+            function = inspect.unwrap(kept) if isinstance(kept, FunctionType) else None
+            is_global = getattr(function, "__qualname__", None) == name
+            if is_global and callable(now.get(name)) and now[name] is not kept:
+                return (
+                    f"`{name}` has been defined again, but `{self.name}` keeps the one that it was "
+                    f"defined with; run the definition of `{self.name}` again"
+                )
+        return None
+
     @property
     def is_kernel(self) -> bool:
         """False for a host function, such as a test, which pl.jit leaves as it is."""

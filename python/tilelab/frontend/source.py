@@ -14,8 +14,9 @@ from typing import Any
 
 from tilelab import _engine
 from tilelab._forks import ProcessLock, cached_property
-from tilelab._source_files import source_lines
+from tilelab._source_files import is_read_from_disk, source_lines
 from tilelab.errors import Place, as_compile_error, compile_error
+from tilelab.frontend import edits
 from tilelab.frontend.limits import nests_too_deep
 
 # Threads that build syntax trees at once can get a SystemError from Python 3.11.
@@ -30,6 +31,7 @@ class Source:
         self.file: str = self._code.co_filename
         self._globals: dict[str, Any] = function.__globals__
         self._comments: dict[int, str] = {}
+        self._is_in_kernels_file = kernel is None or kernel.file == self.file
         if kernel and kernel.file == self.file and kernel._globals is self._globals:
             self._lines: list[str] = kernel._lines
         else:
@@ -54,7 +56,25 @@ class Source:
                 yield index
         yield len(self._lines)
 
+    def _follow_edits(self) -> None:
+        """Settle on text that defines the function as it was imported, or refuse."""
+        loader = self._globals.get("__loader__")
+        if not self._lines or not edits.may_be_edited(self._code, loader, self._is_in_kernels_file):
+            return
+        # After importlib.reload, a helper may be newer than the lines that its kernel keeps.
+        for lines in (self._lines, source_lines(self.file, self._globals)):
+            if code := edits.find_code(self._code, lines):
+                self._code, self._lines = code, lines
+                return
+        raise compile_error(
+            "invalid-operation",
+            f"the source of `{self._code.co_name}` has changed since it was imported",
+            Place(self.file, self._code.co_firstlineno, ""),
+            hint="start Python again, or importlib.reload its module and then the kernel's",
+        )
+
     def _parse(self) -> ast.stmt | None:
+        self._follow_edits()
         first = self._code.co_firstlineno
         if first > len(self._lines):
             return None
@@ -86,8 +106,13 @@ class Source:
             "not-supported",
             f"cannot read the source of `{name}`: it must be a plain `def` in a file or a notebook",
             self.place(self._code.co_firstlineno),
-            hint=None if self._lines else "Python does not keep text given to exec or `-c`",
+            hint=None if self._lines else self._why_there_is_no_text(),
         )
+
+    def _why_there_is_no_text(self) -> str:
+        if is_read_from_disk(self.file):
+            return "its file is missing or empty, so it has changed since it was imported"
+        return "Python does not keep text given to exec or `-c`"
 
 
 def _statement_comments(lines: list[str], first: int) -> dict[int, str]:
