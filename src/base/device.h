@@ -91,6 +91,7 @@ typedef struct tl_tile_type {
     uint32_t bytes;
     uint32_t fractal;
     uint32_t compact;
+    bool has_default_compact; /* The kernel left `compact` to the release. */
     tl_pad pad;
 
     /* Of a convolution tile, whose rows are its 32-byte lines. */

@@ -150,6 +150,7 @@ static bool verify_tile_type(tl_verifier *v)
     tile->pad = (tl_pad)arg[PAD].constant;
     tile->compact = tl_given(instr, COMPACT) ? (uint32_t)arg[COMPACT].constant
                                              : tl_release_defaults(v->program->api).compact;
+    tile->has_default_compact = !tl_given(instr, COMPACT);
     return read_geometry(v, tile) &&
            tl_yield(v, (tl_type){.kind = TL_TILE_TYPE, .dtype = tile->dtype, .tile = tile});
 }
