@@ -5,15 +5,15 @@ from __future__ import annotations
 import functools
 import inspect
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import tilelab.language as pl
-from tilelab.errors import InvalidArgument, InvalidOperation, InvalidType, InvalidVal
+from tilelab.errors import InvalidArgument, InvalidOperation, InvalidType
 from tilelab.frontend.calls import INTRINSICS
 from tilelab.frontend.context import Context
 from tilelab.frontend.expressions import ATTRIBUTES, SUBSCRIPTS, Method, subscript
-from tilelab.frontend.values import Composite, ScalarValue, as_number, describe
+from tilelab.frontend.values import Composite, ScalarValue
 
 _Methods = dict[str, Callable[..., Any]]
 
@@ -43,18 +43,18 @@ class ThreadGroup(Composite):
     what = "a group of threads"
     kind: str  # "grid", "block", "tile" or "lanes"
     state: Sequence[Any] = ()
-    tile_size: int | None = None
+    tile_size: Any = None  # As it was given, so that the engine can judge a constant early.
 
     @property
     def form(self) -> object:
-        return self.kind, self.tile_size
+        return self.kind
 
     @property
     def members(self) -> Sequence[Any]:
         return self.state
 
     def with_members(self, members: Sequence[Any]) -> ThreadGroup:
-        return replace(self, state=members)
+        return ThreadGroup(self.kind, members)
 
 
 def _scalar(ctx: Context, op: str, *args: Any) -> ScalarValue:
@@ -184,15 +184,14 @@ def _this_grid(ctx: Context) -> ThreadGroup:
 def _tiled_partition(ctx: Context, parent: Any, size: Any, /) -> ThreadGroup:
     if not isinstance(parent, ThreadGroup) or parent.kind not in ("block", "tile"):
         raise InvalidType("the parent of a tiled partition must be a block or a tiled partition")
-    if type(count := as_number(size)) is not int:
-        raise InvalidType(f"a partition's size must be a constant integer, not {describe(size)}")
-    if parent.tile_size is not None and count >= parent.tile_size:
-        raise InvalidVal(f"a partition of {parent.tile_size} threads has no part of {count}")
-    lanes, whole = _scalar(ctx, "simt.group.partition", count), _methods(ctx, parent)
+    whole, parent_size = _methods(ctx, parent), parent.tile_size
+    if parent.kind == "tile" and parent_size is None:
+        parent_size = whole["size"]()
+    lanes = _scalar(ctx, "simt.group.partition", size, parent_size)
     meta = [
-        _scalar(ctx, "scalar.floordiv", whole[name](), count) for name in ("thread_rank", "size")
+        _scalar(ctx, "scalar.floordiv", whole[name](), size) for name in ("thread_rank", "size")
     ]
-    return ThreadGroup("tile", [lanes, *(_uint32(ctx, value) for value in meta)], count)
+    return ThreadGroup("tile", [lanes, *(_uint32(ctx, value) for value in meta)], size)
 
 
 def _coalesced_threads(ctx: Context) -> ThreadGroup:
@@ -205,7 +204,12 @@ def _binary_partition(ctx: Context, group: Any, predicate: Any, /) -> ThreadGrou
         raise InvalidType("binary_partition splits a group that lies within one warp")
     side = _scalar(ctx, "scalar.bool", predicate)
     lanes = _scalar(ctx, "simt.group.split", side, group.state[0])
-    return ThreadGroup("lanes", [lanes, _uint32(ctx, side), _uint32(ctx, 2)])
+    # A group whose members all agree stays whole, as the first of one.
+    is_split = _uint32(ctx, _scalar(ctx, "scalar.ne", lanes, group.state[0]))
+    rank = _scalar(ctx, "scalar.mul", is_split, _uint32(ctx, side))
+    return ThreadGroup(
+        "lanes", [lanes, rank, _uint32(ctx, _scalar(ctx, "scalar.add", is_split, 1))]
+    )
 
 
 _implement(pl.simt.thread_idx, lambda ctx: _axes(ctx, "thread_idx"))

@@ -107,7 +107,7 @@ def this_grid() -> Any:
     raise outside_kernel("simt.this_grid")
 
 
-def tiled_partition(parent: Any, size: int, /) -> Any:
+def tiled_partition(parent: Any, size: Any, /) -> Any:
     """Cut a block or a partition into runs of `size` threads, and return this thread's."""
     raise outside_kernel("simt.tiled_partition")
 

@@ -11,6 +11,7 @@ enum { VALUE, LANE, WIDTH };
 enum { ALL = 16, ANY, BALLOT, SPLIT, ACTIVE_MASK, SYNC, SHFL, SHFL_UP, SHFL_DOWN, SHFL_XOR };
 enum { GROUP = 64 };
 
+#define WIDTHS "1, 2, 4, 8, 16 or 32"
 #define SHUFFLED (TL_SIMT_INTS | TL_BIT(TL_FP16) | TL_BIT(TL_BF16) | TL_BIT(TL_FP32))
 #define REDUCED (SHUFFLED & ~TL_BIT(TL_BF16))
 
@@ -23,6 +24,7 @@ typedef struct meeting {
 } meeting;
 
 static int kind_of(const tl_instr *instr) { return instr->op->kernel & ~GROUP; }
+static bool is_of_group(const tl_instr *instr) { return instr->op->kernel & GROUP; }
 static bool has_lane(uint32_t lanes, uint32_t lane) { return (lanes >> lane) & 1U; }
 static uint32_t count_of(uint32_t lanes) { return (uint32_t)__builtin_popcount(lanes); }
 static uint32_t rank_in(uint32_t lanes, uint32_t lane)
@@ -53,7 +55,7 @@ static void give(const meeting *m, uint32_t lane, tl_number result)
 
 static uint32_t group_of(const meeting *m, uint32_t lane)
 {
-    if (!(m->instr->op->kernel & GROUP))
+    if (!is_of_group(m->instr))
         return UINT32_MAX;
     int last = m->kind >= SHFL ? WIDTH : m->kind != SYNC;
     return (uint32_t)operand_of(m, lane, last).u | (1U << lane);
@@ -70,6 +72,12 @@ static uint32_t by_rank(uint32_t votes, uint32_t group)
     return packed;
 }
 
+/* The lanes that side with `lane`. If all agree, that is the whole group. */
+static uint32_t side_of(uint32_t votes, uint32_t group, uint32_t lane)
+{
+    return group & (has_lane(votes, lane) ? votes : ~votes);
+}
+
 static void vote(const meeting *m)
 {
     uint32_t votes = 0;
@@ -79,12 +87,13 @@ static void vote(const meeting *m)
     for (uint32_t lane = 0; lane < TL_WARP_LANES; lane++) {
         if (!has_lane(m->active, lane))
             continue;
-        uint32_t group = group_of(m, lane), voters = group & m->active;
+        /* A warp asks its active lanes, but a group counts an inactive member as a vote against. */
+        uint32_t group = group_of(m, lane), voters = is_of_group(m->instr) ? group : m->active;
         uint32_t result = by_rank(votes, group);
         if (m->kind == ALL || m->kind == ANY)
             result = m->kind == ALL ? (voters & ~votes) == 0 : result != 0;
         else if (m->kind == SPLIT)
-            result = voters & (has_lane(votes, lane) ? votes : ~votes);
+            result = side_of(votes, group, lane);
         give(m, lane, (tl_number){.u = result});
     }
 }
@@ -115,39 +124,50 @@ static void reduce(const meeting *m)
 }
 
 /* The lane that `lane` reads; past the edge of its group, itself. */
-static uint32_t source_lane(int kind, uint32_t group, uint32_t lane, uint32_t argument)
+static uint32_t source_lane(int kind, uint32_t group, uint32_t lane, uint64_t argument)
 {
-    uint32_t size = count_of(group), rank = rank_in(group, lane), wanted = argument % size;
+    uint64_t size = count_of(group), rank = rank_in(group, lane), wanted = argument % size;
     if (kind == SHFL_XOR)
         wanted = rank ^ argument;
     else if (kind != SHFL)
         wanted = kind == SHFL_UP ? rank - argument : rank + argument;
-    if (wanted >= size)
+    if (wanted >= size || (kind != SHFL && argument >= size))
         return lane;
     for (; wanted > 0; wanted--)
         group &= group - 1;
     return (uint32_t)__builtin_ctz(group);
 }
 
+static bool is_lane_defined(const meeting *m, uint32_t lane, uint32_t group)
+{
+    const tl_instr *instr = m->instr;
+    const char *name = tl_operand_of(instr, LANE)->name;
+    tl_number argument = operand_of(m, lane, LANE);
+    if (argument.i < 0 && tl_type_of(instr, LANE)->dtype != TL_UINT64)
+        return tl_fault(m->core, instr, TL_OUT_OF_RANGE,
+                        "thread %u: %s is %" PRId64 ", but must not be negative", m->first + lane,
+                        name, argument.i);
+    if (m->kind == SHFL_XOR && argument.u >= count_of(group))
+        return tl_fault(m->core, instr, TL_OUT_OF_RANGE,
+                        "thread %u: %s is %" PRIu64 ", but must be in 0..%u", m->first + lane, name,
+                        argument.u, count_of(group) - 1);
+    return true;
+}
+
 static bool shuffle_into(const meeting *m, uint32_t lane)
 {
     const tl_instr *instr = m->instr;
     uint32_t group = group_of(m, lane), thread = m->first + lane;
-    int64_t argument = operand_of(m, lane, LANE).i;
-    if (!(instr->op->kernel & GROUP)) {
+    if (!is_of_group(instr)) {
         int64_t width = operand_of(m, lane, WIDTH).i;
         if (!is_width(width))
             return tl_fault(m->core, instr, TL_INVALID_VAL,
-                            "thread %u: width is %" PRId64 ", but must be 1, 2, 4, 8, 16 or 32",
-                            thread, width);
+                            "thread %u: width is %" PRId64 ", but must be " WIDTHS, thread, width);
         group = subgroup_of(lane, (uint32_t)width);
     }
-    int64_t end = m->kind == SHFL_XOR ? count_of(group) : TL_WARP_LANES;
-    if (argument < 0 || argument >= end)
-        return tl_fault(m->core, instr, TL_OUT_OF_RANGE,
-                        "thread %u: %s is %" PRId64 ", but must be in 0..%" PRId64, thread,
-                        tl_operand_of(instr, LANE)->name, argument, end - 1);
-    uint32_t source = source_lane(m->kind, group, lane, (uint32_t)argument);
+    if (!is_lane_defined(m, lane, group))
+        return false;
+    uint32_t source = source_lane(m->kind, group, lane, operand_of(m, lane, LANE).u);
     if (!has_lane(m->active, source)) {
         give(m, lane, tl_simt_poison(instr->dtype));
         return true;
@@ -207,6 +227,10 @@ static bool verify_collective(tl_verifier *v)
     ((tl_simt_plan *)v->simt_launch->plan)->converges = true;
     if (kind == SYNC)
         return true;
+    if (kind >= SHFL && !is_of_group(instr) &&
+        !tl_require_range(v, tl_operand_of(instr, LANE)->name, &instr->arg[LANE], 0,
+                          TL_WARP_LANES - 1))
+        return false;
     if (instr->op->dtypes == 0)
         return tl_yield_scalar(v, kind == ALL || kind == ANY ? TL_INT32 : TL_UINT32);
     instr->dtype = tl_type_of(instr, VALUE)->dtype;
@@ -233,24 +257,37 @@ static const tl_instr *exec_query(tl_core *core, const tl_instr *instr)
                        instr->op->kernel == RANK ? rank_in(group, lane) : count_of(group));
 }
 
+enum { PART, WHOLE };
+
+#define NO_SIZE "a partition's size is %" PRId64 ", but must be " WIDTHS
+#define NO_PART "a partition of %" PRId64 " threads has no part of %" PRId64
+
+/* As on the device, a size that does not divide the block gives a last partition that lacks some of
+ * its lanes. */
 static bool verify_partition(tl_verifier *v)
 {
-    int64_t size = v->instr->arg[0].constant;
+    const tl_value *part = &v->instr->arg[PART], *whole = &v->instr->arg[WHOLE];
     if (!verify_query(v))
         return false;
-    uint32_t threads = ((const tl_simt_plan *)v->simt_launch->plan)->thread_count;
-    return (is_width(size) && threads % size == 0) ||
-           tl_refuse(v, TL_INVALID_VAL,
-                     "a partition's size is %" PRId64
-                     ", but must be 1, 2, 4, 8, 16 or 32 and divide the block's %u threads",
-                     size, threads);
+    if (!part->reg->constant)
+        return true;
+    if (!is_width(part->constant))
+        return tl_refuse(v, TL_INVALID_VAL, NO_SIZE, part->constant);
+    return !tl_given(v->instr, WHOLE) || !whole->reg->constant ||
+           part->constant < whole->constant ||
+           tl_refuse(v, TL_INVALID_VAL, NO_PART, whole->constant, part->constant);
 }
 
 static const tl_instr *exec_partition(tl_core *core, const tl_instr *instr)
 {
-    return tl_give_int(
-        core, instr,
-        subgroup_of(core->simt->current % TL_WARP_LANES, (uint32_t)instr->arg[0].constant));
+    uint32_t thread = core->simt->current;
+    int64_t size = tl_number_at(core, instr, PART).i;
+    if (!is_width(size))
+        return tl_fault(core, instr, TL_INVALID_VAL, "thread %u: " NO_SIZE, thread, size);
+    if (tl_given(instr, WHOLE) && size > tl_number_at(core, instr, WHOLE).i)
+        return tl_fault(core, instr, TL_INVALID_VAL, "thread %u: " NO_PART, thread,
+                        tl_number_at(core, instr, WHOLE).i, size);
+    return tl_give_int(core, instr, subgroup_of(thread % TL_WARP_LANES, (uint32_t)size));
 }
 
 #define COLLECTIVE(...)                                                                            \
@@ -280,7 +317,7 @@ static const tl_family query = {
 };
 
 static const tl_family partition = {
-    .operands = {{"size", TL_FIXED}},
+    .operands = {{"size", TL_INDEX}, {"parent_size", TL_INDEX, "None"}},
     .result = TL_SCALAR,
     .verify = verify_partition,
     .exec = exec_partition,
