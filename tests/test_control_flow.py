@@ -185,12 +185,6 @@ def test_float_rules(code, names, expected):
     assert on_device(f"result = {code}", np.float32, **names) == expected
 
 
-@pytest.mark.parametrize(("code", "device", "python"), [("a // 2", -3, -4), ("a % 2", -1, 1)])
-def test_run_time_division_truncates_and_says_so(code, device, python):
-    with pytest.warns(tilelab.FindingWarning, match=f"where Python gives {python}"):
-        assert on_device(f"result = {code}", a=np.int64(-7)) == device
-
-
 @pytest.mark.parametrize("n", [0, 1])
 def test_tile_chosen_at_run_time_shares_its_valid_shape_with_the_original(n):
     got = run(
@@ -220,7 +214,7 @@ def test_tile_chosen_at_run_time_shares_its_valid_shape_with_the_original(n):
         ("result = 0 < n < 5", "chained comparison"),
         ("result = n**2", "constants only"),
         ("result = [n for _ in range(2)]", "constants only"),
-        ("result = abs(n)", "while the kernel compiles"),
+        ("result = round(n)", "while the kernel compiles"),
         ("result = pl.min(n, 0.5)", "integers or both floats"),
         ("result = n << 64", "shift by 64"),
         ("result = (1, 2)[n + 1]", "index 2 is out of bounds"),

@@ -35,6 +35,7 @@ typedef struct tl_register {
     tl_number value; /* Of a constant. */
     tl_number exact; /* As written: a float literal before it is rounded to fp32. */
     tl_dtype exact_dtype;
+    tl_dtype declared;    /* Of an arithmetic result: its dtype before C's promotion. */
     bool is_variable;     /* `mov` assigns it, so some path may not. */
     uint32_t doubt_index; /* Its position among the registers that may be unassigned. */
 

@@ -4,7 +4,7 @@
 
 #include "ir/bind.h"
 
-tl_dtype tl_common_dtype(tl_dtype a, tl_dtype b)
+tl_dtype tl_enclosing_dtype(tl_dtype a, tl_dtype b)
 {
     if (a == b)
         return a;
@@ -12,9 +12,17 @@ tl_dtype tl_common_dtype(tl_dtype a, tl_dtype b)
         return TL_FP32;
     a = a == TL_BOOL ? TL_INT64 : a;
     b = b == TL_BOOL ? TL_INT64 : b;
-    if (tl_dtype_size(a) != tl_dtype_size(b))
+    bool is_unsigned = tl_dtype_in(a, TL_UNSIGNED_INTS);
+    if (is_unsigned == tl_dtype_in(b, TL_UNSIGNED_INTS))
         return tl_dtype_size(a) > tl_dtype_size(b) ? a : b;
-    return tl_dtype_in(a, TL_UNSIGNED_INTS) ? a : b;
+    tl_dtype with_sign = is_unsigned ? b : a, without = is_unsigned ? a : b;
+    if (tl_dtype_size(with_sign) > tl_dtype_size(without))
+        return with_sign;
+    static const tl_dtype wider[TL_DTYPE_COUNT] = {[TL_UINT8] = TL_INT16,
+                                                   [TL_UINT16] = TL_INT32,
+                                                   [TL_UINT32] = TL_INT64,
+                                                   [TL_UINT64] = TL_UINT64};
+    return wider[without];
 }
 
 /* The valid shape is a tile's state, and no part of what makes two tiles interchangeable. */
@@ -31,7 +39,7 @@ static bool same_tiles(const tl_tile_type *a, const tl_tile_type *b)
 bool tl_type_join(tl_type *type, const tl_type *other)
 {
     if (type->kind == TL_SCALAR && other->kind == TL_SCALAR) {
-        type->dtype = tl_common_dtype(type->dtype, other->dtype);
+        type->dtype = tl_enclosing_dtype(type->dtype, other->dtype);
         return true;
     }
     if (type->kind == TL_VMASK && other->kind == TL_VMASK) /* It is only bits. */

@@ -6,11 +6,12 @@ import ast
 import builtins
 import functools
 import inspect
-import math
 from collections import ChainMap
 from collections.abc import Callable, Hashable, Mapping, Sized
 from types import FunctionType
 from typing import Any
+
+import numpy as np
 
 import tilelab.language as pl
 from tilelab.errors import InvalidArgument, InvalidOperation, InvalidType, OverLimit, PyptoProError
@@ -37,17 +38,16 @@ CALLABLES: Rules[type] = Rules()
 # By the first part of an op's name: (ctx, op, what it is assigned to or None, args, keywords).
 NAMESPACES: Rules[str] = Rules()
 
-_BUILTIN_OPS = {builtins.min: pl.min, builtins.max: pl.max}
+_BUILTIN_OPS = {builtins.min: pl.min, builtins.max: pl.max, builtins.abs: pl.scalar_abs}
 _FOLDS: dict[str, Callable[..., Any]] = {
     "min": min,
     "max": max,
     "ceildiv": lambda lhs, rhs: -(-lhs // rhs),
     "scalar_abs": abs,
-    "ceil": lambda x: type(x)(math.ceil(x)) if math.isfinite(x) else x,
-    "floor": lambda x: type(x)(math.floor(x)) if math.isfinite(x) else x,
+    "ceil": lambda x: float(np.ceil(x)) if isinstance(x, float) else x,
+    "floor": lambda x: float(np.floor(x)) if isinstance(x, float) else x,
 }
 _INSTEAD_OF = dict.fromkeys(("int", "float", "bool"), "use pl.astype") | {
-    "abs": "use pl.scalar_abs",
     "print": "use pl.printf or pl.dump_data",
 }
 _MUTATORS = {

@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "ir/types.h"
+
 enum { MAX_FIELD = 255, NO_PRECISION = -1, FLOAT_DIGITS = 6, BODY_SIZE = MAX_FIELD + 64 };
 
 /* %[flags][width][.precision]letter */
@@ -82,7 +84,9 @@ static bool check_argument(const tl_verifier *v, char letter, const tl_value *ar
 {
     const tl_type *type = &args->items[i].reg->type;
     bool is_pointer = type->kind == TL_POINTER;
-    if (is_pointer ? letter == 'p' : tl_dtype_in(type->dtype, dtypes_for(letter)))
+    bool suits = tl_dtype_in(type->dtype, dtypes_for(letter)) ||
+                 tl_dtype_in(tl_declared_dtype(args->items[i].reg), dtypes_for(letter));
+    if (is_pointer ? letter == 'p' : suits)
         return true;
     return tl_refuse(v, TL_INVALID_TYPE, "%%%c takes %s, but value %u is %s" TL_HINT "%s", letter,
                      letter == 'p' ? "a pointer" : tl_dtypes_phrase(dtypes_for(letter)).text, i + 1,

@@ -17,9 +17,9 @@ static bool verify_new(tl_verifier *v)
     if (!tl_require_range(v, "the number of structs", &instr->arg[COUNT], 1,
                           MAX_ITEMS / values->count))
         return false;
-    instr->dtype = values->items[0].reg->type.dtype;
+    instr->dtype = tl_declared_dtype(values->items[0].reg);
     for (uint32_t i = 1; i < values->count; i++)
-        instr->dtype = tl_common_dtype(instr->dtype, values->items[i].reg->type.dtype);
+        instr->dtype = tl_enclosing_dtype(instr->dtype, tl_declared_dtype(values->items[i].reg));
     uint32_t rows = (uint32_t)instr->arg[COUNT].constant;
     instr->storage_size =
         (uint32_t)(sizeof(tl_scalars) + (sizeof(tl_number) * rows * values->count));

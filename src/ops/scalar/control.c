@@ -136,7 +136,9 @@ static bool verify_mov(tl_verifier *v)
 {
     tl_instr *instr = v->instr;
     const tl_type *from = tl_type_of(instr, 0);
-    if (!tl_yield(v, *from))
+    tl_type type = *from;
+    type.dtype = tl_declared_dtype(instr->arg[0].reg);
+    if (!tl_yield(v, type))
         return false;
     instr->result[0]->is_variable = from->kind == TL_SCALAR;
     if (from->kind == TL_SCALAR && from->dtype != instr->result[0]->type.dtype) {

@@ -1,9 +1,11 @@
-/* Scalar arithmetic, with the device compiler's C rules. */
+/* Scalar arithmetic. PyPTO casts both sides to one dtype, and the device's C++ does the rest. */
 #include <inttypes.h>
 #include <math.h>
 
+#include "ir/releases.h"
 #include "ir/types.h"
 #include "ops/exec.h"
+#include "ops/scalar/floats.h"
 
 enum { LHS, RHS };
 
@@ -47,10 +49,41 @@ static tl_dtype promoted(tl_dtype dtype)
     return !is_float(dtype) && tl_dtype_size(dtype) < 4 ? TL_INT32 : dtype;
 }
 
+/* The wider side's dtype, and the left one's if they are equally wide. */
+static tl_dtype common_dtype(tl_dtype lhs, tl_dtype rhs)
+{
+    if (is_float(lhs) != is_float(rhs))
+        return TL_FP32;
+    lhs = lhs == TL_BOOL ? TL_INT64 : lhs;
+    rhs = rhs == TL_BOOL ? TL_INT64 : rhs;
+    return tl_dtype_size(rhs) > tl_dtype_size(lhs) ? rhs : lhs;
+}
+
 static tl_number operand_as(const tl_core *core, const tl_instr *instr, int operand)
 {
     return tl_number_convert(tl_number_at(core, instr, operand), tl_type_of(instr, operand)->dtype,
                              instr->dtype);
+}
+
+/* A side that is declared with the op's dtype is not cast, so it keeps what C's promotion added.
+ * The exceptions are the ops that PyPTO writes out with variables or casts of that dtype. */
+static tl_number integer_operand(const tl_core *core, const tl_instr *instr, int operand)
+{
+    operation op = (operation)instr->op->kernel;
+    bool is_cast = op == MIN || op == MAX || op == CEILDIV ||
+                   ((op == FLOORDIV || op == MOD) && tl_dtype_in(instr->dtype, TL_SIGNED_INTS));
+    if (!is_cast && tl_declared_dtype(instr->arg[operand].reg) == instr->dtype)
+        return tl_number_at(core, instr, operand);
+    return operand_as(core, instr, operand);
+}
+
+static bool yield_promoted(tl_verifier *v)
+{
+    tl_dtype dtype = v->instr->dtype;
+    if (!tl_yield_scalar(v, promoted(dtype)))
+        return false;
+    v->instr->result[0]->declared = dtype;
+    return true;
 }
 
 /* `order` is negative, zero or positive, as lhs stands to rhs. */
@@ -74,28 +107,25 @@ static bool holds(operation relation, int order)
 
 static const tl_instr *give_float(tl_core *core, const tl_instr *instr, double value)
 {
-    tl_number result = {.f = isnan(value) ? NAN : value};
-    return tl_give_number(core, instr, tl_number_convert(result, TL_FP64, instr->dtype));
+    return tl_give_number(core, instr,
+                          isnan(value)
+                              ? tl_computed_nan(instr->dtype)
+                              : tl_number_convert((tl_number){.f = value}, TL_FP64, instr->dtype));
 }
 
 static const tl_instr *give_wrapped(tl_core *core, const tl_instr *instr, uint64_t value)
 {
-    return tl_give_number(core, instr,
-                          tl_number_convert((tl_number){.u = value}, TL_UINT64, instr->dtype));
+    return tl_give_number(
+        core, instr, tl_number_convert((tl_number){.u = value}, TL_UINT64, promoted(instr->dtype)));
 }
 
-/* Python's: the remainder has the divisor's sign. */
-static double float_remainder(double a, double b)
+/* IEEE 754's minimum or maximum: -0 is less than 0, and a NaN on either side gives NaN. */
+static double extremum(operation op, double a, double b)
 {
-    double remainder = fmod(a, b);
-    if (remainder == 0)
-        return copysign(0, b);
-    return (remainder < 0) != (b < 0) ? remainder + b : remainder;
-}
-
-static double float_floor_quotient(double a, double b)
-{
-    return b == 0 ? a / b : nearbyint((a - float_remainder(a, b)) / b);
+    if (isunordered(a, b))
+        return NAN;
+    bool is_less = a < b || (a == b && signbit(a));
+    return is_less == (op == MIN) ? a : b;
 }
 
 static double float_result(operation op, double a, double b)
@@ -108,15 +138,11 @@ static double float_result(operation op, double a, double b)
     case MUL:
         return a * b;
     case MIN:
-        return b < a ? b : a;
     case MAX:
-        return b > a ? b : a;
+        return extremum(op, a, b);
     case FLOORDIV:
-        return float_floor_quotient(a, b);
     case CEILDIV:
-        return -float_floor_quotient(-a, b);
-    case MOD:
-        return float_remainder(a, b);
+        return tl_float_quotient((float)a, (float)b, op == CEILDIV);
     default:
         return a / b;
     }
@@ -126,9 +152,19 @@ static const tl_instr *exec_float(tl_core *core, const tl_instr *instr)
 {
     operation op = (operation)instr->op->kernel;
     double a = operand_as(core, instr, LHS).f, b = operand_as(core, instr, RHS).f;
+    if (op == MOD)
+        return tl_give_number(core, instr, tl_float_remainder((float)a, (float)b, instr->dtype));
     if (op < EQ)
         return give_float(core, instr, float_result(op, a, b));
     return tl_give_int(core, instr, isunordered(a, b) ? op == NE : holds(op, (a > b) - (a < b)));
+}
+
+/* A SIMT thread's min and max pass over a NaN, as pl.simt.min and pl.simt.max do. */
+static const tl_instr *exec_simt_extremum(tl_core *core, const tl_instr *instr)
+{
+    double a = operand_as(core, instr, LHS).f, b = operand_as(core, instr, RHS).f;
+    return give_float(core, instr,
+                      extremum((operation)instr->op->kernel, isnan(a) ? b : a, isnan(b) ? a : b));
 }
 
 static const tl_instr *divide(tl_core *core, const tl_instr *instr, tl_number a, tl_number b)
@@ -136,7 +172,7 @@ static const tl_instr *divide(tl_core *core, const tl_instr *instr, tl_number a,
     operation op = (operation)instr->op->kernel;
     if (b.u == 0)
         return tl_fault(core, instr, TL_RUNTIME_FAILURE, "integer division by zero");
-    if (tl_dtype_in(instr->dtype, TL_UNSIGNED_INTS) || (a.i >= 0 && b.i > 0)) {
+    if ((a.i >= 0 && b.i > 0) || instr->dtype == TL_UINT64) {
         uint64_t quotient = a.u / b.u, remainder = a.u % b.u;
         return tl_give_number(
             core, instr,
@@ -147,36 +183,41 @@ static const tl_instr *divide(tl_core *core, const tl_instr *instr, tl_number a,
     bool negative = (a.i < 0) != (b.i < 0);
     if (op == CEILDIV)
         return give_wrapped(core, instr, (uint64_t)quotient + (remainder != 0 && !negative));
-    int64_t result = op == MOD ? remainder : quotient;
-    if (remainder != 0 && negative)
-        tl_find(core, instr, TL_NEGATIVE_DIVISION,
-                "%" PRId64 " %s %" PRId64 " is %" PRId64
-                " at run time, where Python gives %" PRId64 TL_HINT
-                "the device rounds towards zero; keep both sides non-negative",
-                a.i, op == MOD ? "%" : "//", b.i, result,
-                op == MOD ? remainder + b.i : quotient - 1);
-    return give_wrapped(core, instr, (uint64_t)result);
+    int64_t truncated = op == MOD ? remainder : quotient;
+    /* PyPTO leaves an unsigned dtype to C, even where promotion has made a side negative. */
+    if (remainder == 0 || !negative || tl_dtype_in(instr->dtype, TL_UNSIGNED_INTS))
+        return give_wrapped(core, instr, (uint64_t)truncated);
+    int64_t floored = op == MOD ? remainder + b.i : quotient - 1;
+    const tl_defaults *release = instr->plan;
+    if (release->floors_division)
+        return give_wrapped(core, instr, (uint64_t)floored);
+    tl_find(core, instr, TL_NEGATIVE_DIVISION,
+            "%" PRId64 " %s %" PRId64 " is %" PRId64
+            " at run time, where Python gives %" PRId64 TL_HINT
+            "the 2026-08 release rounds towards zero; keep both sides non-negative",
+            a.i, op == MOD ? "%" : "//", b.i, truncated, floored);
+    return give_wrapped(core, instr, (uint64_t)truncated);
 }
 
 static const tl_instr *shift(tl_core *core, const tl_instr *instr, tl_number a, int64_t count)
 {
-    int64_t bits = tl_dtypes[instr->dtype].bits;
+    tl_dtype dtype = promoted(instr->dtype);
+    int64_t bits = tl_dtypes[dtype].bits;
     if (count < 0 || count >= bits)
         return tl_fault(core, instr, TL_OUT_OF_RANGE,
                         "a shift by %" PRId64 " is undefined for %s; it must be in 0..%" PRId64,
-                        count, tl_dtype_name(instr->dtype), bits - 1);
+                        count, tl_dtype_name(dtype), bits - 1);
     if (instr->op->kernel == SHL)
         return give_wrapped(core, instr, a.u << count);
-    bool is_signed = tl_dtype_in(instr->dtype, TL_SIGNED_INTS);
+    bool is_signed = tl_dtype_in(dtype, TL_SIGNED_INTS);
     return give_wrapped(core, instr, is_signed ? (uint64_t)(a.i >> count) : a.u >> count);
 }
 
 static const tl_instr *exec_integer(tl_core *core, const tl_instr *instr)
 {
     operation op = (operation)instr->op->kernel;
-    tl_number a = operand_as(core, instr, LHS), b = operand_as(core, instr, RHS);
-    int order = tl_dtype_in(instr->dtype, TL_SIGNED_INTS) ? (a.i > b.i) - (a.i < b.i)
-                                                          : (a.u > b.u) - (a.u < b.u);
+    tl_number a = integer_operand(core, instr, LHS), b = integer_operand(core, instr, RHS);
+    int order = instr->dtype == TL_UINT64 ? (a.u > b.u) - (a.u < b.u) : (a.i > b.i) - (a.i < b.i);
     switch (op) {
     case ADD:
         return give_wrapped(core, instr, a.u + b.u);
@@ -242,50 +283,71 @@ static bool verify_binary(tl_verifier *v)
 {
     tl_instr *instr = v->instr;
     operation op = (operation)instr->op->kernel;
-    tl_dtype lhs = tl_type_of(instr, LHS)->dtype, rhs = tl_type_of(instr, RHS)->dtype;
     const tl_register *divisor = instr->arg[RHS].reg;
+    tl_dtype lhs = tl_declared_dtype(instr->arg[LHS].reg), rhs = tl_declared_dtype(divisor);
     if ((op == MIN || op == MAX) && is_float(lhs) != is_float(rhs))
         return tl_refuse(v, TL_INVALID_TYPE,
                          "both sides must be integers or both floats, not %s and %s",
                          tl_dtype_name(lhs), tl_dtype_name(rhs));
-    if (op >= FLOORDIV && op <= CEILDIV && divisor->constant && divisor->value.u == 0)
-        return tl_refuse(v, TL_INVALID_VAL, "division by zero");
+    if (op >= FLOORDIV && op <= CEILDIV) {
+        if (divisor->constant && divisor->value.u == 0)
+            return tl_refuse(v, TL_INVALID_VAL, "division by zero");
+        *(tl_defaults *)tl_plan(v, sizeof(tl_defaults)) = tl_release_defaults(v->program->api);
+    }
 
-    instr->dtype = promoted(tl_common_dtype(lhs, rhs));
+    instr->dtype = common_dtype(lhs, rhs);
     if (op == DIV && !is_float(instr->dtype))
         instr->dtype = TL_FP32;
     instr->exec = is_float(instr->dtype) ? exec_float : exec_integer;
     if (instr->dtype == TL_INT64 && int64_execs[op] != NULL)
         instr->exec = int64_execs[op];
-    return tl_yield_scalar(v, op >= EQ ? TL_BOOL : instr->dtype);
+    if ((op == MIN || op == MAX) && is_float(instr->dtype) && v->simt_launch != NULL)
+        instr->exec = exec_simt_extremum;
+    return op >= EQ ? tl_yield_scalar(v, TL_BOOL) : yield_promoted(v);
+}
+
+static tl_number float_unary(operation op, tl_number x, tl_dtype dtype)
+{
+    const uint64_t sign = UINT64_C(1) << 63;
+    /* Only the sign bit changes, so a NaN keeps its payload. */
+    if (op == NEG || op == ABS)
+        return (tl_number){.u = op == NEG ? x.u ^ sign : x.u & ~sign};
+    /* A NaN passes through PyPTO's rounding, which takes a narrow float by way of FP32. */
+    if (isnan(x.f))
+        return tl_scalar_cast(tl_scalar_cast(x, dtype, TL_FP32), TL_FP32, dtype);
+    return (tl_number){.f = op == CEIL ? ceil(x.f) : floor(x.f)};
 }
 
 static const tl_instr *exec_unary(tl_core *core, const tl_instr *instr)
 {
     operation op = (operation)instr->op->kernel;
-    tl_number x = operand_as(core, instr, 0);
     if (op == NOT || op == TRUTH)
-        return tl_give_int(core, instr, x.u ^ (op == NOT));
-    if (is_float(instr->dtype)) {
-        if (op == NEG || op == ABS)
-            return give_float(core, instr, op == NEG ? -x.f : fabs(x.f));
-        return give_float(core, instr, op == CEIL ? ceil(x.f) : floor(x.f));
-    }
-    if (op == NEG || (op == ABS && x.i < 0))
-        return give_wrapped(core, instr, -x.u);
-    return give_wrapped(core, instr, op == INVERT ? ~x.u : x.u);
+        return tl_give_int(core, instr, operand_as(core, instr, 0).u ^ (op == NOT));
+    tl_number x = tl_number_at(core, instr, 0);
+    if (is_float(instr->dtype))
+        return tl_give_number(core, instr, float_unary(op, x, instr->dtype));
+    if (op == ABS)
+        return tl_give_number(
+            core, instr,
+            tl_number_convert((tl_number){.u = x.i < 0 ? -x.u : x.u}, TL_UINT64, instr->dtype));
+    if (op == NEG || op == INVERT)
+        return give_wrapped(core, instr, op == NEG ? -x.u : ~x.u);
+    return tl_give_number(core, instr, x);
 }
 
 static bool verify_unary(tl_verifier *v)
 {
     tl_instr *instr = v->instr;
     operation op = (operation)instr->op->kernel;
-    instr->dtype = tl_type_of(instr, 0)->dtype;
+    tl_dtype dtype = tl_type_of(instr, 0)->dtype;
+    if (op == NEG || op == INVERT) {
+        instr->dtype = dtype == TL_BOOL ? TL_INT64 : tl_declared_dtype(instr->arg[0].reg);
+        return yield_promoted(v);
+    }
+    instr->dtype = op == ABS && dtype == TL_BOOL ? TL_INT64 : dtype;
     if (op == ABS && !tl_dtype_in(instr->dtype, instr->op->dtypes))
         return tl_refuse(v, TL_INVALID_TYPE, "`x` must be %s, not %s",
-                         tl_dtypes_phrase(instr->op->dtypes).text, tl_dtype_name(instr->dtype));
-    if (op == NEG || op == INVERT)
-        instr->dtype = promoted(instr->dtype);
+                         tl_dtypes_phrase(instr->op->dtypes).text, tl_dtype_name(dtype));
     if (op == NOT || op == TRUTH)
         instr->dtype = TL_BOOL;
     return tl_yield_scalar(v, instr->dtype);
@@ -295,20 +357,42 @@ enum { VALUE, DTYPE };
 
 static const tl_instr *exec_astype(tl_core *core, const tl_instr *instr)
 {
+    return tl_give_number(core, instr,
+                          tl_scalar_cast(tl_number_at(core, instr, VALUE),
+                                         tl_type_of(instr, VALUE)->dtype, instr->dtype));
+}
+
+static const tl_instr *exec_simt_astype(tl_core *core, const tl_instr *instr)
+{
     return tl_give_number(core, instr, operand_as(core, instr, VALUE));
+}
+
+static bool yield_named_dtype(tl_verifier *v)
+{
+    v->instr->dtype = (tl_dtype)v->instr->arg[DTYPE].constant;
+    return tl_yield_scalar(v, v->instr->dtype);
 }
 
 static bool verify_astype(tl_verifier *v)
 {
-    v->instr->dtype = (tl_dtype)v->instr->arg[DTYPE].constant;
-    return tl_yield_scalar(v, v->instr->dtype);
+    tl_dtype dtype = (tl_dtype)v->instr->arg[DTYPE].constant;
+    /* Callers match the order of these words. */
+    if (!tl_dtype_in(dtype, TL_SCALAR_DTYPES))
+        return tl_refuse(
+            v, TL_NOT_SUPPORTED,
+            "pl.astype() cannot give the destination dtype %s, which is storage-only" TL_HINT
+            "a scalar is %s; pl.cast converts a tile",
+            tl_dtype_name(dtype), tl_dtypes_phrase(TL_SCALAR_DTYPES).text);
+    if (v->simt_launch != NULL)
+        v->instr->exec = exec_simt_astype;
+    return yield_named_dtype(v);
 }
 
 /* The result is a constant itself, so it needs no instruction at run time. */
 static bool verify_const(tl_verifier *v)
 {
     const tl_register *literal = v->instr->arg[VALUE].reg;
-    if (!verify_astype(v) || !tl_require_fit(v, literal, v->instr->dtype))
+    if (!yield_named_dtype(v) || !tl_require_fit(v, literal, v->instr->dtype))
         return false;
     tl_register *result = v->instr->result[0];
     result->constant = true;
@@ -346,7 +430,7 @@ static const tl_family invert = {
 };
 
 static const tl_family astype = {
-    .operands = {{"x", TL_SCALAR}, {"dtype", TL_DTYPE, .dtypes = TL_SCALAR_DTYPES}},
+    .operands = {{"x", TL_SCALAR}, {"dtype", TL_DTYPE}},
     .result = TL_SCALAR,
     .verify = verify_astype,
     .exec = exec_astype,
@@ -381,15 +465,18 @@ const tl_op tl_scalar_ops[] = {
     {"scalar.invert", &invert, INVERT},
     {"scalar.not", &unary, NOT},
     {"scalar.bool", &unary, TRUTH},
-    {"min", &binary, MIN, .doc = "Return the smaller of two integers or of two floats."},
-    {"max", &binary, MAX, .doc = "Return the larger of two integers or of two floats."},
+    {"min", &binary, MIN,
+     .doc = "Return the smaller of two integers or of two floats. A NaN gives NaN."},
+    {"max", &binary, MAX,
+     .doc = "Return the larger of two integers or of two floats. A NaN gives NaN."},
     {"ceildiv", &binary, CEILDIV, .doc = "Return lhs / rhs, rounded up."},
-    {"scalar_abs", &unary, ABS, TL_SIGNED_INTS | TL_FLOATS, "Return the magnitude of a scalar."},
+    {"scalar_abs", &unary, ABS, TL_SIGNED_INTS | TL_FLOATS,
+     "Return the magnitude of a scalar; also spelled abs(x)."},
     {"ceil", &unary, CEIL, .doc = "Round a scalar up, keeping its dtype."},
     {"floor", &unary, FLOOR, .doc = "Round a scalar down, keeping its dtype."},
     {"astype", &astype,
      .doc = "Convert a scalar: integers wrap, floats round to nearest even or truncate to "
-            "an integer."},
+            "an integer. No scalar is a 4-bit type or an 8-bit float."},
     {"const", &constant, .doc = "Return a constant of the given dtype."},
     {0},
 };

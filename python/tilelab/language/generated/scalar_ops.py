@@ -12,7 +12,7 @@ __all__ = ["astype", "ceil", "ceildiv", "const", "floor", "max", "min", "scalar_
 
 @op("min", "scalar")
 def min(lhs: float, rhs: float) -> Any:
-    """Return the smaller of two integers or of two floats.
+    """Return the smaller of two integers or of two floats. A NaN gives NaN.
 
     lhs: a scalar
     rhs: a scalar
@@ -22,7 +22,7 @@ def min(lhs: float, rhs: float) -> Any:
 
 @op("max", "scalar")
 def max(lhs: float, rhs: float) -> Any:
-    """Return the larger of two integers or of two floats.
+    """Return the larger of two integers or of two floats. A NaN gives NaN.
 
     lhs: a scalar
     rhs: a scalar
@@ -42,7 +42,7 @@ def ceildiv(lhs: float, rhs: float) -> Any:
 
 @op("scalar_abs", "scalar")
 def scalar_abs(x: float) -> Any:
-    """Return the magnitude of a scalar.
+    """Return the magnitude of a scalar; also spelled abs(x).
 
     x: a scalar
     """
@@ -70,10 +70,10 @@ def floor(x: float) -> Any:
 @op("astype", "scalar")
 def astype(x: float, dtype: DataType) -> Any:
     """Convert a scalar: integers wrap, floats round to nearest even or truncate to an integer.
+    No scalar is a 4-bit type or an 8-bit float.
 
     x: a scalar
-    dtype: a dtype; BOOL, INT8, UINT8, INT16, UINT16, INT32, UINT32, INT64, UINT64, FP16,
-        BF16, FP32
+    dtype: a dtype
     """
     raise outside_kernel("astype")
 
