@@ -110,7 +110,7 @@ def test_each_term_is_rounded_once_in_the_order_of_k(isa, dtype):
     for k in range(70):
         term = np.outer(a[:, k].astype(np.longdouble), b[k].astype(np.longdouble))
         expected = (expected + term).astype(np.float32)
-    expected[np.isnan(expected)] = np.nan
+    expected.view(np.uint32)[np.isnan(expected)] = 0x7FFFFFFF
 
     assert_same_bits(operands(a, b).run(PRODUCT, (24, 40)), expected)
 
@@ -120,6 +120,18 @@ def test_int8_sums_stay_exact_beyond_24_bits(isa):
     a[:, 0] = np.arange(32)
 
     np.testing.assert_array_equal(operands(a, b).run(PRODUCT, (32, 32), np.int32), exact(a, b))
+
+
+@pytest.mark.parametrize("rows", [1, 32])
+def test_int32_sums_saturate(isa, rows):
+    most, least = np.iinfo(np.int32).max, np.iinfo(np.int32).min
+    a, b = np.full((rows, 1), 100, np.int8), np.int8([[1, -1, 1, -1]])
+    bias = np.int32([[most - 150, least + 150, least, most]])
+    cube = operands(a, b).load("bias", "Bias", bias, (1, 32))
+
+    out = cube.run("pl.matmul(acc, a, b, bias)\npl.matmul_acc(acc, acc, a, b)", (rows, 4), np.int32)
+
+    assert out.tolist() == [[most, least, least + 200, most - 200]] * rows
 
 
 def test_hf8_product():

@@ -24,6 +24,9 @@ typedef struct tl_product {
 
 typedef struct tl_matmul_table {
     void (*multiply)(const tl_product *product);
+    /* The next two work in place, on a multiple of TL_STRIP_COLS elements. */
+    void (*round_to_hf32)(float *values, size_t count, bool ties_away);
+    void (*add_saturating)(int32_t *sums, const int32_t *terms, size_t count);
 } tl_matmul_table;
 
 TL_DECLARE_KERNELS(tl_matmul_table, tl_matmul_kernels)

@@ -78,4 +78,27 @@ static void multiply(const tl_product *product)
     }
 }
 
-const tl_matmul_table TL_KERNELS(tl_matmul_kernels) = {multiply};
+/* HF32 keeps 10 of the 23 fraction bits. A carry out of them correctly raises the exponent. */
+static void round_to_hf32(float *values, size_t count, bool ties_away)
+{
+    enum { DROPPED_BITS = 13, UNDER_HALF = (1 << (DROPPED_BITS - 1)) - 1 };
+    for (size_t i = 0; i < count; i += LANES) {
+        vu32 bits = (vu32)load(values + i, VECTOR_BYTES);
+        vu32 tie_goes_up = ((bits >> DROPPED_BITS) | (uint32_t)ties_away) & 1;
+        vu32 rounded = (bits + UNDER_HALF + tie_goes_up) >> DROPPED_BITS << DROPPED_BITS;
+        store(values + i, (vu8)blend_f32(mask_nan((vf32)bits), (vf32)bits, (vf32)rounded),
+              VECTOR_BYTES);
+    }
+}
+
+static void add_saturating(int32_t *sums, const int32_t *terms, size_t count)
+{
+    for (size_t i = 0; i < count; i += LANES) {
+        vu32 a = (vu32)load(sums + i, VECTOR_BYTES), b = (vu32)load(terms + i, VECTOR_BYTES);
+        vu32 sum = a + b, limit = (a >> 31) + INT32_MAX;
+        vu32 overflows = -(((a ^ sum) & (b ^ sum)) >> 31);
+        store(sums + i, (vu8)((limit & overflows) | (sum & ~overflows)), VECTOR_BYTES);
+    }
+}
+
+const tl_matmul_table TL_KERNELS(tl_matmul_kernels) = {multiply, round_to_hf32, add_saturating};

@@ -1,6 +1,7 @@
 /* The cube's matrix products. docs/cube.md says which bytes they use. */
 #include "ir/releases.h"
 #include "machine/fractal.h"
+#include "ops/cube/modes.h"
 #include "ops/cube/mx.h"
 #include "ops/cube/phase.h"
 
@@ -205,6 +206,18 @@ static bool locate_product(tl_call *call)
                                    f->acc != 0 ? &call->arg[f->acc] : NULL);
 }
 
+static void multiply_plainly(const tl_call *call, const form *f, const tl_view *start)
+{
+    const tl_core *core = call->core;
+    tl_view lhs = call->arg[f->lhs], rhs = call->arg[f->rhs];
+    if (lhs.dtype == TL_FP8E4M3FN && rhs.dtype == TL_FP8E4M3FN &&
+        tl_ctrl_bit(core, TL_CTRL_E4M3_IS_HF8))
+        lhs.dtype = rhs.dtype = TL_HF8;
+    tl_factors factors = {&lhs, &rhs, start, .hf32 = tl_ctrl_bit(core, TL_CTRL_HF32),
+                          .ties_away = tl_ctrl_bit(core, TL_CTRL_HF32_TIES_AWAY)};
+    tl_multiply(call, &call->arg[DST], &factors);
+}
+
 static void run_product(tl_call *call)
 {
     const form *f = form_of(call->instr);
@@ -212,7 +225,7 @@ static void run_product(tl_call *call)
     int first = has_bias(call->instr) ? f->bias : f->acc;
     const tl_view *start = first != 0 ? &arg[first] : NULL;
     if (f->scale_a == 0) {
-        tl_multiply(call, &arg[DST], &(tl_factors){&arg[f->lhs], &arg[f->rhs], start});
+        multiply_plainly(call, f, start);
     } else {
         tl_mx_factor lhs = {arg[f->lhs], arg[f->scale_a], call->tile[f->lhs]->type->dtype};
         tl_mx_factor rhs = {tl_transposed(arg[f->rhs]), tl_transposed(arg[f->scale_b]),
@@ -278,16 +291,6 @@ static const tl_family mx_accumulating = {
                  {"phase", PHASE}},
 };
 
-/* The order in which the accumulator is drained changes no result. */
-static const tl_instr *exec_set_order(tl_core *core, const tl_instr *instr)
-{
-    (void)core;
-    return instr + 1;
-}
-
-static const tl_family set_order = {.operands = {{"enabled", TL_SCALAR | TL_KEYWORD}},
-                                    .exec = exec_set_order};
-
 #define SUM_DTYPES (TL_DT(FP32) | TL_DT(INT32))
 
 const tl_op tl_matmul_ops[] = {
@@ -300,7 +303,5 @@ const tl_op tl_matmul_ops[] = {
      "scale_b."},
     {"matmul_mx_acc", &mx_accumulating, MX_ACCUMULATING, TL_DT(FP32),
      "Store acc_tile plus the product that matmul_mx gives in dst_tile."},
-    {"system.set_mm_layout_transform", &set_order,
-     .doc = "Have the accumulator drained along N instead of M. Results are the same."},
     {0},
 };

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "kernels/convert.h"
+#include "numeric/half.h"
 #include "ops/tile/copy.h"
 
 /* Up to here every scaled element is exact in fp32, subnormal ones too. */
@@ -74,7 +75,7 @@ static void multiply_in_doubles(const tl_view *result, const decoded *lhs, const
             for (size_t k = 0; k < depth; k++)
                 sum = (float)(sum + (element_of(lhs, (row * depth) + k) *
                                      element_of(rhs, (col * depth) + k)));
-            *sum_at(result, row, col) = isnan(sum) ? NAN : sum;
+            *sum_at(result, row, col) = isnan(sum) ? tl_fp32_from_bits(TL_FP32_DEVICE_NAN) : sum;
         }
     }
 }

@@ -61,6 +61,13 @@ static void pack(tl_isa isa, const tl_product *p, const tl_view *lhs, const tl_v
     widen(isa, p->rhs, rhs, staging);
 }
 
+static void round_to_hf32(tl_isa isa, tl_float_strips packed, const tl_view *factor, bool ties_away)
+{
+    for (size_t strip = 0; strip < strips_in(factor->cols); strip++)
+        tl_matmul_kernels(isa)->round_to_hf32(packed.data + (strip * packed.stride),
+                                              (size_t)factor->rows * TL_STRIP_COLS, ties_away);
+}
+
 static void multiply_floats(tl_isa isa, tl_product *p, const tl_view *result, const tl_factors *f,
                             void *staging)
 {
@@ -77,19 +84,24 @@ static void multiply_floats(tl_isa isa, tl_product *p, const tl_view *result, co
     if (p->accumulates && f->start->data != sums.data)
         tl_copy_view(isa, &sums, f->start);
     pack(isa, p, f->lhs, f->rhs, staging);
+    if (f->hf32 && f->lhs->dtype == TL_FP32) {
+        round_to_hf32(isa, p->lhs, f->lhs, f->ties_away);
+        round_to_hf32(isa, p->rhs, f->rhs, f->ties_away);
+    }
     tl_matmul_kernels(isa)->multiply(p);
     if (!in_place)
         tl_copy_view(isa, result, &sums);
 }
 
+/* Once the factors are packed, `staging` takes the sums so far, in the strips of the new ones. */
 static void multiply_integers(tl_isa isa, tl_product *p, const tl_view *result, const tl_factors *f,
                               void *staging)
 {
     tl_view sums = in_strips(result, p->sums.data, p->sums.stride);
+    tl_view totals = in_strips(result, staging, p->sums.stride);
     tl_plane all = {sums.data};
-    if (f->start != NULL && f->start->data != result->data)
-        tl_copy_view(isa, result, f->start);
-    for (uint32_t k = 0; k < f->lhs->cols; k += EXACT_INTEGER_DEPTH) {
+    const tl_view *start = f->start;
+    for (uint32_t k = 0; k < f->lhs->cols; k += EXACT_INTEGER_DEPTH, start = result) {
         p->depth = f->lhs->cols - k < EXACT_INTEGER_DEPTH ? f->lhs->cols - k : EXACT_INTEGER_DEPTH;
         tl_view lhs = tl_view_part(f->lhs, 0, k, result->rows, p->depth);
         tl_view rhs = tl_view_part(f->rhs, k, 0, p->depth, result->cols);
@@ -97,7 +109,12 @@ static void multiply_integers(tl_isa isa, tl_product *p, const tl_view *result, 
         tl_matmul_kernels(isa)->multiply(p);
         tl_convert_plane(isa, &(tl_conversion){TL_FP32, TL_INT32, .saturation = TL_SATURATED}, all,
                          all, (tl_extent){1, p->rows * p->cols});
-        (k == 0 && f->start == NULL ? tl_copy_view : tl_add_view)(isa, result, &sums);
+        if (start != NULL) {
+            tl_copy_view(isa, &totals, start);
+            tl_matmul_kernels(isa)->add_saturating((int32_t *)sums.data, staging,
+                                                   (size_t)p->rows * p->cols);
+        }
+        tl_copy_view(isa, result, &sums);
     }
 }
 
@@ -117,7 +134,8 @@ size_t tl_product_floats(const tl_view *result, uint32_t depth)
 {
     tl_product p = padded(result, depth);
     size_t lhs = strips_in(depth) * p.lhs.stride, rhs = (size_t)p.cols * depth;
-    return lhs + rhs + ((size_t)p.rows * p.cols) + (lhs > rhs ? lhs : rhs);
+    size_t sums = (size_t)p.rows * p.cols, factor = lhs > rhs ? lhs : rhs;
+    return lhs + rhs + sums + (factor > sums ? factor : sums);
 }
 
 void tl_multiply_within(tl_isa isa, float *memory, const tl_view *result, const tl_factors *factors)

@@ -9,9 +9,11 @@ typedef struct tl_factors {
     const tl_view *rhs;
     /* [m, n], of the result's dtype, or NULL for zeros. It may be the result. */
     const tl_view *start;
+    bool hf32;      /* FP32 factors are first rounded to 10 fraction bits, */
+    bool ties_away; /* with ties away from zero or to even. */
 } tl_factors;
 
-/* result = start + lhs x rhs, in fp32 or int32. The result is an accumulator's view. */
+/* result = start + lhs x rhs, in fp32 or saturating int32. The result is an accumulator's view. */
 void tl_multiply(const tl_call *call, const tl_view *result, const tl_factors *factors);
 
 /* The same in the caller's memory, which has room for tl_product_floats(). */

@@ -9,6 +9,7 @@ from tilelab.language.generated.cast_ops import *
 from tilelab.language.generated.compare_ops import *
 from tilelab.language.generated.core_ops import *
 from tilelab.language.generated.cross_core_ops import *
+from tilelab.language.generated.cube_mode_ops import *
 from tilelab.language.generated.debug_ops import *
 from tilelab.language.generated.derive_ops import *
 from tilelab.language.generated.dump_ops import *

@@ -37,6 +37,7 @@ __all__ = [
     "DcciDst",
     "DuplicatePos",
     "FillPadMode",
+    "HF32RoundMode",
     "HistType",
     "IndexOrder",
     "Layout",
@@ -175,6 +176,13 @@ class FillPadMode(Choice):
     NORMAL = 0
     EXPAND = 1
     INPLACE = 2
+
+
+class HF32RoundMode(Choice):
+    """Which way HF32 rounds a tie: away from zero, or to even."""
+
+    NEAREST_AWAY = 0
+    NEAREST_EVEN = 1
 
 
 class HistType(Choice):

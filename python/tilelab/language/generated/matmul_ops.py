@@ -93,12 +93,3 @@ def matmul_mx_acc(
     phase: a member of pl.AccPhase
     """
     raise outside_kernel("matmul_mx_acc")
-
-
-@op("system.set_mm_layout_transform")
-def set_mm_layout_transform(*, enabled: float) -> None:
-    """Have the accumulator drained along N instead of M. Results are the same.
-
-    enabled: a scalar
-    """
-    raise outside_kernel("system.set_mm_layout_transform")

@@ -3,7 +3,12 @@
 from tilelab.language.generated.cross_core_ops import set_cross_core as set_cross_core
 from tilelab.language.generated.cross_core_ops import sync_all as sync_all
 from tilelab.language.generated.cross_core_ops import wait_cross_core as wait_cross_core
-from tilelab.language.generated.matmul_ops import set_mm_layout_transform as set_mm_layout_transform
+from tilelab.language.generated.cube_mode_ops import disable_hf32 as disable_hf32
+from tilelab.language.generated.cube_mode_ops import enable_hf32 as enable_hf32
+from tilelab.language.generated.cube_mode_ops import set_hf32_round_mode as set_hf32_round_mode
+from tilelab.language.generated.cube_mode_ops import (
+    set_mm_layout_transform as set_mm_layout_transform,
+)
 from tilelab.language.generated.sync_ops import bar_all as bar_all
 from tilelab.language.generated.sync_ops import bar_fix as bar_fix
 from tilelab.language.generated.sync_ops import bar_m as bar_m
