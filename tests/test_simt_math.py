@@ -361,10 +361,10 @@ def test_a_literal_takes_the_dtype_of_its_place():
     assert actual[:, 0].tolist() == [float(np.float16(0.1)), -5, 2, 2.5, 8, 7, 12, 1.5, 3]
 
 
-def test_arithmetic_gives_the_canonical_nan():
+def test_arithmetic_gives_the_devices_nan():
     x = np.uint32([0xBF800000, 0xFFC12345, 0x7F800001]).view(np.float32)
     actual = evaluate(["sqrt(x)", "log(x)", "erfcinv(x)"], np.float32, x=x)
-    assert (actual.view(np.uint32) == 0x7FC00000).all()
+    assert (actual.view(np.uint32) == 0x7FFFFFFF).all()
 
 
 @pytest.mark.parametrize(

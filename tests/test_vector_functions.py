@@ -4,6 +4,7 @@ import numpy as np
 import pypto_pro.language as pl
 import pytest
 
+import tilelab
 from harness import define, run
 from tilelab import errors
 
@@ -43,12 +44,31 @@ def test_post_update_moves_one_variable_only(binding):
             {binding}
             vf.load_align(a, 64, post_update=True)
             vf.store(out, vf.load_align(a))
-            vf.store(out + 64, vf.load_align(b))
-            vf.store(out + 128, vf.load_align(src))
+            vf.store(out, vf.load_align(b))
+            vf.store(out, vf.load_align(src))
     """)
     got = run("f(out, src)", f=function, out=np.zeros((3, 64), np.float32), src=ramp(2))
 
     np.testing.assert_array_equal(got.out, ramp(2)[[1, 0, 0]])
+
+
+@pl.vector_function
+def skip_row(src):
+    pl.Vf.load_align(src, 64, post_update=True)
+
+
+@pl.vector_function
+def copy_after_skipping(out, src):
+    skip_row(src)
+    pl.Vf.store(out, pl.Vf.load_align(src))
+
+
+@pytest.mark.parametrize(("api", "row"), [("2026-12", 0), ("2026-08", 1)])
+def test_nested_function_moves_its_callers_address_only_in_august(api, row):
+    with tilelab.options(api=api):
+        got = run("f(out, src)", f=copy_after_skipping, out=ramp(1), src=ramp(2))
+
+    np.testing.assert_array_equal(got.out[0], ramp(2)[row])
 
 
 def woven(src):

@@ -212,6 +212,36 @@ def test_unaligned_stream_of_partly_unwritten_registers(count, expected):
     np.testing.assert_array_equal(y[:, :64].ravel()[: 4 * count].reshape(4, -1)[:, :7], X[:, :7])
 
 
+@pytest.mark.parametrize(
+    ("call", "stored", "clean"),
+    [
+        ("vf.mul_add_dst(a, a, first8)", "first8", False),
+        ("vf.mul_add_dst(a, a, first8)", "vf.not_(first8, every)", True),
+        ("vf.mul_dst_add(a, a, every)", "first8", False),
+        ("vf.axpy(a, 2.0, every)", "first8", False),
+        ("vf.histograms(vf.bit_cast(a, dtype=pl.DT_UINT8), every)", "first8", False),
+        ("vf.move(a, first8)", "every", False),
+        ("vf.move(a, first8)", "first8", True),
+        ("vf.move(a, every)", "every", True),
+        ("vf.add(a, a, first8, mode=pl.MergeMode.MERGING)", "every", False),
+    ],
+)
+def test_variable_without_a_value_is_unwritten(call, stored, clean):
+    body = f"""
+        a = vf.load_align(src)
+        for row in pl.range(4):
+            vf.store_align(out + row * 64, a, every)
+        vf.mem_bar(mode=pl.MemBarMode.VST_VST)
+        for row in pl.range(2):
+            fresh = {call}
+            vf.store_align(out + row * 64, vf.move(fresh), {stored})
+    """
+    report, _ = check(body)
+
+    assert codes(report) == ([] if clean else ["unwritten"])
+    assert clean or call in report[0].text
+
+
 def test_lanes_that_a_store_masks_stay_unwritten():
     assert codes(check(COPY.replace("every", "first8"))[0]) == ["unwritten"]
 

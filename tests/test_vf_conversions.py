@@ -252,6 +252,8 @@ BIT = np.arange(256)
     ("code", "expected"),
     [
         ("k = vf.update_mask(0)", ~ALL),
+        ("k = vf.update_mask(2.9)", (BIT == 0) | (BIT == 4)),
+        ("k = vf.update_mask(-1)", BIT % 4 == 0),
         ("k = vf.update_mask(17)", (BIT % 4 == 0) & (BIT < 68)),
         ("k = vf.update_mask(999, dtype=pl.DT_FP16)", BIT % 2 == 0),
         ("k = vf.pack(m)", np.append(SOME[::2], ~ALL[:128])),
@@ -272,6 +274,19 @@ def test_masks(code, expected):
     got = mask_after(code, a=a, bits=SOME, before="pl.set_vec_mask(1, 2)")
 
     np.testing.assert_array_equal(got, expected)
+
+
+def test_count_in_the_mask_register_is_read_as_bits():
+    got = mask_after("k = vf.get_mask_spr()", before="pl.set_mask_count(); pl.set_vec_mask(0, 16)")
+
+    np.testing.assert_array_equal(got, BIT // 4 == 4)
+
+
+@pytest.mark.parametrize(("out", "value", "expected"), [(np.uint8, 300, 255), (np.int16, 2**16, 0)])
+def test_without_the_global_flags_only_a_cast_to_a_quarter_saturates(out, value, expected):
+    code, before = "r = vf.astype(a, m, dtype=OUT)", "pl.set_ctrl_spr(60, 60, 0)"
+
+    assert evaluate(code, out, register(value, np.int32), before=before)[0] == expected
 
 
 @pytest.mark.parametrize("dtype", [np.uint8, np.int16, np.uint32])
@@ -311,7 +326,7 @@ def squeeze_five():
     pl.Vf.squeeze(lanes, pl.Vf.update_mask(9), gather_mode=pl.SqueezeMode.STORE_REG)
     pl.Vf.clear_spr()
     pl.Vf.squeeze(lanes, pl.Vf.update_mask(5), gather_mode=pl.SqueezeMode.STORE_REG)
-    pl.Vf.squeeze(lanes, pl.Vf.update_mask(7))
+    pl.Vf.squeeze(lanes, pl.Vf.update_mask(7), gather_mode=pl.SqueezeMode.NO_STORE_REG)
 
 
 def test_special_registers_read_back():

@@ -6,6 +6,7 @@ import textwrap
 import numpy as np
 import pytest
 
+import tilelab
 from harness import BF16, FLOATS, NUMBERS, PL_DTYPES, assert_same_bits, define, random_bits, run
 from tilelab import errors
 
@@ -49,6 +50,10 @@ def check(got, expected, m, rest=0):
     np.testing.assert_array_equal(got, expected)
 
 
+def flushed(x):
+    return np.where(abs(x) < np.finfo(x.dtype).tiny, np.copysign(0, x), x).astype(x.dtype)
+
+
 def cases(table):
     return pytest.mark.parametrize(
         ("code", "reference", "dtype"),
@@ -75,7 +80,7 @@ def _quiet_numpy():
         ("max(a, b, p)", np.maximum, [np.int8, np.uint32, np.float32]),
         ("min(a, b, p)", np.minimum, [np.int64, np.float16, np.float32]),
         ("abs_sub(a, b, p)", lambda a, b: abs(a - b), REALS),
-        ("prelu(a, b, p)", lambda a, b: np.where(a >= 0, a, a * b), REALS),
+        ("prelu(a, b, p)", lambda a, b: np.where(a > 0, a, a * b), REALS),
         ("leaky_relu(a, 0.25, p)", lambda a, b: np.where(a >= 0, a, a * 0.25), REALS),
         ("adds(a, 3, p)", lambda a, b: a + 3, [np.uint8, np.float32]),
         ("subs(a, 1.5, p)", lambda a, b: a - 1.5, [np.float16]),
@@ -85,7 +90,7 @@ def _quiet_numpy():
         ("abs(a, p)", lambda a, b: abs(a), [np.int8, np.float32]),
         ("neg(a, p)", lambda a, b: -a, [np.int32, np.float16]),
         ("relu(a, p)", lambda a, b: np.maximum(a, 0), [np.int32, np.float32]),
-        ("sqrt(a, p, precision='high')", lambda a, b: np.sqrt(a), REALS),
+        ("sqrt(a, p, precision=True)", lambda a, b: np.sqrt(a), REALS),
         ("and_(a, b, p)", operator.and_, [np.uint16]),
         ("or_(a, b, p)", operator.or_, [np.int8]),
         ("xor(a, b, p, dtype=T)", operator.xor, [np.int32]),
@@ -128,14 +133,64 @@ def test_inactive_lanes_are_kept(code, reference, dtype):
     [("add", np.add), ("sub", np.subtract), ("mul", np.multiply), ("div", np.divide)],
 )
 @pytest.mark.usefixtures("isa")
-def test_constant_masks_and_canonical_nans(pattern, active, name, reference):
+def test_constant_masks_and_computed_nans(pattern, active, name, reference):
     a, b, _ = registers(np.float32)
     code = f"r = vf.{name}(a, b, vf.create_mask(pattern=pl.MaskPattern.{pattern}))"
 
     expected = reference(a, b)
-    expected[np.isnan(expected)] = np.nan
+    if name == "div":
+        expected = flushed(flushed(a) / flushed(b))
+    expected.view(np.uint32)[np.isnan(expected)] = 0x7FFFFFFF
     expected[active:] = 0
     assert_same_bits(compute(code, a=a, b=b), expected)
+
+
+# The call, what it computes, and its result if the input is taken for 0.
+SUBNORMAL_INPUTS = [
+    ("sqrt(a, p, {})", np.sqrt, 0),
+    ("ln(a, p, {})", np.log, -np.inf),
+    ("log(a, p, {})", np.log, -np.inf),
+    ("log2(a, p, {})", np.log2, -np.inf),
+    ("log10(a, p, {})", np.log10, -np.inf),
+    ("div(a, vf.full(0.125, dtype=T), p, {})", lambda a: a * 8, 0),
+]
+
+
+@pytest.mark.parametrize("dtype", REALS)
+@pytest.mark.parametrize(("call", "exact", "plain"), SUBNORMAL_INPUTS)
+def test_subnormal_is_read_as_zero_without_precision(call, exact, plain, dtype):
+    a = np.full(256 // np.dtype(dtype).itemsize, np.finfo(dtype).tiny / 4, dtype)
+
+    for option in ("", "precision=False", "precision='high'"):
+        assert set(compute("r = vf." + call.format(option), a=a)) == {plain}
+    precise = compute("r = vf." + call.format("precision=True"), a=a)
+    np.testing.assert_allclose(precise, exact(a.astype(float)), rtol=2 * np.finfo(dtype).eps)
+
+
+@pytest.mark.parametrize(
+    ("api", "call", "keeps"),
+    [
+        ("2026-12", "exp(a, p)", False),
+        ("2026-12", "exp_sub(a, vf.full(0.0), p)", False),
+        ("2026-12", "exp(a, p, precision=True)", True),
+        ("2026-08", "exp(a, p, precision=True)", False),
+        ("2026-08", "sqrt(vf.mul(b, b, p), p, precision=True)", True),
+    ],
+)
+def test_subnormal_result_needs_precision(api, call, keeps):
+    a, b = np.float32([[-90], [2**-70]]).repeat(64, axis=1)
+
+    with tilelab.options(api=api):
+        got = compute(f"r = vf.{call}", a=a, b=b)
+
+    exact = 2**-70 if "sqrt" in call else np.exp(-90.0)
+    np.testing.assert_allclose(got, exact * keeps, rtol=1e-5)
+
+
+def test_sloped_relu_multiplies_a_zero():
+    a = np.float32([0.0, -0.0]).repeat(32)
+
+    assert_same_bits(compute("r = vf.leaky_relu(a, -2.0, p)", a=a), -a)
 
 
 def test_mask_that_changes_in_a_loop_is_not_taken_for_constant():
@@ -304,7 +359,6 @@ def test_minus_zero_is_below_zero():
         ("vf.shift_left(n, -1, p)", "shift is -1"),
         ("vf.adds(n, 70000, p)", "cannot hold"),
         ("vf.and_(a, p, p)", "both be registers, or both masks"),
-        ("vf.axpy(a, 2.0, p)", "holds no register yet"),
         ("vf.full(1, dtype=pl.DT_HF8)", "no scalars of DT_HF8"),
         ("vf.exp_sub(a, a, p, layout=pl.CastLayout.TWO)", "ZERO or ONE"),
     ],

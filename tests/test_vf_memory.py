@@ -147,6 +147,45 @@ def test_declared_mask_is_loaded_and_stored(load, store, picks):
     assert_same_bits(run_vf(code, out=out, src=src), np.r_[moved, out[moved.size :]])
 
 
+def test_offset_of_a_mask_counts_bytes():
+    src, out = data(4, 128), data(4, 96, seed=1)
+    code = """
+    vf.store_align(out, vf.load_align(src, 64, is_reg=False), 64, post_update=True)
+    vf.load_align(src, 32, is_reg=False, post_update=True)
+    vf.store_align(out, vf.load_align(src, is_reg=False))
+    """
+
+    assert_same_bits(run_vf(code, out=out, src=src), np.r_[src[16:24], out[8:16], src[8:16]])
+
+
+@pytest.mark.parametrize(
+    "load",
+    [
+        "even, odd = vf.load_align(src, 0)",
+        "both = vf.load_align(src, 0, dist=Load.DINTLV_B16); even, odd = both",
+    ],
+)
+def test_load_of_two_registers_splits_even_and_odd(load):
+    src = data(2, 512)
+    code = f"{load}\nvf.store_align(out, odd, every)\nvf.store_align(out + 128, even, every)"
+
+    assert_same_bits(run_vf(code, out=src, src=src), np.r_[src[1::2], src[::2]])
+
+
+@pytest.mark.parametrize(("address", "row"), [("src", 2), ("src + 64", 3)])
+def test_row_offset_counts_declared_columns(address, row):
+    src = data(4).reshape(4, 64)
+    function = define(f"""
+        @pl.vector_function
+        def kernel(out, src):
+            vf.store(out, vf.load_align({address}, [2, 0]))
+    """)
+
+    got = run("pl.set_validshape(src, [4, 8])\nf(out, src)", f=function, out=src[:1], src=src)
+
+    assert_same_bits(got.out[0], src[row])
+
+
 def test_one_name_may_hold_loads_of_different_dtypes():
     code = """
     x = vf.load_align(src, dtype=pl.DT_FP16)
@@ -198,6 +237,17 @@ def test_unaligned_stream_holds_its_tail_until_flushed(size, flushed):
     assert_same_bits(run_vf(code, out=out, src=src), expected)
 
 
+def test_store_moves_its_address_past_what_it_stored():
+    src, out = data(4), data(4, 128, seed=1)
+    code = """
+    for i in pl.range(3):
+        vf.store(out, vf.load(src + 64 * i), 5)
+    """
+    expected = np.r_[src.reshape(4, 64)[:3, :5].ravel(), out[15:]]
+
+    assert_same_bits(run_vf(code, out=out, src=src), expected)
+
+
 def test_load_and_store_at_any_element():
     src, out = data(2), data(2, seed=1)
     code = """
@@ -224,15 +274,16 @@ def test_unaligned_mask_store_packs_one_bit_per_lane(size):
     assert_same_bits(run_vf(code, out=out, bits=packed), np.r_[moved, out[moved.size :]])
 
 
+@pytest.mark.parametrize("mode", ["", "gather_mode=pl.SqueezeMode.STORE_REG"])
 @pytest.mark.parametrize("store", ["store_unalign", "squeeze_store_unalign"])
-def test_squeezed_lanes_are_appended(store):
+def test_squeezed_lanes_are_appended(store, mode):
     src, out = data(4), data(4, seed=1)
     code = f"""
     vf.clear_spr()
     stores = vf.unalign_reg_for_store()
     for i in pl.range(4):
         x = vf.load_align(src, i * 64)
-        kept = vf.squeeze(x, vf.gt(x, 2**31, every), gather_mode=pl.SqueezeMode.STORE_REG)
+        kept = vf.squeeze(x, vf.gt(x, 2**31, every), {mode})
         vf.{store}(out, kept, stores)
     vf.{store}_post(out, stores)
     """
@@ -306,7 +357,7 @@ def test_gather_from_a_register_wraps(size):
         ("vf.store_align(out, few, dist=Store.PACK4)", "NORM or PACK"),
         ("vf.load_align(out, 2, dist=Load.E2B)", "not a multiple of 32"),
         ("vf.load_align(out, dist=Load.US)", "no form for"),
-        ("vf.load_align(out, dist=Load.DINTLV_B32)", "two registers"),
+        ("a, b = vf.load_align(out, dist=Load.BRC)", "result"),
         ("vf.load_align(out, dist=Load.BRC, is_reg=False)", "NORM, US or DS"),
         ("vf.load_align(out, 0, data_copy_mode=BLOCKS)", "is a mask"),
         ("vf.load_align(out, [1, 2, 3])", "2"),

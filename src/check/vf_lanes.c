@@ -241,6 +241,18 @@ static void mark(tl_vf_lanes *lanes, held reg, const tl_vreg *changed, tl_source
     set_source(lanes, reg, memcmp(changed, &none, reg.size) != 0 ? source : TL_NO_SOURCE);
 }
 
+bool tl_vf_mark_undefined(tl_vf_lanes *lanes, tl_core *core, const tl_instr *instr,
+                          const tl_vreg *undefined)
+{
+    if (!open_marks(lanes, core))
+        return false;
+    /* An empty span of bytes stands for the register that the op assigns. */
+    tl_source source = {.instr = instr, .core = core, .memory = &core->buffer[TL_VEC]};
+    lanes->loaded = tl_source_id_of(&core->watch->flows.sources, &source);
+    mark(lanes, own_result(core, instr, 0), undefined, lanes->loaded);
+    return true;
+}
+
 bool tl_vf_follow_results(tl_vf_lanes *lanes, tl_core *core, const tl_instr *instr,
                           const tl_vf_state *before, tl_source_id source)
 {

@@ -82,6 +82,9 @@ tl_source_id tl_vf_spoilt_operand(const tl_vf_lanes *lanes, const tl_core *core,
 void tl_vf_clean_results(tl_vf_lanes *lanes, const tl_core *core, const tl_instr *instr);
 bool tl_vf_follow_results(tl_vf_lanes *lanes, tl_core *core, const tl_instr *instr,
                           const tl_vf_state *before, tl_source_id source);
+/* Marks the bytes of the op's result in which `undefined` has bits, and sets `loaded`. */
+bool tl_vf_mark_undefined(tl_vf_lanes *lanes, tl_core *core, const tl_instr *instr,
+                          const tl_vreg *undefined);
 /* Gives the `stored` spans their shadow. */
 bool tl_vf_follow_store(tl_vf_lanes *lanes, tl_core *core, const tl_instr *instr,
                         const tl_vf_state *before, tl_source_id source);

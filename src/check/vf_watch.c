@@ -65,6 +65,16 @@ uint8_t *tl_vf_watch_access(tl_core *core, const tl_instr *instr, tl_vf_span spa
     return bytes;
 }
 
+uint8_t tl_vf_watch_undefined(tl_core *core, const tl_instr *instr, const tl_vreg *undefined)
+{
+    tl_vf_watch *vf = vf_of(core);
+    if (vf->lanes.is_rerun)
+        return vf->lanes.guess;
+    if (vf->enter != NULL)
+        vf->out_of_memory |= !tl_vf_mark_undefined(&vf->lanes, core, instr, undefined);
+    return TL_POISON;
+}
+
 void tl_vf_watch_barrier(const tl_core *core, unsigned orders)
 {
     tl_vf_stores_finish(&vf_of(core)->stores, (orders & TL_STORES_BEFORE_LOADS) != 0,

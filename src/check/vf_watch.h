@@ -38,4 +38,8 @@ void tl_vf_watch_barrier(const tl_core *core, unsigned orders);
 /* Where the core will resume within a function, or NULL. */
 const tl_instr *tl_vf_watch_paused_at(const tl_core *core);
 
+/* The bytes of the op's result in which `undefined` has bits come of a register that was never
+ * given a value. Returns what to fill them with. */
+uint8_t tl_vf_watch_undefined(tl_core *core, const tl_instr *instr, const tl_vreg *undefined);
+
 #endif

@@ -9,9 +9,8 @@ import tilelab.language as pl
 from tilelab.frontend.assignments import COPIES
 from tilelab.frontend.calls import INTRINSICS
 from tilelab.frontend.context import Context
-from tilelab.frontend.expressions import ATTRIBUTES
 from tilelab.frontend.values import Value
-from tilelab.frontend.vector_functions import REWRITES, AddressValue
+from tilelab.frontend.vector_functions import REWRITES, AddressValue, copy_address
 
 _ALL_LANES = 256
 
@@ -20,10 +19,7 @@ class AddressRegisterValue(Value):
     what = "an address register"
 
 
-@COPIES.on(AddressValue)
-def _copy(ctx: Context, address: AddressValue) -> AddressValue:
-    """A post-update moves one variable, not the others that held the same address."""
-    return AddressValue(ctx.emitter.compute("vf.offset", address, 0), address.tile)
+COPIES[AddressValue] = copy_address
 
 
 @INTRINSICS.on(pl.Vf.create_addr_reg)
@@ -42,13 +38,12 @@ def _plain_offset(ctx: Context, args: list[Any], offset: Any, instead: Any) -> A
     if at is None:
         return offset
     if isinstance(offset, tuple | list):
-        columns = ATTRIBUTES[AddressValue](ctx, args[at], "valid_shape")[-1]
-        return ctx.emitter.compute("vf.position", columns, offset)
+        return ctx.emitter.compute("vf.position", args[at].type.shape[-1], offset)
     if not isinstance(offset, AddressRegisterValue):
         return offset
     moved = ctx.emitter.compute("vf.displace", args[at], offset)
     moved.name = args[at].register.name
-    args[at] = AddressValue(moved, None)
+    args[at] = args[at].like(moved)
     return instead
 
 

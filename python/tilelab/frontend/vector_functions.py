@@ -20,6 +20,7 @@ from tilelab.language.vector_function import VectorFunction
 REWRITES: Rules[str] = Rules()
 # These give two results, even where no assignment unpacks them.
 _PAIRS = {"vf.interleave", "vf.de_interleave", "vf.mull", "vf.addc", "vf.subc"}
+_SPLITS = (pl.LoadDist.DINTLV_B8, pl.LoadDist.DINTLV_B16, pl.LoadDist.DINTLV_B32)
 
 
 class RegisterValue(Value):
@@ -34,19 +35,25 @@ class AddressValue(Value):
 
     what = "an address in a tile"
     tile: TileValue | None
+    type: pl.TileType
 
-    def like(self, register: Any) -> Value:
-        return AddressValue(register, None)
+    def like(self, register: Any) -> AddressValue:
+        return AddressValue(register, None, self.type)
 
 
 def _as_addresses(ctx: Context, value: Any, tiles: list[TileValue]) -> Any:
     if isinstance(value, TileValue):
         tiles.append(value)
-        return AddressValue(ctx.emitter.compute("vf.address", value), value)
+        return AddressValue(ctx.emitter.compute("vf.address", value), value, value.type)
     members = members_of(value)
     if members is None:
         return value
     return with_members(value, [_as_addresses(ctx, member, tiles) for member in members])
+
+
+def copy_address(ctx: Context, address: AddressValue) -> AddressValue:
+    """A post-update moves one variable, not the others that held the same address."""
+    return AddressValue(ctx.emitter.compute("vf.offset", address, 0), address.tile, address.type)
 
 
 @CALLABLES.on(VectorFunction)
@@ -58,11 +65,17 @@ def _call(ctx: Context, callee: VectorFunction, /, *args: Any, **keywords: Any) 
     outermost, ctx.in_vector_function = not ctx.in_vector_function, True
     if outermost:
         ctx.emitter.emit("vf.enter", [tiles])
-    if inline(ctx, callee.function, addresses, {"vf": pl.Vf}) is not None:
+    copies = {
+        at: copy_address(ctx, arg) for at, arg in enumerate(args) if isinstance(arg, AddressValue)
+    }
+    passed = [copies.get(at, address) for at, address in enumerate(addresses)]
+    if inline(ctx, callee.function, passed, {"vf": pl.Vf}) is not None:
         raise InvalidOperation(
             f"the vector function `{callee.function.__name__}` returns a value",
             hint="store the result in a tile",
         )
+    for at, copy in copies.items():
+        ctx.emitter.emit("vf.hand_back", [args[at], copy])
     if outermost:
         ctx.emitter.emit("vf.leave", [tiles])
         ctx.in_vector_function = False
@@ -88,7 +101,7 @@ def _call_op(
     if op.takes_previous:
         keywords = {"previous": _previous_value(ctx, target), **keywords}
     count = len(target.elts) if isinstance(target, ast.Tuple | ast.List) else 1
-    count = 2 if op.name in _PAIRS else count
+    count = 2 if op.name in _PAIRS or keywords.get("dist") in _SPLITS else count
     results = [ctx.emitter.register() for _ in range(count if op.result else 0)]
     args = _as_addresses(ctx, args, [])
     if op.name in REWRITES:
@@ -103,17 +116,21 @@ def _call_op(
 
 @ADDITIONS.on(AddressValue)
 def _moved(ctx: Context, address: AddressValue, offset: Any) -> AddressValue:
-    return AddressValue(ctx.emitter.compute("vf.offset", address, offset), None)
+    return address.like(ctx.emitter.compute("vf.offset", address, offset))
 
 
 def _tile_of(address: AddressValue) -> TileValue:
     if address.tile is None:
-        raise InvalidOperation("an address with an offset has no shape or elements of its own")
+        raise InvalidOperation(
+            "an address with an offset has no valid shape or elements of its own"
+        )
     return address.tile
 
 
 @ATTRIBUTES.on(AddressValue)
 def _attribute(ctx: Context, address: AddressValue, name: str) -> Any:
+    if name in ("shape", "dtype"):
+        return ATTRIBUTES[TileValue](ctx, TileValue(address.register, address.type), name)
     return ATTRIBUTES[TileValue](ctx, _tile_of(address), name)
 
 

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "numeric/convert.h"
+#include "numeric/half.h"
 #include "ops/simt/simt.h"
 
 #define CAST_HINT TL_HINT "convert it with pl.simt.cast"
@@ -115,9 +116,17 @@ bool tl_simt_verify_int32(tl_verifier *v)
     return tl_simt_check_scalars(v) && tl_yield_scalar(v, TL_INT32);
 }
 
+static tl_number computed_nan(tl_dtype dtype)
+{
+    uint32_t bits = TL_FP32_DEVICE_NAN >> (dtype == TL_FP32 ? 0 : 16);
+    return tl_number_load(&bits, dtype);
+}
+
 const tl_instr *tl_simt_give_rounded(tl_core *core, const tl_instr *instr, double value)
 {
-    tl_number result = {.f = isnan(value) ? NAN : value};
+    if (isnan(value))
+        return tl_give_number(core, instr, computed_nan(instr->dtype));
+    tl_number result = {.f = value};
     if (instr->dtype == TL_FP32)
         return tl_give_number(core, instr, (tl_number){.f = (float)result.f});
     /* tl_number_convert would round twice, by way of fp32. */

@@ -31,7 +31,7 @@ static inline tl_number tl_simt_operand(const tl_core *core, const tl_instr *ins
     return from == instr->dtype ? value : tl_number_convert(value, from, instr->dtype);
 }
 
-/* Ends an instruction with `value`, rounded once to its dtype. A NaN becomes the canonical one. */
+/* Ends an instruction with `value`, rounded once to its dtype. A NaN becomes the device's. */
 const tl_instr *tl_simt_give_rounded(tl_core *core, const tl_instr *instr, double value);
 
 #endif

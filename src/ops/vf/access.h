@@ -1,4 +1,5 @@
-/* What the loads and stores of registers share. Offsets count elements of the tile's dtype. */
+/* What the loads and stores of registers share. Offsets count elements of the tile's dtype, but
+ * those of masks count bytes. */
 #ifndef TL_OPS_VF_ACCESS_H
 #define TL_OPS_VF_ACCESS_H
 

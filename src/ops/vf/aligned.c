@@ -161,6 +161,7 @@ static bool verify_mask(tl_verifier *v, load_plan *plan)
         return tl_refuse(v, TL_INVALID_ARGUMENT, "a mask loads with NORM, US or DS, not %s",
                          instr->arg[DIST].text);
     plan->bytes /= 8;
+    plan->addressing.unit = 1;
     instr->exec = exec_mask;
     return tl_yield_vmask(v, tl_given(instr, DECLARED) ? tl_type_of(instr, DECLARED)->dtype
                                                        : instr->dtype);
@@ -178,6 +179,8 @@ static bool verify_load(tl_verifier *v)
                         dists[arg[DIST].constant].size};
     if (plan->size == 0)
         plan->size = (uint32_t)tl_dtype_size(instr->dtype);
+    if (plan->spread == NORM && instr->result_count == 2)
+        plan->spread = DINTLV;
     plan->bytes = bytes_read(plan->spread, plan->size);
 
     bool blocks = arg[MODE].constant != TL_COPY_ELEMENTS;
@@ -230,6 +233,7 @@ const tl_op tl_vf_aligned_ops[] = {
      .doc = "Return a register loaded from `offset`: elements, [row, column] or an address "
             "register. With `post_update` the offset moves the tile's address afterwards instead. "
             "DATA_BLOCK_COPY takes a mask as `offset`, and strides in blocks of 32 bytes. The "
-            "result is a mask if `is_reg` is false or its variable was `declared` as one."},
+            "result is a mask if `is_reg` is false or its variable was `declared` as one, and a "
+            "mask's `offset` counts bytes."},
     {0},
 };

@@ -182,6 +182,8 @@ static bool verify_mask(tl_verifier *v)
 {
     packing how = plan_store(v, MASK_OFFSET, MASK_DIST);
     const tl_value *dist = &v->instr->arg[MASK_DIST];
+    tl_vf_addressing *addressing = &((store_plan *)v->instr->plan)->addressing;
+    addressing->unit = addressing->post_update; /* Otherwise the compiler drops the offset. */
     return ((how == NORM || how == PACK) && dists[dist->constant].size == 0) ||
            tl_refuse(v, TL_INVALID_ARGUMENT, "a mask is stored with NORM or PACK, not %s",
                      dist->text);
@@ -235,6 +237,8 @@ const tl_op tl_vf_aligned_store_ops[] = {
             "each 32-byte block that has an active lane, and `offset` is then `block_stride`."},
     {"vf.store_align", &pair,
      .doc = "Store the lanes of two registers in turn, all 512 bytes whatever the mask."},
-    {"vf.store_align", &mask, .doc = "Store a mask's 256 bits, or with PACK every other one."},
+    {"vf.store_align", &mask,
+     .doc = "Store a mask's 256 bits, or with PACK every other one. A number as `offset` counts "
+            "bytes, and only acts with `post_update`."},
     {0},
 };

@@ -1,19 +1,60 @@
 /* Arithmetic on registers. */
+#include <string.h>
+
 #include "ops/vf/lanewise.h"
 
 enum { FIRST, SECOND };
 enum { BASE_2, BASE_10 };
+
+/* `precision` follows the mask and the mode. The strings that August took for it changed nothing,
+ * and neither did True, except in a square root. */
+static bool keeps_subnormals(const tl_verifier *v, int mask)
+{
+    const tl_instr *instr = v->instr;
+    const tl_value *precision = &instr->arg[mask + 2];
+    bool is_root = strcmp(instr->op->name, "vf.sqrt") == 0;
+    return tl_kind_of(precision) == TL_SCALAR && precision->constant != 0 &&
+           tl_dtype_in(instr->dtype, TL_FLOATS) && (is_root || v->program->api != TL_API_2026_08);
+}
+
+static bool verify_function(tl_verifier *v)
+{
+    static const tl_unary precise[] = {[TL_UNARY_SQRT] = TL_UNARY_SQRT_PRECISE,
+                                       [TL_UNARY_EXP] = TL_UNARY_EXP_PRECISE,
+                                       [TL_UNARY_LOG] = TL_UNARY_LOG_PRECISE};
+    if (!tl_vf_verify_unary(v))
+        return false;
+    tl_vf_lanes *plan = v->instr->plan;
+    if (keeps_subnormals(v, FIRST + 1))
+        plan->kernel = (int)precise[plan->kernel];
+    return true;
+}
+
+static bool verify_log_in_base(tl_verifier *v)
+{
+    if (!tl_vf_verify_unary(v))
+        return false;
+    ((tl_vf_lanes *)v->instr->plan)->kernel =
+        keeps_subnormals(v, FIRST + 1) ? TL_UNARY_LOG_PRECISE : TL_UNARY_LOG;
+    return true;
+}
+
+static bool verify_division(tl_verifier *v)
+{
+    return tl_vf_verify_binary_as(v, keeps_subnormals(v, SECOND + 1) ? TL_BINARY_DIV_PRECISE
+                                                                     : TL_BINARY_DIV);
+}
 
 static const tl_instr *exec_log_in_base(tl_core *core, const tl_instr *instr)
 {
     static const double inverse_log[] = {1.4426950408889634, 0.4342944819032518};
     const tl_vf_lanes *plan = instr->plan;
     tl_vreg *out = tl_vf_result(core, instr, 0), factor;
-    tl_number inverse = {.f = inverse_log[plan->kernel]};
+    tl_number inverse = {.f = inverse_log[instr->op->kernel]};
     uint64_t element = 0;
     tl_number_store(&element, plan->dtype, tl_number_convert(inverse, TL_FP64, plan->dtype));
     tl_vf_kernels(core)->repeat(&factor, tl_vf_repeated(&element, plan->size));
-    tl_vf_unary(core, TL_UNARY_LOG, plan->dtype, out, tl_vreg_at(core, instr, FIRST));
+    tl_vf_unary(core, plan->kernel, plan->dtype, out, tl_vreg_at(core, instr, FIRST));
     tl_vf_binary(core, TL_BINARY_MUL, plan->dtype, out, out, &factor);
     return tl_vf_finish(core, instr, out);
 }
@@ -25,7 +66,7 @@ static const tl_instr *exec_sloped_relu(tl_core *core, const tl_instr *instr)
     tl_vreg *out = tl_vf_result(core, instr, 0);
     tl_vmask passes;
     tl_vf_binary(core, TL_BINARY_MUL, plan->dtype, out, src, tl_vf_input(core, instr, SECOND));
-    tl_vf_compare(core, TL_GE, plan->dtype, &passes, src, &tl_vf_zeros,
+    tl_vf_compare(core, TL_GT, plan->dtype, &passes, src, &tl_vf_zeros,
                   tl_vmask_at(core, instr, plan->mask));
     tl_vf_kernels(core)->select(out, src, out, &passes, plan->size);
     return tl_vf_finish(core, instr, out);
@@ -40,7 +81,6 @@ static const tl_instr *exec_abs_sub(tl_core *core, const tl_instr *instr)
     return tl_vf_finish(core, instr, out);
 }
 
-/* `precision` picks one of the device's approximations; tilelab has one result for all. */
 #define APPROXIMATED(verifier, executor, ...)                                                      \
     {                                                                                              \
         .pipe = TL_PIPE_V,                                                                         \
@@ -59,10 +99,10 @@ static const tl_instr *exec_abs_sub(tl_core *core, const tl_instr *instr)
     {"src0", TL_VF_SOURCE}, { "src1", TL_VREG }
 
 static const tl_family unary = TL_VF_MASKED(tl_vf_verify_unary, tl_vf_exec_unary, SOURCE);
-static const tl_family function = APPROXIMATED(tl_vf_verify_unary, tl_vf_exec_unary, SOURCE);
-static const tl_family log_in_base = APPROXIMATED(tl_vf_verify_unary, exec_log_in_base, SOURCE);
+static const tl_family function = APPROXIMATED(verify_function, tl_vf_exec_unary, SOURCE);
+static const tl_family log_in_base = APPROXIMATED(verify_log_in_base, exec_log_in_base, SOURCE);
 static const tl_family binary = TL_VF_MASKED(tl_vf_verify_binary, tl_vf_exec_binary, TWO_SOURCES);
-static const tl_family division = APPROXIMATED(tl_vf_verify_binary, tl_vf_exec_binary, TWO_SOURCES);
+static const tl_family division = APPROXIMATED(verify_division, tl_vf_exec_binary, TWO_SOURCES);
 static const tl_family abs_sub = TL_VF_MASKED(tl_vf_verify_binary, exec_abs_sub, TWO_SOURCES);
 static const tl_family with_scalar =
     TL_VF_MASKED(tl_vf_verify_binary, tl_vf_exec_binary, SOURCE, {"scalar", TL_SCALAR});
@@ -72,13 +112,14 @@ static const tl_family prelu =
     TL_VF_MASKED(tl_vf_verify_binary, exec_sloped_relu, SOURCE, {"slope", TL_VREG});
 
 #define REALS TL_VF_HALF_OR_SINGLE
+#define FLUSHES " Subnormals count as 0 unless `precision` is true."
 
 const tl_op tl_vf_arithmetic_ops[] = {
     {"vf.add", &binary, TL_BINARY_ADD, TL_NUMBERS, "Return src0 + src1."},
     {"vf.sub", &binary, TL_BINARY_SUB, TL_NUMBERS, "Return src0 - src1."},
     {"vf.mul", &binary, TL_BINARY_MUL, TL_VF_FACTORS, "Return src0 * src1."},
     {"vf.div", &division, TL_BINARY_DIV, TL_VF_FACTORS & ~TL_DT(BF16),
-     "Return src0 / src1. Integers truncate."},
+     "Return src0 / src1. Integers truncate." FLUSHES},
     {"vf.max", &binary, TL_BINARY_MAX, TL_NUMBERS, "Return the larger of each pair of lanes."},
     {"vf.min", &binary, TL_BINARY_MIN, TL_NUMBERS, "Return the smaller of each pair of lanes."},
     {"vf.abs_sub", &abs_sub, 0, REALS | TL_DT(INT64), "Return |src0 - src1|."},
@@ -90,13 +131,14 @@ const tl_op tl_vf_arithmetic_ops[] = {
     {"vf.abs", &unary, TL_UNARY_ABS, TL_SIGNED_INTS | REALS, "Return |src|."},
     {"vf.neg", &unary, TL_UNARY_NEG, TL_SIGNED_INTS | REALS, "Return -src."},
     {"vf.relu", &unary, TL_UNARY_RELU, TL_DT(INT32) | TL_DT(INT64) | REALS, "Return max(src, 0)."},
-    {"vf.leaky_relu", &leaky_relu, 0, REALS, "Return src, times the scalar where it is negative."},
-    {"vf.prelu", &prelu, 0, REALS, "Return src, times the slope where it is negative."},
-    {"vf.sqrt", &function, TL_UNARY_SQRT, REALS, "Return the square root of src."},
-    {"vf.exp", &function, TL_UNARY_EXP, REALS, "Return e to the power of src."},
-    {"vf.ln", &function, TL_UNARY_LOG, REALS, "Return the natural logarithm of src."},
+    {"vf.leaky_relu", &leaky_relu, 0, REALS,
+     "Return src, times the scalar where it is not positive."},
+    {"vf.prelu", &prelu, 0, REALS, "Return src, times the slope where it is not positive."},
+    {"vf.sqrt", &function, TL_UNARY_SQRT, REALS, "Return the square root of src." FLUSHES},
+    {"vf.exp", &function, TL_UNARY_EXP, REALS, "Return e to the power of src." FLUSHES},
+    {"vf.ln", &function, TL_UNARY_LOG, REALS, "Return the natural logarithm of src." FLUSHES},
     {"vf.log", &function, TL_UNARY_LOG, REALS, "The same as vf.ln."},
-    {"vf.log2", &log_in_base, BASE_2, REALS, "Return ln(src) times 1 / ln(2)."},
-    {"vf.log10", &log_in_base, BASE_10, REALS, "Return ln(src) times 1 / ln(10)."},
+    {"vf.log2", &log_in_base, BASE_2, REALS, "Return ln(src) times 1 / ln(2)." FLUSHES},
+    {"vf.log10", &log_in_base, BASE_10, REALS, "Return ln(src) times 1 / ln(10)." FLUSHES},
     {0},
 };

@@ -164,6 +164,8 @@ static bool verify_astype(tl_verifier *v)
     if (!tl_require_zeroing(v, MODE) || !choose_rounding(v, &how, ROUND_MODE))
         return false;
     cast_plan *plan = plan_cast(v, how, instr->arg[LAYOUT].constant);
+    if (plan != NULL) /* These casts have no other mode of their own. */
+        plan->asks_to_saturate = tl_dtype_size(from) == 4 && tl_dtype_size(to) == 1;
     if (plan != NULL && tl_given(instr, SATURATE)) {
         plan->asks_to_saturate = instr->arg[SATURATE].constant != 0;
         plan->overrides_flag = tl_release_defaults(v->program->api).saturate_overrides;

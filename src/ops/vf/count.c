@@ -93,17 +93,21 @@ static bool verify_histogram(tl_verifier *v) { return tl_yield_vreg(v, TL_UINT16
 
 static const tl_instr *exec_histogram(tl_core *core, const tl_instr *instr)
 {
+    static const tl_vmask none;
     int src = instr->op->kernel, base = src == 0 ? PREVIOUS : 0;
+    if (tl_kind_of(&instr->arg[base]) != TL_VREG) {
+        tl_vf_undefine(core, instr, tl_vf_result(core, instr, 0), &none, false, 1);
+        return instr + 1;
+    }
     const uint8_t *values = tl_vreg_at(core, instr, src)->bytes;
     const tl_vmask *mask = tl_vmask_at(core, instr, src + MASK);
-    uint16_t counts[2 * BINS] = {0}, bins[BINS] = {0};
+    uint16_t counts[2 * BINS] = {0}, bins[BINS];
     for (size_t lane = 0; lane < TL_VREG_BYTES; lane++)
         counts[values[lane]] += tl_lane_is_active(mask, lane, 1);
     if (instr->arg[src + HIST_TYPE].constant == 0)
         for (size_t value = 1; value <= UINT8_MAX; value++)
             counts[value] += counts[value - 1];
-    if (tl_kind_of(&instr->arg[base]) == TL_VREG)
-        memcpy(bins, tl_vreg_at(core, instr, base), sizeof bins);
+    memcpy(bins, tl_vreg_at(core, instr, base), sizeof bins);
     const uint16_t *half = counts + (instr->arg[src + BIN_TYPE].constant * BINS);
     for (size_t bin = 0; bin < BINS; bin++)
         bins[bin] += half[bin];

@@ -9,7 +9,7 @@ static const tl_enum position_enum = {"DuplicatePos",
 
 enum { SOURCE, MASK, DTYPE, MODE, POSITION };
 
-static const tl_instr *finish_if_masked(const tl_core *core, const tl_instr *instr, tl_vreg *out)
+static const tl_instr *finish_if_masked(tl_core *core, const tl_instr *instr, tl_vreg *out)
 {
     const tl_vf_lanes *plan = instr->plan;
     return plan->mask < 0 ? instr + 1 : tl_vf_finish(core, instr, out);

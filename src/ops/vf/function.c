@@ -1,5 +1,6 @@
 /* Vector functions: their bounds, their addresses and their way to memory. */
 #include <inttypes.h>
+#include <string.h>
 
 #include "check/vf_watch.h"
 #include "ops/vf/vf.h"
@@ -34,6 +35,18 @@ uint8_t *tl_vf_memory_checked(tl_core *core, const tl_instr *instr, const tl_vf_
         return buffer->base + first;
     return tl_vf_watch_access(
         core, instr, (tl_vf_span){first, first + access->bytes, access->operand, access->writes});
+}
+
+void tl_vf_undefine(tl_core *core, const tl_instr *instr, tl_vreg *out, const tl_vmask *mask,
+                    bool active, size_t size)
+{
+    tl_vreg undefined;
+    for (size_t lane = 0; lane < TL_VREG_BYTES / size; lane++)
+        memset(undefined.bytes + (lane * size),
+               tl_lane_is_active(mask, lane, size) == active ? UINT8_MAX : 0, size);
+    uint8_t fill = core->watch != NULL ? tl_vf_watch_undefined(core, instr, &undefined) : TL_POISON;
+    for (size_t at = 0; at < TL_VREG_BYTES; at++)
+        out->bytes[at] = undefined.bytes[at] != 0 ? fill : out->bytes[at];
 }
 
 static bool verify_enter(tl_verifier *v)
@@ -125,6 +138,28 @@ static const tl_instr *exec_offset(tl_core *core, const tl_instr *instr)
                                    (int64_t)tl_dtype_size(instr->dtype)));
 }
 
+static const tl_instr *exec_hand_back(tl_core *core, const tl_instr *instr)
+{
+    core->slot[instr->src[0]].number = tl_number_at(core, instr, 1);
+    return instr + 1;
+}
+
+/* Follows a nested function, which works on a copy of an address. In August such a function was
+ * inlined, so that its post-updates moved the caller's address too. */
+static bool verify_hand_back(tl_verifier *v)
+{
+    static const tl_family nothing = {.operands = {{"address", TL_ADDRESS}, {"copy", TL_ADDRESS}}};
+    static const tl_op by_value = {"vf.hand_back", &nothing};
+    return v->program->api == TL_API_2026_08 || tl_become(v, &by_value);
+}
+
+static const tl_family hand_back = {
+    .pipe = TL_PIPE_V,
+    .operands = {{"address", TL_ADDRESS}, {"copy", TL_ADDRESS}},
+    .verify = verify_hand_back,
+    .exec = exec_hand_back,
+};
+
 static const tl_family enter = {
     .pipe = TL_PIPE_V,
     .flow = TL_FLOW_MIX, /* It stands for all the function's work on the pipe. */
@@ -170,5 +205,6 @@ const tl_op tl_vf_function_ops[] = {
             "mode is VST_VLD."},
     {"vf.address", &address},
     {"vf.offset", &offset},
+    {"vf.hand_back", &hand_back},
     {0},
 };

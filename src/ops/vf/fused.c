@@ -17,13 +17,24 @@ static bool verify_explicit(tl_verifier *v)
            tl_vf_plan_lanes(v, dtype, 2);
 }
 
+/* Accumulating onto a variable that holds no register builds, but gives undefined lanes. */
+static const tl_instr *exec_onto_nothing(tl_core *core, const tl_instr *instr)
+{
+    static const tl_vmask none;
+    const tl_vf_lanes *plan = instr->plan;
+    tl_vreg *out = tl_vf_result(core, instr, 0);
+    bool zeroes = plan->kept != TL_VF_UNASSIGNED;
+    *out = tl_vf_zeros;
+    tl_vf_undefine(core, instr, out, zeroes ? tl_vmask_at(core, instr, plan->mask) : &none, zeroes,
+                   plan->size);
+    return instr + 1;
+}
+
 static bool verify_implicit(tl_verifier *v)
 {
-    if (tl_kind_of(&v->instr->arg[PREVIOUS]) != TL_VREG)
-        return tl_refuse(v, TL_INVALID_ARGUMENT,
-                         "it reads the variable that it is assigned to, which holds no register "
-                         "yet" TL_HINT "give that variable a value first, as with vf.full");
-    return tl_vf_require_like(v, PREVIOUS) && tl_vf_verify_binary(v);
+    bool has_previous = tl_kind_of(&v->instr->arg[PREVIOUS]) == TL_VREG;
+    v->instr->exec = has_previous ? v->instr->op->family->exec : exec_onto_nothing;
+    return (!has_previous || tl_vf_require_like(v, PREVIOUS)) && tl_vf_verify_binary(v);
 }
 
 static const tl_instr *mul_add(tl_core *core, const tl_instr *instr, int destination, int first)

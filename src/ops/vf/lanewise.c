@@ -19,9 +19,9 @@ static int kept_operand(const tl_instr *instr)
     int mode = given_operand(instr, "mode"), kept = given_operand(instr, "dst");
     if (kept < 0)
         kept = given_operand(instr, "previous");
-    bool merges = mode >= 0 && instr->arg[mode].constant == TL_MERGING;
-    return merges && kept >= 0 && tl_kind_of(&instr->arg[kept]) == TL_VREG ? kept
-                                                                           : TL_VF_NO_OPERAND;
+    if (mode < 0 || instr->arg[mode].constant != TL_MERGING)
+        return TL_VF_NO_OPERAND;
+    return kept >= 0 && tl_kind_of(&instr->arg[kept]) == TL_VREG ? kept : TL_VF_UNASSIGNED;
 }
 
 uint64_t tl_vf_repeated(const void *element, size_t size)
@@ -128,11 +128,15 @@ bool tl_vf_require_one_kind(const tl_verifier *v, int a, int b)
                      tl_name_of(v->instr, a), tl_name_of(v->instr, b));
 }
 
-void tl_vf_replace_inactive(const tl_core *core, const tl_instr *instr, tl_vreg *out)
+void tl_vf_replace_inactive(tl_core *core, const tl_instr *instr, tl_vreg *out)
 {
     const tl_vf_lanes *plan = instr->plan;
     const tl_vreg *kept = plan->kept < 0 ? &tl_vf_zeros : tl_vreg_at(core, instr, plan->kept);
-    tl_vf_kernels(core)->select(out, out, kept, tl_vmask_at(core, instr, plan->mask), plan->size);
+    const tl_vmask *mask = tl_vmask_at(core, instr, plan->mask);
+    if (plan->kept == TL_VF_UNASSIGNED)
+        tl_vf_undefine(core, instr, out, mask, false, plan->size);
+    else
+        tl_vf_kernels(core)->select(out, out, kept, mask, plan->size);
 }
 
 void tl_vf_unary(const tl_core *core, tl_unary op, tl_dtype dtype, tl_vreg *out, const tl_vreg *src)
@@ -208,11 +212,17 @@ bool tl_vf_verify_unary(tl_verifier *v)
     return tl_yield_vreg(v, dtype) && tl_vf_plan_lanes(v, dtype, TL_VF_NO_OPERAND);
 }
 
-bool tl_vf_verify_binary(tl_verifier *v)
+bool tl_vf_verify_binary_as(tl_verifier *v, tl_binary kernel)
 {
     tl_dtype dtype = v->instr->dtype;
     if (!tl_vf_require_like(v, 1) || !tl_yield_vreg(v, dtype) || !tl_vf_plan_lanes(v, dtype, 1))
         return false;
+    ((tl_vf_lanes *)v->instr->plan)->kernel = (int)kernel;
     choose_shortcut(v->instr);
     return true;
+}
+
+bool tl_vf_verify_binary(tl_verifier *v)
+{
+    return tl_vf_verify_binary_as(v, (tl_binary)v->instr->op->kernel);
 }

@@ -20,7 +20,7 @@
         .exec = (executor),                                                                        \
     }
 
-enum { TL_VF_NO_OPERAND = -1 };
+enum { TL_VF_NO_OPERAND = -1, TL_VF_UNASSIGNED = -2 };
 
 typedef struct tl_vf_lanes {
     const tl_vreg *constant; /* The scalar operand in every lane, if it is a constant. */
@@ -31,7 +31,7 @@ typedef struct tl_vf_lanes {
     uint32_t size;
     int scalar; /* These three are operands, or TL_VF_NO_OPERAND. */
     int mask;
-    int kept;                        /* Fills the inactive lanes, instead of 0. */
+    int kept; /* Fills the inactive lanes, instead of 0. It may be TL_VF_UNASSIGNED. */
     uint8_t room[2 * TL_VREG_BYTES]; /* For `constant`, at any alignment. */
 } tl_vf_lanes;
 
@@ -52,6 +52,9 @@ bool tl_vf_require_one_kind(const tl_verifier *v, int a, int b);
 /* For an op of one or two sources of one dtype, the second of which may be a scalar. */
 bool tl_vf_verify_unary(tl_verifier *v);
 bool tl_vf_verify_binary(tl_verifier *v);
+
+/* The same with another tl_binary than the op's own. */
+bool tl_vf_verify_binary_as(tl_verifier *v, tl_binary kernel);
 
 /* These run the op's tl_unary or tl_binary on its first operands. */
 tl_exec_fn tl_vf_exec_unary, tl_vf_exec_binary;
@@ -100,10 +103,10 @@ static inline tl_vmask tl_vf_select_bits(const tl_vmask *if_set, const tl_vmask 
 
 extern const tl_vreg tl_vf_zeros;
 
-void tl_vf_replace_inactive(const tl_core *core, const tl_instr *instr, tl_vreg *out);
+void tl_vf_replace_inactive(tl_core *core, const tl_instr *instr, tl_vreg *out);
 
 /* Ends an op that has a mask and has computed every lane of `out`. */
-static inline const tl_instr *tl_vf_finish(const tl_core *core, const tl_instr *instr, tl_vreg *out)
+static inline const tl_instr *tl_vf_finish(tl_core *core, const tl_instr *instr, tl_vreg *out)
 {
     const tl_vf_lanes *plan = instr->plan;
     const uint64_t *words = tl_vmask_at(core, instr, plan->mask)->words;

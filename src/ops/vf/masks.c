@@ -45,17 +45,28 @@ static void activate_first(tl_vmask *mask, uint64_t lanes, size_t size)
 
 enum { COUNT };
 
-static bool verify_update(tl_verifier *v)
-{
-    v->instr->dtype = (tl_dtype)v->instr->arg[DTYPE].constant;
-    return tl_yield_vmask(v, v->instr->dtype);
-}
-
 static const tl_instr *exec_update(tl_core *core, const tl_instr *instr)
 {
     activate_first(tl_vf_result(core, instr, 0), (uint32_t)tl_number_at(core, instr, COUNT).u,
                    tl_dtype_size(instr->dtype));
     return instr + 1;
+}
+
+static const tl_instr *exec_update_by_float(tl_core *core, const tl_instr *instr)
+{
+    tl_number count = tl_number_convert(tl_number_at(core, instr, COUNT),
+                                        tl_type_of(instr, COUNT)->dtype, TL_UINT32);
+    activate_first(tl_vf_result(core, instr, 0), count.u, tl_dtype_size(instr->dtype));
+    return instr + 1;
+}
+
+static bool verify_update(tl_verifier *v)
+{
+    tl_instr *instr = v->instr;
+    bool is_float = tl_dtype_in(tl_type_of(instr, COUNT)->dtype, TL_FLOATS);
+    instr->exec = is_float ? exec_update_by_float : exec_update;
+    instr->dtype = (tl_dtype)instr->arg[DTYPE].constant;
+    return tl_yield_vmask(v, instr->dtype);
 }
 
 /* Repeats each of `bits` over all the mask bits of one lane. */
@@ -100,17 +111,13 @@ static bool verify_from_special(tl_verifier *v)
 static const tl_instr *exec_from_special(tl_core *core, const tl_instr *instr)
 {
     const uint64_t on[] = {~core->control.mask_off[0], ~core->control.mask_off[1]};
-    tl_vmask *mask = tl_vf_result(core, instr, 0);
-    if (core->control.mask_counts)
-        activate_first(mask, on[0], tl_dtype_size(instr->dtype));
-    else
-        spread_bits(mask, (const uint8_t *)on, tl_dtype_size(instr->dtype));
+    spread_bits(tl_vf_result(core, instr, 0), (const uint8_t *)on, tl_dtype_size(instr->dtype));
     return instr + 1;
 }
 
 static const tl_family update = {
     .pipe = TL_PIPE_V,
-    .operands = {{"scalar", TL_INDEX}, {"dtype", TL_DTYPE, "DT_FP32"}},
+    .operands = {{"scalar", TL_SCALAR}, {"dtype", TL_DTYPE, "DT_FP32"}},
     .result = TL_VMASK,
     .verify = verify_update,
     .exec = exec_update,
@@ -147,9 +154,11 @@ static const tl_family create = {
 const tl_op tl_vf_mask_ops[] = {
     {"vf.create_mask", &create,
      .doc = "Return a mask with that pattern of the dtype's lanes active."},
-    {"vf.update_mask", &update, .doc = "Return a mask with the first `scalar` lanes active."},
+    {"vf.update_mask", &update,
+     .doc = "Return a mask with the first `scalar` lanes active. The count is read as a UINT32."},
     {"vf.mask_gen_with_reg_tensor", &from_register,
      .doc = "Return a mask from one bit of src for each lane; offset counts whole masks."},
-    {"vf.get_mask_spr", &from_special, .doc = "Return the mask that pl.set_vec_mask has set."},
+    {"vf.get_mask_spr", &from_special,
+     .doc = "Return the bits that pl.set_vec_mask has set as a mask, even if they are a count."},
     {0},
 };

@@ -197,7 +197,7 @@ static const tl_family squeeze = {
     .pipe = TL_PIPE_V,
     .operands = {{"src", TL_VREG},
                  TL_MASK_OPERAND,
-                 {"gather_mode", TL_CHOICE, "SqueezeMode.NO_STORE_REG", &squeeze_enum},
+                 {"gather_mode", TL_CHOICE, "SqueezeMode.STORE_REG", &squeeze_enum},
                  DTYPE_OPERAND},
     .result = TL_VREG,
     .verify = verify_squeeze,

@@ -93,9 +93,17 @@ static const tl_instr *exec_store(tl_core *core, const tl_instr *instr)
         (count > 0 && !tl_vf_write(core, instr, access, tl_vreg_at(core, instr, SOURCE))))
         return NULL;
     int64_t stride = tl_number_at(core, instr, STORE_REPEAT_STRIDE).i;
-    if (instr->arg[STORE_POST_UPDATE].constant)
+    if (*(const bool *)instr->plan)
         tl_vf_advance(core, instr, TILE, stride != 0 ? stride : count, size);
     return instr + 1;
+}
+
+/* The plan says whether the address moves. In August, other accesses did not see it move. */
+static bool verify_store(tl_verifier *v)
+{
+    *(bool *)tl_plan(v, sizeof(bool)) =
+        v->instr->arg[STORE_POST_UPDATE].constant || v->program->api != TL_API_2026_08;
+    return true;
 }
 
 static const tl_instr *append(tl_core *core, const tl_instr *instr, int64_t address,
@@ -231,6 +239,7 @@ static const tl_family store = {
                  {"count", TL_INDEX, "None"},
                  {"post_update", TL_FIXED, "False"},
                  {"repeat_stride", TL_INDEX, "0"}},
+    .verify = verify_store,
     .exec = exec_store,
 };
 
@@ -274,7 +283,9 @@ static const tl_family flush_squeezed = {
 const tl_op tl_vf_unaligned_ops[] = {
     {"vf.load", &load, 0,
      .doc = "Return the register at any element. A `stride` then moves the tile's address."},
-    {"vf.store", &store, .doc = "Store the first `count` lanes, by default all, at any element."},
+    {"vf.store", &store,
+     .doc = "Store the first `count` lanes, by default all, at any element, and move the tile's "
+            "address past them."},
     {"vf.load_unalign_init", &init, .doc = "Return an alignment register for loads."},
     {"vf.load_unalign_pre", &prime, .doc = "Ready the alignment register for loads from `tile`."},
     {"vf.load_unalign", &load_unalign, 1,

@@ -45,6 +45,11 @@ static inline void *tl_vf_result(tl_core *core, const tl_instr *instr, int index
                core->storage + instr->storage + ((size_t)index * TL_VREG_BYTES);
 }
 
+/* Poisons those lanes of the op's result, `out`, whose bit in `mask` equals `active`: on the device
+ * they depend on what an unassigned register happens to hold. */
+void tl_vf_undefine(tl_core *core, const tl_instr *instr, tl_vreg *out, const tl_vmask *mask,
+                    bool active, size_t size);
+
 /* Bytes of the vector buffer that a register op is about to touch. */
 typedef struct tl_vf_access {
     int64_t address;

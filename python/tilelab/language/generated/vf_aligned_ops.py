@@ -31,7 +31,8 @@ def load_align(
     """Return a register loaded from `offset`: elements, [row, column] or an address register.
     With `post_update` the offset moves the tile's address afterwards instead. DATA_BLOCK_COPY
     takes a mask as `offset`, and strides in blocks of 32 bytes. The result is a mask if
-    `is_reg` is false or its variable was `declared` as one.
+    `is_reg` is false or its variable was `declared` as one, and a mask's `offset` counts
+    bytes.
 
     tile: a tile's address; read
     offset: an integer or a mask register

@@ -54,7 +54,8 @@ def store_align(
     post_update: a constant integer
 
     store_align(tile, src, offset=0, *, dist=StoreDist.NORM, post_update=False)
-    Store a mask's 256 bits, or with PACK every other one.
+    Store a mask's 256 bits, or with PACK every other one. A number as `offset` counts bytes,
+    and only acts with `post_update`.
 
     tile: a tile's address; written
     src: a mask register

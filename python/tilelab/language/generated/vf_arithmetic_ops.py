@@ -69,7 +69,7 @@ def div(
     *,
     previous: Any = None,
 ) -> Any:
-    """Return src0 / src1. Integers truncate.
+    """Return src0 / src1. Integers truncate. Subnormals count as 0 unless `precision` is true.
 
     src0: a register; INT16, UINT16, INT32, UINT32, INT64, UINT64, FP16, FP32
     src1: a register
@@ -247,7 +247,7 @@ def relu(src: Any, preg: Any, mode: MergeMode = MergeMode.ZEROING, *, previous: 
 def leaky_relu(
     src: Any, scalar: float, preg: Any, mode: MergeMode = MergeMode.ZEROING, *, previous: Any = None
 ) -> Any:
-    """Return src, times the scalar where it is negative.
+    """Return src, times the scalar where it is not positive.
 
     src: a register; FP16, FP32
     scalar: a scalar
@@ -262,7 +262,7 @@ def leaky_relu(
 def prelu(
     src: Any, slope: Any, preg: Any, mode: MergeMode = MergeMode.ZEROING, *, previous: Any = None
 ) -> Any:
-    """Return src, times the slope where it is negative.
+    """Return src, times the slope where it is not positive.
 
     src: a register; FP16, FP32
     slope: a register
@@ -282,7 +282,7 @@ def sqrt(
     *,
     previous: Any = None,
 ) -> Any:
-    """Return the square root of src.
+    """Return the square root of src. Subnormals count as 0 unless `precision` is true.
 
     src: a register; FP16, FP32
     preg: a mask register
@@ -302,7 +302,7 @@ def exp(
     *,
     previous: Any = None,
 ) -> Any:
-    """Return e to the power of src.
+    """Return e to the power of src. Subnormals count as 0 unless `precision` is true.
 
     src: a register; FP16, FP32
     preg: a mask register
@@ -322,7 +322,7 @@ def ln(
     *,
     previous: Any = None,
 ) -> Any:
-    """Return the natural logarithm of src.
+    """Return the natural logarithm of src. Subnormals count as 0 unless `precision` is true.
 
     src: a register; FP16, FP32
     preg: a mask register
@@ -362,7 +362,7 @@ def log2(
     *,
     previous: Any = None,
 ) -> Any:
-    """Return ln(src) times 1 / ln(2).
+    """Return ln(src) times 1 / ln(2). Subnormals count as 0 unless `precision` is true.
 
     src: a register; FP16, FP32
     preg: a mask register
@@ -382,7 +382,7 @@ def log10(
     *,
     previous: Any = None,
 ) -> Any:
-    """Return ln(src) times 1 / ln(10).
+    """Return ln(src) times 1 / ln(10). Subnormals count as 0 unless `precision` is true.
 
     src: a register; FP16, FP32
     preg: a mask register

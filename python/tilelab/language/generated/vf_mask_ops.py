@@ -26,10 +26,10 @@ def create_mask(pattern: MaskPattern = MaskPattern.ALL, dtype: DataType = DT_FP3
 
 
 @op("vf.update_mask", "mask_register")
-def update_mask(scalar: int, dtype: DataType = DT_FP32) -> Any:
-    """Return a mask with the first `scalar` lanes active.
+def update_mask(scalar: float, dtype: DataType = DT_FP32) -> Any:
+    """Return a mask with the first `scalar` lanes active. The count is read as a UINT32.
 
-    scalar: an integer
+    scalar: a scalar
     dtype: a dtype
     """
     raise outside_kernel("vf.update_mask")
@@ -47,7 +47,7 @@ def mask_gen_with_reg_tensor(src: Any, offset: int = 0) -> Any:
 
 @op("vf.get_mask_spr", "mask_register")
 def get_mask_spr(width: MaskWidth = MaskWidth.B32) -> Any:
-    """Return the mask that pl.set_vec_mask has set.
+    """Return the bits that pl.set_vec_mask has set as a mask, even if they are a count.
 
     width: a member of pl.MaskWidth
     """

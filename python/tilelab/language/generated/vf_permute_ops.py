@@ -62,7 +62,7 @@ def unpack(src: Any, dtype: DataType | None = None, part: PackPart = PackPart.LO
 def squeeze(
     src: Any,
     preg: Any,
-    gather_mode: SqueezeMode = SqueezeMode.NO_STORE_REG,
+    gather_mode: SqueezeMode = SqueezeMode.STORE_REG,
     dtype: DataType | None = None,
 ) -> Any:
     """Return the active lanes side by side, and then zeros.

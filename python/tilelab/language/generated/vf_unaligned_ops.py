@@ -32,7 +32,8 @@ def load(
 def store(
     tile: Any, src: Any, count: int | None = None, post_update: int = False, repeat_stride: int = 0
 ) -> None:
-    """Store the first `count` lanes, by default all, at any element.
+    """Store the first `count` lanes, by default all, at any element, and move the tile's address
+    past them.
 
     tile: a tile's address; written
     src: a register
