@@ -50,6 +50,21 @@ def test_status_other_than_zero_raises_at_its_return(size, start, message):
     assert caught.value.span.text.startswith("return")
 
 
+@pytest.mark.parametrize("given", [(), ("x",), ("extra",), ("x", "extra")])
+def test_inputs_may_be_left_out(given):
+    @pl.jit(mode="aicpu_kernel")
+    def kernel(out: Row, x: Matrix = None, extra: pl.Ptr[pl.DT_INT32] = None):
+        counts = pl.array(2, dtype=pl.DT_INT64)
+        counts[0] = -1 if x is None else pl.numel(x)
+        counts[1] = pl.make_tensor(extra, [12])[11] if extra is not None else -1
+        out[0], out[1] = counts[0], counts[1]
+
+    out = np.zeros(2, np.int64)
+    kernel(out, **dict.fromkeys(given, X))
+
+    assert out.tolist() == [12 if "x" in given else -1, 11 if "extra" in given else -1]
+
+
 @pytest.mark.parametrize("subscript", [1, (None, 1), np.int64(2)])
 def test_block_count_is_refused(subscript):
     with pytest.raises(errors.InvalidArgument, match="takes no block count"):

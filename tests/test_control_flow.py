@@ -178,6 +178,7 @@ def test_integer_rules(code, names, expected):
         ("a * a", {"a": np.float16(0.1)}, np.float16(0.1) * np.float16(0.1)),
         ("a // 2 * 10 + a % 2", {"a": np.float32(-7.5)}, -39.5),
         ("pl.floor(a) * 10 + pl.ceil(a)", {"a": np.float32(-1.5)}, -21),
+        ("max(a, 0) + pl.min(1, 2.5) / 2", {"a": np.float32(-3)}, 0.5),
         ("0.5 if a else a", {"a": np.int32(1)}, 0.5),
     ],
 )
@@ -215,7 +216,6 @@ def test_tile_chosen_at_run_time_shares_its_valid_shape_with_the_original(n):
         ("result = n**2", "constants only"),
         ("result = [n for _ in range(2)]", "constants only"),
         ("result = round(n)", "while the kernel compiles"),
-        ("result = pl.min(n, 0.5)", "integers or both floats"),
         ("result = n << 64", "shift by 64"),
         ("result = (1, 2)[n + 1]", "index 2 is out of bounds"),
         ("result = seen > 0", "pl.gt(mask, a, b)"),
@@ -244,6 +244,22 @@ def test_refused(code, words):
 def test_scalar_that_no_path_assigned_is_reported(code):
     with pytest.warns(tilelab.FindingWarning, match="`x` has no value here"):
         assert on_device(f"{code}\nresult = x + 1", n=np.int64(0)) == 1
+
+
+@pytest.mark.parametrize("api", ["2026-08", "2026-12"])
+@pytest.mark.parametrize(("bias", "expected"), [(None, 0), (np.full(1, 5, np.int32), 5)])
+def test_a_pointer_is_none_if_the_host_passed_none(api, bias, expected):
+    @pl.jit()
+    def kernel(out: pl.Tensor[[1], pl.DT_INT32], bias: pl.Ptr[pl.DT_INT32]):
+        with pl.section_vector():
+            if bias is not None:
+                out[0] = pl.make_tensor(bias, [1])[0]
+
+    out = np.zeros(1, np.int32)
+    with tilelab.options(api=api):
+        kernel(out, bias)
+
+    assert out[0] == expected
 
 
 OFFSET = 10

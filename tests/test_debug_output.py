@@ -9,7 +9,7 @@ import pypto_pro.language as pl
 import pytest
 
 import tilelab
-from harness import NUMBERS, Tensor, Tile, edge_values, noise, run
+from harness import NUMBERS, PL_DTYPES, Tensor, Tile, define, edge_values, noise, run
 from tilelab.errors import (
     InvalidArgument,
     InvalidShape,
@@ -209,6 +209,64 @@ def cube_tile(space):
     return f"pl.make_tile(pl.TileType({options}), addr=0)"
 
 
+def dump_in_cube(capsys, x, code, **names):
+    """The lines of values that `code` prints, after `t` was loaded from `x` into L1."""
+    kernel = define(
+        f"""
+        @pl.jit()
+        def kernel(x: pl.Tensor[[pl.DYNAMIC, pl.DYNAMIC], KIND.dtype]):
+            with pl.section_cube():
+                t = pl.make_tile_group(type=KIND, addrs=0, mutex_ids=[0]).next()
+                pl.load(t, x, [0, 0], order=[1, 0] if KIND.layout == pl.ZN else None)
+                {code}
+        """,
+        **names,
+    )
+    assert not tilelab.check(kernel, x)
+    return capsys.readouterr().out.splitlines()[1:]
+
+
+@pytest.mark.parametrize("layout", [pl.NZ, pl.ZN])
+@pytest.mark.parametrize("window", [(0, 0, 64, 64), (1, 3, 7, 9), (3, 1, 60, 62)])
+def test_4_bit_fractals_in_l1_are_dumped_as_their_matrix(capsys, layout, window):
+    packed, (row, col, rows, cols) = noise(np.uint8, 64, 32), window
+    codes = np.stack([packed & 15, packed >> 4], -1).reshape(64, 64)
+    matrix = codes.view(ml_dtypes.float4_e2m1fn).astype(np.float32)
+    kind = pl.TileType([64, 64], pl.DT_FP4E2M1, pl.MemorySpace.Mat, layout=layout)
+
+    lines = dump_in_cube(
+        capsys, packed, f"pl.dump_data(t, {[row, col]}, {[rows, cols]})", KIND=kind
+    )
+
+    expected = (matrix.T if layout == pl.ZN else matrix)[row : row + rows, col : col + cols]
+    np.testing.assert_array_equal(np.array([line.split() for line in lines], float), expected)
+
+
+@pytest.mark.parametrize("space, dtype", [("Bias", np.int32), ("Scaling", np.uint64)])
+def test_the_bias_and_scale_buffers_are_dumped(capsys, space, dtype):
+    x = np.arange(64, dtype=dtype).reshape(1, 64)
+    kind = pl.TileType([1, 64], PL_DTYPES[x.dtype], pl.MemorySpace.Mat, layout=pl.ND)
+    far = pl.TileType([1, 64], kind.dtype, pl.MemorySpace[space])
+    code = "u = pl.make_tile_group(type=FAR, addrs=0, mutex_ids=[1]).next(); pl.move(u, t); "
+
+    lines = dump_in_cube(capsys, x, code + "pl.dump_data(u, [0, 16], [1, 3])", KIND=kind, FAR=far)
+
+    assert lines == ["16 17 18"]
+
+
+def test_a_4_bit_nz_tensor_has_strips_of_64_elements(capsys):
+    @pl.jit()
+    def kernel(x: pl.Tensor[[16, 128], pl.DT_FP4E2M1, pl.NZ]):
+        with pl.section_vector():
+            pl.dump_data(x, [2, 66], [1, 2])
+
+    strips = np.zeros((2, 16, 32), np.uint8)
+    strips[1, 2, 1] = 0x72  # The codes of 1 and 6.
+    kernel(strips.reshape(16, 64))
+
+    assert capsys.readouterr().out.splitlines()[-1] == "1.000000 6.000000"
+
+
 @pytest.mark.parametrize(
     "code, error, message",
     [
@@ -233,7 +291,7 @@ def cube_tile(space):
         ("pl.dump_data(x, [0], [1])", InvalidShape, "2 items"),
         ("pl.dump_data(x, [0, 0], [0, 1])", OutOfRange, "an extent"),
         ("pl.dump_data(x, workspace=x)", InvalidArgument, "only for a tile in"),
-        (f"pl.dump_data({cube_tile('Mat')})", InvalidTile, "must be in MemorySpace"),
+        (f"pl.dump_data({cube_tile('Left')})", InvalidTile, "must be in MemorySpace"),
     ],
 )
 def test_what_is_forbidden_is_refused_before_anything_prints(capsys, code, error, message):

@@ -250,7 +250,15 @@ def test_size_of_ir(what):
     _engine.Program(text_of(most))
     error = refusal(f" {most} {what}", _engine.Program, text_of(most + 1))
 
-    assert error.span is not None or what == "bytes"
+    assert error.span is not None
+
+
+@pytest.mark.parametrize("letter, depth", [("a", 10), ("é", 9)])
+def test_bytes_of_ir_are_blamed_on_a_line_of_the_kernel(letter, depth):
+    line = f'def f{depth}(): pl.printf("{letter * 200_000}")'
+    helpers = "".join(f"def f{i}(): f{i + 1}(); f{i + 1}()\n" for i in range(1, depth)) + line
+
+    assert refusal("67108864 bytes", result_of, "f1()", helpers).span.text == line
 
 
 def test_storage():

@@ -91,6 +91,15 @@ def test_status_of_an_ai_cpu_task():
     assert (caught.value.span.file, caught.value.span.text) == ("samples.py", "return x[0]")
 
 
+@pytest.mark.parametrize("extra, expected", [(None, 1), (np.zeros(1, np.int32), 0)])
+def test_optional_pointer_and_array(extra, expected):
+    out = np.full(1, -1, np.int32)
+
+    launch("optional", out, extra)
+
+    assert out[0] == expected
+
+
 def test_samples_use_every_instruction_that_only_the_ir_has():
     ops = [op for group in json.loads(_engine.describe_language())["groups"] for op in group["ops"]]
     ir_only = {op["name"] for op in ops} - {op["name"] for op in ops if op["doc"]}

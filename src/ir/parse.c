@@ -117,10 +117,12 @@ static bool find_place(parser *p, const char *line, int number)
     return true;
 }
 
-static bool parse_line(parser *p, const char *line, int number)
+static bool parse_line(parser *p, const char *line, int number, bool is_past_limit)
 {
     if (!find_place(p, line, number))
         return false;
+    if (is_past_limit)
+        return tl_over_limit(p->reader.report, p->reader.place, "the IR", TL_MAX_IR_BYTES, "bytes");
     if (number > TL_MAX_IR_LINES)
         return tl_over_limit(p->reader.report, p->reader.place, "the IR", TL_MAX_IR_LINES, "lines");
     tl_instr instr = {.place = p->reader.place, .order = p->order++};
@@ -164,20 +166,25 @@ static bool check_version(const parser *p, const char *line)
 
 bool tl_parse(tl_program *program, const char *text, size_t size, tl_report *report)
 {
+    enum { LAST_LINE_BYTES = 4 << 20 };
     parser p = {.program = program, .reader = {.arena = &program->arena, .report = report}};
     p.reader.body = &p.header;
-    if (size > TL_MAX_IR_BYTES)
-        return tl_over_limit(report, NULL, "the IR", TL_MAX_IR_BYTES, "bytes");
     if (memchr(text, 0, size) != NULL)
         return tl_bad_ir(&p.reader, "the IR holds a NUL byte, as UTF-16 text and binary files "
                                     "do" TL_HINT "save it as UTF-8 text");
 
-    char *rest = tl_arena_text(&program->arena, text, size);
+    /* Past the limit, only the rest of the line is needed, for its place. */
+    size_t kept =
+        size < TL_MAX_IR_BYTES + LAST_LINE_BYTES ? size : TL_MAX_IR_BYTES + LAST_LINE_BYTES;
+    char *start = tl_arena_text(&program->arena, text, kept), *rest = start;
     if (!check_version(&p, cut_line(&rest)))
         return false;
-    for (int number = 2; rest != NULL && *rest != 0; number++)
-        if (!parse_line(&p, cut_line(&rest), number))
+    for (int number = 2; rest != NULL && *rest != 0; number++) {
+        const char *line = cut_line(&rest);
+        size_t end = rest != NULL ? (size_t)(rest - start) : size;
+        if (!parse_line(&p, line, number, end > TL_MAX_IR_BYTES))
             return false;
+    }
     resolve_labels(&p);
     p.reader.place = NULL;
     return in_body(&p) || tl_bad_ir(&p.reader, "the IR has no line `core vector` or `core cube`");

@@ -12,12 +12,12 @@ from tilelab.frontend.context import Context
 from tilelab.frontend.emitter import Emitter
 from tilelab.frontend.expressions import ATTRIBUTES
 from tilelab.frontend.operators import apply
-from tilelab.frontend.values import TensorValue, describe
+from tilelab.frontend.values import PointerValue, TensorValue, describe
 from tilelab.language.marks import OPS
 
 _SCALAR_CALLS = {
     *("getval", "setval", "make_ptr", "addptr", "make_tensor", "tensor_view"),
-    *("min", "max", "ceildiv", "scalar_abs", "ceil", "floor", "astype", "const"),
+    *("min", "max", "ceildiv", "scalar_abs", "ceil", "floor", "astype", "const", "array"),
     *("printf", "pto_assert", "trap"),
 }
 _CORE_CALLS = {op.name for op in OPS.values()} - _SCALAR_CALLS
@@ -33,6 +33,8 @@ def needs_ai_core(what: str) -> NotSupported:
 
 class AiCpuEmitter(Emitter):
     """Refuses the instructions that need an AI core."""
+
+    nullable = (PointerValue, TensorValue)
 
     def emit(self, op: str, *args: Any, **keywords: Any) -> None:
         if subject := _CORE_SUBJECTS.get(op.partition(".")[0]):

@@ -69,15 +69,15 @@ def _operand_names(function: Callable[..., Any]) -> tuple[str, ...]:
 def _can_fold(op: Op, function: Callable[..., Any], args: list[Any]) -> bool:
     if op.name not in _FOLDS or len(args) != len(_operand_names(function)):
         return False
-    # An integer with a float is left for the engine to judge.
-    kinds = {type(as_number(arg)) for arg in args}
-    return kinds <= {int, bool} or kinds == {float}
+    return all(as_number(arg) is not None for arg in args)
 
 
 def call_op(ctx: Context, function: Callable[..., Any], /, *args: Any, **keywords: Any) -> Any:
     op = OPS[function]
     if not keywords and _can_fold(op, function, list(args)):
-        return _FOLDS[op.name](*map(as_number, args))
+        numbers = [as_number(arg) for arg in args]
+        folded = _FOLDS[op.name](*numbers)
+        return float(folded) if any(isinstance(x, float) for x in numbers) else folded
     if op.result is None:
         ctx.emitter.emit(op.name, args, keywords)
         return None

@@ -10,7 +10,7 @@ from typing import Any
 
 from tilelab.errors import InvalidType, Place
 from tilelab.frontend.limits import Budget
-from tilelab.frontend.values import Register, Value, as_number, describe
+from tilelab.frontend.values import PointerValue, Register, Value, as_number, describe
 from tilelab.language import DataType, TileType
 from tilelab.language.marks import Choice
 from tilelab.language.types import ShapePolicy
@@ -60,6 +60,9 @@ class Places:
 
 class Emitter:
     """The instructions of one kind of core. `place` is the source line being compiled."""
+
+    # For these, `is None` asks at run time whether the host passed None.
+    nullable: tuple[type[Value], ...] = (PointerValue,)
 
     def __init__(self, places: Places, place: Place) -> None:
         self.place = place
@@ -146,7 +149,9 @@ class Emitter:
                 self._add_operand(line, item)
             line.append("]")
         else:
-            line.append(literal(value))
+            text = literal(value)
+            self.budget.count_text(len(text))
+            line.append(text)
 
 
 def literal(value: Any) -> str:

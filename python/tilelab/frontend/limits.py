@@ -13,6 +13,7 @@ MAX_NESTING = 500
 MAX_INLINE_DEPTH = 48
 MAX_INLINED_CALLS = 1 << 14
 MAX_INSTRUCTIONS = 1 << 17  # As in the engine.
+_MAX_IR_BYTES = 64 << 20  # As in the engine.
 MAX_STEPS = 1 << 21
 
 ROOMY_NESTING = 32  # Python's usual stack has room for this much.
@@ -28,6 +29,7 @@ class Budget:
         self.instructions = 0
         self._calls = 0
         self._steps = 0
+        self._text = 0
 
     def count_instruction(self) -> None:
         self.instructions += 1
@@ -42,6 +44,12 @@ class Budget:
             raise OverLimit(
                 f"a core's code inlines more than {MAX_INLINED_CALLS} calls", hint=_LOOP_INSTEAD
             )
+
+    def count_text(self, length: int) -> None:
+        """Of a literal, which is written out again each time that its helper is inlined."""
+        self._text += length
+        if self._text > _MAX_IR_BYTES:
+            raise OverLimit(f"the IR has more than {_MAX_IR_BYTES} bytes", hint=_LOOP_INSTEAD)
 
     def spend(self, steps: int = 1) -> None:
         """A step is about a microsecond: a syntax node, an operand, or a line of plain Python."""

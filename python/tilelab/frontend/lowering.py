@@ -8,6 +8,7 @@ from typing import Any
 
 from tilelab.errors import Interrupted, tell_where
 from tilelab.frontend import (
+    arrays,
     assertions,
     assignments,
     compound,
@@ -33,6 +34,7 @@ from tilelab.language.types import UNKNOWN_EXTENT
 
 # Importing a subject's module adds its rules.
 _SUBJECTS = (
+    arrays,
     assertions,
     assignments,
     compound,

@@ -173,6 +173,10 @@ def _contains(ctx: Context, items: Any, value: Any) -> Any:
 
 def _compare(ctx: Context, op: ast.cmpop, left: Any, right: Any) -> Any:
     if isinstance(op, ast.Is | ast.IsNot):
+        other = right if left is None else left
+        if (left is None or right is None) and isinstance(other, ctx.emitter.nullable):
+            is_null = ScalarValue(ctx.emitter.compute("is_null", other))
+            return is_null if isinstance(op, ast.Is) else apply(ctx, ast.Not(), is_null)
         if isinstance(left, RunTime) and type(left) is type(right) and left is not right:
             raise InvalidOperation("`is` cannot compare two run-time values")
         return (left is right) == isinstance(op, ast.Is)

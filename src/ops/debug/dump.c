@@ -38,8 +38,8 @@ static bool verify_dump(tl_verifier *v)
     tl_layout layout = type->kind == TL_TILE ? type->tile->layout : type->layout;
     if (in_acc)
         v->instr->pipe = TL_PIPE_FIX;
-    if (tl_is_fractal(layout) && tl_dtype_in(type->dtype, TL_NIBBLES))
-        return tl_refuse(v, TL_NOT_SUPPORTED, "a dump of 4-bit fractals is not supported");
+    else if (type->kind == TL_TILE && type->tile->space != TL_VEC)
+        v->instr->pipe = TL_PIPE_S;
     if (type->kind == TL_TENSOR && layout != TL_ND && (layout != TL_NZ || type->rank < 2))
         return tl_refuse(v, TL_NOT_SUPPORTED, "a dump of this %s tensor is not supported",
                          tl_layout_names[layout]);
@@ -148,29 +148,29 @@ static region tile_region(const tl_call *call)
 /* Whether the first element of each line is the second of its byte. */
 static bool starts_high(const tl_tile_type *type, const region *r)
 {
-    return tl_dtype_in(type->dtype, TL_NIBBLES) && r->start[type->layout != TL_DN] % 2 == 1;
+    return tl_dtype_in(type->dtype, TL_NIBBLES) && r->start[!tl_is_turned(type->layout)] % 2 == 1;
 }
 
 static bool locate_tile(tl_call *call)
 {
     const tl_tile *tile = call->tile[DATA];
     if (call->core->watch != NULL &&
-        (tl_given(call->instr, OFFSETS) || tile->type->space == TL_ACC))
+        (tl_given(call->instr, OFFSETS) || tile->type->space != TL_VEC))
         tl_order_barrier(call->core, TL_PIPE_ALL); /* The device drains its pipes for these. */
     tl_view *view = &call->arg[DATA];
     region r = tile_region(call);
-    int along = tile->type->layout != TL_DN;
+    int along = !tl_is_turned(tile->type->layout);
     report_window(call->core, call->instr, (int64_t[]){tile->room_rows, tile->room_cols}, 2);
     bool is_empty = r.extent[0] == 0 || r.extent[1] == 0;
+    if (!is_empty)
+        r.extent[along] += starts_high(tile->type, &r);
     if (!is_empty && tl_is_fractal(tile->type->layout)) {
         *view = tl_tile_part(tile, (tl_area){(uint32_t)r.start[0], (uint32_t)r.start[1],
                                              (uint32_t)r.extent[0], (uint32_t)r.extent[1]});
         return true;
     }
-    if (!is_empty && tl_dtype_in(view->dtype, TL_NIBBLES)) {
-        r.extent[along] += starts_high(tile->type, &r);
+    if (!is_empty && tl_dtype_in(view->dtype, TL_NIBBLES))
         r.start[along] /= 2;
-    }
     view->rows = (uint32_t)r.extent[0];
     view->cols = (uint32_t)r.extent[1];
     tl_pack_nibbles(view, tile->type->layout);
@@ -196,6 +196,7 @@ static void run_tile(tl_call *call)
     region r = tile_region(call);
     bool by_columns = type->layout == TL_DN, packed = tl_dtype_in(type->dtype, TL_NIBBLES);
     int inner = !by_columns || call->instr->arg[LOGICAL_ORDER].constant != 0, outer = 1 - inner;
+    int along = !tl_is_turned(type->layout);
     tl_text text = {0};
     add_tile_header(&text, call, &r);
     for (int64_t line = 0; line < r.extent[outer]; line++) {
@@ -203,9 +204,9 @@ static void run_tile(tl_call *call)
             size_t at[2];
             at[outer] = (size_t)line;
             at[inner] = (size_t)item;
-            size_t half = at[!by_columns] + starts_high(type, &r);
+            size_t half = at[along] + starts_high(type, &r);
             if (packed)
-                at[!by_columns] = half / 2;
+                at[along] = half / 2;
             ptrdiff_t offset =
                 tl_element_offset(&call->arg[DATA], (uint32_t)at[0], (uint32_t)at[1]);
             add_element(&text, call->arg[DATA].data + offset, type->dtype, half % 2);
@@ -219,7 +220,7 @@ static void run_tile(tl_call *call)
 static void advance_in_fractals(tl_window *distance, const tl_tensor *tensor, const int64_t *at)
 {
     int down = tensor->rank - 2, across = tensor->rank - 1;
-    int64_t strip = TL_BLOCK_BYTES / (int64_t)tl_dtype_size(tensor->dtype), stride = 0;
+    int64_t strip = TL_BLOCK_BYTES * 8 / tl_dtypes[tensor->dtype].bits, stride = 0;
     tl_window_advance(distance, at[across] % strip, 1);
     tl_window_advance(distance, at[down], strip);
     distance->lost |= __builtin_mul_overflow(((tensor->shape[down] - 1) / TL_FRACTAL_LINES) + 1,
@@ -333,7 +334,9 @@ static const tl_instr *exec_tensor(tl_core *core, const tl_instr *instr)
 
 static const tl_family dump_tile = {
     .pipe = TL_PIPE_V,
-    .operands = {{"data", TL_IN, .spaces = TL_BIT(TL_VEC) | TL_BIT(TL_ACC),
+    .operands = {{"data", TL_IN,
+                  .spaces = TL_BIT(TL_VEC) | TL_BIT(TL_MAT) | TL_BIT(TL_ACC) | TL_BIT(TL_BIAS) |
+                            TL_BIT(TL_SCALING),
                   .layouts = TL_ANY_LAYOUT},
                  OPTIONS},
     .verify = verify_dump,

@@ -1,9 +1,13 @@
 /* A core's private scalars. A struct's field is an array: one row for each struct of a
- * struct_array, and one column for each item of a list field. */
+ * struct_array, and one column for each item of a list field. A pl.array has one column, and its
+ * type has rank 1. */
 #include <inttypes.h>
+#include <math.h>
 
+#include "ir/limits.h"
 #include "ir/types.h"
 #include "ops/exec.h"
+#include "ops/scalar/floats.h"
 
 enum { MAX_ITEMS = 1 << 16 };
 enum { VALUES, COUNT };
@@ -44,10 +48,50 @@ static const tl_instr *exec_new(tl_core *core, const tl_instr *instr)
     return tl_give_handle(core, instr, array);
 }
 
+enum { SIZE, DTYPE };
+
+static bool verify_declaration(tl_verifier *v)
+{
+    tl_instr *instr = v->instr;
+    const tl_register *size = instr->arg[SIZE].reg;
+    instr->dtype = (tl_dtype)instr->arg[DTYPE].constant;
+    if (v->in_vector_function || v->simt_launch != NULL)
+        return tl_refuse(v, TL_NOT_SUPPORTED, "%s cannot declare an array",
+                         v->simt_launch != NULL ? "SIMT code" : "a vector function");
+    if (!tl_dtype_in(instr->dtype, TL_SCALAR_DTYPES))
+        return tl_refuse(v, TL_NOT_SUPPORTED,
+                         "an array cannot hold %s, which is storage-only" TL_HINT "a scalar is %s",
+                         tl_dtype_name(instr->dtype), tl_dtypes_phrase(TL_SCALAR_DTYPES).text);
+    if (size->value.i < 1 && (size->type.dtype != TL_UINT64 || size->value.u == 0))
+        return tl_refuse(v, TL_INVALID_VAL, "`size` must be positive, not %s", size->name);
+    if (size->value.u > MAX_ITEMS)
+        return tl_over_limit(v->report, instr->place, "the array", MAX_ITEMS, "elements");
+    instr->storage_size = (uint32_t)(sizeof(tl_scalars) + (sizeof(tl_number) * size->value.u));
+    return tl_yield(
+        v,
+        (tl_type){.kind = TL_ARRAY, .dtype = instr->dtype, .rank = 1, .shape = {size->value.i, 1}});
+}
+
+static const tl_instr *exec_declaration(tl_core *core, const tl_instr *instr)
+{
+    tl_scalars *array = tl_storage(core, instr);
+    array->shape[0] = (uint32_t)instr->arg[SIZE].constant;
+    array->shape[1] = 1;
+    for (uint32_t i = 0; i < array->shape[0]; i++)
+        array->items[i].u = TL_UNASSIGNED;
+    return tl_give_handle(core, instr, array);
+}
+
 enum { ARRAY, ROW, COLUMN, VALUE };
 
-static const char *const index_names[] = {"the index into the struct array",
-                                          "the index into the list field"};
+static bool is_declared(const tl_instr *instr) { return tl_type_of(instr, ARRAY)->rank == 1; }
+
+static const char *index_name(const tl_instr *instr, int axis)
+{
+    if (is_declared(instr))
+        return "the index into the array";
+    return axis == 0 ? "the index into the struct array" : "the index into the list field";
+}
 
 static bool verify_indices(tl_verifier *v)
 {
@@ -55,7 +99,7 @@ static bool verify_indices(tl_verifier *v)
     v->instr->dtype = type->dtype;
     for (int axis = 0; axis < 2; axis++)
         if (type->shape[axis] != TL_DYNAMIC &&
-            !tl_require_range(v, index_names[axis], &v->instr->arg[ROW + axis], 0,
+            !tl_require_range(v, index_name(v->instr, axis), &v->instr->arg[ROW + axis], 0,
                               type->shape[axis] - 1))
             return false;
     return true;
@@ -69,7 +113,7 @@ static tl_number *item_of(tl_core *core, const tl_instr *instr)
         tl_number index = tl_number_at(core, instr, ROW + axis);
         if (index.u >= array->shape[axis]) {
             tl_fault(core, instr, TL_OUT_OF_RANGE, "%s is %" PRId64 ", but must be in 0..%u",
-                     index_names[axis], index.i, array->shape[axis] - 1);
+                     index_name(instr, axis), index.i, array->shape[axis] - 1);
             return NULL;
         }
     }
@@ -84,8 +128,29 @@ static bool verify_get(tl_verifier *v)
 
 static const tl_instr *exec_get(tl_core *core, const tl_instr *instr)
 {
+    static const uint64_t poison = UINT64_MAX;
     const tl_number *item = item_of(core, instr);
-    return item != NULL ? tl_give_number(core, instr, *item) : NULL;
+    if (item == NULL)
+        return NULL;
+    if (item->u != TL_UNASSIGNED || !is_declared(instr))
+        return tl_give_number(core, instr, *item);
+    tl_find(core, instr, TL_UNASSIGNED_SCALAR,
+            "element %" PRId64 " of `%s` is read before it is written" TL_HINT
+            "pl.array leaves its elements undefined, and each core has its own; write it first",
+            tl_number_at(core, instr, ROW).i, tl_name_of(instr, ARRAY));
+    return tl_give_number(core, instr, tl_number_load(&poison, instr->dtype));
+}
+
+/* A literal must fit an array's dtype, once an integer dtype has dropped its fraction. */
+static bool verify_set(tl_verifier *v)
+{
+    if (!verify_indices(v))
+        return false;
+    tl_dtype dtype = v->instr->dtype;
+    tl_register value = *v->instr->arg[VALUE].reg;
+    if (value.exact_dtype == TL_FP64 && tl_dtype_in(dtype, TL_INTS))
+        value.exact.f = trunc(value.exact.f);
+    return !is_declared(v->instr) || dtype == TL_BOOL || tl_require_fit(v, &value, dtype);
 }
 
 static const tl_instr *exec_set(tl_core *core, const tl_instr *instr)
@@ -93,10 +158,17 @@ static const tl_instr *exec_set(tl_core *core, const tl_instr *instr)
     tl_number *item = item_of(core, instr);
     if (item == NULL)
         return NULL;
-    *item = tl_number_convert(tl_number_at(core, instr, VALUE), tl_type_of(instr, VALUE)->dtype,
-                              instr->dtype);
+    *item = tl_scalar_cast(tl_number_at(core, instr, VALUE), tl_type_of(instr, VALUE)->dtype,
+                           instr->dtype);
     return instr + 1;
 }
+
+static const tl_family declaration = {
+    .operands = {{"size", TL_FIXED}, {"dtype", TL_DTYPE | TL_KEYWORD}},
+    .result = TL_ARRAY,
+    .verify = verify_declaration,
+    .exec = exec_declaration,
+};
 
 static const tl_family new_array = {
     .operands = {{"values", TL_SCALAR | TL_LIST}, {"count", TL_FIXED}},
@@ -117,11 +189,14 @@ static const tl_family set = {
                  {"index", TL_INDEX},
                  {"item", TL_INDEX},
                  {"value", TL_SCALAR}},
-    .verify = verify_indices,
+    .verify = verify_set,
     .exec = exec_set,
 };
 
 const tl_op tl_array_ops[] = {
+    {"array", &declaration,
+     .doc = "Return `size` scalars that are private to the core, to be read and written as a[i]. "
+            "They start undefined, and assigning the array makes an alias."},
     {"array.new", &new_array},
     {"array.get", &get},
     {"array.set", &set},

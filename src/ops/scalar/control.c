@@ -187,6 +187,14 @@ static const tl_instr *exec_pick(tl_core *core, const tl_instr *instr)
     return instr + 1;
 }
 
+static bool verify_is_null(tl_verifier *v) { return tl_yield_scalar(v, TL_BOOL); }
+
+static const tl_instr *exec_is_null(tl_core *core, const tl_instr *instr)
+{
+    const tl_tensor *tensor = tl_handle_at(core, instr, 0);
+    return tl_give_int(core, instr, tensor->memory->base == NULL && tensor->offset == 0);
+}
+
 static const tl_family end = {.exec = exec_end};
 static const tl_family guard = {.operands = {{"value", ANY_VALUE}}, .exec = exec_guard};
 static const tl_family marker = {0};
@@ -227,6 +235,13 @@ static const tl_family pick = {
     .exec = exec_pick,
 };
 
+static const tl_family is_null = {
+    .operands = {{"address", TL_POINTER | TL_TENSOR}},
+    .result = TL_SCALAR,
+    .verify = verify_is_null,
+    .exec = exec_is_null,
+};
+
 const tl_op tl_guard_op = {"guard", &guard};
 const tl_op tl_end_op = {"return", &end};
 
@@ -238,6 +253,7 @@ const tl_op tl_control_ops[] = {
     {"range.next", &range_next},
     {"mov", &mov},
     {"pick", &pick},
+    {"is_null", &is_null},
     {"section.begin", &marker},
     {"section.end", &marker},
     {0},

@@ -285,10 +285,6 @@ static bool verify_binary(tl_verifier *v)
     operation op = (operation)instr->op->kernel;
     const tl_register *divisor = instr->arg[RHS].reg;
     tl_dtype lhs = tl_declared_dtype(instr->arg[LHS].reg), rhs = tl_declared_dtype(divisor);
-    if ((op == MIN || op == MAX) && is_float(lhs) != is_float(rhs))
-        return tl_refuse(v, TL_INVALID_TYPE,
-                         "both sides must be integers or both floats, not %s and %s",
-                         tl_dtype_name(lhs), tl_dtype_name(rhs));
     if (op >= FLOORDIV && op <= CEILDIV) {
         if (divisor->constant && divisor->value.u == 0)
             return tl_refuse(v, TL_INVALID_VAL, "division by zero");
@@ -465,10 +461,8 @@ const tl_op tl_scalar_ops[] = {
     {"scalar.invert", &invert, INVERT},
     {"scalar.not", &unary, NOT},
     {"scalar.bool", &unary, TRUTH},
-    {"min", &binary, MIN,
-     .doc = "Return the smaller of two integers or of two floats. A NaN gives NaN."},
-    {"max", &binary, MAX,
-     .doc = "Return the larger of two integers or of two floats. A NaN gives NaN."},
+    {"min", &binary, MIN, .doc = "Return the smaller of two scalars. A NaN gives NaN."},
+    {"max", &binary, MAX, .doc = "Return the larger of two scalars. A NaN gives NaN."},
     {"ceildiv", &binary, CEILDIV, .doc = "Return lhs / rhs, rounded up."},
     {"scalar_abs", &unary, ABS, TL_SIGNED_INTS | TL_FLOATS,
      "Return the magnitude of a scalar; also spelled abs(x)."},

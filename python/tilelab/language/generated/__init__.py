@@ -3,6 +3,7 @@
 from tilelab.language.generated import simt as simt
 from tilelab.language.generated import system as system
 from tilelab.language.generated import vf as vf
+from tilelab.language.generated.array_ops import *
 from tilelab.language.generated.atomic_ops import *
 from tilelab.language.generated.broadcast_ops import *
 from tilelab.language.generated.cast_ops import *

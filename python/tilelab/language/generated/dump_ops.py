@@ -26,7 +26,7 @@ def dump_data(
     Print a tile's valid elements, or those in the window of `shapes` at `offsets`, under the
     label `flag`. A DN tile is printed column by column unless `logical_order`.
 
-    data: a tile; read; in Vec or Acc, ND, DN, NZ, ZN, ZZ or NN
+    data: a tile; read; in Vec, Mat, Acc, Bias or Scaling, ND, DN, NZ, ZN, ZZ or NN
     offsets: a list, each item an integer
     shapes: a list, each item an integer
     workspace: a tensor

@@ -12,7 +12,7 @@ __all__ = ["astype", "ceil", "ceildiv", "const", "floor", "max", "min", "scalar_
 
 @op("min", "scalar")
 def min(lhs: float, rhs: float) -> Any:
-    """Return the smaller of two integers or of two floats. A NaN gives NaN.
+    """Return the smaller of two scalars. A NaN gives NaN.
 
     lhs: a scalar
     rhs: a scalar
@@ -22,7 +22,7 @@ def min(lhs: float, rhs: float) -> Any:
 
 @op("max", "scalar")
 def max(lhs: float, rhs: float) -> Any:
-    """Return the larger of two integers or of two floats. A NaN gives NaN.
+    """Return the larger of two scalars. A NaN gives NaN.
 
     lhs: a scalar
     rhs: a scalar
