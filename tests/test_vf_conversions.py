@@ -253,6 +253,7 @@ BIT = np.arange(256)
     [
         ("k = vf.update_mask(0)", ~ALL),
         ("k = vf.update_mask(2.9)", (BIT == 0) | (BIT == 4)),
+        ("k = vf.update_mask(2, dtype=pl.DT_FP8E5M2)", (BIT == 0) | (BIT == 4)),
         ("k = vf.update_mask(-1)", BIT % 4 == 0),
         ("k = vf.update_mask(17)", (BIT % 4 == 0) & (BIT < 68)),
         ("k = vf.update_mask(999, dtype=pl.DT_FP16)", BIT % 2 == 0),
@@ -274,6 +275,41 @@ def test_masks(code, expected):
     got = mask_after(code, a=a, bits=SOME, before="pl.set_vec_mask(1, 2)")
 
     np.testing.assert_array_equal(got, expected)
+
+
+@pytest.mark.parametrize(
+    ("source", "target", "step"),
+    [
+        (np.int16, np.int8, (1, 2)),
+        (np.int32, np.int8, (1, 4)),
+        (np.uint32, np.int8, (1, 4)),
+        (np.uint16, np.int8, (2, 4)),
+        (np.int8, np.uint8, (2, 2)),
+        (np.uint8, np.int8, (2, 2)),
+        (np.uint8, np.int16, (2, 1)),
+        (np.uint8, np.int32, (4, 1)),
+        (np.uint16, np.int32, (2, 1)),
+    ],
+)
+def test_integer_cast_by_way_of_floats_saturates(source, target, step):
+    a = register(np.array([3, -7, 127, 128, -129, 200, 1000, 70000, 5]).astype(source), source)
+    expected = np.zeros_like(register(0, target))
+    limits = np.iinfo(target)
+    values = a.view(np.int32) if source == np.uint32 else a  # No instruction makes it a float.
+    expected[:: step[1]] = values[:: step[0]].astype(np.int64).clip(limits.min, limits.max)
+
+    assert_same_bits(evaluate("r = vf.astype(a, m, dtype=OUT)", target, a), expected)
+
+
+@pytest.mark.parametrize(
+    ("source", "target"), [(np.int32, np.uint32), (np.uint32, np.int32), (np.uint16, np.int16)]
+)
+def test_cast_to_the_other_sign_keeps_the_bits_of_every_lane(source, target):
+    a = register(np.array([-1, 5, -(2**15)]).astype(source), source)
+
+    got = evaluate("r = vf.astype(a, m, dtype=OUT)", target, a, bits=SOME)
+
+    assert_same_bits(got, a.view(target))
 
 
 def test_count_in_the_mask_register_is_read_as_bits():

@@ -67,6 +67,16 @@ static uint64_t bits_of_value(const tl_core *core, const tl_instr *instr)
     return bits;
 }
 
+/* As the device's compiler does it. From UINT64 to BF16 its first step ignores the mode. */
+static uint64_t convert_by_way_of_fp32(const tl_conversion *how, uint64_t bits)
+{
+    tl_conversion first = *how, second = *how;
+    first.to = second.from = TL_FP32;
+    if (how->from == TL_UINT64 && how->to == TL_BF16)
+        first.rounding = TL_TIES_EVEN;
+    return tl_convert(&second, tl_convert(&first, bits));
+}
+
 static const tl_instr *exec_cast(tl_core *core, const tl_instr *instr)
 {
     const tl_conversion *how = instr->plan;
@@ -74,7 +84,9 @@ static const tl_instr *exec_cast(tl_core *core, const tl_instr *instr)
         return tl_give_number(
             core, instr,
             tl_number_convert(tl_simt_operand(core, instr, VALUE), how->from, how->to));
-    uint64_t bits = tl_convert(how, bits_of_value(core, instr));
+    uint64_t bits = bits_of_value(core, instr);
+    bool rounds_twice = tl_dtype_in(how->from, TL_INTS_64) && tl_dtype_in(how->to, TL_HALVES);
+    bits = rounds_twice ? convert_by_way_of_fp32(how, bits) : tl_convert(how, bits);
     return tl_give_number(core, instr, tl_number_load(&bits, how->to));
 }
 

@@ -45,10 +45,10 @@ static const tl_dtype_set targets[TL_DTYPE_COUNT] = {
 
 typedef struct cast_plan {
     tl_conversion how;
-    tl_part from, to; /* A pair of 4-bit elements counts as one lane. */
-    uint32_t count;   /* Of elements. */
-    int flag;         /* The bit of CTRL that turns saturation off; 0 if there is no choice. */
-    bool asks_to_saturate;
+    tl_part from, to;      /* A pair of 4-bit elements counts as one lane. */
+    uint32_t count;        /* Of elements. */
+    int flag;              /* The bit of CTRL that turns saturation off; 0 if there is no choice. */
+    bool asks_to_saturate; /* By default, only a cast from 32 to 8 bits does. */
     bool overrides_flag;
 } cast_plan;
 
@@ -61,27 +61,30 @@ static int saturation_flag(tl_dtype from, tl_dtype to)
     return can_overflow && from != to ? TL_CTRL_FLOATS_OVERFLOW : 0;
 }
 
-/* Returns NULL after an error. */
-static cast_plan *plan_cast(tl_verifier *v, tl_conversion how, int64_t layout)
+static bool plan_step(const tl_verifier *v, cast_plan *plan, tl_conversion how, int64_t layout)
 {
     size_t group = tl_dtype_in(how.from, TL_NIBBLES) || tl_dtype_in(how.to, TL_NIBBLES) ? 2 : 1;
     size_t from = tl_dtype_bytes(how.from, group), to = tl_dtype_bytes(how.to, group);
     size_t slot = from > to ? from : to, narrow = from + to - slot;
     size_t offset = from == to ? 0 : (size_t)layout * narrow;
-    if (offset >= slot) {
-        tl_refuse(v, TL_INVALID_ARGUMENT, "a cast from %s to %s takes only layout ZERO or ONE",
-                  tl_dtype_name(how.from), tl_dtype_name(how.to));
-        return NULL;
-    }
-    cast_plan *plan = tl_plan(v, sizeof *plan);
+    if (offset >= slot)
+        return tl_refuse(v, TL_INVALID_ARGUMENT,
+                         "a cast from %s to %s takes only layout ZERO or ONE",
+                         tl_dtype_name(how.from), tl_dtype_name(how.to));
     *plan = (cast_plan){.how = how,
                         .from = {slot, from, from < to ? offset : 0},
                         .to = {slot, to, to < from ? offset : 0},
                         .count = (uint32_t)(group * TL_VREG_BYTES / slot),
-                        .flag = saturation_flag(how.from, how.to)};
+                        .flag = saturation_flag(how.from, how.to),
+                        .asks_to_saturate = from == 4 && to == 1 && group == 1};
     if (plan->flag == 0 && tl_dtype_in(how.to, INTEGERS) && how.from != TL_INT4)
         plan->how.saturation = TL_SATURATED;
-    return tl_yield_vreg(v, how.to) ? plan : NULL;
+    return true;
+}
+
+static bool plan_cast(tl_verifier *v, tl_conversion how, int64_t layout)
+{
+    return plan_step(v, tl_plan(v, sizeof(cast_plan)), how, layout) && tl_yield_vreg(v, how.to);
 }
 
 static tl_saturation saturation_of(const tl_core *core, const cast_plan *plan)
@@ -96,11 +99,10 @@ static tl_saturation saturation_of(const tl_core *core, const cast_plan *plan)
                : TL_SATURATED;
 }
 
-static const tl_instr *give_cast(tl_core *core, const tl_instr *instr, const tl_vreg *src,
-                                 const tl_vmask *mask)
+static void convert(const tl_core *core, const cast_plan *plan, tl_vreg *out, const tl_vreg *src,
+                    const tl_vmask *mask)
 {
-    const cast_plan *plan = instr->plan;
-    tl_vreg *out = tl_vf_result(core, instr, 0), dense;
+    tl_vreg dense;
     tl_plane from = {(uint8_t *)src->bytes, 0}, to = {out->bytes, 0};
     bool narrows = plan->to.size < plan->to.slot;
     if (narrows) {
@@ -121,6 +123,12 @@ static const tl_instr *give_cast(tl_core *core, const tl_instr *instr, const tl_
         at_source.words[i] = mask->words[i] >> plan->from.offset;
     if (!tl_all_active(&at_source, plan->to.slot))
         tl_vf_kernels(core)->select(out, out, &tl_vf_zeros, &at_source, plan->to.slot);
+}
+
+static const tl_instr *give_cast(tl_core *core, const tl_instr *instr, const tl_vreg *src,
+                                 const tl_vmask *mask)
+{
+    convert(core, instr->plan, tl_vf_result(core, instr, 0), src, mask);
     return instr + 1;
 }
 
@@ -151,11 +159,88 @@ static bool choose_rounding(const tl_verifier *v, tl_conversion *how, int operan
                      tl_dtype_name(how->from), tl_dtype_name(how->to), round_enum.members[mode]);
 }
 
+static void choose_saturation(const tl_verifier *v, cast_plan *plan)
+{
+    if (!tl_given(v->instr, SATURATE))
+        return;
+    plan->asks_to_saturate = v->instr->arg[SATURATE].constant != 0;
+    plan->overrides_flag = tl_release_defaults(v->program->api).saturate_overrides;
+}
+
+/* Between integers for which the device has no instruction, the compiler chains several casts. */
+enum { MAX_STEPS = 4 };
+
+typedef struct chain_plan {
+    size_t count;
+    cast_plan steps[MAX_STEPS];
+} chain_plan;
+
+static bool is_chained(tl_dtype from, tl_dtype to)
+{
+    static const tl_dtype_set chained[TL_DTYPE_COUNT] = {
+        [TL_INT8] = TL_DT(UINT8),
+        [TL_UINT8] = TL_DT(INT8) | TL_DT(INT16) | TL_DT(INT32),
+        [TL_INT16] = TL_DT(INT8),
+        [TL_UINT16] = TL_DT(INT8) | TL_DT(INT16) | TL_DT(INT32),
+        [TL_INT32] = TL_DT(INT8) | TL_DT(UINT32),
+        [TL_UINT32] = TL_DT(INT8) | TL_DT(INT32),
+    };
+    return tl_dtype_in(to, chained[from]);
+}
+
+/* The dtype after `at` on the way to `to`. A step between two signs of one width keeps the bits. */
+static tl_dtype next_in_chain(tl_dtype at, tl_dtype to)
+{
+    switch (at) {
+    case TL_FP16:
+        return to;
+    case TL_UINT16:
+        return to == TL_INT16 ? to : TL_UINT32;
+    case TL_UINT32:
+        return TL_INT32;
+    case TL_INT32:
+        return to == TL_UINT32 ? to : TL_FP32;
+    default:
+        return TL_FP16;
+    }
+}
+
+static const tl_instr *exec_chain(tl_core *core, const tl_instr *instr)
+{
+    const chain_plan *chain = instr->plan;
+    tl_vreg *out = tl_vf_result(core, instr, 0);
+    *out = *tl_vreg_at(core, instr, SRC);
+    for (size_t i = 0; i < chain->count; i++) {
+        tl_vreg before = *out;
+        convert(core, &chain->steps[i], out, &before, tl_vmask_at(core, instr, MASK));
+    }
+    return instr + 1;
+}
+
+static bool plan_chain(tl_verifier *v, tl_conversion whole)
+{
+    chain_plan *chain = tl_plan(v, sizeof *chain);
+    chain->count = 0;
+    for (tl_dtype at = whole.from, next = at; at != whole.to; at = next) {
+        next = next_in_chain(at, whole.to);
+        if (!tl_dtype_in(next, targets[at]))
+            continue;
+        cast_plan *step = &chain->steps[chain->count++];
+        if (!plan_step(v, step, (tl_conversion){at, next, whole.rounding},
+                       v->instr->arg[LAYOUT].constant))
+            return false;
+        choose_saturation(v, step);
+    }
+    v->instr->exec = exec_chain;
+    return tl_yield_vreg(v, whole.to);
+}
+
 static bool verify_astype(tl_verifier *v)
 {
     const tl_instr *instr = v->instr;
     tl_dtype from = tl_type_of(instr, SRC)->dtype, to = (tl_dtype)instr->arg[DTYPE].constant;
-    if (!tl_dtype_in(to, targets[from]))
+    bool chains = v->program->api != TL_API_2026_08 && is_chained(from, to);
+    if (!chains && !tl_dtype_in(to, targets[from]))
         return tl_refuse(v, TL_INVALID_TYPE, "the device has no cast from %s to %s" TL_HINT "%s%s",
                          tl_dtype_name(from), tl_dtype_name(to),
                          targets[from] != 0 ? "it can be cast to " : "",
@@ -163,14 +248,12 @@ static bool verify_astype(tl_verifier *v)
     tl_conversion how = {from, to, to == TL_HF8 ? TL_TIES_AWAY : TL_TIES_EVEN};
     if (!tl_require_zeroing(v, MODE) || !choose_rounding(v, &how, ROUND_MODE))
         return false;
-    cast_plan *plan = plan_cast(v, how, instr->arg[LAYOUT].constant);
-    if (plan != NULL) /* These casts have no other mode of their own. */
-        plan->asks_to_saturate = tl_dtype_size(from) == 4 && tl_dtype_size(to) == 1;
-    if (plan != NULL && tl_given(instr, SATURATE)) {
-        plan->asks_to_saturate = instr->arg[SATURATE].constant != 0;
-        plan->overrides_flag = tl_release_defaults(v->program->api).saturate_overrides;
-    }
-    return plan != NULL;
+    if (chains)
+        return plan_chain(v, how);
+    if (!plan_cast(v, how, instr->arg[LAYOUT].constant))
+        return false;
+    choose_saturation(v, instr->plan);
+    return true;
 }
 
 enum { TRUNCATE_MODE = MASK + 1, TRUNCATE_ROUND_MODE };
@@ -181,7 +264,7 @@ static bool verify_truncate(tl_verifier *v)
     bool to_even = tl_release_defaults(v->program->api).truncates_to_even;
     tl_conversion how = {dtype, dtype, to_even ? TL_TIES_EVEN : TL_TOWARD_ZERO, .to_whole = true};
     return tl_require_zeroing(v, TRUNCATE_MODE) && choose_rounding(v, &how, TRUNCATE_ROUND_MODE) &&
-           plan_cast(v, how, 0) != NULL;
+           plan_cast(v, how, 0);
 }
 
 enum { FACTOR = SRC + 1, SCALED_MASK, SCALED_DTYPE, SCALED_LAYOUT };
@@ -193,7 +276,7 @@ static bool verify_scaled(tl_verifier *v)
         return tl_refuse(v, TL_INVALID_TYPE, "dtype is %s, but must be DT_FP16",
                          tl_dtype_name((tl_dtype)arg[SCALED_DTYPE].constant));
     return plan_cast(v, (tl_conversion){TL_FP32, TL_FP16, TL_TIES_AWAY},
-                     arg[SCALED_LAYOUT].constant) != NULL;
+                     arg[SCALED_LAYOUT].constant);
 }
 
 static const tl_instr *exec_scaled(tl_core *core, const tl_instr *instr)

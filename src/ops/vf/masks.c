@@ -65,7 +65,7 @@ static bool verify_update(tl_verifier *v)
     tl_instr *instr = v->instr;
     bool is_float = tl_dtype_in(tl_type_of(instr, COUNT)->dtype, TL_FLOATS);
     instr->exec = is_float ? exec_update_by_float : exec_update;
-    instr->dtype = (tl_dtype)instr->arg[DTYPE].constant;
+    instr->dtype = tl_vf_counted_as((tl_dtype)instr->arg[DTYPE].constant);
     return tl_yield_vmask(v, instr->dtype);
 }
 

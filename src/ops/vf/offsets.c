@@ -28,7 +28,7 @@ static const tl_instr *exec_create(tl_core *core, const tl_instr *instr)
         int64_t turn = step == 0 || gone == INT64_MIN ? gone : gone / step;
         elements = tl_vf_moved(elements, turn, tl_item_at(core, instr, STRIDES, i));
     }
-    size_t size = tl_dtype_size((tl_dtype)instr->arg[DTYPE].constant);
+    size_t size = tl_dtype_size(tl_vf_counted_as((tl_dtype)instr->arg[DTYPE].constant));
     return tl_give_int(core, instr, tl_vf_moved(0, elements, (int64_t)size));
 }
 

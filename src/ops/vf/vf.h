@@ -23,6 +23,13 @@ extern const tl_enum tl_merge_mode_enum, tl_cast_layout_enum;
 bool tl_yield_vreg(tl_verifier *v, tl_dtype dtype);
 bool tl_yield_vmask(tl_verifier *v, tl_dtype dtype);
 
+/* The dtype whose width update_mask and create_addr_reg go by. The compiler knows only the integers
+ * among the 8-bit dtypes there, and takes the others for 32 bits. */
+static inline tl_dtype tl_vf_counted_as(tl_dtype dtype)
+{
+    return tl_dtype_size(dtype) == 1 && !tl_dtype_in(dtype, TL_INTS) ? TL_FP32 : dtype;
+}
+
 static inline const tl_vreg *tl_vreg_at(const tl_core *core, const tl_instr *instr, int operand)
 {
     return tl_handle_at(core, instr, operand);
