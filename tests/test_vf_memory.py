@@ -38,7 +38,7 @@ def mask_bits(seed=2):
 
 SPREADS = {
     "NORM": ([1, 2, 4, 8], lambda x, i, n: x[i]),
-    "BRC": ([1, 2, 4, 8], lambda x, i, n: x[0 * i]),
+    "BRC": ([1, 2, 4], lambda x, i, n: x[0 * i]),
     "US": ([1, 2], lambda x, i, n: x[i // 2]),
     "DS": ([1, 2], lambda x, i, n: x[2 * i]),
     "UNPK": ([1, 2, 4], lambda x, i, n: x[i // 2] * (i % 2 == 0)),
@@ -58,6 +58,29 @@ def test_load_distribution_by_dtype_and_by_name(dist, size):
     if hasattr(pl.LoadDist, name := f"{dist}_B{8 * size}"):
         got = run_vf(code.format(4, name), out=src[:lanes], src=src.view(np.uint64))
         assert_same_bits(got, expected)
+
+
+@pytest.mark.parametrize(
+    ("dist", "size", "nearest"),
+    [("BRC", 8, 4), ("UNPK", 8, 4), ("US", 4, 2), ("DS", 4, 2), ("E2B", 1, 4)],
+)
+def test_distribution_without_a_form_for_the_dtype_takes_another(dist, size, nearest):
+    src, lanes = data(nearest), 256 // nearest
+    code = f"vf.store(out, vf.load_align(src, 0, dist=Load.{dist}))"
+
+    got = run_vf(code, out=data(size, 256), src=src.view(UNSIGNED[size]))
+
+    assert_same_bits(got.view(src.dtype), SPREADS[dist][1](src, np.arange(lanes), lanes))
+
+
+def test_block_copy_ignores_a_distribution():
+    src = data(4, 256)
+    code = """
+    x = vf.load_align(src, every, data_copy_mode=BLOCKS, block_stride=1, dist=Load.BRC)
+    vf.store_align(out, x, every, 1, data_copy_mode=BLOCKS, dist=Store.PACK)
+    """
+
+    assert_same_bits(run_vf(code, out=data(4, 256, seed=1), src=src), src)
 
 
 @pytest.mark.parametrize("size", [1, 2, 4])
@@ -201,6 +224,8 @@ def test_one_name_may_hold_loads_of_different_dtypes():
     "offset",
     [
         "vf.create_addr_reg(64, 128)",
+        "vf.create_addr_reg(64, 128, None, None)",
+        "vf.create_addr_reg(64, 128, 7, 7)",
         "vf.create_addr_reg(i, 64, j // 3, 128)",
         "[j // 3 * 2 + i, 0]",
     ],
@@ -356,7 +381,6 @@ def test_gather_from_a_register_wraps(size):
         ("vf.store_align(out, x, x, every, dist=Store.PACK)", "with INTLV"),
         ("vf.store_align(out, few, dist=Store.PACK4)", "NORM or PACK"),
         ("vf.load_align(out, 2, dist=Load.E2B)", "not a multiple of 32"),
-        ("vf.load_align(out, dist=Load.US)", "no form for"),
         ("a, b = vf.load_align(out, dist=Load.BRC)", "result"),
         ("vf.load_align(out, dist=Load.BRC, is_reg=False)", "NORM, US or DS"),
         ("vf.load_align(out, 0, data_copy_mode=BLOCKS)", "is a mask"),

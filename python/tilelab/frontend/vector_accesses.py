@@ -9,7 +9,7 @@ import tilelab.language as pl
 from tilelab.frontend.assignments import COPIES
 from tilelab.frontend.calls import INTRINSICS
 from tilelab.frontend.context import Context
-from tilelab.frontend.values import Value
+from tilelab.frontend.values import Value, is_constant
 from tilelab.frontend.vector_functions import REWRITES, AddressValue, copy_address
 
 _ALL_LANES = 256
@@ -25,9 +25,13 @@ COPIES[AddressValue] = copy_address
 @INTRINSICS.on(pl.Vf.create_addr_reg)
 def _create_addr_reg(ctx: Context, *args: Any, **keywords: Any) -> AddressRegisterValue:
     loops = [loop.vector_range for frame in ctx.frames for loop in frame.loops if loop.vector_range]
+    args = tuple(arg for arg in args if arg is not None)
     names_a_loop = any(arg is loop[0] for arg in args[::2] for loop in loops)
-    if len(args) % 2 == 0 and (names_a_loop or len(args) > len(loops)):
+    computes_an_index = len(args) > len(loops) and not (loops and is_constant(args[::2]))
+    if len(args) % 2 == 0 and (names_a_loop or computes_an_index):
         args, loops = args[1::2], [(index, 0, 1) for index in args[::2]]
+    elif loops:  # A stride without a loop of its own never counts.
+        loops += [(0, 0, 1)] * len(args)
     keywords = {"loops": [item for loop in loops[: len(args)] for item in loop], **keywords}
     return AddressRegisterValue(ctx.emitter.compute("vf.create_addr_reg", *args, **keywords))
 

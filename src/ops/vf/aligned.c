@@ -11,7 +11,7 @@ static const tl_enum dist_enum = {
                           "E2B_B16", "E2B_B32",  "DINTLV_B8", "DINTLV_B16", "DINTLV_B32", NULL},
     "How a load spreads memory over a register's lanes."};
 
-/* By member of LoadDist. A size of 0 is that of the register's dtype. */
+/* By member of LoadDist. A size of 0 follows the register's dtype. */
 static const struct {
     spread spread;
     uint32_t size;
@@ -19,9 +19,14 @@ static const struct {
              {DS},   {DS, 1}, {DS, 2},  {UNPK},   {UNPK, 1},   {UNPK, 2},   {UNPK, 4},  {UNPK4, 1},
              {BLK},  {E2B},   {E2B, 2}, {E2B, 4}, {DINTLV, 1}, {DINTLV, 2}, {DINTLV, 4}};
 
-/* The sizes that each spread has, as a sum. */
-static const uint32_t sizes[] = {[NORM] = 15, [BRC] = 15, [US] = 3,  [DS] = 3,    [UNPK] = 7,
-                                 [UNPK4] = 1, [BLK] = 15, [E2B] = 6, [DINTLV] = 7};
+/* The element size that the compiler picks where the dist names none. */
+static uint32_t size_for(spread how, tl_dtype dtype)
+{
+    uint32_t size = (uint32_t)tl_dtype_size(dtype), widest = how == US || how == DS ? 2 : 4;
+    if (how == E2B)
+        return size == 2 ? 2 : 4;
+    return size < widest ? size : widest;
+}
 
 enum {
     TILE,
@@ -177,24 +182,23 @@ static bool verify_load(tl_verifier *v)
     *plan = (load_plan){{tl_vf_unit(instr, TILE), OFFSET, arg[POST_UPDATE].constant != 0},
                         dists[arg[DIST].constant].spread,
                         dists[arg[DIST].constant].size};
-    if (plan->size == 0)
-        plan->size = (uint32_t)tl_dtype_size(instr->dtype);
-    if (plan->spread == NORM && instr->result_count == 2)
+    bool blocks = arg[MODE].constant != TL_COPY_ELEMENTS;
+    if (blocks) /* The compiler drops the dist. */
+        plan->spread = NORM;
+    else if (plan->spread == NORM && instr->result_count == 2)
         plan->spread = DINTLV;
+    if (plan->size == 0)
+        plan->size = size_for(plan->spread, instr->dtype);
     plan->bytes = bytes_read(plan->spread, plan->size);
 
-    bool blocks = arg[MODE].constant != TL_COPY_ELEMENTS;
     bool of_mask = arg[IS_REG].constant == 0 || tl_given(instr, DECLARED);
     if (blocks != (tl_kind_of(&arg[OFFSET]) == TL_VMASK))
         return tl_refuse(v, TL_INVALID_ARGUMENT,
                          "the second argument is a mask with DATA_BLOCK_COPY, and only then");
-    if (blocks && (of_mask || plan->spread != NORM))
-        return tl_refuse(v, TL_INVALID_ARGUMENT, "DATA_BLOCK_COPY loads no mask and has no `dist`");
+    if (blocks && of_mask)
+        return tl_refuse(v, TL_INVALID_ARGUMENT, "DATA_BLOCK_COPY loads no mask");
     if (of_mask)
         return verify_mask(v, plan);
-    if (!(sizes[plan->spread] & plan->size))
-        return tl_refuse(v, TL_INVALID_TYPE, "%s has no form for %s", arg[DIST].text,
-                         tl_dtype_name(instr->dtype));
     if (plan->spread == DINTLV && instr->result_count != 2)
         return tl_refuse(v, TL_INVALID_OPERATION,
                          "%s loads two registers" TL_HINT "write `even, odd = vf.load_align(...)`",

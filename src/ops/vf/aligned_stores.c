@@ -164,7 +164,7 @@ static bool verify_single(tl_verifier *v)
     addressing->offset = REPEAT_STRIDE;
     addressing->unit = addressing->post_update ? TL_BLOCK_BYTES : 0;
     instr->exec = exec_blocks;
-    return how == NORM || tl_refuse(v, TL_INVALID_ARGUMENT, "DATA_BLOCK_COPY has no `dist`");
+    return true; /* The compiler drops the dist. */
 }
 
 static bool verify_pair(tl_verifier *v)
