@@ -1,27 +1,22 @@
 #include "check/pitches.h"
 
+#include "check/default_compact.h"
 #include "check/watch.h"
 #include "machine/fractal.h"
 #include "ops/call.h"
 
-#define PRODUCT_SPACES                                                                             \
-    (TL_BIT(TL_LEFT) | TL_BIT(TL_RIGHT) | TL_BIT(TL_ACC) | TL_BIT(TL_SCALE_LEFT) |                 \
-     TL_BIT(TL_SCALE_RIGHT))
-
-/* Scales are cut along both axes, and only the longer stride varies. */
-static int32_t pitch_of(const tl_view *view)
-{
-    return view->down.stride > view->across.stride ? view->down.stride : view->across.stride;
-}
-
 static bool is_product(const tl_tile_use *use) { return use->instr->pipe == TL_PIPE_M; }
+
+static bool has_several_strips(const tl_tile_use *use)
+{
+    return use->pitch != 0 && use->end - use->start > use->pitch;
+}
 
 /* The first strip lies where it does at any pitch. */
 static bool disagree(const tl_tile_use *write, const tl_tile_use *read)
 {
-    return write->start == read->start && write->pitch != read->pitch &&
-           read->end - read->start > read->pitch && write->end - write->start > write->pitch &&
-           (is_product(write) || is_product(read));
+    return write->start == read->start && write->pitch != read->pitch && has_several_strips(read) &&
+           has_several_strips(write) && (is_product(write) || is_product(read));
 }
 
 /* A tile of another shape on the same bytes is meant to see them differently. */
@@ -38,23 +33,44 @@ static tl_phrase note_on(const tl_tile_use *use, const char *verb)
     return note;
 }
 
-static tl_phrase fix_for(const tl_tile_use *write, const tl_tile_use *read, const char *name)
+/* For a product's sums. */
+static bool wrote_declared_rows(const tl_tile_use *write)
+{
+    return tl_round_up(write->valid[0], TL_FRACTAL_LINES) ==
+           tl_round_up(write->type->rows, TL_FRACTAL_LINES);
+}
+
+static tl_phrase fix_for(const tl_call *call, const tl_tile_use *write, const tl_tile_use *read,
+                         const char *name)
 {
     const tl_tile_use *other = is_product(read) ? write : read;
     tl_phrase fix = {0};
     if (is_product(other))
         tl_phrase_add(&fix, "give the left factor of both products the same valid rows");
+    else if (other == read && read->valid[0] == read->type->rows &&
+             call->tile[read->operand]->view.rows < read->type->rows)
+        tl_phrase_add(&fix, "pl.%s takes all the declared rows, so give the left factor as many",
+                      read->instr->name);
     else if (other->type->compact != 1)
         tl_phrase_add(
             &fix, "declare `%s` with compact=1, so that its pitch follows its valid shape", name);
     else if (other == write)
         tl_phrase_add(&fix, "give `%s` the product's valid shape before it is filled", name);
-    else if (write->pitch / write->type->rows == TL_FRACTAL_LINES * sizeof(float))
+    else if (wrote_declared_rows(write))
         tl_phrase_add(&fix, "declare `%s` with compact=0, or narrow the left factor to its rows",
                       name);
     else
         tl_phrase_add(&fix, "give `%s` the product's %u valid rows", name, write->valid[0]);
     return fix;
+}
+
+static bool is_due_to_default(const tl_call *call, const tl_tile_use *write,
+                              const tl_tile_use *read)
+{
+    if (is_product(read))
+        return tl_misfills_by_default(call->core, write, read);
+    const tl_tile *tile = call->tile[read->operand];
+    return wrote_declared_rows(write) && tl_misreads_by_default(call->core, tile);
 }
 
 static void report(const tl_call *call, const tl_tile_use *write, const tl_tile_use *read)
@@ -75,9 +91,10 @@ static void report(const tl_call *call, const tl_tile_use *write, const tl_tile_
                        .end_byte = read->end - memory->base};
     tl_note_finding(call->report, origin, TL_PITCH_MISMATCH,
                     "`%s` is read at a pitch of %d bytes, but pl.%s wrote it at a pitch of %d, so "
-                    "only its first strip is right" TL_HINT "%s",
+                    "only its first strip is right" TL_HINT "%s%s",
                     name, read->pitch, write->instr->name, write->pitch,
-                    fix_for(write, read, name).text);
+                    fix_for(call, write, read, name).text,
+                    is_due_to_default(call, write, read) ? TL_DEFAULT_COMPACT_HINT : "");
 }
 
 static void remember(tl_pitches *pitches, const tl_tile_use *write)
@@ -90,10 +107,19 @@ static void remember(tl_pitches *pitches, const tl_tile_use *write)
     pitches->count = kept + 1;
 }
 
+/* A view of one strip has lost its pitch, so the tile's own view is moved to where it starts. */
+static tl_view source_of(const tl_call *call)
+{
+    int operand = __builtin_ctz(call->instr->touches & ~call->instr->writes);
+    tl_view view = tl_logical_view(call->tile[operand]);
+    view.data = call->arg[operand].data;
+    return view;
+}
+
 void tl_check_pitch(const tl_call *call, int operand, bool writes)
 {
     const tl_view *view = &call->arg[operand];
-    if (!(TL_BIT(view->memory->space) & PRODUCT_SPACES))
+    if (!(TL_BIT(view->memory->space) & TL_PRODUCT_SPACES))
         return;
     const tl_tile *tile = call->tile[operand];
     tl_pitches *pitches = &call->core->watch->pitches;
@@ -102,14 +128,18 @@ void tl_check_pitch(const tl_call *call, int operand, bool writes)
                        .type = tile->type,
                        .start = tile->view.data,
                        .end = view->data + tl_view_span(view),
-                       .pitch = pitch_of(view),
+                       .pitch = tl_strip_pitch(view),
                        .valid = {view->rows, view->cols}};
     if (tl_dtype_in(tile->type->dtype, TL_NIBBLES))
         use.valid[tile->type->layout != TL_ZN] *= 2;
     if (writes) {
+        if (call->instr->pipe == TL_PIPE_MTE1 && call->instr->op->family->flow != TL_FLOW_GATHER &&
+            tile->type->has_default_compact)
+            use.source = source_of(call);
         remember(pitches, &use);
         return;
     }
+    pitches->last_read[view->memory->space] = use;
     for (const tl_tile_use *write = pitches->written; write < pitches->written + pitches->count;
          write++)
         if (disagree(write, &use) && are_alike(write->type, use.type))
