@@ -109,14 +109,14 @@ def test_weights_have_output_channels_inside_each_tap(shape):
 
 
 @pytest.mark.parametrize(("first", "depths"), [(0, 3), (1, 2), (2, 1)])
-def test_weights_of_a_volume_fill_one_depth_before_the_next(first, depths):
+def test_weights_of_a_volume_have_depth_inside_their_channel_blocks(first, depths):
     x = counting(5, 13, 3, 2, 2)
 
     found = bytes_after_load(x, "FRACTAL_Z_3D", [depths * 8, 1, 16, 8], [0, 0, first, 0, 0])
 
     assert list(found) == [
         element(x, n, 8 * c1 + c0, first + d, h, w)
-        for d, c1, h, w, n, c0 in every(depths, 2, 2, 2, 16, 8)
+        for c1, d, h, w, n, c0 in every(2, depths, 2, 2, 16, 8)
     ]
 
 
@@ -161,6 +161,41 @@ def test_img2col_enumerates_positions_by_taps(dtype, pos_k):
         ]
     )
     np.testing.assert_array_equal(out, matrix[5:26, pos_k : pos_k + 48])
+
+
+def test_img2col_slides_on_past_the_last_position():
+    launch, x, out = unfold("pos_m=5, pos_k=32", "pos_m=11, pos_k=0")
+
+    launch()
+
+    framed = np.pad(x[0, :16].astype(np.float32), [(0, 0), (2, 0), (0, 3)], constant_values=-7)
+    eighth_row = [[framed[c0, 7, 2 * w + j] for j, c0 in every(3, 16)] for w in range(4)]
+    np.testing.assert_array_equal(out[17:], eighth_row)
+
+
+@pytest.mark.parametrize(("offset", "codes"), [([16, 16], []), ([20, 24], ["ignored-argument"])])
+def test_weights_are_moved_compactly_and_from_whole_fractals(offset, codes):
+    w, out = integers((48, 64, 1, 1)), np.zeros((32, 16), np.float32)
+    code = f"""
+        weights = group(Space.Mat, [4, 3, 16, 16], T, 0, pl.FRACTAL_Z).next()
+        unit = group(Space.Mat, [32, 32], T, 0x40000).next()
+        left = group(Space.Left, [32, 32], T, 0)
+        kind = pl.TileType(shape=[32, 48], dtype=T, target_memory=Space.Right, compact=0)
+        right = pl.make_tile_group(type=kind, addrs=0, depth=1, mutex_ids="auto").next()
+        acc = group(Space.Acc, [32, 16], pl.DT_FP32, 0).next()
+        pl.load(weights, w, [0, 0, 0, 0])
+        pl.load(unit, eye, [0, 0])
+        pl.set_validshape(right, [32, 16])
+        pl.move(left.current(), unit)
+        pl.move(right, weights, {offset})
+        pl.matmul(acc, left.current(), right)
+        pl.store(out, acc, [0, 0])
+    """
+
+    report = tilelab.check(cube(code, w=w, eye=np.eye(32, dtype=np.float16), out=out))
+
+    assert [finding.code for finding in report] == codes
+    np.testing.assert_array_equal(out, w[16:32, 16:48, 0, 0].T)
 
 
 @pytest.mark.parametrize(
@@ -260,18 +295,18 @@ def test_conv2d_agrees_with_torch():
 
 CONV3D = """
 fmap = group(Space.Mat, [1, 1, 2, 5, 6, 16], T, 0, pl.NDC1HWC0).next()
-weights = group(Space.Mat, [36, 1, 16, 16], T, 0x40000, pl.FRACTAL_Z_3D).next()
+weights = group(Space.Mat, [18, 1, 16, 16], T, 0x40000, pl.FRACTAL_Z_3D).next()
 left = group(Space.Left, [32, 288], T, 0).next()
 right = group(Space.Right, [288, 16], T, 0).next()
 acc = group(Space.Acc, [32, 16], pl.DT_FP32, 0).next()
 config = pl.Img2ColConfig(kernel=[3, 3], stride=[1, 1], dilation=[1, 1], padding=[1] * 4)
-pl.load(weights, w, [0, 0, 0, 0, 0])
 pl.set_validshape(acc, [30, 10])
 for d in pl.range(3):
     for tap in pl.range(2):
         pl.load(fmap, x, [0, 0, d + tap, 0, 0])
         pl.img2col(left, fmap, config=config, pos_m=0, pos_k=0)
-        pl.move(right, weights, [tap * 288, 0])
+        pl.load(weights, w, [0, 0, tap, 0, 0])
+        pl.move(right, weights, [0, 0])
         if tap == 0:
             pl.matmul(acc, left, right)
         else:
@@ -298,7 +333,10 @@ def test_conv3d_with_relu_agrees_with_torch():
 
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
-    [("[0, 0, d, 0, 0]", "[0, 0, d, 0, 1]", "on axis 2"), ("tap * 288", "tap * 304", "576, 16")],
+    [
+        ("[0, 0, d, 0, 0]", "[0, 0, d, 0, 1]", "on axis 2"),
+        ("weights, [0, 0]", "weights, [tap * 16, 0]", "288, 16"),
+    ],
 )
 def test_store_and_weights_that_overrun_are_findings(old, new, cause):
     findings = list(conv3d(CONV3D.replace(old, new))[0])

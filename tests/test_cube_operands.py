@@ -198,6 +198,26 @@ def test_a_move_keeps_each_elements_row_and_column(dtype, layout, space, isa):
 
 
 @pytest.mark.parametrize(
+    "layout, offset, start",
+    [("NZ", [20, 8], (16, 8)), ("NZ", [16, 13], (16, 8)), ("ZN", [12, 24], (8, 16))],
+)
+def test_an_offset_into_l1_counts_whole_fractals(layout, offset, start):
+    x, out = np.arange(48 * 48, dtype=np.float32).reshape(48, 48), np.zeros((16, 16), np.float32)
+    code = f"""
+        t = tile(Mat, [48, 48], T, {layout}); pl.load(t, x, [0, 0])
+        unit = tile(Mat, [16, 16], T, NZ, 0x8000); pl.load(unit, eye, [0, 0])
+        a = tile(Left, [16, 16], T); b = tile(Right, [16, 16], T); acc = tile(Acc, [16, 16], T)
+        pl.move(a, t, {offset}); pl.move(b, unit)
+        pl.matmul(acc, a, b)
+        pl.store(out, acc, [0, 0])"""
+
+    found = launch(code, x=x, eye=np.eye(16, dtype=np.float32), out=out, T=pl.DT_FP32)
+
+    assert found == ["ignored-argument"]
+    assert_same_bits(out, x[start[0] :, start[1] :][:16, :16])
+
+
+@pytest.mark.parametrize(
     "api, compact, lines",
     [("2026-12", None, 32), ("2026-08", None, 64), ("2026-12", 0, 64), ("2026-08", 1, 32)],
 )

@@ -137,12 +137,39 @@ def test_hf8_rounds_ties_away():
     assert_same_bits(out, np.resize(np.uint8([0x08, 0x09, 0x89, 0x10]), (M, N)))
 
 
-@pytest.mark.parametrize(
-    "scale", [np.float32(-0.5), bits(-0.5).view(np.int32)[()], np.int64(bits(-0.5))]
-)
+@pytest.mark.parametrize("scale", [np.float32(-0.5), np.int64(bits(-0.5))])
 def test_a_run_time_integer_scale_is_bits_and_relu_comes_first(scale):
     expected = narrowed(np.maximum(FLOATS, 0) * -0.5, np.int8)
     assert_same_bits(stored(f"scale=s, {RELU}", np.int8, s=scale), expected)
+
+
+@pytest.mark.parametrize("dtype", [np.int8, np.uint8, np.float16])
+@pytest.mark.parametrize(
+    "factor, offset, scale",
+    [
+        (0.5, 100, np.int64(int(bits(0.5)) | 100 << 37)),
+        (0.5, -3, np.int64(int(bits(0.5)) | 0x1FD << 37 | SIGNED)),
+        (-0.5, -1, bits(-0.5).view(np.int32)[()]),
+    ],
+)
+def test_the_high_bits_of_an_integer_scale_offset_bytes(dtype, factor, offset, scale):
+    products = FLOATS * factor
+    expected = narrowed(products if dtype == np.float16 else np.rint(products) + offset, dtype)
+    assert_same_bits(stored("scale=s", dtype, s=scale), expected)
+
+
+@pytest.mark.parametrize("scale", ["0.5", "scales"])
+def test_a_move_from_fp32_to_fp32_drops_its_scale(scale):
+    out = np.zeros((M, N), np.float32)
+    found = codes(
+        f"pl.move(v, acc, scale={scale})",
+        tiles=[tile("v", "Vec", (M, N), np.float32, 7)],
+        vector="if sub == 0:\n    pl.store(out, v, [0, 0])",
+        out=out,
+        packed=np.full((1, N), bits(0.5), np.int64),
+    )
+    assert found == ["ignored-argument"]
+    assert_same_bits(out, FLOATS)
 
 
 def test_only_a_scale_takes_the_unsigned_spelling_of_an_int32():
@@ -231,18 +258,60 @@ def test_an_offset_takes_a_window_of_the_accumulator():
     assert_same_bits(out, FLOATS[16:, 32:48])
 
 
-def test_a_split_window_may_be_twice_its_destination():
-    code = "pl.set_validshape(v, [rows, 32])\n"
+def test_a_window_takes_the_scales_of_its_columns_in_the_accumulator():
+    factors = np.arange(N, dtype=np.float32)
+    code = """pl.move(window, acc, [16, 16], scale=scales, phase=pl.STPhase.Final)
+pl.load(unit, halves, [0, 0])
+pl.gemm(second, window, unit, l0a=left, l0b=right)
+pl.store(out, second, [0, 0])"""
+    spaces = {"window": "Mat", "unit": "Mat", "left": "Left", "right": "Right"}
+    addresses = [0x20000, 0x21000, 0x8000, 0x8000]
+    tiles = [
+        tile(name, space, (32, 32), np.float16, 7 + i, addresses[i])
+        for i, (name, space) in enumerate(spaces.items())
+    ]
+    out = result(
+        code,
+        tiles=[*tiles, tile("second", "Acc", (32, 32), np.float32, 11, 0x8000)],
+        product="pl.matmul(acc, a, b, phase=pl.AccPhase.Final)",
+        packed=bits(factors).astype(np.int64)[None],
+        halves=np.eye(32, dtype=np.float16),
+        out=np.zeros((32, 32), np.float32),
+    )
+    np.testing.assert_array_equal(out, (FLOATS * factors)[16:48, 16:48].astype(np.float16))
+
+
+def test_a_split_window_has_the_valid_shape_of_the_accumulator():
+    code = f"pl.set_validshape(acc, [{M}, 32])\n"
     code += "pl.move(v, acc, [0, 32], acc_to_vec_mode=pl.AccToVecMode.DualModeSplitM)"
-    with pytest.warns(tilelab.FindingWarning, match="was clipped"):
-        out = result(
-            code,
-            tiles=[tile("v", "Vec", (M // 2, 32), np.float32, 7)],
-            vector=f"pl.store(out, v, [sub * {M // 2}, 0])",
-            out=np.zeros((M, 32), np.float32),
-            rows=np.int64(M),
-        )
+    out = result(
+        code,
+        tiles=[tile("v", "Vec", (M // 2, 32), np.float32, 7)],
+        vector=f"pl.store(out, v, [sub * {M // 2}, 0])",
+        out=np.zeros((M, 32), np.float32),
+    )
     assert_same_bits(out, FLOATS[:, 32:])
+
+
+@pytest.mark.parametrize("op", ["insert", "move"])
+def test_an_insert_into_l1_takes_the_declared_rows_of_the_accumulator(op):
+    code = (
+        f"pl.set_validshape(acc, [16, {N}])\npl.{op}(wide, acc, [16, 0])\n"
+        f"pl.set_validshape(acc, [{M}, {N}])\npl.move(a, wide, [16, 0])\n"
+        "pl.matmul(acc, a, b)\npl.store(out, acc, [0, 0])"
+    )
+    wide = tile("wide", "Mat", (M + 16, N), np.float32, 7, 0x20000)
+    np.testing.assert_array_equal(result(code, tiles=[wide], out=np.zeros_like(FLOATS)), FLOATS)
+
+
+def test_an_insert_into_l1_misreads_a_product_of_fewer_rows():
+    product = f"pl.set_validshape(a, [16, {N}])\npl.set_validshape(acc, [16, {N}])\n"
+    product += "pl.move(a, x_l1)\npl.matmul(acc, a, b)"
+    wide = tile("wide", "Mat", (M, N), np.float32, 7, 0x20000)
+
+    (finding,) = findings("pl.insert(wide, acc, [0, 0])", tiles=[wide], product=product)
+
+    assert (finding.code, "all the declared rows" in finding.hint) == ("pitch-mismatch", True)
 
 
 @pytest.mark.parametrize("op", ["insert", "move"])

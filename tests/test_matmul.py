@@ -145,16 +145,15 @@ def test_hf8_product():
     np.testing.assert_array_equal(out, exact(*np.vectorize(values.get, [float])(codes)))
 
 
-def test_sums_can_start_from_another_accumulator():
+def test_a_product_adds_to_its_destination_whichever_accumulator_it_names():
     a, b = whole(np.float16, 32, 32), whole(np.float16, 32, 32, seed=1)
-    cube = operands(a, b).tile("first", "Acc", pl.DT_FP32, (32, 32), address=0x1000)
-    code = """
-        pl.system.set_mm_layout_transform(enabled=True)
-        pl.matmul(first, a, b)
-        pl.matmul_acc(acc, first, a, b)
-    """
+    cube = operands(a, b).tile("other", "Acc", pl.DT_FP32, (32, 32), address=0x1000)
+    code = f"pl.matmul(other, a, b)\npl.matmul_acc(other, other, a, b)\n{PRODUCT}\n"
 
-    np.testing.assert_array_equal(cube.run(code, (32, 32)), 2 * exact(a, b))
+    (finding,) = cube.findings(f"{code}pl.matmul_acc(acc, other, a, b)", (32, 32))
+
+    assert (finding.code, "never reads `other`" in finding.message) == ("ignored-argument", True)
+    np.testing.assert_array_equal(cube.out, 2 * exact(a, b))
 
 
 def mx_elements(dtype, rows, cols):
@@ -248,6 +247,15 @@ def test_pitches_that_agree_where_they_are_used_are_no_finding(loose, m, k, n):
     cube, product = narrowed(m, k, n, loose)
 
     np.testing.assert_array_equal(cube.run(PRODUCT, (m, n)), product)
+
+
+def test_a_move_that_transposes_bytes_is_always_compact():
+    a, b = whole(np.int8, 32, 64), whole(np.int8, 64, 20)
+    cube = Cube().load("a", "Left", a).load("b", "Right", b, (64, 64), options="compact=0")
+
+    out = cube.tile("acc", "Acc", pl.DT_INT32, (32, 64), (32, 20)).run(PRODUCT, (32, 20), np.int32)
+
+    np.testing.assert_array_equal(out, exact(a, b))
 
 
 def test_store_at_the_declared_pitch_fetches_every_fourth_strip():

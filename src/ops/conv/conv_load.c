@@ -58,7 +58,7 @@ static bool starts_inside(const box *b, int axis)
     return b->start[axis] >= 0 && b->start[axis] < b->size[axis];
 }
 
-/* Weights of four axes take H and W from the tensor, and fill one depth before the next. */
+/* Weights of four axes take H and W from the tensor, and as many depths as they have room for. */
 static bool unpack_first_axis(const tl_call *call, const box *b, tl_conv_shape *shape)
 {
     uint32_t packed = shape->c1;
@@ -98,8 +98,9 @@ static bool find_box(const tl_call *call, box *b)
     b->extent[W] = s.w;
     b->lines[W] = weights ? tl_round_up(s.n, TL_FRACTAL_LINES) : 1;
     b->lines[H] = b->lines[W] * s.w;
-    b->lines[C] = b->lines[H] * s.h;
-    b->lines[D] = b->lines[C] * s.c1;
+    int64_t plane = b->lines[H] * s.h;
+    b->lines[C] = weights ? plane * s.d : plane;
+    b->lines[D] = weights ? plane : plane * s.c1;
     b->lines[N] = weights ? 1 : b->lines[D] * s.d;
     return true;
 }

@@ -3,6 +3,7 @@
 
 #include "machine/fractal.h"
 #include "ops/conv/conv.h"
+#include "ops/cube/feed.h"
 #include "ops/tile/copy.h"
 #include "ops/tile/movement.h"
 #include "ops/tile/offset.h"
@@ -21,6 +22,7 @@ static bool verify_move(tl_verifier *v)
                          "pl.img2col takes a feature map to MemorySpace.Left",
                          tl_name_of(instr, SRC), tl_layout_names[src->layout],
                          tl_name_of(instr, DST), tl_space_names[dst->space]);
+    tl_plan_compact_move(v);
     return tl_require_one_dtype(v) && (!tl_given(instr, OFFSET) || tl_require_items(v, OFFSET, 2));
 }
 
@@ -37,6 +39,7 @@ static tl_view as_matrix(const tl_tile *weights)
 static bool locate_move(tl_call *call)
 {
     const tl_instr *instr = call->instr;
+    tl_compact_destination(call);
     tl_view whole = as_matrix(call->tile[SRC]), wanted = tl_logical_view(call->tile[DST]);
     bool placed = tl_given(instr, OFFSET);
     int64_t row = placed ? tl_item_at(call->core, instr, OFFSET, 0) : 0;
@@ -51,9 +54,11 @@ static bool locate_move(tl_call *call)
                 "check the offset, or narrow `%s` with pl.set_validshape",
                 wanted.rows, wanted.cols, row, col, tl_name_of(instr, SRC), whole.rows, whole.cols,
                 tl_name_of(instr, DST));
+    tl_area from = {inside ? (uint32_t)row : 0, inside ? (uint32_t)col : 0};
+    tl_round_offset_down(call, (tl_fractal_shape){call->tile[SRC]->type->cols, TL_FRACTAL_LINES},
+                         &from);
     call->arg[DST] = tl_view_part(&wanted, 0, 0, rows, cols);
-    call->arg[SRC] =
-        tl_view_part(&whole, inside ? (uint32_t)row : 0, inside ? (uint32_t)col : 0, rows, cols);
+    call->arg[SRC] = tl_view_part(&whole, from.row, from.col, rows, cols);
     return true;
 }
 

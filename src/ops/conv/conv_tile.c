@@ -16,7 +16,7 @@ static bool check_rank(const tl_verifier *v, tl_layout layout, uint32_t rank)
         [TL_NDC1HWC0] = {VOLUME_RANK, VOLUME_RANK, "[N, D, C1, H, W, C0]"},
         [TL_FRACTAL_Z] = {PACKED_WEIGHT_RANK, PLANAR_RANK,
                           "[C1*H*W, N/16, 16, C0] or [C1, H, W, N, C0]"},
-        [TL_FRACTAL_Z_3D] = {PACKED_WEIGHT_RANK, PACKED_WEIGHT_RANK, "[D*C1*H*W, N/16, 16, C0]"},
+        [TL_FRACTAL_Z_3D] = {PACKED_WEIGHT_RANK, PACKED_WEIGHT_RANK, "[C1*D*H*W, N/16, 16, C0]"},
     };
     return (rank >= forms[layout].least && rank <= forms[layout].most) ||
            tl_refuse(v, TL_INVALID_SHAPE, "a %s tile is %s, but this shape has %u dimensions",

@@ -108,7 +108,7 @@ static bool locate_img2col(tl_call *call)
                             "the dilated kernel is larger than the %u by %u map of `%s` with its "
                             "padding",
                             map.h, map.w, tl_name_of(call->instr, SRC));
-    /* Rows that only complete a fractal may lie past the last position. */
+    /* Rows that only complete a fractal may lie past the last position; the window slides on. */
     int64_t last_fractal = ((int64_t)dst->rows - 1) / TL_FRACTAL_LINES * TL_FRACTAL_LINES;
     if (!tl_view_is_empty(dst) && (g.row + last_fractal >= g.rows || g.col + dst->cols > g.cols))
         tl_find(call->core, call->instr, TL_OUT_OF_BOUNDS,
@@ -132,8 +132,7 @@ static void unfold_tap(const tl_view *strip, const tl_view *src, const geometry 
     size_t bytes = (size_t)strip->cols * strip->size, channel = (size_t)(col % g->c0);
     for (uint32_t row = 0; row < strip->rows; row++) {
         int64_t h = top + (out_h * down->stride), w = left + (out_w * across->stride);
-        bool inside = col < g->cols && out_h < down->outputs && h >= 0 && h < down->size &&
-                      w >= 0 && w < across->size;
+        bool inside = col < g->cols && h >= 0 && h < down->size && w >= 0 && w < across->size;
         size_t line = (size_t)((((plane * down->size) + h) * across->size) + w);
         const uint8_t *from = inside ? tl_element(src, line, channel) : filler;
         if (bytes == TL_BLOCK_BYTES)

@@ -4,6 +4,7 @@
 #include "ir/releases.h"
 #include "machine/fractal.h"
 #include "ops/cube/fixpipe.h"
+#include "ops/cube/ignored.h"
 #include "ops/cube/phase.h"
 #include "ops/tile/offset.h"
 
@@ -29,6 +30,12 @@ static bool extracts(const tl_instr *instr)
     const tl_tile_type *dst = tl_tile_type_of(instr, DST), *src = tl_tile_type_of(instr, SRC);
     return instr->op->kernel == MOVE && tl_given(instr, OFFSET) && src->rows >= dst->rows &&
            src->cols >= dst->cols;
+}
+
+/* The operand whose valid shape says how much is moved. */
+static int measured_by(const tl_instr *instr)
+{
+    return extracts(instr) && !splits(instr) ? DST : SRC;
 }
 
 static bool check_destination(const tl_verifier *v)
@@ -68,7 +75,8 @@ static bool verify_move(tl_verifier *v)
         (tl_scales_by_channel(instr) || !splits_scalars))
         return tl_refuse(v, TL_INVALID_ARGUMENT,
                          "this `scale` only supports single-mode moves" TL_HINT
-                         "move each half with SingleModeVec0 or SingleModeVec1");
+                         "move each half with SingleModeVec0 or SingleModeVec1%s",
+                         tl_scales_by_channel(instr) ? "" : "; TILELAB_API=2026-08 allows a split");
     return check_destination(v) && (!tl_given(instr, OFFSET) || check_offset(v)) &&
            tl_verify_fixpipe(v);
 }
@@ -87,6 +95,7 @@ typedef struct route {
     tl_view sums;      /* As far as the source has room. */
     tl_extent share;   /* What one destination gets of them. */
     uint32_t row, col; /* In the destination. */
+    uint32_t left;     /* The first column of the source, which also picks the first scale. */
 } route;
 
 static void report_overrun(const tl_call *call, int operand, tl_extent extent, int64_t row,
@@ -97,25 +106,26 @@ static void report_overrun(const tl_call *call, int operand, tl_extent extent, i
             "the [%u, %u] window at [%" PRId64 ", %" PRId64 "] is out of bounds of `%s`, whose "
             "shape is [%u, %u]; %s" TL_HINT "the valid shape of `%s` says how much is moved",
             extent.rows, extent.cols, row, col, tl_name_of(call->instr, operand), tile->room_rows,
-            tile->room_cols, outcome, tl_name_of(call->instr, extracts(call->instr) ? DST : SRC));
+            tile->room_cols, outcome, tl_name_of(call->instr, measured_by(call->instr)));
 }
 
-/* The valid shape of a split's destination spans both shares, so it may exceed the tile. */
-static tl_view window_of(const tl_instr *instr, const tl_tile *dst)
+/* An insert into L1 takes all the declared rows of the accumulator, valid or not. */
+static tl_tile source_of(const tl_call *call)
 {
-    tl_view window = dst->view;
-    window.rows += mode_of(instr) == TL_SPLIT_M ? dst->clipped_rows : 0U;
-    window.cols += mode_of(instr) == TL_SPLIT_N ? dst->clipped_cols : 0U;
-    return window;
+    tl_tile src = *call->tile[SRC];
+    if (call->tile[DST]->type->space == TL_MAT && tl_given(call->instr, OFFSET) &&
+        !extracts(call->instr))
+        src.view.rows = src.room_rows;
+    return src;
 }
 
 static route plan_route(const tl_call *call)
 {
     const tl_instr *instr = call->instr;
-    const tl_tile *src = call->tile[SRC];
+    tl_tile source = source_of(call);
+    const tl_tile *src = &source;
     bool from_window = extracts(instr);
-    tl_view asked = from_window ? window_of(instr, call->tile[DST]) : src->view;
-    const tl_view *wanted = &asked;
+    const tl_view *wanted = measured_by(instr) == SRC ? &src->view : &call->tile[DST]->view;
     tl_extent whole = round_for_split(instr, wanted);
     route r = {.sums = tl_logical_view(src),
                .share = {whole.rows / (mode_of(instr) == TL_SPLIT_M ? 2 : 1),
@@ -130,6 +140,7 @@ static route plan_route(const tl_call *call)
         return r;
     }
     uint32_t top = from_window ? (uint32_t)row : 0, left = from_window ? (uint32_t)col : 0;
+    r.left = left;
     r.row = (uint32_t)row - top;
     r.col = (uint32_t)col - left;
     r.sums = tl_view_part(&r.sums, top, left, at_most(whole.rows, src->room_rows - top),
@@ -183,11 +194,16 @@ static bool locate_move(tl_call *call)
     route r = plan_route(call);
     place_source(call, &r);
     place_destination(call, &r);
-    tl_locate_scales(call);
+    tl_locate_scales(call, r.left);
     call->has_next_part = splits(call->instr) && call->part == 0;
     *(tl_view *)tl_storage(call->core, call->instr) = r.sums;
     if (call->part == 1)
         keep_rounding(call);
+    else if (tl_drops_scale(call->instr))
+        tl_find(call->core, call->instr, TL_IGNORED_ARGUMENT,
+                "the device ignores `scale` when it moves FP32 sums to the FP32 tile `%s`" TL_HINT
+                "multiply on the vector core, or pass `scale` to a pl.store",
+                tl_name_of(call->instr, DST));
     return call->part == 1 || tl_phase_before_read(call, &r.sums);
 }
 

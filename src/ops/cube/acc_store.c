@@ -56,7 +56,7 @@ static bool locate_store(tl_call *call)
     if (!check_strips(call) || !tl_locate_transfer(call, call->instr->plan))
         return false;
     call->arg[SRC] = tl_logical_view(call->tile[SRC]);
-    tl_locate_scales(call);
+    tl_locate_scales(call, 0);
     return tl_phase_before_read(call, &call->arg[SRC]);
 }
 

@@ -27,7 +27,7 @@ typedef struct drain {
     uint32_t *field[FIELDS]; /* Without `by_channel`, only one factor. */
 } drain;
 
-void tl_locate_scales(tl_call *call)
+void tl_locate_scales(tl_call *call, uint32_t first)
 {
     if (!tl_scales_by_channel(call->instr))
         return;
@@ -35,34 +35,55 @@ void tl_locate_scales(tl_call *call)
     scales->rows = call->arg[SRC].rows;
     scales->cols = call->arg[SRC].cols;
     scales->pitch = 0;
-    if (scales->rows > 0 && scales->cols > call->tile[SCALE]->room_cols)
+    scales->data += (size_t)first * scales->size;
+    if (scales->rows > 0 && first + scales->cols > call->tile[SCALE]->room_cols)
         tl_find(call->core, call->instr, TL_OUT_OF_BOUNDS,
                 "%u columns need a scale each, but `%s` has %u; the rest were read from beyond it",
-                scales->cols, tl_name_of(call->instr, SCALE), call->tile[SCALE]->room_cols);
+                first + scales->cols, tl_name_of(call->instr, SCALE), call->tile[SCALE]->room_cols);
 }
 
-/* A constant is a number, but a run-time integer holds the bits of one. */
-static uint32_t scalar_bits(const tl_call *call)
+/* A constant is a number, but a run-time integer holds the bits of one. It is widened as it is, so
+ * an INT64 can carry an offset, and the sign of a negative INT32 becomes an offset of -1. */
+static uint64_t scalar_word(const tl_call *call)
 {
     const tl_register *scale = call->instr->arg[SCALE].reg;
     tl_number value = tl_number_at(call->core, call->instr, SCALE);
     if (!scale->constant && scale->type.dtype != TL_FP32)
-        return (uint32_t)value.u;
+        return value.u;
     return tl_fp32_bits((float)tl_number_convert(value, scale->type.dtype, TL_FP32).f);
 }
 
-static void unpack_scales(const drain *d, const tl_view *scales)
+static uint32_t offset_in(uint64_t word)
 {
-    for (uint32_t col = 0; col < scales->cols; col++) {
-        uint64_t word = 0;
-        memcpy(&word, tl_element(scales, 0, col), sizeof word);
-        uint32_t offset = (word >> OFFSET_SHIFT) & (TL_BIT(OFFSET_BITS) - 1);
-        bool is_signed = (word >> SIGNED_SHIFT) & 1;
-        d->field[FACTORS][col] = (uint32_t)word & FACTOR_MASK;
-        d->field[OFFSETS][col] = offset - (offset > NINE_BIT_MAX ? TL_BIT(OFFSET_BITS) : 0);
-        d->field[LOWEST][col] = (uint32_t)(is_signed ? INT8_MIN : 0);
-        d->field[HIGHEST][col] = is_signed ? INT8_MAX : UINT8_MAX;
+    uint32_t offset = (word >> OFFSET_SHIFT) & (TL_BIT(OFFSET_BITS) - 1);
+    return offset - (offset > NINE_BIT_MAX ? TL_BIT(OFFSET_BITS) : 0);
+}
+
+static void unpack_scale(const drain *d, uint32_t col, uint64_t word, bool is_signed)
+{
+    d->field[FACTORS][col] = (uint32_t)word & FACTOR_MASK;
+    d->field[OFFSETS][col] = offset_in(word);
+    d->field[LOWEST][col] = (uint32_t)(is_signed ? INT8_MIN : 0);
+    d->field[HIGHEST][col] = is_signed ? INT8_MAX : UINT8_MAX;
+}
+
+static void unpack_scales(drain *d, const tl_call *call)
+{
+    uint32_t cols = call->arg[SRC].cols;
+    if (tl_scales_by_channel(call->instr)) {
+        d->by_channel = true;
+        for (uint32_t col = 0; col < cols; col++) {
+            uint64_t word = 0;
+            memcpy(&word, tl_element(&call->arg[SCALE], 0, col), sizeof word);
+            unpack_scale(d, col, word, (word >> SIGNED_SHIFT) & 1);
+        }
+        return;
     }
+    /* Only the steps for a row of scales can add an offset. */
+    uint64_t word = scalar_word(call);
+    d->by_channel = offset_in(word) != 0;
+    for (uint32_t col = 0; col < (d->by_channel ? cols : 1); col++)
+        unpack_scale(d, col, word, call->arg[DST].dtype == TL_INT8);
 }
 
 /* `rhs` is one word, or with `by_column` a row of them. */
@@ -136,8 +157,8 @@ void tl_drain_acc(const tl_call *call)
 {
     const tl_instr *instr = call->instr;
     const tl_view *dst = &call->arg[DST], *src = &call->arg[SRC];
-    drain d = {call->isa, tl_given(instr, TL_MOVE_RELU), tl_given(instr, SCALE),
-               tl_scales_by_channel(instr)};
+    drain d = {call->isa, tl_given(instr, TL_MOVE_RELU),
+               tl_given(instr, SCALE) && !tl_drops_scale(instr)};
     if (!d.relu && !d.scales && dst->dtype == src->dtype) {
         deliver(call, dst, src);
         return;
@@ -148,10 +169,8 @@ void tl_drain_acc(const tl_call *call)
         return;
     for (size_t i = 0; i < FIELDS; i++)
         d.field[i] = words + (2 * band_words) + (i * cols);
-    if (d.by_channel)
-        unpack_scales(&d, &call->arg[SCALE]);
-    else if (d.scales)
-        d.field[FACTORS][0] = scalar_bits(call) & FACTOR_MASK;
+    if (d.scales)
+        unpack_scales(&d, call);
 
     bool is_direct = !instr->is_atomic && !tl_view_is_boxed(dst) && tl_rows_are_contiguous(dst);
     for (uint32_t row = 0; row < src->rows; row += BAND_ROWS) {

@@ -2,6 +2,7 @@
 #include "ops/cube/feed.h"
 
 #include "kernels/convert.h"
+#include "ops/cube/ignored.h"
 #include "ops/tile/movement.h"
 #include "ops/tile/offset.h"
 #include "ops/tile/strided.h"
@@ -65,6 +66,28 @@ static bool check_shapes(const tl_verifier *v, const tl_tile_type *dst, const tl
                      src->rows, src->cols);
 }
 
+void tl_plan_compact_move(const tl_verifier *v)
+{
+    tl_tile_type *type = tl_plan(v, sizeof *type);
+    *type = *tl_tile_type_of(v->instr, DST);
+    type->compact = 1;
+    type->has_default_compact = false;
+    v->instr->storage_size = sizeof(tl_tile);
+}
+
+void tl_compact_destination(tl_call *call)
+{
+    tl_tile *tile = tl_storage(call->core, call->instr);
+    *tile = *call->tile[DST];
+    tile->type = call->instr->plan;
+    call->tile[DST] = tile;
+}
+
+static bool transposes(const tl_tile_type *dst, const tl_tile_type *src)
+{
+    return tl_is_turned(dst->layout) != tl_is_turned(src->layout);
+}
+
 static bool verify_feed(tl_verifier *v)
 {
     tl_instr *instr = v->instr;
@@ -78,6 +101,8 @@ static bool verify_feed(tl_verifier *v)
                          tl_name_of(instr, SRC), tl_layout_names[src->layout],
                          tl_space_names[dst->space],
                          tl_set_phrase(way->layouts, tl_layout_names).text);
+    if (transposes(dst, src) && tl_is_fractal(dst->layout) && tl_dtype_bits(src->dtype) <= 8)
+        tl_plan_compact_move(v);
     return check_dtypes(v, dst) && check_shapes(v, dst, src);
 }
 
@@ -107,12 +132,33 @@ static uint32_t narrowed(uint32_t extent, uint32_t start, uint32_t valid)
     return valid > start && valid - start < extent ? valid - start : extent;
 }
 
+void tl_round_offset_down(const tl_call *call, tl_fractal_shape unit, tl_area *from)
+{
+    uint32_t row = from->row / unit.rows * unit.rows, col = from->col / unit.cols * unit.cols;
+    if (row == from->row && col == from->col)
+        return;
+    tl_find(call->core, call->instr, TL_IGNORED_ARGUMENT,
+            "the device moves from [%u, %u] of `%s`, and not from [%u, %u], because it counts the "
+            "offset in whole fractals" TL_HINT
+            "make the row offset a multiple of %u and the column offset a multiple of %u, or load "
+            "`%s` from where the window starts",
+            row, col, tl_name_of(call->instr, SRC), from->row, from->col, unit.rows, unit.cols,
+            tl_name_of(call->instr, SRC));
+    from->row = row;
+    from->col = col;
+}
+
 static bool locate_feed(tl_call *call)
 {
+    if (call->instr->plan != NULL)
+        tl_compact_destination(call);
     const tl_tile *dst = call->tile[DST], *src = call->tile[SRC];
     tl_area from, to = moved_area(dst);
     if (!tl_locate_offset(call, SRC, false, tl_extent_of(&dst->view), &from))
         return false;
+    if ((from.row | from.col) != 0 && tl_is_fractal(src->type->layout) &&
+        tl_is_fractal(dst->type->layout))
+        tl_round_offset_down(call, tl_fractal_of(src->type), &from);
     if (call->instr->op->kernel == TURN_NIBBLES) {
         /* The checker cannot follow half bytes one by one, so the padding stays behind. */
         to.rows = from.rows = narrowed(from.rows, from.row, src->view.rows);
@@ -189,6 +235,5 @@ const tl_op *tl_feed_op(const tl_instr *instr)
     if (dst->space == TL_BIAS && dst->dtype == TL_FP32 &&
         tl_dtype_in(src->dtype, TL_DT(FP16) | TL_DT(BF16)))
         return &ops[WIDEN];
-    bool turns = tl_is_turned(dst->layout) != tl_is_turned(src->layout);
-    return &ops[turns && tl_dtype_in(src->dtype, TL_NIBBLES) ? TURN_NIBBLES : COPY];
+    return &ops[transposes(dst, src) && tl_dtype_in(src->dtype, TL_NIBBLES) ? TURN_NIBBLES : COPY];
 }

@@ -18,11 +18,19 @@ static inline bool tl_scales_by_channel(const tl_instr *instr)
     return tl_kind_of(&instr->arg[TL_MOVE_SCALE]) == TL_TILE;
 }
 
+/* The paths that stay on the chip have no mode that scales FP32 to FP32. */
+static inline bool tl_drops_scale(const tl_instr *instr)
+{
+    const tl_type *dst = tl_type_of(instr, TL_MOVE_DST);
+    return dst->kind == TL_TILE && dst->dtype == TL_FP32 && tl_given(instr, TL_MOVE_SCALE);
+}
+
 /* The rules that all four share: dtypes, `scale` and `phase`. */
 bool tl_verify_fixpipe(const tl_verifier *v);
 
-/* For `locate`, once the source's view is placed: gives a tile of scales a view of that shape. */
-void tl_locate_scales(tl_call *call);
+/* For `locate`, once the source's view is placed: gives a tile of scales a view of that shape,
+ * from scale number `first` on. */
+void tl_locate_scales(tl_call *call, uint32_t first);
 
 /* For `run`: applies ReLU and scale to the source's view, converts it, and writes it or adds it to
  * the destination's. Both have one shape. */

@@ -93,7 +93,9 @@ static bool check_company_of_scale_tile(const tl_verifier *v)
 {
     const tl_instr *instr = v->instr;
     if (instr->is_atomic && !limits_scales(v))
-        return tl_refuse(v, TL_INVALID_ARGUMENT, "a scale tile cannot be combined with `atomic`");
+        return tl_refuse(v, TL_INVALID_ARGUMENT,
+                         "a scale tile cannot be combined with `atomic`" TL_HINT
+                         "pass a scalar scale; TILELAB_API=2026-08 allows a tile");
     if (!limits_scales(v) || tl_type_of(instr, DST)->kind != TL_TENSOR)
         return true;
     if (tl_given(instr, TL_MOVE_RELU))

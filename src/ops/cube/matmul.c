@@ -1,6 +1,7 @@
 /* The cube's matrix products. docs/cube.md says which bytes they use. */
 #include "ir/releases.h"
 #include "machine/fractal.h"
+#include "ops/cube/ignored.h"
 #include "ops/cube/modes.h"
 #include "ops/cube/mx.h"
 #include "ops/cube/phase.h"
@@ -195,6 +196,19 @@ static void locate_scale(tl_call *call, int scale, int factor)
     scales->data = scales->memory->base + read;
 }
 
+/* The device has one address for the sums that it reads and those that it writes. */
+static void locate_sums(tl_call *call, int acc)
+{
+    if (call->arg[acc].data == call->arg[DST].data)
+        return;
+    tl_find(call->core, call->instr, TL_IGNORED_ARGUMENT,
+            "the device adds the product to what `%s` holds, and never reads `%s`" TL_HINT
+            "pass one tile as both dst_tile and acc_tile",
+            tl_name_of(call->instr, DST), tl_name_of(call->instr, acc));
+    call->arg[acc] = call->arg[DST];
+    call->tile[acc] = call->tile[DST];
+}
+
 static bool locate_product(tl_call *call)
 {
     const form *f = form_of(call->instr);
@@ -202,8 +216,10 @@ static bool locate_product(tl_call *call)
         locate_scale(call, f->scale_a, f->lhs);
         locate_scale(call, f->scale_b, f->rhs);
     }
+    if (f->acc != 0)
+        locate_sums(call, f->acc);
     return tl_phase_before_product(call, tl_phase_at(call->instr, f->phase), &call->arg[DST],
-                                   f->acc != 0 ? &call->arg[f->acc] : NULL);
+                                   f->acc != 0);
 }
 
 static void multiply_plainly(const tl_call *call, const form *f, const tl_view *start)
@@ -297,11 +313,11 @@ const tl_op tl_matmul_ops[] = {
     {"matmul", &plain, PLAIN, SUM_DTYPES,
      "Store lhs_tile @ rhs_tile in dst_tile, with the one row of bias_tile added to each row."},
     {"matmul_acc", &accumulating, ACCUMULATING, SUM_DTYPES,
-     "Store acc_tile + lhs_tile @ rhs_tile in dst_tile."},
+     "Add lhs_tile @ rhs_tile to dst_tile. acc_tile must be the same tile."},
     {"matmul_mx", &mx, MX, TL_DT(FP32),
      "As matmul, with each 32 elements along K multiplied by their power of two in scale_a or "
      "scale_b."},
     {"matmul_mx_acc", &mx_accumulating, MX_ACCUMULATING, TL_DT(FP32),
-     "Store acc_tile plus the product that matmul_mx gives in dst_tile."},
+     "Add the product that matmul_mx gives to dst_tile. acc_tile must be the same tile."},
     {0},
 };

@@ -146,28 +146,23 @@ static bool report_if_phased(const tl_call *call, const survey *s)
     return has(s, state);
 }
 
-static void check_chain(const tl_call *call, const survey *s, const tl_view *dst,
-                        const tl_view *acc)
+static void check_chain(const tl_call *call, const survey *s, bool accumulates)
 {
-    if (acc == NULL && has(s, TL_UNIT_PARTIAL))
+    if (!accumulates && has(s, TL_UNIT_PARTIAL))
         tl_find(call->core, call->instr, TL_PHASE,
                 "this overwrites the sums of the Partial product at line %d" TL_HINT
                 "continue a chain with pl.matmul_acc, and end it with phase=pl.AccPhase.Final",
                 line_behind(call, s, TL_UNIT_PARTIAL));
-    else if (acc != NULL && acc->data != dst->data)
-        tl_find(call->core, call->instr, TL_PHASE,
-                "a phased product adds to one tile and writes another, whose unit flag alone it "
-                "checks" TL_HINT "pass one tile as both dst_tile and acc_tile");
-    else if (acc != NULL && has(s, TL_UNIT_UNPHASED))
+    else if (accumulates && has(s, TL_UNIT_UNPHASED))
         report_one_sided(call, line_behind(call, s, TL_UNIT_UNPHASED), true);
-    else if (acc != NULL && s->states == TL_BIT(TL_UNIT_FREE))
+    else if (accumulates && s->states == TL_BIT(TL_UNIT_FREE))
         tl_find(call->core, call->instr, TL_PHASE,
                 "a chain of phased products starts by adding to the accumulator" TL_HINT
                 "start it with pl.matmul");
 }
 
 bool tl_phase_before_product(const tl_call *call, tl_phase phase, const tl_view *dst,
-                             const tl_view *acc)
+                             bool accumulates)
 {
     survey s;
     take_survey(&s, flags_of(call), dst);
@@ -185,7 +180,7 @@ bool tl_phase_before_product(const tl_call *call, tl_phase phase, const tl_view 
                 "has had no Final read" TL_HINT "read all of it with phase=pl.STPhase.Final",
                 line_behind(call, &s, TL_UNIT_FINAL), s.example[TL_UNIT_FINAL] * TL_UNIT_BYTES);
     else
-        check_chain(call, &s, dst, acc);
+        check_chain(call, &s, accumulates);
     if (call->core->watch != NULL)
         tl_order_take_units(call->core, TL_PIPE_M, s.units, s.count);
     return true;
@@ -197,7 +192,8 @@ void tl_phase_after_product(const tl_call *call, tl_phase phase, const tl_view *
                                            [TL_PARTIAL] = TL_UNIT_PARTIAL,
                                            [TL_FINAL] = TL_UNIT_FINAL};
     enter_state(call, dst, states[phase]);
-    flags_of(call)->drained = NULL;
+    if (phase != TL_NO_PHASE)
+        flags_of(call)->drained = NULL;
 }
 
 bool tl_phase_before_read(const tl_call *call, const tl_view *sums)

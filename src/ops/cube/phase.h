@@ -15,9 +15,9 @@ static inline tl_phase tl_phase_at(const tl_instr *instr, int operand)
 void tl_verify_phase(const tl_verifier *v, int operand);
 
 /* Every product calls both, with or without a phase: the first in `locate`, the second at the end
- * of `run`. `acc` is what it adds to, or NULL. The first returns false after an error. */
+ * of `run`. The first returns false after an error. */
 bool tl_phase_before_product(const tl_call *call, tl_phase phase, const tl_view *dst,
-                             const tl_view *acc);
+                             bool accumulates);
 void tl_phase_after_product(const tl_call *call, tl_phase phase, const tl_view *dst);
 
 /* Likewise for a store, move or insert from the accumulator. */

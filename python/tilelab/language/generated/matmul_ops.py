@@ -35,7 +35,7 @@ def matmul(
 def matmul_acc(
     dst_tile: Tile, acc_tile: Tile, lhs_tile: Tile, rhs_tile: Tile, *, phase: AccPhase | None = None
 ) -> None:
-    """Store acc_tile + lhs_tile @ rhs_tile in dst_tile.
+    """Add lhs_tile @ rhs_tile to dst_tile. acc_tile must be the same tile.
 
     dst_tile: a tile; written; in Acc, NZ; INT32, FP32
     acc_tile: a tile; read; in Acc, NZ; dtype of `dst_tile`; shape of `dst_tile`
@@ -82,7 +82,7 @@ def matmul_mx_acc(
     *,
     phase: AccPhase | None = None,
 ) -> None:
-    """Store acc_tile plus the product that matmul_mx gives in dst_tile.
+    """Add the product that matmul_mx gives to dst_tile. acc_tile must be the same tile.
 
     dst_tile: a tile; written; in Acc, NZ; FP32
     acc_tile: a tile; read; in Acc, NZ; dtype of `dst_tile`; shape of `dst_tile`
