@@ -88,7 +88,7 @@ typedef struct {
 bool tlpy_add_program_type(PyObject *module);
 bool tlpy_is_program(PyObject *object);
 bool tlpy_begin_launch(tlpy_launch *launch, PyObject *objects, PyObject *names);
-/* Runs `program` and cleans up. NULL for it, with an exception set, only cleans up. */
+/* Runs `program` and cleans up. NULL for it only cleans up, and gives NULL. */
 PyObject *tlpy_finish_launch(tlpy_launch *launch, PyObject *program, int64_t block_dim);
 
 /* ---- launcher.c ---- */

@@ -177,24 +177,54 @@ static PyObject *parameter_names(const tl_program *program)
     return names;
 }
 
+static bool begin_from_method(tlpy_launch *launch, PyObject *self, PyObject *args,
+                              long long *block_dim)
+{
+    PyObject *objects;
+
+    if (!PyArg_ParseTuple(args, "LO!", block_dim, &PyTuple_Type, &objects))
+        return false;
+
+    PyObject *names = parameter_names(((program_object *)self)->program);
+    bool begun = names && tlpy_begin_launch(launch, objects, names);
+    Py_XDECREF(names);
+    return begun;
+}
+
 static PyObject *program_launch(PyObject *self, PyObject *args)
 {
     long long block_dim;
-    PyObject *objects;
     tlpy_launch launch;
 
-    if (!PyArg_ParseTuple(args, "LO!:launch", &block_dim, &PyTuple_Type, &objects))
+    if (!begin_from_method(&launch, self, args, &block_dim))
+        return NULL;
+    return tlpy_finish_launch(&launch, self, block_dim);
+}
+
+static PyObject *program_check(PyObject *self, PyObject *args)
+{
+    long long block_dim;
+    tlpy_launch launch;
+
+    if (!begin_from_method(&launch, self, args, &block_dim))
         return NULL;
 
-    PyObject *names = parameter_names(((program_object *)self)->program);
-    bool begun = names && tlpy_begin_launch(&launch, objects, names);
-    Py_XDECREF(names);
-    return begun ? tlpy_finish_launch(&launch, self, block_dim) : NULL;
+    bool valid =
+        tl_check_launch(((program_object *)self)->program, block_dim, launch.arguments.values,
+                        (size_t)launch.arguments.count, launch.report);
+    if (!valid)
+        tlpy_raise(launch.report, false);
+    tlpy_finish_launch(&launch, NULL, 0);
+    return valid ? Py_NewRef(Py_None) : NULL;
 }
 
 bool tlpy_add_program_type(PyObject *module)
 {
-    static PyMethodDef methods[] = {{"launch", program_launch, METH_VARARGS, NULL}, {0}};
+    static PyMethodDef methods[] = {
+        {"launch", program_launch, METH_VARARGS, NULL},
+        {"check", program_check, METH_VARARGS, NULL},
+        {0},
+    };
     static PyType_Slot slots[] = {
         {Py_tp_new, (void *)program_new},
         {Py_tp_dealloc, (void *)program_dealloc},

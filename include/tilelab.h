@@ -216,7 +216,9 @@ typedef struct tl_array {
     tl_dtype dtype;
     int rank;
     const int64_t *shape;
-    const int64_t *strides; /* In bytes; NULL means contiguous, and only that is accepted. */
+    /* In bytes; NULL means contiguous. As on the device, a kernel is not told them: they only set
+     * how far it may reach. A tensor that the kernel indexes directly must be contiguous. */
+    const int64_t *strides;
     bool read_only;
 } tl_array;
 
@@ -263,6 +265,9 @@ TL_API const tl_param *tl_program_param(const tl_program *program, size_t index)
  * a refused launch has touched none. Returns false on an error. */
 TL_API bool tl_launch(const tl_program *program, int64_t block_dim, const tl_arg *args,
                       size_t arg_count, const tl_options *options, tl_report *report);
+/* Makes the checks with which tl_launch begins, and runs nothing. */
+TL_API bool tl_check_launch(const tl_program *program, int64_t block_dim, const tl_arg *args,
+                            size_t arg_count, tl_report *report);
 
 /* ---- Single ops ---- */
 
@@ -272,7 +277,7 @@ TL_API bool tl_launch(const tl_program *program, int64_t block_dim, const tl_arg
 TL_API bool tl_run_op(const char *name, const tl_arg *operands, size_t operand_count,
                       const tl_options *options, tl_report *report);
 
-/* Every op, enum and dtype as JSON, for generators. Release it with free(); NULL without memory. */
+/* Every op, enum, dtype and buffer size as JSON. Release it with free(); NULL without memory. */
 TL_API char *tl_describe_language(void);
 
 #ifdef __cplusplus

@@ -7,6 +7,7 @@
 #include "machine/fractal.h"
 
 typedef struct binder {
+    const tl_program *program;
     const tl_parameter *param;
     tl_report *report;
 } binder;
@@ -58,8 +59,10 @@ static bool bind_scalar(binder b, const tl_arg *arg, tl_binding *binding)
 /* Hosts lack some dtypes, so these carry their bits. */
 static tl_dtype_set carriers_of(tl_dtype dtype)
 {
-    if (tl_dtype_in(dtype, TL_BYTE_FLOATS | TL_NIBBLES))
+    if (dtype == TL_HF8)
         return TL_DT(UINT8);
+    if (tl_dtype_in(dtype, TL_BYTE_FLOATS | TL_NIBBLES))
+        return TL_DT(UINT8) | TL_DT(INT8);
     if (dtype == TL_INT16 || dtype == TL_UINT16)
         return TL_DT(INT16) | TL_DT(UINT16);
     return dtype == TL_UINT32 ? TL_DT(INT32) : 0;
@@ -117,10 +120,24 @@ static bool check_shape(binder b, const tl_array *array)
                   packing_hint(param));
 }
 
-/* Checks that the array is one run of bytes, and measures that. */
-static bool measure(binder b, const tl_array *array, size_t *size)
+/* The bytes from an array's lowest element to the end of its highest, as offsets from its first. */
+typedef struct span {
+    int64_t start;
+    int64_t end;
+    bool contiguous;
+} span;
+
+static bool stretch(span *s, int64_t extent, int64_t stride)
 {
-    int64_t bytes = (int64_t)tl_dtype_size(array->dtype);
+    int64_t reach = 0, size = 0, *side = stride < 0 ? &s->start : &s->end;
+    return !__builtin_mul_overflow(extent - 1, stride, &reach) &&
+           !__builtin_add_overflow(*side, reach, side) &&
+           !__builtin_sub_overflow(s->end, s->start, &size);
+}
+
+static bool measure(binder b, const tl_array *array, span *s)
+{
+    int64_t element = (int64_t)tl_dtype_size(array->dtype), bytes = element;
     bool contiguous = true;
     for (int axis = array->rank - 1; axis >= 0; axis--) {
         int64_t extent = array->shape[axis];
@@ -129,13 +146,52 @@ static bool measure(binder b, const tl_array *array, size_t *size)
             return refuse(b, TL_INVALID_SHAPE, "has shape %s, which no array can have",
                           tl_list_phrase(array->shape, array->rank).text);
     }
-    *size = (size_t)bytes;
     if (bytes > 0 && array->data == NULL)
         return refuse(b, TL_INVALID_ARGUMENT, "has no data");
-    return contiguous || bytes == 0 ||
-           refuse(b, TL_INVALID_ARGUMENT,
-                  "is not contiguous, and the device ignores host strides" TL_HINT
-                  "make it contiguous: np.ascontiguousarray(x), or x.contiguous() in torch");
+    if (contiguous || bytes == 0) {
+        *s = (span){0, bytes, true};
+        return true;
+    }
+    *s = (span){0, element, false};
+    bool possible = true;
+    for (int axis = 0; possible && axis < array->rank; axis++)
+        possible = stretch(s, array->shape[axis], array->strides[axis]);
+    return (possible && (uint64_t)-s->start < (uintptr_t)array->data) ||
+           refuse(b, TL_INVALID_SHAPE, "has strides %s, which no array of its shape can have",
+                  tl_list_phrase(array->strides, array->rank).text);
+}
+
+static bool mentions(const tl_value *value, const tl_register *reg)
+{
+    bool found = value->form == TL_REGISTER && value->reg == reg;
+    for (uint32_t i = 0; value->form == TL_ITEMS && i < value->count; i++)
+        found |= value->items[i].form == TL_REGISTER && value->items[i].reg == reg;
+    return found;
+}
+
+static bool ignores_strides(const tl_instr *instr)
+{
+    enum { MAKE_TENSOR_STRIDE = 2 };
+    const char *op = instr->op->name;
+    return strcmp(op, "tensor.extent") == 0 || strcmp(op, "make_ptr") == 0 ||
+           (strcmp(op, "make_tensor") == 0 && tl_given(instr, MAKE_TENSOR_STRIDE));
+}
+
+/* The device is given only a tensor's address and extents, and takes it to be contiguous. A kernel
+ * relies on that unless it supplies all strides itself. */
+static bool needs_contiguity(binder b)
+{
+    for (int kind = 0; kind < TL_CORE_KINDS; kind++) {
+        const tl_body *body = &b.program->body[kind];
+        for (uint32_t i = 0; body->present && i < body->length; i++) {
+            const tl_instr *instr = &body->code[i];
+            for (uint32_t k = 0; k < instr->given_count; k++)
+                if (mentions(&instr->given[k], body->registers[b.param - b.program->params]) &&
+                    !ignores_strides(instr))
+                    return true;
+        }
+    }
+    return false;
 }
 
 static bool bind_array(binder b, const tl_array *array, tl_binding *binding)
@@ -151,14 +207,22 @@ static bool bind_array(binder b, const tl_array *array, tl_binding *binding)
         if (!check_shape(b, array))
             return false;
     }
-    if (!measure(b, array, &binding->memory.size))
+    span bytes = {0};
+    if (!measure(b, array, &bytes))
         return false;
+    if (!bytes.contiguous && param->kind == TL_PARAM_TENSOR && needs_contiguity(b))
+        return refuse(b, TL_INVALID_ARGUMENT,
+                      "is not contiguous, and the device ignores host strides" TL_HINT
+                      "make it contiguous: np.ascontiguousarray(x), or x.contiguous() in torch; or "
+                      "pass its strides too, and give them to pl.make_tensor");
     if (array->read_only && param->written)
         return refuse(b, TL_INVALID_ARGUMENT,
                       "is read-only, but the kernel writes to it" TL_HINT "pass a writable copy");
 
-    binding->memory.base = array->data;
+    binding->memory.base = bytes.start < 0 ? (uint8_t *)array->data + bytes.start : array->data;
+    binding->memory.size = (size_t)(bytes.end - bytes.start);
     tl_tensor *tensor = &binding->tensor;
+    tensor->offset = -bytes.start;
     bool nibbles = tl_dtype_in(param->dtype, TL_NIBBLES);
     uint64_t stride = 1;
     for (int axis = param->rank - 1; axis >= 0; axis--) {
@@ -171,10 +235,11 @@ static bool bind_array(binder b, const tl_array *array, tl_binding *binding)
     return true;
 }
 
-bool tl_bind_argument(const tl_parameter *param, const tl_arg *arg, tl_binding *binding,
-                      tl_report *report)
+bool tl_bind_argument(const tl_program *program, uint32_t index, const tl_arg *arg,
+                      tl_binding *binding, tl_report *report)
 {
-    binder b = {param, report};
+    const tl_parameter *param = &program->params[index];
+    binder b = {program, param, report};
     binding->memory = (tl_memory){
         .space = TL_DDR, .name = param->public.name, .may_be_written = param->public.written};
     if (param->public.kind == TL_PARAM_SCALAR)

@@ -5,8 +5,8 @@
 #include "vm/launch.h"
 
 /* `binding` points into itself, so it must stay where it is. */
-bool tl_bind_argument(const tl_parameter *param, const tl_arg *arg, tl_binding *binding,
-                      tl_report *report);
+bool tl_bind_argument(const tl_program *program, uint32_t index, const tl_arg *arg,
+                      tl_binding *binding, tl_report *report);
 /* Notes which arguments share bytes, as the input and output of a call in place do. */
 void tl_find_aliases(const tl_program *program, tl_binding *bindings);
 

@@ -102,6 +102,10 @@ char *tl_describe_language(void)
         if (tl_dtype_in((tl_dtype)dtype, TL_ANY_DTYPE))
             tl_text_add(&json, "%s\"%s\": %u", dtype > TL_BOOL ? ", " : "", tl_dtypes[dtype].name,
                         tl_dtypes[dtype].bits);
+    tl_text_add(&json, "}, \"buffer_bytes\": {");
+    for (int space = 0; space < TL_DDR; space++)
+        tl_text_add(&json, "%s\"%s\": %u", space > 0 ? ", " : "", tl_space_names[space],
+                    tl_buffers[space].capacity);
     tl_text_add(&json, "}, \"groups\": [");
     const tl_op_group *groups = tl_kernel_language.groups;
     for (const tl_op_group *group = groups; group->name != NULL; group++) {

@@ -35,7 +35,7 @@ static void bind_and_run(tl_run *run, const tl_arg *args, tl_report *report)
     }
     bool bound = true;
     for (uint32_t i = 0; bound && i < program->param_count; i++)
-        bound = tl_bind_argument(&program->params[i], &args[i], &bindings[i], report);
+        bound = tl_bind_argument(program, i, &args[i], &bindings[i], report);
     if (bound && run->options.check != TL_CHECK_OFF)
         tl_find_aliases(program, bindings);
     run->bindings = bindings;
@@ -44,6 +44,24 @@ static void bind_and_run(tl_run *run, const tl_arg *args, tl_report *report)
     run->bindings = NULL;
     if (bindings != on_stack)
         free(bindings);
+}
+
+bool tl_check_launch(const tl_program *program, int64_t block_dim, const tl_arg *args,
+                     size_t arg_count, tl_report *report)
+{
+    tl_report own;
+    report = tl_begin_call(report, &own);
+    tl_host host;
+    tl_options options = {0};
+    tl_leave_host(&host, &options);
+    bool bound = check_counts(program, block_dim, args, arg_count, report);
+    for (uint32_t i = 0; bound && i < program->param_count; i++) {
+        tl_binding unused;
+        bound = tl_bind_argument(program, i, &args[i], &unused, report);
+    }
+    tl_return_to_host(&host);
+    report->kernel = tl_program_name(program);
+    return tl_end_call(report, &own, false);
 }
 
 bool tl_launch(const tl_program *program, int64_t block_dim, const tl_arg *args, size_t arg_count,

@@ -129,7 +129,7 @@ bool tl_options_set(tl_options *options, const char *name, const char *value, tl
         which++;
     if (which == SETTINGS || options == NULL || value == NULL)
         tl_fail(report, (tl_origin){0}, TL_INVALID_ARGUMENT,
-                "`%s` is not one of check, isa, api, device, threads, timeout and ignore, or has "
+                "`%s` is not one of device, check, isa, api, threads, timeout and ignore, or has "
                 "no value",
                 name != NULL ? name : "");
     else

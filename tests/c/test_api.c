@@ -296,6 +296,54 @@ static void test_damaged_ir_loads_or_gives_an_error(void)
     }
 }
 
+static void test_a_launch_can_be_checked_without_running(const tl_program *program)
+{
+    int32_t x[16] = {0};
+    tl_arg args[] = {matrix(x, TL_INT32, clamp_shape), integer(5), integer(2)};
+
+    check_succeeded(tl_check_launch(program, 1, args, 3, report));
+    check_refused(tl_check_launch(program, 0, args, 3, report), "block");
+    args[0].array.read_only = true;
+    check_refused(tl_check_launch(program, 1, args, 3, report), "read-only");
+    CHECK(!tl_check_launch(NULL, 1, args, 3, NULL) && x[0] == 0);
+}
+
+static void test_a_pointer_reaches_as_far_as_its_view_spans(void)
+{
+    static const char ir[] = "tilelab-ir 1\n"
+                             "kernel \"poke\"\n"
+                             "%raw = pointer DT_INT32\n"
+                             "%index = scalar DT_INT64\n"
+                             "core vector\n"
+                             "  %moved = addptr %raw, %index\n"
+                             "  %cell = make_tensor %moved, [1]\n"
+                             "  setval %cell, 0, 7\n";
+    tl_program *program = tl_program_load(ir, strlen(ir), report);
+
+    /* From x[6], rows go back by four elements, so the view spans x[2] to x[7]. */
+    for (int place = 0; check_succeeded(program != NULL) && place < 10; place++) {
+        int32_t x[10] = {0};
+        const int64_t shape[] = {2, 2}, strides[] = {-16, 4};
+        tl_arg args[] = {matrix(&x[6], TL_INT32, shape), integer(place - 6)};
+        bool inside = place >= 2 && place <= 7;
+        args[0].array.strides = strides;
+        check_succeeded(tl_launch(program, 1, args, 2, &(tl_options){0}, report));
+        CHECK(x[place] == (inside ? 7 : 0) && tl_report_finding_count(report) == !inside);
+    }
+    tl_program_free(program);
+}
+
+static void test_devices(void)
+{
+    tl_options options = {0};
+
+    CHECK(tl_device_chip(options.device)->vector_cores == 64);
+    check_succeeded(tl_options_set(&options, "device", "950DT_9572", report));
+    CHECK(options.device == TL_DEVICE_950DT_9572 &&
+          tl_device_chip(options.device)->cube_cores == 28);
+    CHECK(tl_device_chip(TL_DEVICE_950DT_9582 + 1) == NULL);
+}
+
 int main(void)
 {
     report = tl_report_new();
@@ -314,8 +362,11 @@ int main(void)
         test_overrun_is_a_finding(program);
         test_refused_launch_touches_nothing(program);
         test_threads_share_a_program(program);
+        test_a_launch_can_be_checked_without_running(program);
     }
     tl_program_free(program);
+    test_a_pointer_reaches_as_far_as_its_view_spans();
+    test_devices();
     test_endless_kernel_can_be_interrupted();
     test_damaged_ir_loads_or_gives_an_error();
     tl_report_free(report);
