@@ -5,13 +5,19 @@
 
 #include <structmember.h>
 
+/* What the brackets of a launch say. */
+typedef struct {
+    PyObject *variant; /* Stands for a tiling key and datatype; None without them. */
+    PyObject *stream;  /* Or None. */
+    int64_t block_dim;
+    bool is_plain; /* There were no brackets. */
+} brackets;
+
 /* What a kernel's subscript gives. */
 typedef struct {
     PyObject ob_base;
     PyObject *launcher;
-    PyObject *variant; /* Stands for a tiling key and datatype; None without them. */
-    PyObject *stream;  /* The first of several items in the subscript, or None. */
-    int64_t block_dim;
+    brackets chosen;
 } configured_object;
 
 typedef struct {
@@ -24,7 +30,7 @@ typedef struct {
 } launcher_object;
 
 static PyObject *configured_type;
-static PyObject *limits_of_stream; /* NULL until the host limits the cores of a stream. */
+static PyObject *scheduler; /* NULL while no stream has core limits or captures a graph. */
 
 /* Beyond this many specialisations, hashing a key in Python is as quick as scanning. */
 enum { SCANNED_PROGRAMS = 32 };
@@ -111,21 +117,23 @@ static bool is_bound(const launcher_object *self, PyObject *args)
            PyTuple_Size(args) == PyTuple_Size(self->names);
 }
 
-static bool limit_blocks(launcher_object *self, PyObject *program, PyObject *stream,
-                         int64_t *block_dim)
+static PyObject *schedule(launcher_object *self, const brackets *chosen, PyObject *args)
 {
-    PyObject *lowered =
-        PyObject_CallMethod((PyObject *)self, "_limited", "OLN", program, (long long)*block_dim,
-                            PyObject_CallFunctionObjArgs(limits_of_stream, stream, NULL));
-    if (lowered)
-        *block_dim = PyLong_AsLongLong(lowered);
-    Py_XDECREF(lowered);
-    return !PyErr_Occurred();
+    PyObject *function = Py_NewRef(scheduler); /* Another thread may replace it meanwhile. */
+    PyObject *asked =
+        chosen->is_plain ? Py_NewRef(Py_None) : PyLong_FromLongLong(chosen->block_dim);
+    PyObject *result = PyObject_CallFunction(function, "OOONO", self, chosen->variant,
+                                             chosen->stream, asked, args);
+
+    Py_DECREF(function);
+    return result;
 }
 
-static PyObject *launch_bound(launcher_object *self, PyObject *variant, PyObject *stream,
-                              int64_t block_dim, PyObject *args)
+static PyObject *launch_bound(launcher_object *self, const brackets *chosen, PyObject *args)
 {
+    if (scheduler)
+        return schedule(self, chosen, args);
+
     tlpy_launch launch;
     PyObject *names = Py_NewRef(self->names);
     bool begun = tlpy_begin_launch(&launch, args, names);
@@ -135,9 +143,8 @@ static PyObject *launch_bound(launcher_object *self, PyObject *variant, PyObject
         return NULL;
 
     /* A reference of our own: another thread may clear the cache while this one runs. */
-    PyObject *program = find_program(self, variant, &launch);
-    if (program && limits_of_stream && !limit_blocks(self, program, stream, &block_dim))
-        Py_CLEAR(program);
+    PyObject *program = find_program(self, chosen->variant, &launch);
+    int64_t block_dim = chosen->block_dim;
 
     /* What is no Program gathers more arguments first, and launches by itself. */
     bool stands_in = program && !tlpy_is_program(program);
@@ -148,19 +155,19 @@ static PyObject *launch_bound(launcher_object *self, PyObject *variant, PyObject
     return result;
 }
 
-static PyObject *call(launcher_object *self, PyObject *variant, PyObject *stream, int64_t block_dim,
-                      PyObject *args, PyObject *kwargs)
+static PyObject *call(launcher_object *self, const brackets *chosen, PyObject *args,
+                      PyObject *kwargs)
 {
     if ((!kwargs || PyDict_Size(kwargs) == 0) && !self->needs_binding && is_bound(self, args))
-        return launch_bound(self, variant, stream, block_dim, args);
+        return launch_bound(self, chosen, args);
 
-    PyObject *bound = PyObject_CallMethod((PyObject *)self, "_bind", "OOO", variant, args,
+    PyObject *bound = PyObject_CallMethod((PyObject *)self, "_bind", "OOO", chosen->variant, args,
                                           kwargs ? kwargs : Py_None);
     if (!bound)
         return NULL;
 
     PyObject *result = is_bound(self, bound)
-                           ? launch_bound(self, variant, stream, block_dim, bound)
+                           ? launch_bound(self, chosen, bound)
                            : PyErr_Format(PyExc_TypeError, "_bind must give one value per name");
     Py_DECREF(bound);
     return result;
@@ -168,22 +175,24 @@ static PyObject *call(launcher_object *self, PyObject *variant, PyObject *stream
 
 static PyObject *launcher_call(PyObject *self, PyObject *args, PyObject *kwargs)
 {
-    return call((launcher_object *)self, Py_None, Py_None, 1, args, kwargs);
+    const brackets none = {Py_None, Py_None, 1, true};
+
+    return call((launcher_object *)self, &none, args, kwargs);
 }
 
 static PyObject *configured_call(PyObject *object, PyObject *args, PyObject *kwargs)
 {
     configured_object *self = (configured_object *)object;
 
-    return call((launcher_object *)self->launcher, self->variant, self->stream, self->block_dim,
-                args, kwargs);
+    return call((launcher_object *)self->launcher, &self->chosen, args, kwargs);
 }
 
 /* Calls the method `name` of the configured kernel's variant. */
 static PyObject *forward(PyObject *object, const char *name, PyObject *args, PyObject *kwargs)
 {
     configured_object *self = (configured_object *)object;
-    PyObject *variant = PyObject_CallMethod(self->launcher, "_variant", "(O)", self->variant);
+    PyObject *variant =
+        PyObject_CallMethod(self->launcher, "_variant", "(O)", self->chosen.variant);
     PyObject *method = variant ? PyObject_GetAttrString(variant, name) : NULL;
     PyObject *result = method ? PyObject_Call(method, args, kwargs) : NULL;
 
@@ -202,37 +211,43 @@ static PyObject *configured_write_ir(PyObject *self, PyObject *args, PyObject *k
     return forward(self, "write_ir", args, kwargs);
 }
 
-/* Whether `key` is a plain `block_dim` or `stream, block_dim`. */
-static bool read_block_dim(PyObject *key, int64_t *block_dim)
+static PyObject *configured_reduce(PyObject *object, PyObject *Py_UNUSED(none))
 {
-    PyObject *last =
-        PyTuple_CheckExact(key) && PyTuple_Size(key) == 2 ? PyTuple_GetItem(key, 1) : key;
+    configured_object *self = (configured_object *)object;
+
+    return PyObject_CallMethod(self->launcher, "_reduce_configured", "OOL", self->chosen.variant,
+                               self->chosen.stream, (long long)self->chosen.block_dim);
+}
+
+/* Whether `key` is a plain `block_dim` or `stream, block_dim`. */
+static bool read_block_dim(PyObject *key, brackets *chosen)
+{
+    bool has_stream = PyTuple_CheckExact(key) && PyTuple_Size(key) == 2;
+    PyObject *last = has_stream ? PyTuple_GetItem(key, 1) : key;
     int overflow = 1;
 
     if (PyLong_CheckExact(last))
-        *block_dim = PyLong_AsLongLongAndOverflow(last, &overflow);
+        chosen->block_dim = PyLong_AsLongLongAndOverflow(last, &overflow);
+    chosen->stream = has_stream ? PyTuple_GetItem(key, 0) : Py_None;
     return overflow == 0;
 }
 
-static PyObject *configure(launcher_object *self, PyObject *variant, PyObject *key,
-                           int64_t block_dim)
+static PyObject *configure(launcher_object *self, const brackets *chosen)
 {
-    PyObject *stream =
-        PyTuple_CheckExact(key) && PyTuple_Size(key) > 1 ? PyTuple_GetItem(key, 0) : Py_None;
-    if (self->last_configured && self->last_configured->block_dim == block_dim &&
-        self->last_configured->variant == variant && self->last_configured->stream == stream)
-        return Py_NewRef((PyObject *)self->last_configured);
+    configured_object *previous = self->last_configured;
+    if (previous && previous->chosen.block_dim == chosen->block_dim &&
+        previous->chosen.variant == chosen->variant && previous->chosen.stream == chosen->stream)
+        return Py_NewRef((PyObject *)previous);
 
     configured_object *configured =
         (configured_object *)PyType_GenericAlloc((PyTypeObject *)configured_type, 0);
     if (!configured)
         return NULL;
     configured->launcher = Py_NewRef((PyObject *)self);
-    configured->variant = Py_NewRef(variant);
-    configured->stream = Py_NewRef(stream);
-    configured->block_dim = block_dim;
+    configured->chosen =
+        (brackets){Py_NewRef(chosen->variant), Py_NewRef(chosen->stream), chosen->block_dim, false};
 
-    configured_object *previous = self->last_configured;
+    previous = self->last_configured; /* Allocating may have let another thread replace it. */
     self->last_configured = (configured_object *)Py_NewRef((PyObject *)configured);
     Py_XDECREF((PyObject *)previous);
     return (PyObject *)configured;
@@ -241,16 +256,18 @@ static PyObject *configure(launcher_object *self, PyObject *variant, PyObject *k
 static PyObject *launcher_subscript(PyObject *object, PyObject *key)
 {
     launcher_object *self = (launcher_object *)object;
-    int64_t block_dim;
+    brackets chosen = {.variant = Py_None};
 
-    if (!self->needs_selection && read_block_dim(key, &block_dim))
-        return configure(self, Py_None, key, block_dim);
+    if (!self->needs_selection && read_block_dim(key, &chosen))
+        return configure(self, &chosen);
 
     PyObject *choice = PyObject_CallMethod(object, "_configure", "(O)", key);
-    PyObject *variant, *configured = NULL;
+    PyObject *configured = NULL;
     long long count;
-    if (choice && PyArg_ParseTuple(choice, "LO", &count, &variant))
-        configured = configure(self, variant, key, count);
+    if (choice && PyArg_ParseTuple(choice, "OOL", &chosen.variant, &chosen.stream, &count)) {
+        chosen.block_dim = count;
+        configured = configure(self, &chosen);
+    }
     Py_XDECREF(choice);
     return configured;
 }
@@ -299,8 +316,8 @@ static int configured_traverse(PyObject *self, visitproc visit, void *arg)
 {
     Py_VISIT(Py_TYPE(self));
     Py_VISIT(((configured_object *)self)->launcher);
-    Py_VISIT(((configured_object *)self)->variant);
-    Py_VISIT(((configured_object *)self)->stream);
+    Py_VISIT(((configured_object *)self)->chosen.variant);
+    Py_VISIT(((configured_object *)self)->chosen.stream);
     return 0;
 }
 
@@ -308,8 +325,8 @@ static void configured_dealloc(PyObject *self)
 {
     PyObject_GC_UnTrack(self);
     Py_XDECREF(((configured_object *)self)->launcher);
-    Py_XDECREF(((configured_object *)self)->variant);
-    Py_XDECREF(((configured_object *)self)->stream);
+    Py_XDECREF(((configured_object *)self)->chosen.variant);
+    Py_XDECREF(((configured_object *)self)->chosen.stream);
     tlpy_free_object(self);
 }
 
@@ -344,6 +361,7 @@ static PyMethodDef configured_methods[] = {
      "As the kernel's ir, for the chosen tiling key and datatype."},
     {"write_ir", (PyCFunction)(void (*)(void))configured_write_ir, METH_VARARGS | METH_KEYWORDS,
      "As the kernel's write_ir, for the chosen tiling key and datatype."},
+    {"__reduce__", configured_reduce, METH_NOARGS, NULL},
     {0},
 };
 
@@ -362,18 +380,18 @@ static PyType_Spec configured_spec = {
     .slots = configured_slots,
 };
 
-static PyObject *obey_core_limits(PyObject *Py_UNUSED(module), PyObject *function)
+static PyObject *set_scheduler(PyObject *Py_UNUSED(module), PyObject *function)
 {
-    PyObject *previous = limits_of_stream;
+    PyObject *previous = scheduler;
 
-    limits_of_stream = Py_NewRef(function);
+    scheduler = function == Py_None ? NULL : Py_NewRef(function);
     Py_XDECREF(previous);
     return Py_NewRef(Py_None);
 }
 
 bool tlpy_add_launcher_types(PyObject *module)
 {
-    static PyMethodDef functions[] = {{"obey_core_limits", obey_core_limits, METH_O, NULL}, {0}};
+    static PyMethodDef functions[] = {{"set_scheduler", set_scheduler, METH_O, NULL}, {0}};
 
     if (PyModule_AddFunctions(module, functions) < 0)
         return false;

@@ -1,4 +1,4 @@
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from os import PathLike
 from typing import Any, TypeAlias, TypeVar, final
 
@@ -9,7 +9,7 @@ TL_MAX_RANK: int
 
 def version() -> str: ...
 def describe_language() -> str:
-    """Every op, enum and dtype, as JSON."""
+    """Every op, enum, dtype and buffer size, as JSON."""
 
 def available_isas() -> list[str]:
     """The instruction sets that this CPU runs, the best one last."""
@@ -32,8 +32,13 @@ def current_settings() -> tuple[str, int, str, str, str]:
 def chips() -> list[tuple[str, int, int, int]]:
     """(name, cube cores, vector cores, bytes of L2) of each device, the default one first."""
 
-def obey_core_limits(limits_of_stream: Callable[[object], Mapping[str, int]], /) -> None:
-    """From now on, a launch passes its stream's limits to its kernel's `_limited`."""
+def set_scheduler(
+    scheduler: Callable[[Any, Any, object, int | None, tuple[Any, ...]], None] | None, /
+) -> None:
+    """Hand every launch to it, as (kernel, variant, stream, block_dim, bound arguments).
+
+    block_dim is None for a call without brackets.
+    """
 
 def set_recorder(recorder: Callable[[], tuple[Any, ...] | None] | None, /) -> None:
     """Before each launch it gives (cores, lines as C ints, max_ops, max_bytes, take), or None.
@@ -52,6 +57,8 @@ class Program:
 
     def __new__(cls, text: str, /) -> Program: ...
     def launch(self, block_dim: int, args: tuple[object, ...], /) -> None: ...
+    def check(self, block_dim: int, args: tuple[object, ...], /) -> None:
+        """Refuse what `launch` would refuse before it begins, and run nothing."""
 
 @final
 class ConfiguredKernel:
@@ -62,7 +69,10 @@ class ConfiguredKernel:
     def write_ir(self, path: str | PathLike[str], /, *args: object, **kwargs: object) -> None: ...
 
 class Launcher:
-    """The base of a kernel. A subclass supplies `_configure`, `_variant`, `_bind`, `_program`."""
+    """The base of a kernel.
+
+    A subclass supplies `_configure`, `_reduce_configured`, `_variant`, `_bind` and `_program`.
+    """
 
     _parameter_names: tuple[str, ...]
     _needs_selection: bool

@@ -1,22 +1,30 @@
-"""Lowers a launch's block count to the cores that its stream may use."""
+"""How many blocks of a launch the cores of its stream allow."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
 
-from tilelab.errors import OutOfRange
+from tilelab.errors import OutOfRange, RuntimeFailure
+from tilelab.runtime.compiled import CompiledKernel
 
 
-def cores_per_block(ir: str) -> dict[str, int]:
-    """By the name of a limit, how many such cores one block of the program takes."""
-    cube, vector = "\ncore cube\n" in ir, "\ncore vector\n" in ir
-    return {"cube_core_num": cube * 1, "vector_core_num": vector * (2 if cube else 1)}
+class TooFewCores(OutOfRange, RuntimeFailure):
+    """A stream's limit is below the needs of one block, which fails the launch on the device."""
 
 
-def blocks_within(limits: Mapping[str, int], needs: Mapping[str, int], block_dim: int) -> int:
-    for name, limit in limits.items():
-        if need := needs.get(name):
+TooFewCores.code = OutOfRange.code
+
+
+def blocks_within(limits: Mapping[str, int], kernel: CompiledKernel) -> int | None:
+    """The most blocks that fit. None if no limit applies, as to a SIMT grid or the AI CPU."""
+    needs = {
+        "cube_core_num": int(kernel.has_cube),
+        "vector_core_num": kernel.has_vector * (2 if kernel.has_cube else 1),
+    }
+    fitting = []
+    for name, limit in limits.items() if kernel.mode == "simd" else ():
+        if need := needs[name]:
             if limit < need:
-                raise OutOfRange(f"one block needs a {name} of {need}, but the limit is {limit}")
-            block_dim = min(block_dim, limit // need)
-    return block_dim
+                raise TooFewCores(f"one block needs a {name} of {need}, but the limit is {limit}")
+            fitting.append(limit // need)
+    return min(fitting, default=None)

@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import inspect
-import warnings
 from collections.abc import Callable
 from typing import Any, overload
 
 from tilelab.errors import InvalidType
 from tilelab.frontend import Definition
+from tilelab.runtime.arch import NpuArch, warn_if_deprecated
 from tilelab.runtime.jit_options import JitOptions
 from tilelab.runtime.kernel import Kernel
-from tilelab.runtime.settings import settings
 
 
 @overload
@@ -22,7 +21,7 @@ def jit(  # type: ignore[misc]
     function: Callable[..., Any] | None = None,
     /,
     *,
-    arch: str | None = None,
+    arch: str | NpuArch | None = None,
     auto_mutex: bool = True,
     name: str | None = None,
     mode: str | None = None,
@@ -41,7 +40,8 @@ def jit(  # type: ignore[misc]
     class, is returned as it is.
 
     Args:
-        arch: The device: None, "3510" or "a5", which all mean the Ascend 950. "a5" is deprecated.
+        arch: The device: None, "3510", `NpuArch.DAV_3510` or the deprecated "a5", which all mean
+            the Ascend 950.
         auto_mutex: Order the ops on a tile group's tiles by its mutex ids.
         name: The kernel's name, if not the function's.
         mode: None or "simd"; "aicpu_kernel" for one serial task of scalar code; "simt"
@@ -56,12 +56,13 @@ def jit(  # type: ignore[misc]
             effect here. `tilelab.options(check=...)` governs tilelab's own checks.
     """
     del compile_timeout
+    if isinstance(arch, str | NpuArch):
+        arch = str(arch).strip()
     tuning = (sanitizer, sk_cap, schedmode)
     options = JitOptions(
         arch, auto_mutex, name, mode, max_threads, pipeline, tiling_key, datatype, *tuning
     )
-    if arch == "a5" and settings().api != "2026-08":
-        warnings.warn('arch="a5" is deprecated; use arch="3510"', DeprecationWarning, stacklevel=2)
+    warn_if_deprecated(arch)
 
     def decorate(target: Callable[..., Any]) -> Callable[..., Any]:
         if isinstance(target, Kernel):

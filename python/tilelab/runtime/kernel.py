@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import functools
+import inspect
+import operator
 import os
 import sys
 from collections.abc import Callable, Mapping, Sequence
@@ -13,14 +15,14 @@ from tilelab._forks import ProcessLock
 from tilelab.errors import PyptoProError
 from tilelab.frontend import Definition
 from tilelab.runtime import refusals, simt_grid
-from tilelab.runtime.core_limits import blocks_within, cores_per_block
+from tilelab.runtime.arch import NpuArch, known_arch
+from tilelab.runtime.compiled import CompiledKernel, KernelDef, Launchable, with_memory
 from tilelab.runtime.jit_options import JitOptions
-from tilelab.runtime.selection import Selector
-from tilelab.runtime.settings import RECORD_VARIABLE
+from tilelab.runtime.selection import BracketsMissing, Selector
+from tilelab.runtime.settings import RECORD_VARIABLE, settings
 from tilelab.runtime.tensor_lists import ListProgram, follows_descriptors
-from tilelab.runtime.variant import Shape, Variant, compiling
-
-_Launchable = _engine.Program | ListProgram
+from tilelab.runtime.tiling_key import TilingKeySchema
+from tilelab.runtime.variant import Shape, Variant, compiling, in_order
 
 
 class Kernel(_engine.Launcher):
@@ -28,7 +30,7 @@ class Kernel(_engine.Launcher):
 
     `kernel(...)` runs one block; `kernel[block_dim](...)` and `kernel[stream, block_dim](...)`
     run several. The dicts for a tiling key and a datatype follow `block_dim`, if the kernel
-    declares them. A launch returns when it is done, so only the stream's core limits matter.
+    declares them. A launch returns when it is done, unless its stream is capturing a graph.
     """
 
     __test__ = False  # A kernel named test_* is no test to pytest.
@@ -48,7 +50,7 @@ class Kernel(_engine.Launcher):
         self._variants: dict[tuple[object, ...], Variant] = {}
         needs_brackets = self._selector.dicts or options.mode == "simt"
         self._plain = None if needs_brackets else Variant(self.func_name, definition, options)
-        self._cores_per_block: dict[int, dict[str, int]] = {}
+        self._compiled_by_program: dict[Launchable, CompiledKernel] = {}
         self._needs_selection = self._plain is None or options.mode == "aicpu_kernel"
 
     def __repr__(self) -> str:
@@ -58,7 +60,7 @@ class Kernel(_engine.Launcher):
         return self.__qualname__  # Pickled by name, like a function.
 
     @property
-    def _kernel_def_by_static_signature(self) -> Mapping[Any, _Launchable]:
+    def _kernel_def_by_static_signature(self) -> Mapping[Any, Launchable]:
         """Callers written for the device clear this cache too."""
         return self._compiled_by_signature
 
@@ -73,6 +75,73 @@ class Kernel(_engine.Launcher):
         """Write `ir(...)` to a file that tilelab-exec or `tl_program_load` can read."""
         self._variant(None).write_ir(path, *args, **kwargs)
 
+    @property
+    def arch(self) -> NpuArch | str | None:
+        """The architecture that `jit` was given, if any."""
+        given = self._options.arch
+        if given is None or settings().api == "2026-08":
+            return given
+        return known_arch(given) or given
+
+    @property
+    def tilingkey_schema(self) -> TilingKeySchema | None:
+        return self._selector.schema
+
+    @property
+    def datatype_schema(self) -> dict[str, str] | None:
+        return dict(self._selector.variables) or None
+
+    # Tools written for the device compile without a launch through the next four.
+
+    def to_kernel_def(
+        self,
+        concrete_key: Mapping[str, int] | None = None,
+        datatype_consts: Mapping[str, object] | None = None,
+    ) -> KernelDef:
+        """The kernel for one tiling key, and one dtype for each datatype variable."""
+        dtype_key = datatype_consts and {
+            parameter: datatype_consts.get(variable)
+            for parameter, variable in self._selector.variables.items()
+        }
+        return KernelDef(self.func_name, lambda: self._compile_for_key(concrete_key, dtype_key))
+
+    def _normalize_launch_args(
+        self, args: Sequence[object], kwargs: Mapping[str, object]
+    ) -> tuple[Any, ...]:
+        """A call's value for each parameter, in order."""
+        signature = inspect.signature(self._definition.function)
+        return in_order(signature, self._definition, self.func_name, args, kwargs)
+
+    def _ensure_compiled(
+        self,
+        args: Sequence[object],
+        concrete_key: Mapping[str, int] | None = None,
+        dtype_key: Mapping[str, object] | None = None,
+    ) -> CompiledKernel:
+        """Compile what a launch with these arguments would, and check them. Nothing runs."""
+        selected = self._select(concrete_key, dtype_key)
+        values = list(map(with_memory, args))
+        bound = self._variant(selected).bind_in_order(values)
+        compiled = self._compiled(selected, bound)
+        compiled.program.check(1, bound)
+        return compiled
+
+    def _compile_for_key(
+        self,
+        concrete_key: Mapping[str, int] | None = None,
+        dtype_key: Mapping[str, object] | None = None,
+    ) -> CompiledKernel:
+        """Compile a kernel that has no STATIC extent, without arguments."""
+        selected = self._select(concrete_key, dtype_key)
+        return self._compiled(selected, [None] * len(self._variant(selected).argument_names))
+
+    def _select(self, *dicts: Mapping[str, object] | None) -> Variant | None:
+        """The variant for a tiling key and dtypes. A SIMT kernel gets its largest block."""
+        given = tuple(each for each in dicts if each is not None)
+        if self._options.mode == "simt" and not given:
+            return self._configure((1, self._options.max_threads))[0]
+        return self._configure((None, 1, *given))[0] if given else None
+
     # The base class calls the rest when its short cuts do not apply. `selected` is what
     # `_configure` gave, and None for a kernel without tiling key and datatype.
 
@@ -83,17 +152,17 @@ class Kernel(_engine.Launcher):
                 self._options.check()
             if self._options.mode == "simt":
                 raise simt_grid.refusal(self.func_name, "used without brackets")
-            raise self._selector.refusal("used without brackets")
+            raise self._selector.refusal("used without brackets", BracketsMissing)
         return variant
 
-    def _configure(self, subscript: object) -> tuple[int, Variant | None]:
-        """The block count and the variant that `kernel[subscript]` asks for."""
+    def _configure(self, subscript: Any) -> tuple[Variant | None, object, int]:
+        """The variant, the stream and the block count that `kernel[subscript]` asks for."""
         if not self._variants:  # Another mode's subscript would get a misleading error.
             with compiling(self._definition):
                 self._options.check()
         if self._options.mode == "aicpu_kernel":
             self._selector.require_stream(subscript)
-            return 1, None
+            return None, subscript, 1
         if self._options.max_threads is not None:
             blocks, shape = simt_grid.read_brackets(
                 self.func_name, subscript, self._options.max_threads
@@ -101,17 +170,30 @@ class Kernel(_engine.Launcher):
             if shape not in self._variants:
                 fresh = Variant(self.func_name, self._definition, self._options, shape)
                 self._variants.setdefault(shape, fresh)  # Another thread may have been quicker.
-            return blocks, self._variants[shape]
-        block_dim, constants = self._selector.read(subscript)
+            return self._variants[shape], subscript[0] if len(subscript) == 3 else None, blocks
+        stream, block_dim, constants = self._selector.read(subscript)
         if not constants:
-            return block_dim, None
+            return None, stream, block_dim
         choice = tuple(constants.values())
         variant = self._variants.get(choice)
         if variant is None:
             self._selector.check(constants)
             variant = Variant(self.func_name, self._definition.given(constants), self._options)
             variant = self._variants.setdefault(choice, variant)
-        return block_dim, variant
+        return variant, stream, block_dim
+
+    def _reduce_configured(
+        self, selected: Variant | None, stream: object, block_dim: int
+    ) -> tuple[Any, ...]:
+        """`kernel[...]` pickles as the kernel and a subscript that `_configure` reads alike."""
+        subscript: object = (stream, block_dim)
+        if self._options.mode == "aicpu_kernel":
+            subscript = stream
+        elif selected and selected.simt_shape:
+            subscript = (stream, *simt_grid.write_brackets(block_dim, selected.simt_shape))
+        elif selected:
+            subscript = (stream, block_dim, *self._selector.dicts_for(selected.constants))
+        return operator.getitem, (self, subscript)
 
     def _bind(
         self, selected: Variant | None, args: Sequence[object], kwargs: Mapping[str, object] | None
@@ -128,12 +210,12 @@ class Kernel(_engine.Launcher):
 
     def _program(
         self, selected: Variant | None, api: str, shapes: Sequence[Shape | None]
-    ) -> _Launchable:
+    ) -> Launchable:
         """The program for arguments of these shapes, compiled if need be."""
         variant = self._variant(selected)
         key = (sys.intern(api), variant.fixed_extents(shapes), selected)
         with self._compile_lock():
-            program: _Launchable | None = self._compiled_by_signature.get(key)
+            program: Launchable | None = self._compiled_by_signature.get(key)
             if program is None:
                 with refusals.told(self.func_name):
                     ir = variant.lower(api, shapes)
@@ -142,15 +224,16 @@ class Kernel(_engine.Launcher):
                         if follows_descriptors(ir)
                         else _engine.Program(ir)
                     )
-                self._cores_per_block[id(program)] = cores_per_block(ir)
+                self._compiled_by_program[program] = CompiledKernel.of(
+                    self.func_name, self._options.mode or "simd", key[0], program, ir
+                )
                 self._compiled_by_signature[key] = program
         return program
 
-    def _limited(self, program: _Launchable, block_dim: int, limits: Mapping[str, int]) -> int:
-        """The block count in effect on a stream with these limits. A SIMT grid is never cut."""
-        if self._options.mode not in (None, "simd"):
-            return block_dim
-        return blocks_within(limits, self._cores_per_block[id(program)], block_dim)
+    def _compiled(self, selected: Variant | None, bound: Sequence[object]) -> CompiledKernel:
+        """What a launch with these values of the program's parameters runs."""
+        shapes = self._variant(selected).deciding_shapes(bound)
+        return self._compiled_by_program[self._program(selected, settings().api, shapes)]
 
 
 # A process under `tilelab inspect` records from its first kernel on.

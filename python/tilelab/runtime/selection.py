@@ -9,10 +9,10 @@ import operator
 from collections.abc import Mapping
 from typing import Any
 
-from tilelab.errors import InvalidArgument, InvalidType, InvalidVal, OutOfRange
+from tilelab.errors import InvalidArgument, InvalidType, InvalidVal, NotSupported, OutOfRange
 from tilelab.frontend import Definition
 from tilelab.language import DataType
-from tilelab.runtime.tiling_key import KeySchema, require_names
+from tilelab.runtime.tiling_key import TilingKeySchema, require_names
 
 
 def _dtype_variables(declared: object) -> dict[str, str]:
@@ -32,15 +32,22 @@ def _dtype_variables(declared: object) -> dict[str, str]:
     return dict(declared)
 
 
+class BracketsMissing(InvalidArgument, NotSupported):
+    """PyPTO's releases raise one or the other when a specialised kernel is called plainly."""
+
+
+BracketsMissing.code = InvalidArgument.code
+
+
 class Selector:
     """Reads one kernel's subscripts. Making it checks the form of the two declarations."""
 
     def __init__(self, definition: Definition, tiling_key: object, datatype: object) -> None:
         self._definition = definition
-        self._schema = None if tiling_key is None else KeySchema(tiling_key)
-        self._variables = {} if datatype is None else _dtype_variables(datatype)
-        self.dicts = ["tiling_key"] * bool(self._schema) + ["datatype"] * bool(self._variables)
-        self._fields = tuple(self._schema.fields) if self._schema else ()
+        self.schema = None if tiling_key is None else TilingKeySchema(tiling_key)
+        self.variables = {} if datatype is None else _dtype_variables(datatype)
+        self.dicts = ["tiling_key"] * bool(self.schema) + ["datatype"] * bool(self.variables)
+        self._fields = tuple(self.schema.fields) if self.schema else ()
         # Now, because the host code further down the module may use the same names freely.
         module = definition.function.__globals__
         self._hidden_globals = [
@@ -49,17 +56,17 @@ class Selector:
             if name in module and not (callable(module[name]) or inspect.ismodule(module[name]))
         ]
 
-    def refusal(self, fault: str) -> InvalidArgument:
+    def refusal(self, fault: str, kind: type[InvalidArgument] = InvalidArgument) -> InvalidArgument:
         """The error for a launch of the wrong form."""
         rest = "".join(f", {name}" for name in self.dicts)
         needs = " and ".join(f"a {name} dict" for name in self.dicts) or "no tiling key or datatype"
-        return InvalidArgument(
+        return kind(
             f"{self._definition.name} takes {needs}, so it cannot be {fault}",
             hint=f"write kernel[block_dim{rest}](...) or kernel[stream, block_dim{rest}](...)",
         )
 
-    def read(self, subscript: object) -> tuple[int, dict[str, Any]]:
-        """The block count, whose range the engine judges, and the constants chosen."""
+    def read(self, subscript: object) -> tuple[object, int, dict[str, Any]]:
+        """The stream, the block count, whose range the engine judges, and the constants chosen."""
         items = subscript if isinstance(subscript, tuple) else (subscript,)
         count = len(items) - len(self.dicts)
         if (
@@ -68,10 +75,16 @@ class Selector:
             or not all(isinstance(item, Mapping) for item in items[count:])
         ):
             raise self.refusal(f"launched with {list(items)}")
-        constants: dict[str, Any] = self._schema.constants(items[count]) if self._schema else {}
-        if self._variables:
+        constants: dict[str, Any] = self.schema.constants(items[count]) if self.schema else {}
+        if self.variables:
             constants |= self._dtypes(items[-1])
-        return self._block_dim(items[count - 1]), constants
+        return items[0] if count == 2 else None, self._block_dim(items[count - 1]), constants
+
+    def dicts_for(self, constants: Mapping[str, Any]) -> list[dict[str, Any]]:
+        """The dicts for which `read` gives these constants."""
+        key = {name: constants[name] for name in self._fields}
+        dtypes = {parameter: constants[name] for parameter, name in self.variables.items()}
+        return [each for each in (key, dtypes) if each]
 
     def require_stream(self, subscript: object) -> None:
         """The brackets of an AI CPU kernel."""
@@ -84,7 +97,7 @@ class Selector:
     def check(self, constants: Mapping[str, Any]) -> None:
         """What need only be checked once for each choice of constants."""
         parameters = inspect.signature(self._definition.function).parameters
-        for parameter, variable in self._variables.items():
+        for parameter, variable in self.variables.items():
             if parameter not in parameters:
                 raise self._conflict(f"pl.jit(datatype=...) names `{parameter}`, no parameter")
             if variable in parameters or variable in self._fields:
@@ -94,23 +107,23 @@ class Selector:
             if name in parameters or name in self._hidden_globals:
                 other = "a parameter" if name in parameters else "a variable of the module"
                 raise self._conflict(f"the tiling key's field `{name}` conflicts with {other}")
-        if self._schema:
-            self._schema.check_combination(constants)
+        if self.schema:
+            self.schema.check_combination(constants)
 
     def _conflict(self, message: str) -> InvalidArgument:
         return InvalidArgument(message, self._definition.place)
 
     def _dtypes(self, given: Mapping[Any, Any]) -> dict[str, DataType]:
-        if given.keys() != self._variables.keys():
-            require_names(given, self._variables, "datatype")
+        if given.keys() != self.variables.keys():
+            require_names(given, self.variables, "datatype")
         chosen: dict[str, DataType] = {}
-        for parameter, variable in self._variables.items():
+        for parameter, variable in self.variables.items():
             if not isinstance(dtype := given[parameter], DataType):
                 raise InvalidType(
                     f"the datatype of `{parameter}` must be one such as pl.DT_FP16, not {dtype!r}"
                 )
             if chosen.setdefault(variable, dtype) != dtype:
-                first = next(name for name, other in self._variables.items() if other == variable)
+                first = next(name for name, other in self.variables.items() if other == variable)
                 raise InvalidVal(
                     f"`{first}` and `{parameter}` share the variable `{variable}`, "
                     f"but their datatypes are {chosen[variable]!r} and {dtype!r}"

@@ -48,7 +48,7 @@ class Settings(_Items):
     def __repr__(self) -> str:
         return f"{super().__repr__()[:-1]}, device={self.device!r})"
 
-    def _replace(self, /, **changes: Any) -> Settings:  # type: ignore[misc]
+    def _replace(self, /, **changes: Any) -> Settings:
         device = changes.pop("device", self.device)
         return Settings(*super()._replace(**changes), device)
 

@@ -40,3 +40,8 @@ def read_brackets(name: str, subscript: object, max_threads: int) -> tuple[int, 
     if (blocks := math.prod(grid)) > MAX_BLOCKS:
         raise OutOfRange(f"the grid has {blocks} blocks, but may have at most {MAX_BLOCKS}")
     return blocks, KernelShape(block, max_threads, (1, *grid[1:]))
+
+
+def write_brackets(blocks: int, shape: KernelShape) -> tuple[tuple[int, ...], tuple[int, ...]]:
+    """The grid and the block for which `read_brackets` gives this."""
+    return (blocks // math.prod(shape.grid), *shape.grid[1:]), shape.block

@@ -34,9 +34,17 @@ class ListProgram:
         self._lower = lower
         self._programs: dict[int, _engine.Program] = {}
 
-    def launch(self, block_dim: int, args: tuple[Any, ...]) -> None:
+    def _completed(self, args: tuple[Any, ...]) -> tuple[_engine.Program, tuple[Any, ...]]:
         arrays = memories_at(address for arg in args for address in _listed_addresses(arg))
         room = -(-len(arrays) // 8) * 8  # Lists of similar lengths share a program.
         if room not in self._programs:
             self._programs[room] = _engine.Program(self._lower(room))
-        self._programs[room].launch(block_dim, (*args, *arrays, *[None] * (room - len(arrays))))
+        return self._programs[room], (*args, *arrays, *[None] * (room - len(arrays)))
+
+    def launch(self, block_dim: int, args: tuple[Any, ...]) -> None:
+        program, args = self._completed(args)
+        program.launch(block_dim, args)
+
+    def check(self, block_dim: int, args: tuple[Any, ...]) -> None:
+        program, args = self._completed(args)
+        program.check(block_dim, args)

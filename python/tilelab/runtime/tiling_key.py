@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import itertools
 import operator
 from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any
@@ -56,7 +57,7 @@ def require_names(given: Mapping[Any, Any], expected: Collection[str], subject: 
         )
 
 
-class KeySchema:
+class TilingKeySchema:
     """The fields of a tiling key's class, in the order of their definition."""
 
     def __init__(self, declared: object) -> None:
@@ -79,6 +80,32 @@ class KeySchema:
             raise OutOfRange(f"{subject} has {total} bits in all; the limit is {MAX_KEY_BITS}")
         if "is_valid" in members and not callable(getattr(declared, "is_valid", None)):
             raise InvalidType(f"`is_valid` of {subject} must be callable")
+
+    @property
+    def cls_name(self) -> str:
+        return self._declared.__name__
+
+    def field_names(self) -> list[str]:
+        return list(self.fields)
+
+    def enumerate_valid(self) -> list[tuple[int, ...]]:
+        """The values of each key that `is_valid` allows."""
+        keys = itertools.product(*(field.values for field in self.fields.values()))
+        return list(filter(self._is_valid(), keys) if hasattr(self._declared, "is_valid") else keys)
+
+    def validate_concrete(self, key: object) -> None:
+        """Refuse a key as a launch would."""
+        if not isinstance(key, Mapping):
+            raise InvalidArgument(f"a tiling key is a dict, not {key!r}")
+        self.check_combination(self.constants(key))
+
+    def pack(self, key: Mapping[Any, Any]) -> int:
+        """The device's number for a key: each value's index, the first field's in the low bits."""
+        packed = 0
+        for name, value in reversed(self.constants(key).items()):
+            field = self.fields[name]
+            packed = packed << field.bits | field.values.index(value)
+        return packed
 
     def constants(self, key: Mapping[Any, Any]) -> dict[str, int]:
         """The launch's value for each field."""

@@ -44,6 +44,24 @@ def compiling(definition: Definition) -> Iterator[None]:
         raise as_compile_error(error, definition.place) from error.__cause__
 
 
+def in_order(
+    signature: inspect.Signature,
+    definition: Definition,
+    name: str,
+    args: Sequence[object],
+    kwargs: Mapping[str, object],
+) -> tuple[Any, ...]:
+    """A call's value for each parameter of the kernel `name`, defaults included."""
+    try:
+        bound = signature.bind(*args, **kwargs)
+    except TypeError as error:
+        raise CallMismatch(
+            f"{name}({', '.join(signature.parameters)}): {error}", definition.place
+        ) from None
+    bound.apply_defaults()
+    return tuple(bound.arguments.values())
+
+
 class Variant:
     def __init__(
         self,
@@ -52,10 +70,11 @@ class Variant:
         options: JitOptions,
         simt_shape: KernelShape | None = None,
     ) -> None:
-        self._simt_shape = simt_shape
+        self.simt_shape = simt_shape
         self._name = name
         self._definition = definition
         self._options = options
+        self.constants = definition.constants
 
     @cached_property
     def _signature(self) -> inspect.Signature:
@@ -88,15 +107,15 @@ class Variant:
     def bind(self, args: Sequence[object], kwargs: Mapping[str, object] | None) -> tuple[Any, ...]:
         """A call's value for each of `argument_names`."""
         if kwargs or len(args) != self._positional_count:
-            try:
-                bound = self._signature.bind(*args, **(kwargs or {}))
-            except TypeError as error:
-                raise CallMismatch(
-                    f"{self._name}({', '.join(self._signature.parameters)}): {error}",
-                    self._definition.place,
-                ) from None
-            bound.apply_defaults()
-            args = tuple(bound.arguments.values())
+            args = in_order(self._signature, self._definition, self._name, args, kwargs or {})
+        return self._with_fields(args)
+
+    def bind_in_order(self, values: Sequence[object]) -> tuple[Any, ...]:
+        """As `bind`, but keyword-only parameters may have their values in line too."""
+        whole = len(values) == len(self._signature.parameters)
+        return self._with_fields(values) if whole else self.bind(values, None)
+
+    def _with_fields(self, args: Sequence[object]) -> tuple[Any, ...]:
         if self.tiling is None:
             return tuple(args)
         name = self._definition.parameters[-1].name
@@ -111,6 +130,13 @@ class Variant:
             for index, parameter in enumerate(self._definition.parameters)
             if isinstance(parameter.annotation, Tensor) and parameter.annotation.is_specialised
         ]
+
+    def deciding_shapes(self, bound: Sequence[object]) -> list[Shape | None]:
+        """By argument, its shape if that decides which program runs."""
+        shapes: list[Shape | None] = [None] * len(bound)
+        for index, name, _ in self._specialised:
+            shapes[index] = shape_of(name, bound[index])
+        return shapes
 
     def fixed_extents(self, shapes: Sequence[Shape | None]) -> tuple[tuple[int, Shape], ...]:
         """By argument index, what the program for these shapes fixes; -1 for other extents."""
@@ -158,7 +184,7 @@ class Variant:
                 api=api,
                 shapes=chosen,
                 on_ai_cpu=self._options.mode == "aicpu_kernel",
-                simt_shape=self._simt_shape,
+                simt_shape=self.simt_shape,
             )
 
     def listing(self, count: int) -> Variant:

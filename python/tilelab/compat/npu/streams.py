@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
+import ctypes
 import functools
 import itertools
 import threading
 import time
+import weakref
 from contextlib import AbstractContextManager, nullcontext
 
 import torch
 
+from tilelab.compat.npu.capture import Capture, Moment, refuse_to_wait, underway
 from tilelab.compat.npu.devices import index_of
 
 _handles = itertools.count()
+STREAMS_BY_ID: weakref.WeakValueDictionary[int, Stream] = weakref.WeakValueDictionary()
 
 
 class _ThreadState(threading.local):
@@ -25,13 +29,23 @@ _state = _ThreadState()
 
 
 class Stream:
-    """A queue that is always empty."""
+    """A queue that is always empty, unless it gathers its work for a graph."""
 
     def __init__(self, device: object = None, priority: int = 0) -> None:
         self.device = torch.device("npu", index_of(device))
         self.priority = priority
         self.core_limits: dict[str, int] = {}
         self.npu_stream = self.stream_id = next(_handles)
+        self.device_index = self.device.index
+        self.capture: Capture | None = None
+        STREAMS_BY_ID[self.stream_id] = self
+
+    def __repr__(self) -> str:
+        return f"<torch_npu.npu.Stream device={self.device} npu_stream={self.npu_stream:#x}>"
+
+    @property
+    def _as_parameter_(self) -> ctypes.c_void_p:
+        return ctypes.c_void_p(self.npu_stream)
 
     def __enter__(self) -> Stream:
         _state.outer.append(current_stream(self.device))
@@ -42,16 +56,20 @@ class Stream:
         set_stream(_state.outer.pop())
 
     def query(self) -> bool:
+        self.synchronize()
         return True
 
     def synchronize(self) -> None:
-        pass
+        if self.capture:
+            refuse_to_wait("synchronising or querying a stream")
 
     def wait_event(self, event: Event) -> None:
-        pass
+        if isinstance(event, Event):
+            event.wait(self)
 
     def wait_stream(self, stream: Stream) -> None:
-        pass
+        if isinstance(stream, Stream):
+            self.wait_event(stream.record_event())
 
     def record_event(self, event: Event | None = None) -> Event:
         event = event or Event()
@@ -67,18 +85,30 @@ class Event:
     ) -> None:
         self._timed = enable_timing
         self._seconds: float | None = None
+        self._moment: Moment | None = None
 
     def record(self, stream: Stream | None = None) -> None:
+        stream = given_or_current(stream)
+        self._moment = stream.capture.moment(stream) if stream.capture else None
+        if stream.capture and self._timed:
+            stream.capture.add(None, self._note_time)
+        self._note_time()
+
+    def _note_time(self) -> None:
         self._seconds = time.perf_counter()
 
     def query(self) -> bool:
+        self.synchronize()
         return True
 
     def synchronize(self) -> None:
-        pass
+        if self._moment and self._moment.capture in underway:
+            refuse_to_wait("synchronising or querying an event")
 
     def wait(self, stream: Stream | None = None) -> None:
-        pass
+        """A stream that waits for an event of a capture takes part in that capture."""
+        if self._moment and self._moment.capture in underway:
+            self._moment.capture.wait(given_or_current(stream), self._moment)
 
     def elapsed_time(self, end_event: Event) -> float:
         """Milliseconds from this event to `end_event`."""
@@ -100,6 +130,16 @@ def default_stream(device: object = None) -> Stream:
 
 def current_stream(device: object = None) -> Stream:
     return _state.current.get(index_of(device)) or default_stream(device)
+
+
+def given_or_current(stream: object) -> Stream:
+    return stream if isinstance(stream, Stream) else current_stream()
+
+
+def synchronize(device: object = None) -> None:
+    """Every launch has finished already."""
+    if any(capture.forbids_waiting() for capture in underway):
+        refuse_to_wait("torch.npu.synchronize()")
 
 
 def set_stream(stream: Stream) -> None:

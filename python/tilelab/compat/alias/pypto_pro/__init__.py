@@ -8,6 +8,7 @@ from later on the path. To get tilelab beside one, put the folder before site-pa
 import os
 import site
 import sys
+from importlib import import_module
 from importlib.machinery import ModuleSpec, PathFinder
 from importlib.util import module_from_spec
 
@@ -51,6 +52,15 @@ def _hand_over() -> None:
         # An import yields whatever sys.modules holds once this file has run.
         real = sys.modules[__name__] = module_from_spec(spec)
         spec.loader.exec_module(real)
+
+
+def __getattr__(name: str) -> object:
+    """What PyPTO's package exports. On demand, so that handing over imports none of tilelab."""
+    if name in ("ir", "language", "runtime"):
+        return import_module(f"{__name__}.{name}")
+    if name == "DataType" or name.startswith("DT_"):
+        return getattr(import_module("tilelab.language"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
 _hand_over()

@@ -1,5 +1,8 @@
 """PyPTO Pro's host side."""
 
-from tilelab.runtime import jit
+from tilelab.language import MemorySpace
 
-__all__ = ["jit"]
+from . import pipeline
+from .jit import jit  # As in PyPTO, the function hides its module.
+
+__all__ = ["MemorySpace", "jit", "pipeline"]

@@ -1,5 +1,5 @@
-"""The field of a tiling key, where PyPTO Pro's callers import it."""
+"""The parts of a tiling key, where PyPTO Pro's callers import them."""
 
-from tilelab.runtime.tiling_key import TilingKeyField
+from tilelab.runtime.tiling_key import TilingKeyField, TilingKeySchema
 
-__all__ = ["TilingKeyField"]
+__all__ = ["TilingKeyField", "TilingKeySchema"]
