@@ -8,7 +8,7 @@ import pypto_pro.language as pl
 import pytest
 
 import tilelab
-from harness import run
+from harness import Tensor, run
 from tilelab import errors
 
 # Select is a way to see a scalar: no element equals 1, so each becomes `result`.
@@ -285,3 +285,30 @@ def test_helper_does_not_see_the_locals_around_the_kernel():
     kernel(out)
 
     assert (out == 11).all()
+
+
+@pl.vector_function(mode="simt")
+def difference(a, b):
+    return a - b
+
+
+@pl.vector_function(mode="simt", max_threads=1)
+def subtract(out):
+    out[0] = difference(b=1, a=10)
+
+
+@pl.vector_function
+def fill(t, value):
+    every = pl.Vf.create_mask()
+    pl.Vf.store_align(t, pl.Vf.full(value, every, dtype=pl.DT_INT32), every)
+
+
+def test_vector_and_simt_functions_take_keywords():
+    arrays = {"t": np.zeros((1, 64), np.int32), "out": Tensor(np.zeros(1, np.int32))}
+
+    got = run("fill(value=3, t=t)\nsubtract[1](out)", fill=fill, subtract=subtract, **arrays)
+
+    assert (got.t == 3).all()
+    assert got.out[0] == 9
+    with pytest.raises(errors.InvalidArgument, match="`fill`: missing a required argument"):
+        run("fill(t=t)", fill=fill, **arrays)

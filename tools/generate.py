@@ -28,6 +28,12 @@ Json = dict[str, Any]
 
 _ANNOTATIONS = {"tile_type": "TileType", "dtype": "DataType", "string": "str", "group": "Any"}
 _ANNOTATIONS |= {"tile": "Tile", "tensor": "Tensor", "pointer": "Ptr"}
+_EXPLAINER = """import typing as _typing
+from tilelab.language.missing import explain_missing as _explain_missing
+
+if not _typing.TYPE_CHECKING:
+    __getattr__ = _explain_missing(__name__)
+"""
 
 
 def load_language() -> Json:
@@ -178,7 +184,7 @@ def python_modules(language: Json) -> Iterator[tuple[str, str]]:
     for namespace, imports in namespaces.items():
         if (MODULES.parent / f"{namespace}_calls.py").exists():  # Its hand-written part.
             imports.append(f"from tilelab.language.{namespace}_calls import *  # noqa: F403")
-        yield namespace, "\n".join([f'"""pl.{namespace}. {NOTICE}"""\n', *imports])
+        yield namespace, "\n".join([f'"""pl.{namespace}. {NOTICE}"""\n', *imports, _EXPLAINER])
         exports.append(f"from tilelab.language.generated import {namespace} as {namespace}")
     yield "__init__", "\n".join([f'"""Every op. {NOTICE}"""\n', *exports])
 

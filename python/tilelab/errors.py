@@ -206,6 +206,14 @@ class CallMismatch(InvalidArgument, TypeError):
     """The arguments do not fit the kernel's parameter list, which to Python is a TypeError."""
 
 
+class NoSuchName(PyptoProError, AttributeError):
+    """Outside a kernel, a name that the language never had. No class can be a NameError too."""
+
+
+class UnsupportedName(NotSupported, AttributeError):
+    """Outside a kernel, a name of PyPTO's that tilelab lacks."""
+
+
 class OutOfMemory(RuntimeFailure, MemoryError):
     """The host has run out of memory."""
 

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "ir/keywords.h"
+
 const tl_enum tl_layout_enum = {"Layout", tl_layout_names,
                                 "The order in which elements lie in memory."};
 
@@ -23,7 +25,8 @@ static int operand_for(const tl_reader *reader, const tl_instr *instr, uint32_t 
             if (strcmp(operands[i].name, keyword) == 0 && !(operands[i].is & TL_VARIADIC))
                 return i;
         tl_fail(reader->report, tl_origin_of(instr), TL_INVALID_ARGUMENT,
-                "unexpected keyword argument `%s`", keyword);
+                "unexpected keyword argument `%s`" TL_HINT "%s", keyword,
+                tl_keyword_hint(operands, keyword).text);
         return -1;
     }
     if (operands[*position].name == NULL || (operands[*position].is & TL_KEYWORD)) {

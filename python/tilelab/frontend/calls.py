@@ -24,6 +24,8 @@ from tilelab.frontend.merging import merge_paths, same_constant
 from tilelab.frontend.source import Source, closure_of
 from tilelab.frontend.values import Register, ScalarValue, as_number, describe, is_constant
 from tilelab.language.marks import OPS, Op
+from tilelab.language.simt_calls import SimtFunction
+from tilelab.language.vector_function import VectorFunction
 
 # By the function called: (ctx, *args, **keywords).
 INTRINSICS: Rules[Callable[..., Any]] = Rules()
@@ -87,6 +89,25 @@ def call_op(ctx: Context, function: Callable[..., Any], /, *args: Any, **keyword
     return RESULTS[op.result](register, named)
 
 
+def _bind(
+    function: FunctionType, args: list[Any], keywords: dict[str, Any]
+) -> inspect.BoundArguments:
+    signature = inspect.signature(function, follow_wrapped=False)
+    try:
+        bound = signature.bind(*args, **keywords)
+    except TypeError as error:
+        raise InvalidArgument(f"`{function.__name__}`: {error}") from None
+    if unplaced := bound.kwargs.keys() - {
+        p.name for p in signature.parameters.values() if p.kind is p.POSITIONAL_OR_KEYWORD
+    }:
+        raise InvalidArgument(
+            f"`{function.__name__}` takes `{min(unplaced)}` only by keyword",
+            hint="a vector function's parameters must be able to go by position",
+        )
+    bound.apply_defaults()
+    return bound
+
+
 def inline(
     ctx: Context,
     function: FunctionType,
@@ -100,11 +121,7 @@ def inline(
     if len(ctx.frames) > MAX_INLINE_DEPTH:
         raise OverLimit(f"helpers nest more than {MAX_INLINE_DEPTH} deep")
     ctx.emitter.budget.count_call()
-    try:
-        bound = inspect.signature(function, follow_wrapped=False).bind(*args)
-    except TypeError as error:
-        raise InvalidArgument(f"`{name}`: {error}") from None
-    bound.apply_defaults()
+    bound = _bind(function, args, {})
 
     emitter, call_site = ctx.emitter, ctx.emitter.place
     # As on the device, the kernel's globals shadow those of the helper's own module.
@@ -226,6 +243,8 @@ def _call(ctx: Context, node: ast.Call) -> Any:
         return function.call(*args, **keywords)
     if isinstance(function, pl.distribute.Unsupported):
         function()
+    if keywords and isinstance(function, VectorFunction | SimtFunction):
+        args, keywords = list(_bind(function.function, args, keywords).args), {}
     if type(function) in CALLABLES:
         return CALLABLES[type(function)](ctx, function, *args, **keywords)
     if not callable(function):

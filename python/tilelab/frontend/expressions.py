@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ast
 import contextlib
-import difflib
 from collections.abc import Callable, Iterable, Sized
 from dataclasses import dataclass
 from types import ModuleType
@@ -15,6 +14,8 @@ from tilelab.frontend import constants
 from tilelab.frontend.context import EXPRESSIONS, Context, Rules
 from tilelab.frontend.merging import pick
 from tilelab.frontend.values import RunTime, ScalarValue, describe, is_constant
+from tilelab.language.marks import Choice
+from tilelab.language.missing import missing_name
 
 _STEPS_TO_COMPILE_A_NODE = 8
 
@@ -77,6 +78,8 @@ def _slice(ctx: Context, node: ast.Slice) -> Any:
 
 
 def _is_language(value: Any) -> bool:
+    if isinstance(value, type):
+        return issubclass(value, Choice)
     return isinstance(value, ModuleType) and value.__name__.startswith(("pypto_pro", "tilelab"))
 
 
@@ -90,11 +93,9 @@ def _attribute(ctx: Context, node: ast.Attribute) -> Any:
             raise InvalidOperation(f"{value.what} has no attribute `{node.attr}`")
         return found
     if _is_language(value) and not hasattr(value, node.attr):
-        similar = difflib.get_close_matches(node.attr, dir(value), 1, 0.8)
-        raise NotSupported(
-            f"`{ast.unparse(node)}` is not supported: tilelab knows no such name",
-            hint=f"did you mean `{similar[0]}`?" if similar else None,
-        )
+        error = missing_name(value, node.attr)
+        kind = NotSupported if isinstance(error, NotSupported) else NameNotFound
+        raise kind(error.message, hint=error.hint)
     return getattr(value, node.attr)
 
 

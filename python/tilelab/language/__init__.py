@@ -1,5 +1,7 @@
 """The kernel language: all that `pypto_pro.language` offers, except `jit`."""
 
+import typing as _typing
+
 from tilelab.language import distribute as distribute
 from tilelab.language import pipeline as pipeline
 from tilelab.language.compound import Img2ColConfig as Img2ColConfig
@@ -11,6 +13,10 @@ from tilelab.language.generated import *
 from tilelab.language.generated import system, vf
 from tilelab.language.generated.constants import *
 from tilelab.language.generated.constants import Layout
+from tilelab.language.leftovers import CompareMode as CompareMode
+from tilelab.language.leftovers import ReduceMode as ReduceMode
+from tilelab.language.leftovers import inline as inline
+from tilelab.language.missing import explain_missing as _explain_missing
 from tilelab.language.syntax import constexpr as constexpr
 from tilelab.language.syntax import make_tuple as make_tuple
 from tilelab.language.syntax import numel as numel
@@ -43,3 +49,6 @@ TensorLayout = Layout
 ND, DN, NZ, ZN, ZZ, NN = Layout.ND, Layout.DN, Layout.NZ, Layout.ZN, Layout.ZZ, Layout.NN
 NCHW, NC1HWC0, FRACTAL_Z = Layout.NCHW, Layout.NC1HWC0, Layout.FRACTAL_Z
 NCDHW, NDC1HWC0, FRACTAL_Z_3D = Layout.NCDHW, Layout.NDC1HWC0, Layout.FRACTAL_Z_3D
+
+if not _typing.TYPE_CHECKING:  # A type checker would accept any name.
+    __getattr__ = _explain_missing(__name__)

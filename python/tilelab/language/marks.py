@@ -5,9 +5,10 @@ from __future__ import annotations
 import enum
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from tilelab.errors import InvalidOperation
+from tilelab.language.missing import missing_name
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -42,7 +43,18 @@ def outside_kernel(name: str) -> InvalidOperation:
     )
 
 
-class Choice(enum.Enum):
+class _ChoiceType(enum.EnumMeta):
+    if not TYPE_CHECKING:  # A type checker would take any name for a member.
+
+        def __getattr__(cls, name: str) -> Any:
+            if name.startswith("_"):  # Asked for by the enum module, while it builds the class.
+                raise AttributeError(name)
+            if name not in cls._member_map_:
+                raise missing_name(cls, name)
+            return cls._member_map_[name]
+
+
+class Choice(enum.Enum, metaclass=_ChoiceType):
     """An enum of the language. The IR spells a member as `Class.MEMBER`."""
 
     def __repr__(self) -> str:

@@ -1,5 +1,7 @@
 """pl.simt. Written by `make generate` from the op tables in src/ops."""
 
+import typing as _typing
+
 from tilelab.language.generated.simt_atomic_ops import atomic_add as atomic_add
 from tilelab.language.generated.simt_atomic_ops import atomic_and as atomic_and
 from tilelab.language.generated.simt_atomic_ops import atomic_cas as atomic_cas
@@ -131,4 +133,8 @@ from tilelab.language.generated.simt_warp_ops import warp_shfl as warp_shfl
 from tilelab.language.generated.simt_warp_ops import warp_shfl_down as warp_shfl_down
 from tilelab.language.generated.simt_warp_ops import warp_shfl_up as warp_shfl_up
 from tilelab.language.generated.simt_warp_ops import warp_shfl_xor as warp_shfl_xor
+from tilelab.language.missing import explain_missing as _explain_missing
 from tilelab.language.simt_calls import *  # noqa: F403
+
+if not _typing.TYPE_CHECKING:
+    __getattr__ = _explain_missing(__name__)

@@ -1,5 +1,7 @@
 """pl.system. Written by `make generate` from the op tables in src/ops."""
 
+import typing as _typing
+
 from tilelab.language.generated.cross_core_ops import set_cross_core as set_cross_core
 from tilelab.language.generated.cross_core_ops import sync_all as sync_all
 from tilelab.language.generated.cross_core_ops import wait_cross_core as wait_cross_core
@@ -24,3 +26,7 @@ from tilelab.language.generated.sync_ops import sync_dst as sync_dst
 from tilelab.language.generated.sync_ops import sync_src as sync_src
 from tilelab.language.generated.timing_ops import set_next_task_start as set_next_task_start
 from tilelab.language.generated.timing_ops import wait_pre_task_end as wait_pre_task_end
+from tilelab.language.missing import explain_missing as _explain_missing
+
+if not _typing.TYPE_CHECKING:
+    __getattr__ = _explain_missing(__name__)

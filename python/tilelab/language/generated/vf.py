@@ -1,5 +1,7 @@
 """pl.vf. Written by `make generate` from the op tables in src/ops."""
 
+import typing as _typing
+
 from tilelab.language.generated.vf_aligned_ops import load_align as load_align
 from tilelab.language.generated.vf_aligned_store_ops import store_align as store_align
 from tilelab.language.generated.vf_arithmetic_ops import abs as abs
@@ -96,3 +98,7 @@ from tilelab.language.generated.vf_unaligned_ops import store_unalign_post as st
 from tilelab.language.generated.vf_unaligned_ops import (
     unalign_reg_for_store as unalign_reg_for_store,
 )
+from tilelab.language.missing import explain_missing as _explain_missing
+
+if not _typing.TYPE_CHECKING:
+    __getattr__ = _explain_missing(__name__)
