@@ -112,9 +112,14 @@ def _torch_dtype_code(dtype: object) -> int | None:
     return _CODE_BY_NAME.get(str(dtype).removeprefix("torch."))
 
 
+def _is_on_stand_in(tensor: Any) -> bool:
+    return tensor.device.type == "npu" and "tilelab.compat.backend.device" in sys.modules
+
+
 def _from_torch(name: str, tensor: Any, torch: Any) -> HostArray:
     """As on the device, autograd does not see the launch, so `requires_grad` is no obstacle."""
-    if not tensor.is_cpu:
+    # The stand-in's NPU tensors lie in host memory. Those of a real torch_npu do not.
+    if not (tensor.is_cpu or _is_on_stand_in(tensor)):
         raise _wrong_device(name, f"the device {tensor.device}")
     if tensor.layout is not torch.strided or tensor.is_nested:
         raise InvalidArgument(

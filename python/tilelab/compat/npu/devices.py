@@ -1,19 +1,26 @@
-"""Choosing a device, and asking about it. Every index names the same modelled device."""
+"""Choosing a device, and asking about it. Every index names a device of the chosen chip."""
 
 from __future__ import annotations
 
 import os
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 
 import torch
 
 from tilelab.compat.npu.placement import is_npu
-from tilelab.compat.platform import DEVICE_NAME, get_platform_info
+from tilelab.compat.platform import chip
 
-_chosen = threading.local()
+_SOC_VERSION_950 = 260
+_MOST_DEVICES = 127  # torch keeps an index in a signed byte.
+
+
+class _Choice(threading.local):
+    def __init__(self) -> None:
+        self.index = 0
+
+
+_chosen = _Choice()
 
 
 @dataclass(frozen=True)
@@ -22,6 +29,19 @@ class DeviceProperties:
     total_memory: int
     cube_core_num: int
     vector_core_num: int
+    L2_cache_size: int = 0
+
+    @property
+    def multi_processor_count(self) -> int:
+        return self.vector_core_num
+
+
+def device_count() -> int:
+    """What `TILELAB_DEVICE_COUNT` says, or 1."""
+    text = os.environ.get("TILELAB_DEVICE_COUNT") or "1"
+    if not (text.isdecimal() and 1 <= int(text) <= _MOST_DEVICES):
+        raise ValueError(f"TILELAB_DEVICE_COUNT must be in 1..{_MOST_DEVICES}, not {text!r}")
+    return int(text)
 
 
 def index_of(device: object) -> int:
@@ -34,7 +54,7 @@ def index_of(device: object) -> int:
 
 
 def current_device() -> int:
-    return int(getattr(_chosen, "index", 0))
+    return _chosen.index
 
 
 def set_device(device: object) -> None:
@@ -43,24 +63,48 @@ def set_device(device: object) -> None:
         _chosen.index = index
 
 
-@contextmanager
-def device(device: object) -> Iterator[None]:
-    """Choose a device for a `with` block."""
-    before = current_device()
-    set_device(device)
-    try:
-        yield
-    finally:
-        set_device(before)
+class device:
+    """Chooses a device for a `with` block."""
+
+    def __init__(self, device: object) -> None:
+        self.idx = index_of(device)
+        self._outer: list[int] = []
+
+    def __enter__(self) -> None:
+        self._outer.append(current_device())
+        set_device(self.idx)
+
+    def __exit__(self, *error: object) -> None:
+        set_device(self._outer.pop())
 
 
-def get_device_name(device: object = None) -> str:
-    return get_device_properties(device).name
+def device_of(tensor: torch.Tensor) -> device:
+    """Chooses the device of a tensor or a storage, if that is an NPU, for a `with` block."""
+    return device(tensor.device if is_npu(tensor.device) else -1)
 
 
-def get_device_properties(device: object = None) -> DeviceProperties:
-    """The device's memory is the host's."""
-    index_of(device)
+def can_device_access_peer(device: object, peer_device: object) -> bool:
+    return index_of(device) != index_of(peer_device)
+
+
+def get_soc_version() -> int:
+    """torch_npu's number for the chip, which all models of the 950 share."""
+    return _SOC_VERSION_950
+
+
+def get_device_name(device: object = None, *, device_name: object = None) -> str:
+    return get_device_properties(device, device_name=device_name).name
+
+
+def get_device_properties(device: object = None, *, device_name: object = None) -> DeviceProperties:
+    """The device's memory is the host's. `device_name` is torch_npu's word for `device`."""
+    index_of(device_name if device is None else device)
     memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
-    platform = get_platform_info()
-    return DeviceProperties(DEVICE_NAME, memory, platform.cube_core_num, platform.vector_core_num)
+    name, cube_cores, vector_cores, l2_bytes = chip()[:4]
+    return DeviceProperties(f"Ascend{name}", memory, cube_cores, vector_cores, l2_bytes)
+
+
+def get_device_capability(device: object = None) -> tuple[int, int] | None:
+    """An NPU has none, so torch_npu repeats what `TORCH_NPU_DEVICE_CAPABILITY` says."""
+    major, _, minor = os.environ.get("TORCH_NPU_DEVICE_CAPABILITY", "").partition(".")
+    return (int(major), int(minor)) if major.isdecimal() and minor.isdecimal() else None

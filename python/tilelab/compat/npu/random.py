@@ -1,6 +1,10 @@
 """The device's random numbers, which are drawn from the CPU's generator."""
 
+from collections.abc import Iterable
+
 import torch
+
+from tilelab.compat.npu.devices import device_count
 
 
 def manual_seed(seed: int) -> None:
@@ -21,6 +25,15 @@ def get_rng_state(device: object = "npu") -> torch.Tensor:
 
 def set_rng_state(new_state: torch.Tensor, device: object = "npu") -> None:
     torch.default_generator.set_state(new_state)
+
+
+def get_rng_state_all() -> list[torch.Tensor]:
+    return [get_rng_state(index) for index in range(device_count())]
+
+
+def set_rng_state_all(new_states: Iterable[torch.Tensor]) -> None:
+    for index, state in enumerate(new_states):
+        set_rng_state(state, index)
 
 
 manual_seed_all = manual_seed
