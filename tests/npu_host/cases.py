@@ -117,8 +117,8 @@ def test_device_queries():
     assert torch.npu.is_available()
     assert "Ascend950" in torch.npu.get_device_name(0)
     assert torch.npu.get_device_limit(0) == {"cube_core_num": 32, "vector_core_num": 64}
-    with pytest.raises(AttributeError, match="NPUGraph is not supported"):
-        torch.npu.NPUGraph()
+    with pytest.raises(AttributeError, match="stress_detect is not supported"):
+        torch.npu.stress_detect()
 
 
 def test_streams_nest_and_keep_their_limits():

@@ -40,5 +40,8 @@ def install() -> None:
 
 
 def _to_npu(self: Any, device: Any = None, non_blocking: bool = False, **kwargs: Any) -> Any:
-    """Move to the device."""
+    """Move to the device. An index beyond the device count passes for the current one."""
+    place = self.device if isinstance(self, torch.Tensor) else None
+    if device is None and place and place.type == "npu" and place.index >= npu.device_count():
+        device = place
     return self.to(torch.device("npu", npu.devices.index_of(device)), **kwargs)

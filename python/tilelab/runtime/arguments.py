@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from tilelab import _engine
 from tilelab.errors import InvalidArgument, InvalidShape, InvalidType, OutOfRange
-from tilelab.runtime.nz_tensors import FRACTAL_NZ, boxed_copy
+from tilelab.runtime.nz_tensors import NZ_FORMATS, boxed_copy
 
 
 class HostArray(NamedTuple):
@@ -112,14 +112,15 @@ def _torch_dtype_code(dtype: object) -> int | None:
     return _CODE_BY_NAME.get(str(dtype).removeprefix("torch."))
 
 
-def _is_on_stand_in(tensor: Any) -> bool:
-    return tensor.device.type == "npu" and "tilelab.compat.backend.device" in sys.modules
+def in_host_memory(device: Any) -> bool:
+    """True of a torch device whose memory is the host's, as the stand-in NPU's is."""
+    stand_in = "tilelab.compat.backend.device" in sys.modules
+    return bool(device.type == "cpu" or (stand_in and device.type == "npu"))
 
 
 def _from_torch(name: str, tensor: Any, torch: Any) -> HostArray:
     """As on the device, autograd does not see the launch, so `requires_grad` is no obstacle."""
-    # The stand-in's NPU tensors lie in host memory. Those of a real torch_npu do not.
-    if not (tensor.is_cpu or _is_on_stand_in(tensor)):
+    if not (tensor.is_cpu or in_host_memory(tensor.device)):
         raise _wrong_device(name, f"the device {tensor.device}")
     if tensor.layout is not torch.strided or tensor.is_nested:
         raise InvalidArgument(
@@ -142,16 +143,18 @@ def _from_torch(name: str, tensor: Any, torch: Any) -> HostArray:
         available = storage.data_ptr() + storage.nbytes() - address
     except RuntimeError as error:
         raise _no_memory(name) from error
-    if not tensor.is_contiguous():
-        strides = tuple(stride * tensor.element_size() for stride in tensor.stride())
-        return HostArray(storage, address, code, shape, strides, False)
     size = tensor.nbytes
+    strides = None
+    if size and not tensor.is_contiguous():
+        element = tensor.element_size()
+        strides = tuple(stride * element for stride in tensor.stride())
+        size = element + sum((n - 1) * stride for n, stride in zip(shape, strides, strict=True))
     if size and (address == 0 or size > available):
         raise _no_memory(name)
-    if getattr(storage, "_npu_format", None) == FRACTAL_NZ and size:
+    if getattr(storage, "_npu_format", None) in NZ_FORMATS and size:
         copy = boxed_copy(name, tensor, torch)
         return HostArray(copy, copy.bytes.data_ptr(), code, shape, None, False)
-    return HostArray(storage, address, code, shape, None, False)
+    return HostArray(storage, address, code, shape, strides, False)
 
 
 def _from_dlpack(name: str, producer: Any) -> HostArray:

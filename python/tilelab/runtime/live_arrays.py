@@ -12,6 +12,8 @@ from typing import Any
 
 import numpy as np
 
+from tilelab.runtime.arguments import in_host_memory
+
 # The search visits every object of the process, so what it found is tried first the next time.
 _owners: weakref.WeakValueDictionary[int, Any] = weakref.WeakValueDictionary()
 
@@ -35,7 +37,7 @@ def _span(array: Any) -> range:
         return range(whole.ctypes.data, whole.ctypes.data + whole.nbytes * usable)
     try:
         storage = array.untyped_storage()
-        start = storage.data_ptr() if storage.device.type == "cpu" else 0
+        start = storage.data_ptr() if in_host_memory(storage.device) else 0
     except RuntimeError:  # Sparse, fake and other tensors without memory of their own.
         return range(0)
     return range(start, start + storage.nbytes() if start else 0)
@@ -44,8 +46,8 @@ def _span(array: Any) -> range:
 def _as_bytes(array: Any) -> Any:
     if isinstance(array, np.ndarray):
         return np.asarray(_whole(array)).ravel("K").view(np.uint8)
-    torch = sys.modules["torch"]
-    return torch.empty(0, dtype=torch.uint8, device="cpu").set_(array.untyped_storage())
+    torch, storage = sys.modules["torch"], array.untyped_storage()
+    return torch.empty(0, dtype=torch.uint8, device=storage.device).set_(storage)
 
 
 def _instances(objects: list[Any], kinds: Any) -> Iterator[Any]:

@@ -1,2 +1,31 @@
+"""The process group back end "hccl", which is gloo on the host memory of NPU tensors."""
+
+from __future__ import annotations
+
+import datetime
+import os
+from typing import Any
+
+import torch.distributed as dist
+
+
 def register() -> None:
-    pass
+    dist.is_hccl_available = is_available
+    if is_available():
+        dist.Backend.register_backend("hccl", _create, devices=["npu", "cpu"])
+        dist.Backend.backend_capability["gloo"].append("npu")
+
+
+def is_available() -> bool:
+    return bool(dist.is_available() and dist.is_gloo_available())
+
+
+def _create(store: Any, rank: int, size: int, timeout: datetime.timedelta) -> Any:
+    """The ranks share a machine, so they meet on loopback unless gloo is told of an interface."""
+    gloo = dist.ProcessGroupGloo
+    if "GLOO_SOCKET_IFNAME" in os.environ:
+        return gloo(store, rank, size, timeout)
+    options = gloo._Options()
+    options._timeout = timeout
+    options._devices = [gloo.create_device(hostname="127.0.0.1")]
+    return gloo(store, rank, size, options)

@@ -14,7 +14,7 @@ import torch.utils._device
 
 from tilelab.compat import npu
 from tilelab.compat.backend.factories import replace_factories, replace_generator
-from tilelab.compat.npu.placement import is_npu, is_on_npu, mark_on_npu
+from tilelab.compat.npu.placement import is_npu
 
 _Function = Callable[..., Any]
 
@@ -32,6 +32,25 @@ def install() -> None:
     _wrap_custom_operators()
     replace_generator()
     torch.serialization.register_package(1, lambda storage: None, _restore_storage)
+
+
+def _has_storage(tensor: object) -> bool:
+    """Not so a sparse tensor, or one that `torch.compile` or `vmap` is tracing."""
+    if torch.compiler.is_compiling() or not isinstance(tensor, torch.Tensor):
+        return False
+    return bool(torch._C._has_storage(tensor))
+
+
+def mark_on_npu(tensor: torch.Tensor) -> torch.Tensor:
+    """The mark is on the storage, so that views share it."""
+    if _has_storage(tensor):
+        tensor.untyped_storage()._on_npu = True
+    return tensor
+
+
+def is_on_npu(tensor: Any) -> bool:
+    """True of what was made on or moved to the NPU. What torch computes from it has no mark."""
+    return _has_storage(tensor) and hasattr(tensor.untyped_storage(), "_on_npu")
 
 
 def _factory(original: _Function, inherits: bool) -> _Function:

@@ -19,10 +19,39 @@ _COMPOSITE_KEYS = ("CompositeExplicitAutograd", "CompositeExplicitAutogradNonFun
 _CPU_AUTOCAST = torch._C.DispatchKeySet(torch._C.DispatchKey.AutocastCPU)
 # These touch only sizes, strides and the choice of storage, though their schemas show no view.
 _WITHOUT_ELEMENTS = frozenset(
-    ["_has_same_storage_numel", "_unsafe_view", "as_strided_", "detach_", "is_same_size", "is_set_to", "lift", "set_", "squeeze_", "t_", "transpose_", "unsafe_split", "unsafe_split_with_sizes", "unsqueeze_"]
+    [
+        "_has_same_storage_numel",
+        "_unsafe_view",
+        "as_strided_",
+        "detach_",
+        "is_same_size",
+        "is_set_to",
+        "lift",
+        "set_",
+        "squeeze_",
+        "t_",
+        "transpose_",
+        "unsafe_split",
+        "unsafe_split_with_sizes",
+        "unsqueeze_",
+    ]
 )
 # These decompose by device, into other arithmetic than the CPU's or into kernels that it lacks.
-_DECOMPOSED_BY_DEVICE = ["dropout", "gru.data", "gru.input", "gru_cell", "lstm.data", "lstm.input", "lstm_cell", "rms_norm", "rnn_relu.data", "rnn_relu.input", "rnn_tanh.data", "rnn_tanh.input", "scaled_dot_product_attention"]
+_DECOMPOSED_BY_DEVICE = [
+    "dropout",
+    "gru.data",
+    "gru.input",
+    "gru_cell",
+    "lstm.data",
+    "lstm.input",
+    "lstm_cell",
+    "rms_norm",
+    "rnn_relu.data",
+    "rnn_relu.input",
+    "rnn_tanh.data",
+    "rnn_tanh.input",
+    "scaled_dot_product_attention",
+]
 
 # A registration lasts as long as its library.
 ATEN = torch.library.Library("aten", "IMPL")

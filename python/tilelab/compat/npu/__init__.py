@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from tilelab.compat.npu import amp
+from tilelab.compat.npu import amp, npugraph_ex
 from tilelab.compat.npu.amp import (
     get_amp_supported_dtype,
     get_autocast_dtype,
@@ -21,6 +21,15 @@ from tilelab.compat.npu.devices import (
     get_device_properties,
     get_soc_version,
     set_device,
+)
+from tilelab.compat.npu.graphed_callables import make_graphed_callables
+from tilelab.compat.npu.graphs import (
+    NPUGraph,
+    graph,
+    graph_pool_handle,
+    is_current_stream_capturing,
+    super_kernel_scope_begin,
+    super_kernel_scope_end,
 )
 from tilelab.compat.npu.limits import (
     get_device_limit,
@@ -80,11 +89,13 @@ from tilelab.compat.npu.streams import (
     default_stream,
     set_stream,
     stream,
+    synchronize,
 )
 
 __all__ = [
     "CubeMathType",
     "Event",
+    "NPUGraph",
     "Stream",
     "amp",
     "are_compatible_impl_enabled",
@@ -109,14 +120,18 @@ __all__ = [
     "get_rng_state_all",
     "get_soc_version",
     "get_stream_limit",
+    "graph",
+    "graph_pool_handle",
     "init",
     "initial_seed",
     "ipc_collect",
     "is_autocast_enabled",
     "is_available",
     "is_bf16_supported",
+    "is_current_stream_capturing",
     "is_initialized",
     "is_jit_compile_false",
+    "make_graphed_callables",
     "manual_seed",
     "manual_seed_all",
     "matmul",
@@ -130,6 +145,7 @@ __all__ = [
     "memory_stats",
     "memory_stats_as_nested_dict",
     "memory_summary",
+    "npugraph_ex",
     "reset_accumulated_memory_stats",
     "reset_max_memory_allocated",
     "reset_max_memory_cached",
@@ -151,6 +167,8 @@ __all__ = [
     "set_stream",
     "set_stream_limit",
     "stream",
+    "super_kernel_scope_begin",
+    "super_kernel_scope_end",
     "synchronize",
     "use_compatible_impl",
 ]
@@ -162,10 +180,6 @@ def is_available() -> bool:
 
 def is_bf16_supported(including_emulation: bool = False) -> bool:
     return True
-
-
-def synchronize(device: object = None) -> None:
-    """Every launch has finished already."""
 
 
 def init() -> None:

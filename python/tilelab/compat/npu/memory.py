@@ -1,4 +1,4 @@
-"""Statistics of the memory that NPU tensors hold. Nothing is cached, so all that is reserved is used."""
+"""Statistics of the memory that NPU tensors hold. Nothing is cached or reserved beyond that."""
 
 from __future__ import annotations
 
