@@ -361,3 +361,18 @@ def test_control_character_does_not_split_a_message(call, message, hint):
 
     assert caught.value.message == message
     assert (caught.value.hint and caught.value.hint[:11]) == hint
+
+
+@pytest.mark.parametrize("dumped", ["t", "t, [0, 0], [1, 2]", "x"])
+def test_a_dump_waits_for_every_pipe(capsys, dumped):
+    code = f"""
+        t = pl.make_tile(pl.TileType(shape=[8, 8], dtype=pl.DT_INT32), addr=0)
+        pl.load(t, x, [0, 0])
+        pl.dump_data({dumped})
+        pl.store(y, t, [0, 0])
+    """
+
+    got = run(code, x=Tensor(RAMP), y=Tensor(np.zeros_like(RAMP)))
+
+    assert np.array_equal(got.y, RAMP)
+    assert "\n0 1" in capsys.readouterr().out

@@ -38,8 +38,6 @@ static bool verify_dump(tl_verifier *v)
     tl_layout layout = type->kind == TL_TILE ? type->tile->layout : type->layout;
     if (in_acc)
         v->instr->pipe = TL_PIPE_FIX;
-    else if (type->kind == TL_TILE && type->tile->space != TL_VEC)
-        v->instr->pipe = TL_PIPE_S;
     if (type->kind == TL_TENSOR && layout != TL_ND && (layout != TL_NZ || type->rank < 2))
         return tl_refuse(v, TL_NOT_SUPPORTED, "a dump of this %s tensor is not supported",
                          tl_layout_names[layout]);
@@ -151,12 +149,17 @@ static bool starts_high(const tl_tile_type *type, const region *r)
     return tl_dtype_in(type->dtype, TL_NIBBLES) && r->start[!tl_is_turned(type->layout)] % 2 == 1;
 }
 
+/* As the device does before every dump. */
+static void drain_pipes(const tl_core *core)
+{
+    if (core->watch != NULL)
+        tl_order_barrier(core, TL_PIPE_ALL);
+}
+
 static bool locate_tile(tl_call *call)
 {
     const tl_tile *tile = call->tile[DATA];
-    if (call->core->watch != NULL &&
-        (tl_given(call->instr, OFFSETS) || tile->type->space != TL_VEC))
-        tl_order_barrier(call->core, TL_PIPE_ALL); /* The device drains its pipes for these. */
+    drain_pipes(call->core);
     tl_view *view = &call->arg[DATA];
     region r = tile_region(call);
     int along = !tl_is_turned(tile->type->layout);
@@ -310,6 +313,7 @@ static const tl_instr *exec_tensor(tl_core *core, const tl_instr *instr)
     int rank = tensor->rank;
     region r = clip_window(core, instr, tensor->shape, rank);
     tl_text text = {0};
+    drain_pipes(core);
     report_window(core, instr, tensor->shape, rank);
     begin_header(&text, instr, "tensor");
     tl_text_add(&text, ", Layout: %s", tl_layout_names[tl_type_of(instr, DATA)->layout]);
@@ -333,7 +337,7 @@ static const tl_instr *exec_tensor(tl_core *core, const tl_instr *instr)
         {"logical_order", TL_FIXED | TL_KEYWORD, "False"}
 
 static const tl_family dump_tile = {
-    .pipe = TL_PIPE_V,
+    .pipe = TL_PIPE_S,
     .operands = {{"data", TL_IN,
                   .spaces = TL_BIT(TL_VEC) | TL_BIT(TL_MAT) | TL_BIT(TL_ACC) | TL_BIT(TL_BIAS) |
                             TL_BIT(TL_SCALING),
