@@ -3,19 +3,11 @@
 #include <string.h>
 
 #include "check/watch.h"
+#include "ir/group_plan.h"
 #include "ops/tile/tile.h"
 
 enum { MAX_DEPTH = 1024 };
 enum { TYPE, ADDRESSES, MUTEX_IDS, DEPTH, FORWARD_IDS, BACKWARD_IDS };
-
-typedef struct group_plan {
-    const tl_tile_type *type;
-    uint32_t depth;
-    struct slot {
-        uint32_t address;
-        uint32_t mutex_ids;
-    } slots[];
-} group_plan;
 
 static bool read_depth(const tl_verifier *v, uint32_t *depth)
 {
@@ -55,20 +47,10 @@ static bool read_slot_ids(const tl_verifier *v, const tl_value *ids, uint32_t *s
     return true;
 }
 
-/* The ids that the kernel does not name, in turn. Sharing one only adds order. */
-static uint32_t next_automatic_id(tl_verifier *v)
-{
-    uint32_t id = 0;
-    for (int tries = 0; tries < TL_MUTEX_IDS && (id & ~v->body->named_mutex_ids) == 0; tries++)
-        id = TL_BIT(v->automatic_ids++ % TL_MUTEX_IDS);
-    return id;
-}
-
-static bool read_mutex_ids(tl_verifier *v, group_plan *plan)
+static bool read_mutex_ids(tl_verifier *v, tl_group_plan *plan)
 {
     const tl_value *ids = &v->instr->arg[MUTEX_IDS];
-    for (uint32_t i = 0; ids->form == TL_QUOTED && i < plan->depth; i++)
-        plan->slots[i].mutex_ids = next_automatic_id(v);
+    plan->has_automatic_ids = ids->form == TL_QUOTED;
     for (uint32_t i = 0; i < ids->count; i++) {
         if (!read_slot_ids(v, &ids->items[i], &plan->slots[i].mutex_ids))
             return false;
@@ -80,7 +62,7 @@ static bool read_mutex_ids(tl_verifier *v, group_plan *plan)
     return true;
 }
 
-static bool read_addresses(const tl_verifier *v, group_plan *plan, tl_type *type)
+static bool read_addresses(const tl_verifier *v, tl_group_plan *plan, tl_type *type)
 {
     const tl_value *addresses = &v->instr->arg[ADDRESSES];
     bool listed = addresses->form == TL_ITEMS;
@@ -104,7 +86,7 @@ static bool verify_make_group(tl_verifier *v)
     tl_type type = tl_made_type(v, TL_GROUP, tl_tile_type_of(instr, TYPE));
     if (!read_depth(v, &type.length))
         return false;
-    group_plan *plan = tl_plan(v, sizeof *plan + (type.length * sizeof *plan->slots));
+    tl_group_plan *plan = tl_plan(v, sizeof *plan + (type.length * sizeof *plan->slots));
     plan->type = type.tile;
     plan->depth = type.length;
     instr->storage_size = (uint32_t)(sizeof(tl_group) + (plan->depth * sizeof(tl_tile)));
@@ -115,7 +97,7 @@ static bool verify_make_group(tl_verifier *v)
 
 static const tl_instr *exec_make_group(tl_core *core, const tl_instr *instr)
 {
-    const group_plan *plan = instr->plan;
+    const tl_group_plan *plan = instr->plan;
     tl_group *group = tl_storage(core, instr);
     group->depth = plan->depth;
     group->cursor = &group->own_cursor;
