@@ -129,3 +129,40 @@ def test_a_store_past_the_end_is_dropped_and_reported():
 def test_half_bytes_are_refused(body, shape, message):
     with pytest.raises(ValueError, match=message):
         kernel(body, shape)(BYTES, BYTES.copy())
+
+
+@pytest.mark.parametrize("api, rows", [("2026-12", 4), ("2026-08", 8)])
+def test_slots_of_a_group_are_packed_by_release(api, rows):
+    body = (
+        "pair = pl.make_tile_group(type=pl.TileType([4, 64], DTYPE), addrs=0, mutex_ids=[0, 0]);"
+        " raw = tile(pl.DT_UINT8, 0, [12, 32], pl.ND); pl.expands(raw, 0);"
+        " pl.load(pair[1], x, [0, 0]); pl.store(y, raw, [0, 0])"
+    )
+    y, wanted = np.zeros((2, 12, 32), np.uint8)
+
+    with tilelab.options(api=api, check="error"):
+        kernel(body, other=pl.DT_UINT8)(BYTES, y)
+
+    wanted[rows : rows + 4] = BYTES[:4, :32]
+    assert_same_bits(y, wanted)
+
+
+@pytest.mark.parametrize(
+    "codes",
+    [
+        "pl.make_tile(pl.TileType([1984, 256], DTYPE), addr=0)",  # All of the buffer.
+        "pl.reinterpret(tile(pl.DT_UINT8, 0, [4, 32], pl.ND), dtype=DTYPE, shape=[4, 64])",
+        "pl.reinterpret(pl.reinterpret(t, dtype=pl.DT_UINT8, shape=[4, 64]), dtype=DTYPE,"
+        " shape=[8, 64])",
+    ],
+)
+def test_a_tile_takes_half_a_byte_for_each_element(codes):
+    body = (
+        f"c = {codes}; pl.set_validshape(c, [4, 64]); pl.load(c, x, [0, 0]);"
+        " pl.system.bar_all(); pl.store(y, c, [0, 0])"
+    )
+    y = np.zeros((4, 32), np.uint8)
+
+    kernel(body)(BYTES, y)
+
+    assert_same_bits(y, BYTES[:4, :32])

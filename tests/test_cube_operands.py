@@ -403,7 +403,7 @@ def test_other_paths_are_refused(source):
         ("pl.move(tile(Bias, [1, 32]), tile(Mat, [1, 32]))", "takes dtype"),
         ("pl.move(tile(Bias, [16, 16], pl.DT_FP32), tile(Mat, [16, 16]))", "one row"),
         ("pl.move(tile(ScaleLeft, [32, 2], E8), tile(Mat, [32, 2], E8, pl.NN))", "takes ZZ"),
-        ("pl.move(tile(Mat, [16, 16]), tile(Vec, [16, 16]))", "converts no layout"),
+        ("pl.move(tile(Mat, [16, 16]), tile(Vec, [16, 16], F16, pl.DN))", "converts no layout"),
         ("pl.move(tile(Vec, [16, 16]), tile(Vec, [16, 16], F16, NZ))", "must have it too"),
         ("pl.load(tile(Vec, [16, 16], F16, NZ), x, [0, 0, 0])", "must have layout ND"),
         ("pl.load(tile(Mat, [16, 16], F16, ZN), z, [0, 0])", "must have layout NZ"),

@@ -189,12 +189,12 @@ def kernel(x: pl.Tensor[[8, 64], pl.DT_FP32], steer: pl.Tensor[[8, 64], pl.DT_UI
         if fills:
             pl.load(a, garbage, [0, 0])
             pl.load(out, garbage, [0, 0])
-        pl.system.bar_all()
-        pl.set_validshape(a, [rows, cols])
-        pl.load(a, x, [0, 0])
-        pl.set_validshape(a, [8, 64])
         pl.load(b, x, [0, 0])
         pl.load(i, steer, [0, 0])
+        pl.system.bar_all()
+        pl.set_validshape(a, [rows, cols])
+        pl.move(a, b)
+        pl.set_validshape(a, [8, 64])
         pl.system.bar_all()
         {code}
         pl.system.bar_all()

@@ -43,6 +43,7 @@
 #define TL_UNPAIRED_LOCK "unpaired-lock"
 #define TL_PHASE "phase"
 #define TL_MISSING_MEM_BAR "missing-mem-bar"
+#define TL_IGNORED_STRIDE "ignored-stride"
 
 /* In a format, and not in what fills it, separates the message from its hint, which may be empty.
  */

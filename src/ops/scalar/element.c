@@ -1,6 +1,7 @@
 /* Single elements of tiles and tensors, on the scalar pipe. */
 #include "ops/scalar/element.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #include "ops/simt/simt.h"
@@ -27,6 +28,42 @@ static bool verify_getval(tl_verifier *v)
     return verify_access(v) && tl_yield_scalar(v, widens ? TL_INT64 : dtype);
 }
 
+void tl_index_tensor(tl_core *core, const tl_instr *instr, const tl_tensor *tensor,
+                     const int64_t *index, tl_window *window)
+{
+    int64_t number = 0;
+    uint64_t by_strides = 0;
+    for (int axis = 0; axis < tensor->rank; axis++) {
+        window->lost |= __builtin_mul_overflow(number, tensor->shape[axis], &number);
+        window->lost |= __builtin_add_overflow(number, index[axis], &number);
+        by_strides += (uint64_t)index[axis] * (uint64_t)tensor->stride[axis];
+    }
+    tl_window_advance(window, number, window->view.size);
+    if (by_strides != (uint64_t)number && !window->lost &&
+        !tl_count_again(core->report, tl_origin_on(core, instr), TL_IGNORED_STRIDE))
+        tl_find(core, instr, TL_IGNORED_STRIDE,
+                "element %s of `%s` lies %" PRId64 " elements from its start, as its shape %s "
+                "says, and not %" PRId64 ", as its strides %s do" TL_HINT
+                "a subscript ignores strides; index a dense tensor, or give pl.getval or pl.setval "
+                "the offset",
+                tl_list_phrase(index, tensor->rank).text, tl_name_of(instr, CONTAINER), number,
+                tl_list_phrase(tensor->shape, tensor->rank).text, (int64_t)by_strides,
+                tl_list_phrase(tensor->stride, tensor->rank).text);
+}
+
+/* Whether a linear offset is within the tensor, be it counted by its strides or by its shape. */
+static bool holds_offset(const tl_tensor *tensor, int64_t offset)
+{
+    __int128 last = 0, count = 1;
+    for (int axis = 0; axis < tensor->rank; axis++) {
+        if (last < INT64_MAX && tensor->stride[axis] > 0)
+            last += (__int128)(tensor->shape[axis] - 1) * tensor->stride[axis];
+        if (count <= INT64_MAX)
+            count *= tensor->shape[axis];
+    }
+    return tensor->rank == 0 || (offset >= 0 && (offset <= last || offset < count));
+}
+
 /* The window of one element, and whether its index lies within `shape`. */
 static bool find_element(const tl_call *call, const tl_tensor *tensor, tl_window *window)
 {
@@ -43,19 +80,20 @@ static bool find_element(const tl_call *call, const tl_tensor *tensor, tl_window
                           .lost = tensor->lost};
     if (instr->arg[OFFSET].form != TL_ITEMS) {
         int64_t offset = tl_number_at(call->core, instr, OFFSET).i;
-        __int128 last = 0;
-        for (int axis = 0; axis < tensor->rank && last < INT64_MAX; axis++)
-            last += (__int128)(tensor->shape[axis] - 1) *
-                    (tensor->stride[axis] > 0 ? tensor->stride[axis] : 0);
         tl_window_advance(window, offset, size);
-        return tensor->rank == 0 || (offset >= 0 && offset <= last);
+        return holds_offset(tensor, offset);
     }
     bool fits = true;
+    int64_t index[TL_MAX_RANK] = {0};
     for (int axis = 0; axis < tensor->rank; axis++) {
-        int64_t at = tl_item_at(call->core, instr, OFFSET, axis), stride = 0;
-        window->lost |= __builtin_mul_overflow(tensor->stride[axis], size, &stride);
-        tl_window_advance(window, at, stride);
-        fits &= at >= 0 && at < tensor->shape[axis];
+        index[axis] = tl_item_at(call->core, instr, OFFSET, axis);
+        fits &= index[axis] >= 0 && index[axis] < tensor->shape[axis];
+    }
+    if (tl_kind_of(&instr->arg[CONTAINER]) == TL_TILE) {
+        tl_window_advance(window, index[0], tensor->stride[0] * size);
+        tl_window_advance(window, index[1], size);
+    } else {
+        tl_index_tensor(call->core, instr, tensor, index, window);
     }
     return fits;
 }

@@ -1,140 +1,9 @@
 #include "ops/tile/addressing.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 #include "machine/fractal.h"
 #include "ops/tile/strided.h"
-
-enum { CHANNEL_AXIS = 1 };
-
-static bool is_constant_zero(const tl_value *value)
-{
-    return value->reg->constant && value->constant == 0;
-}
-
-/* order=[a, b, c] merges a and b into the rows of an NZ tile; [c, b, a] into a ZN tile's columns.
- */
-static bool read_three_axes(const tl_verifier *v, tl_addressing *addressing, const tl_value *axes)
-{
-    const tl_instr *instr = v->instr;
-    const tl_tile_type *tile = tl_tile_type_of(instr, addressing->tile);
-    const tl_type *tensor = tl_type_of(instr, addressing->tensor);
-    int cut = axes[0].constant > axes[2].constant;
-    int outer = (int)axes[cut ? 2 : 0].constant, inner = (int)axes[1].constant;
-    int line = (int)axes[cut ? 0 : 2].constant;
-    tl_layout layout = cut ? TL_ZN : TL_NZ;
-    if (outer >= inner || inner >= line || line != tensor->rank - 1)
-        return tl_refuse(
-            v, TL_INVALID_ARGUMENT,
-            "an order of three axes must ascend to the last axis, %d, or be the reverse of that",
-            tensor->rank - 1);
-    if (tile->layout != layout)
-        return tl_refuse(v, TL_INVALID_FORMAT,
-                         "with this order of three axes, `%s` must have layout %s, not %s",
-                         tl_name_of(instr, addressing->tile), tl_layout_names[layout],
-                         tl_layout_names[tile->layout]);
-    if (tile->dtype != tensor->dtype || tl_dtype_bits(tile->dtype) < 8 ||
-        tl_dtype_bits(tile->dtype) > 32)
-        return tl_refuse(
-            v, TL_INVALID_TYPE,
-            "an order of three axes needs one dtype of 8, 16 or 32 bits on both sides");
-    if (!is_constant_zero(&instr->arg[addressing->offsets].items[inner]))
-        return tl_refuse(v, TL_INVALID_ARGUMENT,
-                         "the offset on axis %d, the middle one of order, must be the constant 0",
-                         inner);
-    addressing->axis[cut] = outer;
-    addressing->axis[!cut] = line;
-    addressing->inner = inner;
-    addressing->cut = cut;
-    return true;
-}
-
-/* The tile's axes are among the tensor's first `rank`. */
-static bool read_order(const tl_verifier *v, tl_addressing *addressing, int order, int rank)
-{
-    const tl_value *list = &v->instr->arg[order];
-    const tl_tile_type *tile = tl_tile_type_of(v->instr, addressing->tile);
-    bool merges = list->count == 3 && tile->space == TL_MAT && !addressing->in_tiles &&
-                  !tl_holds_scales(tile);
-    if (!merges && !tl_require_items(v, order, 2))
-        return false;
-    for (uint32_t i = 0; i < list->count; i++)
-        if (!tl_require_range(v, "an axis in order", &list->items[i], 0, rank - 1))
-            return false;
-    if (merges)
-        return read_three_axes(v, addressing, list->items);
-    for (int side = 0; side < 2; side++)
-        addressing->axis[side] = (int)list->items[side].constant;
-    return addressing->axis[0] != addressing->axis[1] ||
-           tl_refuse(v, TL_INVALID_ARGUMENT, "order names axis %d twice", addressing->axis[0]);
-}
-
-static bool read_scale_pairs(const tl_verifier *v, tl_addressing *addressing)
-{
-    const tl_instr *instr = v->instr;
-    int last = tl_type_of(instr, addressing->tensor)->rank - 1;
-    const tl_value *offset = &instr->arg[addressing->offsets].items[last];
-    if (last < 2)
-        return tl_refuse(v, TL_INVALID_SHAPE,
-                         "the MX scales `%s` need at least 3 dimensions, the last of them the "
-                         "phase axis of length 2",
-                         tl_name_of(instr, addressing->tensor));
-    addressing->inner = last;
-    addressing->cut = tl_tile_type_of(instr, addressing->tile)->layout == TL_ZZ;
-    return tl_require_range(v, "the offset on the phase axis", offset, 0, 0);
-}
-
-/* An accumulator's rows are output positions, and its columns channels. */
-static bool read_channels_first(const tl_verifier *v, tl_addressing *addressing, int order)
-{
-    const tl_type *tensor = tl_type_of(v->instr, addressing->tensor);
-    const char *name = tl_name_of(v->instr, addressing->tensor);
-    const char *layout = tl_layout_names[tensor->layout];
-    int rank = (int)strlen(layout); /* A letter for each axis. */
-    if (tensor->rank != rank)
-        return tl_refuse(v, TL_INVALID_SHAPE,
-                         "`%s` has layout %s, so it needs %d dimensions, not %d", name, layout,
-                         rank, tensor->rank);
-    addressing->axis[0] = rank - 1;
-    addressing->axis[1] = CHANNEL_AXIS;
-    return (!tl_given(v->instr, order) && !addressing->in_tiles) ||
-           tl_refuse(v, TL_INVALID_ARGUMENT,
-                     "`%s` has layout %s, so it takes neither `order` nor offsets in tiles", name,
-                     layout);
-}
-
-bool tl_verify_addressing(const tl_verifier *v, tl_addressing *addressing, int order)
-{
-    const tl_instr *instr = v->instr;
-    const tl_type *tensor = tl_type_of(instr, addressing->tensor);
-    const tl_tile_type *tile = tl_tile_type_of(instr, addressing->tile);
-    int rank = tensor->rank;
-    uint32_t offsets = instr->arg[addressing->offsets].count;
-    if (offsets != (uint32_t)rank)
-        return tl_refuse(v, TL_INVALID_SHAPE, "`%s` has %d dimensions, but there are %u offsets",
-                         tl_name_of(instr, addressing->tensor), rank, offsets);
-    addressing->inner = -1;
-    if (TL_BIT(tensor->layout) & TL_CHANNELS_FIRST)
-        return read_channels_first(v, addressing, order);
-    if (tile->space == TL_MAT && tl_holds_scales(tile)) {
-        if (!read_scale_pairs(v, addressing))
-            return false;
-        rank--;
-    }
-    bool column_of_vector = rank == 1 && tile->cols == 1;
-    addressing->axis[0] = column_of_vector ? 0 : rank - 2;
-    addressing->axis[1] = column_of_vector ? -1 : rank - 1;
-    if (tl_given(instr, order) && !read_order(v, addressing, order, rank))
-        return false;
-    bool plain = rank >= 2 && addressing->axis[0] == rank - 2 && addressing->axis[1] == rank - 1 &&
-                 addressing->inner < 0;
-    return tensor->layout != TL_NZ || plain ||
-           tl_refuse(
-               v, TL_INVALID_ARGUMENT,
-               "`%s` has layout NZ, so the tile must lie along its last two axes, in that order",
-               tl_name_of(instr, addressing->tensor));
-}
 
 /* The window in the tensor's own coordinates. */
 typedef struct region {
@@ -203,6 +72,23 @@ static void report_overrun(const tl_call *call, const tl_addressing *addressing,
             cause.text, hint.text);
 }
 
+static void report_stride(const tl_call *call, const tl_addressing *addressing, int axis,
+                          int64_t stride)
+{
+    const tl_instr *instr = call->instr;
+    const tl_tile_type *type = call->tile[addressing->tile]->type;
+    tl_find(call->core, instr, TL_IGNORED_STRIDE,
+            "`%s` has a stride of %" PRId64 " on axis %d, but along that axis `%s` is moved as "
+            "consecutive elements" TL_HINT "%s",
+            tl_name_of(instr, addressing->tensor), stride, axis,
+            tl_name_of(instr, addressing->tile),
+            type->layout == TL_DN && type->cols == 1
+                ? "a tile of one column is one contiguous line; for a column of the tensor, "
+                  "declare rows of 32 bytes and narrow them with pl.set_validshape"
+                : "a transfer has a stride only between its lines; move whole lines, and pick "
+                  "from them in the tile");
+}
+
 /* Turns the window and the tile's view from 4-bit elements into bytes. So far the window's strides,
  * and its offset from the tensor's, have counted elements. */
 static bool pack_window(tl_call *call, const tl_addressing *addressing, int64_t origin,
@@ -246,7 +132,9 @@ static bool merge_axes(const tl_call *call, const tl_addressing *addressing,
                             "axis %d of `%s` has length %" PRId64 ", but %s", inner, name, length,
                             scales ? "the phase axis of MX scales must have length 2"
                                    : "a merged axis must not be empty");
-    window->lost |= __builtin_mul_overflow(tensor->stride[inner], lines.size, &stride);
+    if (scales && tensor->stride[inner] != 1)
+        report_stride(call, addressing, inner, tensor->stride[inner]);
+    window->lost |= __builtin_mul_overflow(scales ? 1 : tensor->stride[inner], lines.size, &stride);
     r->extent[outer] = lines.rows <= length ? 1 : (lines.rows + length - 1) / length;
     r->extent[inner] = lines.rows <= length ? lines.rows : length;
     if (length < lines.rows) {
@@ -265,7 +153,7 @@ static bool merge_axes(const tl_call *call, const tl_addressing *addressing,
 static bool wrap_positions(const tl_call *call, const tl_addressing *addressing,
                            const tl_tensor *tensor, region *r)
 {
-    for (int axis = tensor->rank - 1; axis > CHANNEL_AXIS + 1; axis--) {
+    for (int axis = tensor->rank - 1; axis > TL_CHANNEL_AXIS + 1; axis--) {
         int64_t size = tensor->shape[axis], start = r->start[axis], row_stride = 0;
         if (start < 0 || start >= size || r->extent[axis] <= size - start)
             return true;
@@ -319,42 +207,82 @@ static bool place_in_fractals(tl_call *call, const tl_addressing *addressing, co
     return true;
 }
 
+/* Whether a line was meant to follow its axis. Kernels also name an axis only to say where a run of
+ * memory starts: one too short for the line, or one of whose steps the line fills. */
+static bool means_to_follow(const tl_tile_type *type, const tl_tensor *tensor, const region *r,
+                            int axis)
+{
+    int64_t length = r->extent[axis];
+    if (axis == tensor->rank - 1)
+        return tensor->shape[axis] > 1;
+    bool fills_step =
+        type->cols == 1 && length == tensor->stride[axis] && length != tensor->shape[axis];
+    return fits_axis(tensor, r, axis) && !fills_step;
+}
+
+/* Elements from one row of the tile to the next, or from one column to the next. */
+static int64_t stride_of_side(const tl_call *call, const tl_addressing *addressing,
+                              const tl_tensor *tensor, region *r, int side)
+{
+    const tl_tile_type *type = call->tile[addressing->tile]->type;
+    int axis = addressing->axis[side];
+    int64_t stride = tensor->stride[axis];
+    if (tensor->walk_count > 0)
+        stride = tensor->walk[tensor->walk_count == 2 ? side : axis];
+    int64_t packed = addressing->inner >= 0 && tl_holds_scales(type) ? TL_SCALE_PAIR : 1;
+    if (side == addressing->line && stride != packed &&
+        tl_type_of(call->instr, addressing->tensor)->layout != TL_NZ) {
+        if (r->extent[axis] > 1 && means_to_follow(type, tensor, r, axis))
+            report_stride(call, addressing, axis, stride);
+        stride = packed;
+    }
+    if (stride != tensor->stride[axis]) /* It no longer follows the axis. */
+        r->extent[axis] = 1;
+    return stride;
+}
+
+/* PyPTO counts tiles on the lower axis by the tile's rows, even if the order transposes. */
+static int64_t tile_unit(const tl_call *call, const tl_addressing *addressing, const region *r,
+                         int side)
+{
+    const tl_tile_type *type = call->tile[addressing->tile]->type;
+    const int *axis = addressing->axis;
+    int64_t own = side == 0 ? type->rows : type->cols, other = side == 0 ? type->cols : type->rows;
+    if (axis[0] < axis[1] || axis[1] < 0 || own == other)
+        return own;
+    if (r->start[axis[side]] != 0)
+        tl_find(call->core, call->instr, TL_IGNORED_STRIDE,
+                "`%s` covers %" PRId64 " elements of axis %d, but under a descending order the "
+                "offset on that axis counts steps of %" PRId64 TL_HINT
+                "use pl.load, whose offsets count elements",
+                tl_name_of(call->instr, addressing->tile), own, axis[side], other);
+    return other;
+}
+
 /* Follows the offsets and the strides along each of the tensor's axes. */
 static void walk_axes(const tl_call *call, const tl_addressing *addressing, const tl_tensor *tensor,
                       region *r, tl_window *window)
 {
-    const tl_tile_type *type = call->tile[addressing->tile]->type;
     tl_view *view = &window->view;
     /* Rows that have no axis follow each other at the length of the whole vector. */
     window->lost |= __builtin_mul_overflow(tensor->shape[0], view->size, &view->pitch);
     for (int axis = 0; axis < tensor->rank; axis++) {
-        int64_t stride = 0;
+        int64_t stride = 0, start = 0;
         window->lost |= __builtin_mul_overflow(tensor->stride[axis], view->size, &stride);
-        int64_t walk = stride;
-        int item = tensor->walk_count == 2 ? axis == addressing->axis[1] : axis;
-        if (tensor->walk_count > 0 && (axis == addressing->axis[0] || axis == addressing->axis[1]))
-            window->lost |= __builtin_mul_overflow(tensor->walk[item], view->size, &walk);
         r->start[axis] = tl_item_at(call->core, call->instr, addressing->offsets, axis);
         r->extent[axis] = 1;
-        int64_t unit = 1;
-        if (axis == addressing->axis[0]) {
-            r->extent[axis] = view->rows;
-            view->pitch = walk;
-            unit = type->rows;
-        } else if (axis == addressing->axis[1]) {
-            r->extent[axis] = view->cols;
-            view->step = walk;
-            unit = type->cols;
+        int side = axis == addressing->axis[1];
+        if (axis == addressing->axis[side]) {
+            int64_t unit = addressing->in_tiles ? tile_unit(call, addressing, r, side) : 1;
+            if (__builtin_mul_overflow(r->start[axis], unit, &start))
+                window->lost = true;
+            else
+                r->start[axis] = start;
+            r->extent[axis] = side == 0 ? view->rows : view->cols;
+            window->lost |=
+                __builtin_mul_overflow(stride_of_side(call, addressing, tensor, r, side),
+                                       view->size, side == 0 ? &view->pitch : &view->step);
         }
-        if (addressing->inner >= 0 && axis == addressing->axis[addressing->cut])
-            unit /= TL_SCALE_PAIR; /* Of the merged axes, only scales are loaded in tiles. */
-        if (walk != stride)        /* It no longer follows the axis. */
-            r->extent[axis] = 1;
-        int64_t start = r->start[axis];
-        if (addressing->in_tiles && __builtin_mul_overflow(r->start[axis], unit, &start))
-            window->lost = true;
-        else
-            r->start[axis] = start;
         tl_window_advance(window, r->start[axis], stride);
         if (tensor->in_bytes && axis == tensor->rank - 1) {
             tl_window_advance(window, r->start[axis], stride);

@@ -4,11 +4,14 @@
 
 #include "ops/call.h"
 
+enum { TL_CHANNEL_AXIS = 1 };
+
 typedef struct tl_addressing {
     int tile; /* Operands. */
     int tensor;
     int offsets;
     int axis[2]; /* The tensor's axes along the tile's rows and columns; -1 for none. */
+    int line;    /* The device takes axis[line] for contiguous, whatever its stride. */
     /* One side of the tile may merge two axes: axis[cut] is the outer one, and this the inner, or
      * -1. That is so under an order of three axes, and for MX scales, which come in pairs. */
     int inner;

@@ -1,6 +1,7 @@
 /* New handles on the bytes of a tile: slices and reinterpretations. */
 #include <inttypes.h>
 
+#include "ir/releases.h"
 #include "machine/fractal.h"
 #include "ops/tile/tile.h"
 
@@ -97,28 +98,37 @@ static bool read_new_type(const tl_verifier *v, tl_tile_type *tile)
         tile->layout = (tl_layout)instr->arg[LAYOUT].constant;
     tile->valid_rows = tile->rows;
     tile->valid_cols = tile->cols;
-    return (!tl_given(instr, SHAPE) || tl_read_tile_shape(v, SHAPE, tile)) &&
-           tl_lay_out_tile(v, tile);
+    bool was_column = tile->layout == TL_DN && tile->cols == 1 && !tl_given(instr, LAYOUT);
+    if (tl_given(instr, SHAPE) && !tl_read_tile_shape(v, SHAPE, tile))
+        return false;
+    /* One column is column-major by its shape alone, so a shape that cannot be is row-major. */
+    if (was_column && !v->program->padded_rows &&
+        tl_dtype_bytes(tile->dtype, tile->rows) % TL_BLOCK_BYTES != 0)
+        tile->layout = TL_ND;
+    return tl_lay_out_tile(v, tile);
 }
 
-static void reinterpret(tl_tile *to, const tl_tile *from, const tl_tile_type *type)
+static bool reinterpret(tl_core *core, const tl_instr *instr, tl_tile *to, const tl_tile *from)
 {
+    const tl_tile_type *type = instr->plan;
+    const tl_memory *buffer = from->view.memory;
     uint32_t mutex_ids = from->mutex_ids;
-    tl_tile_init(to, type, from->view.memory, from->view.data);
+    tl_tile_init(to, type, buffer, from->view.data);
     to->mutex_ids = mutex_ids;
+    bool fits = (size_t)(to->view.data - buffer->base) + type->bytes <= buffer->size;
+    if (!fits)
+        tl_fault(core, instr, TL_OUT_OF_RANGE,
+                 "from the start of `%s`, %u bytes reach past the end of the %s buffer",
+                 tl_name_of(instr, SOURCE), type->bytes, buffer->name);
+    return fits;
 }
 
 static const tl_instr *exec_reinterpret(tl_core *core, const tl_instr *instr)
 {
-    const tl_tile_type *type = instr->plan;
     tl_tile *tile = tl_storage(core, instr);
-    reinterpret(tile, tl_handle_at(core, instr, SOURCE), type);
+    if (!reinterpret(core, instr, tile, tl_handle_at(core, instr, SOURCE)))
+        return NULL;
     tile->derived = true;
-    const tl_memory *buffer = tile->view.memory;
-    if ((size_t)(tile->view.data - buffer->base) + type->bytes > buffer->size)
-        return tl_fault(core, instr, TL_OUT_OF_RANGE,
-                        "from the start of `%s`, %u bytes reach past the end of the %s buffer",
-                        tl_name_of(instr, SOURCE), type->bytes, buffer->name);
     return tl_give_handle(core, instr, tile);
 }
 
@@ -129,8 +139,27 @@ static const tl_instr *exec_reinterpret_group(tl_core *core, const tl_instr *ins
     group->depth = from->depth;
     group->cursor = from->cursor;
     for (uint32_t i = 0; i < group->depth; i++)
-        reinterpret(&group->tiles[i], &from->tiles[i], instr->plan);
+        if (!reinterpret(core, instr, &group->tiles[i], &from->tiles[i]))
+            return NULL;
     return tl_give_handle(core, instr, group);
+}
+
+/* A 4-bit tile may be given a byte for each element, and then covers what lies behind it. */
+static bool make_room(const tl_verifier *v, tl_type *type, uint32_t bytes)
+{
+    const tl_tile_type *old = type->tile;
+    if (bytes <= old->bytes)
+        return true;
+    bool packed = tl_dtype_in(old->dtype, TL_NIBBLES) &&
+                  tl_release_defaults(v->program->api).packs_4_bit_slots;
+    if (!packed || bytes > 2 * old->bytes)
+        return tl_refuse(v, TL_INVALID_SHAPE, "the new shape needs %u bytes, but `%s` has %u",
+                         bytes, tl_name_of(v->instr, SOURCE), old->bytes);
+    type->end_byte =
+        (uint32_t)tl_clamp(type->end_byte + bytes - old->bytes, tl_buffers[old->space].capacity);
+    if (type->end_byte > v->body->used_bytes[old->space])
+        v->body->used_bytes[old->space] = type->end_byte;
+    return true;
 }
 
 static bool verify_reinterpret(tl_verifier *v)
@@ -139,11 +168,8 @@ static bool verify_reinterpret(tl_verifier *v)
     tl_type type = *tl_type_of(instr, SOURCE);
     tl_tile_type *tile = tl_plan(v, sizeof *tile);
     *tile = *type.tile;
-    if (!read_new_type(v, tile))
+    if (!read_new_type(v, tile) || !make_room(v, &type, tile->bytes))
         return false;
-    if (tile->bytes > type.tile->bytes)
-        return tl_refuse(v, TL_INVALID_SHAPE, "the new shape needs %u bytes, but `%s` has %u",
-                         tile->bytes, tl_name_of(instr, SOURCE), type.tile->bytes);
     instr->storage_size = sizeof(tl_tile);
     if (type.kind == TL_GROUP) {
         if (type.length == 0)

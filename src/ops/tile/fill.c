@@ -46,9 +46,14 @@ static bool verify_expands(tl_verifier *v)
     return check_value(v);
 }
 
+/* In L1 the valid shape is ignored. */
 static bool shape_expands(tl_call *call)
 {
-    call->arg[OUT] = tl_logical_view(call->tile[OUT]);
+    const tl_tile *tile = call->tile[OUT];
+    call->arg[OUT] =
+        tile->type->space == TL_MAT
+            ? tl_tile_part(tile, (tl_area){.rows = tile->room_rows, .cols = tile->room_cols})
+            : tl_logical_view(tile);
     return true;
 }
 
@@ -79,24 +84,6 @@ enum { NORMAL, EXPAND, INPLACE };
 static const tl_enum mode_enum = {"FillPadMode",
                                   (const char *const[]){"NORMAL", "EXPAND", "INPLACE", 0},
                                   "How the output of fillpad relates to its source."};
-
-/* Of the dtypes that no scalar can have: the greatest value, and the least. */
-static const uint8_t narrow_limits[TL_DTYPE_COUNT][2] = {
-    [TL_BOOL] = {1, 0},          [TL_FP8E4M3FN] = {0x7E, 0xFE}, [TL_FP8E5M2] = {0x7C, 0xFC},
-    [TL_FP8E8M0] = {0xFE, 0x00}, [TL_HF8] = {0x6F, 0xEF},       [TL_INT4] = {0x77, 0x88},
-    [TL_UINT4] = {0xFF, 0x00},   [TL_FP4] = {0x77, 0xFF},       [TL_FP4E2M1] = {0x77, 0xFF},
-    [TL_FP4E1M2] = {0x77, 0xFF}, [TL_HF4] = {0x77, 0xFF},
-};
-
-static uint64_t pad_bits(const tl_tile_type *tile)
-{
-    bool least = tile->pad == TL_PAD_MIN;
-    if (tile->pad == TL_PAD_ZERO)
-        return 0;
-    if (!tl_dtype_in(tile->dtype, TL_NUMBERS))
-        return narrow_limits[tile->dtype][least];
-    return bits_of((tl_number){.f = least ? -INFINITY : INFINITY}, TL_FP32, tile->dtype);
-}
 
 #define NOT_IN_PLACE                                                                               \
     "`%s` and `%s` must have one address in mode INPLACE" TL_HINT                                  \
@@ -132,7 +119,7 @@ static bool verify_fillpad(tl_verifier *v)
             holds ? "pass mode=pl.FillPadMode.EXPAND" : "");
     if (mode == INPLACE && (out->first_byte >= src->end_byte || src->first_byte >= out->end_byte))
         return tl_refuse(v, TL_INVALID_ARGUMENT, NOT_IN_PLACE, out_name, src_name);
-    *(uint64_t *)tl_plan(v, sizeof(uint64_t)) = pad_bits(out->tile);
+    *(uint64_t *)tl_plan(v, sizeof(uint64_t)) = tl_pad_bits(out->tile);
     return true;
 }
 
@@ -222,7 +209,8 @@ static const tl_family fillpad = {
 
 const tl_op tl_fill_ops[] = {
     {"expands", &expands, 0, TL_NUMBERS,
-     "Fill the valid region with the scalar. An integer tile drops a float's fraction."},
+     "Fill the valid region with the scalar; in L1, all of the tile. An integer tile drops a "
+     "float's fraction."},
     {"fill_index", &fill_index, 0, TL_DT(INT16) | TL_DT(UINT16) | TL_DT(INT32) | TL_DT(UINT32),
      "Fill the valid columns of a one-row tile with start, start + 1 and so on."},
     {"fillpad", &fillpad, 0, TL_ANY_DTYPE & ~(TL_DT(INT64) | TL_DT(UINT64)),

@@ -17,6 +17,14 @@ static bool arrives_turned(const tl_instr *instr)
            tl_tile_type_of(instr, SRC)->layout == TL_NZ;
 }
 
+/* ND rows arrive in a fractal tile of L1 as they are too, so the cube will see them shuffled. */
+static bool arrives_flat(const tl_instr *instr)
+{
+    const tl_tile_type *dst = tl_tile_type_of(instr, DST);
+    return dst->space == TL_MAT && tl_tile_type_of(instr, SRC)->layout == TL_ND &&
+           (dst->layout == TL_ZN || (dst->layout == TL_NZ && dst->rows > 1));
+}
+
 static tl_extent declared_shape(const tl_instr *instr, int operand)
 {
     const tl_tile_type *type = tl_tile_type_of(instr, operand);
@@ -41,7 +49,7 @@ static bool check_layouts(const tl_verifier *v)
     const tl_instr *instr = v->instr;
     const tl_tile_type *dst = tl_tile_type_of(instr, DST), *src = tl_tile_type_of(instr, SRC);
     const char *dst_name = tl_name_of(instr, DST), *src_name = tl_name_of(instr, SRC);
-    if (dst->layout == src->layout || arrives_turned(instr))
+    if (dst->layout == src->layout || arrives_turned(instr) || arrives_flat(instr))
         return true;
     bool one_row = src->layout == TL_ND && dst->layout == TL_NZ && dst->rows == 1;
     if (dst->space == TL_MAT && !one_row)
@@ -105,11 +113,41 @@ static bool shape_move(tl_call *call)
                         (size_t)src.cols, arrives_turned(instr) ? " when transposed" : "");
 }
 
+/* One run of whole blocks, as long as the destination's valid elements. */
+static void locate_run(tl_call *call)
+{
+    const tl_tile *dst = call->tile[DST], *src = call->tile[SRC];
+    size_t wanted = tl_dtype_bytes(dst->view.dtype, (size_t)dst->view.rows * dst->view.cols);
+    size_t held = ((size_t)(src->room_rows - 1) * src->type->pitch) +
+                  tl_dtype_bytes(src->view.dtype, src->room_cols);
+    uint32_t bytes = (uint32_t)(wanted < held ? wanted : held) / TL_BLOCK_BYTES * TL_BLOCK_BYTES;
+    tl_view_as_bytes(&call->arg[DST], 1, bytes);
+    tl_view_as_bytes(&call->arg[SRC], 1, bytes);
+}
+
+static tl_view destination(const tl_call *call, tl_area area)
+{
+    const tl_tile *tile = call->tile[DST];
+    if (arrives_turned(call->instr))
+        return tl_transposed(tl_tile_part(tile, tl_turned_area(area)));
+    if (!arrives_flat(call->instr))
+        return tl_tile_part(tile, area);
+    tl_tile_type type = *tile->type;
+    type.layout = TL_ND;
+    tl_tile rows = *tile;
+    rows.type = &type;
+    return tl_tile_part(&rows, area);
+}
+
 /* Without an offset, what is valid in both tiles is moved. With one, the smaller tile's valid
  * region, as far as the larger tile has room for it. */
 static bool locate_move(tl_call *call)
 {
     const tl_instr *instr = call->instr;
+    if (!tl_given(instr, OFFSET) && arrives_flat(instr)) {
+        locate_run(call);
+        return true;
+    }
     tl_extent to = valid_shape(call, DST), from = valid_shape(call, SRC);
     bool turned = arrives_turned(instr);
     tl_area area[2] = {{.rows = (uint32_t)(to.rows < from.rows ? to.rows : from.rows),
@@ -124,10 +162,14 @@ static bool locate_move(tl_call *call)
                             ? (tl_area){.rows = (uint32_t)to.rows, .cols = (uint32_t)to.cols}
                             : (tl_area){.rows = area[DST].rows, .cols = area[DST].cols};
     }
+    const tl_tile_type *src = call->tile[SRC]->type;
+    if (instr->op->kernel == INSERT && instr->pipe == TL_PIPE_MTE3 && src->layout == TL_NZ) {
+        uint32_t strip = tl_fractal_of(src).cols; /* Into L1, the device copies whole strips. */
+        if (area[DST].col % strip == 0)
+            area[DST].cols = area[SRC].cols = tl_round_up(area[SRC].cols, strip);
+    }
     call->arg[SRC] = tl_tile_part(call->tile[SRC], area[SRC]);
-    call->arg[DST] = turned
-                         ? tl_transposed(tl_tile_part(call->tile[DST], tl_turned_area(area[DST])))
-                         : tl_tile_part(call->tile[DST], area[DST]);
+    call->arg[DST] = destination(call, area[DST]);
     return true;
 }
 
@@ -152,7 +194,7 @@ const tl_op tl_move_ops[] = {
     {"move", &move, MOVE,
      .doc = "Copy what is valid in both tiles. With `offset`, copy the smaller tile's valid region "
             "from, or to, that [row, column] of the larger one. From L1, the destination decides "
-            "how much is copied."},
+            "how much is copied. Into L1 the bytes keep their order, so make a tile NZ first."},
     {"insert", &insert, INSERT,
      .doc = "Copy the source's valid region to that [row, column] of the destination."},
     {0},

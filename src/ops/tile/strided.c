@@ -1,5 +1,7 @@
 #include "ops/tile/strided.h"
 
+#include <math.h>
+
 #include "kernels/rearrange.h"
 #include "machine/fractal.h"
 #include "ops/tile/copy.h"
@@ -21,6 +23,27 @@ void tl_pack_nibbles(tl_view *view, tl_layout layout)
     uint32_t *line = tl_is_turned(layout) ? &view->rows : &view->cols;
     *line = (*line + 1) / 2;
     view->dtype = TL_UINT8;
+}
+
+/* Of the dtypes that no scalar can have: the greatest value, and the least. */
+static const uint8_t narrow_limits[TL_DTYPE_COUNT][2] = {
+    [TL_BOOL] = {1, 0},          [TL_FP8E4M3FN] = {0x7E, 0xFE}, [TL_FP8E5M2] = {0x7C, 0xFC},
+    [TL_FP8E8M0] = {0xFE, 0x00}, [TL_HF8] = {0x6F, 0xEF},       [TL_INT4] = {0x77, 0x88},
+    [TL_UINT4] = {0xFF, 0x00},   [TL_FP4] = {0x77, 0xFF},       [TL_FP4E2M1] = {0x77, 0xFF},
+    [TL_FP4E1M2] = {0x77, 0xFF}, [TL_HF4] = {0x77, 0xFF},
+};
+
+uint64_t tl_pad_bits(const tl_tile_type *tile)
+{
+    bool least = tile->pad == TL_PAD_MIN;
+    if (tile->pad == TL_PAD_ZERO || tile->pad == TL_PAD_NULL)
+        return 0;
+    if (!tl_dtype_in(tile->dtype, TL_NUMBERS))
+        return narrow_limits[tile->dtype][least];
+    tl_number limit = {.f = least ? -INFINITY : INFINITY};
+    uint64_t bits = 0;
+    tl_number_store(&bits, tile->dtype, tl_number_convert(limit, TL_FP32, tile->dtype));
+    return bits;
 }
 
 void tl_fill_view(tl_isa isa, const tl_view *view, uint64_t bits)

@@ -14,6 +14,9 @@ bool tl_require_same_width(const tl_verifier *v, int a, int b);
 /* Restates a view of 4-bit elements in bytes, a half-used one included. Others stay as they are. */
 void tl_pack_nibbles(tl_view *view, tl_layout layout);
 
+/* The element that the type's `pad` stands for; zero if it has none. */
+uint64_t tl_pad_bits(const tl_tile_type *tile);
+
 /* Every element gets the low bytes of `bits`. In each piece, rows or columns are contiguous. The
  * view may be empty. */
 void tl_fill_view(tl_isa isa, const tl_view *view, uint64_t bits);

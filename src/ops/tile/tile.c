@@ -52,10 +52,8 @@ static bool read_valid_shape(const tl_verifier *v, tl_tile_type *tile)
 
 static tl_layout layout_for(const tl_verifier *v, const tl_tile_type *tile)
 {
-    if (tl_given(v->instr, LAYOUT))
-        return (tl_layout)v->instr->arg[LAYOUT].constant;
-    bool one_column = tile->space == TL_VEC && tile->cols == 1 && !v->program->padded_rows;
-    return one_column ? TL_DN : tl_buffers[tile->space].layout;
+    return tl_given(v->instr, LAYOUT) ? (tl_layout)v->instr->arg[LAYOUT].constant
+                                      : tl_buffers[tile->space].layout;
 }
 
 static bool check_layout(const tl_verifier *v, const tl_tile_type *tile)
@@ -82,6 +80,9 @@ bool tl_lay_out_tile(const tl_verifier *v, tl_tile_type *tile)
 {
     if (!check_layout(v, tile) || !check_scales(v, tile))
         return false;
+    if (tile->layout == TL_ND && tile->space == TL_VEC && tile->cols == 1 &&
+        !v->program->padded_rows)
+        tile->layout = TL_DN; /* PyPTO makes every tile of one column column-major. */
     bool by_columns = tile->layout == TL_DN;
     uint32_t line = by_columns ? tile->rows : tile->cols,
              lines = by_columns ? tile->cols : tile->rows;
@@ -96,10 +97,12 @@ bool tl_lay_out_tile(const tl_verifier *v, tl_tile_type *tile)
             "declare %u %s, and narrow the tile with pl.set_validshape",
             by_columns ? "column" : "row", tl_dtype_bytes(tile->dtype, line), padded,
             by_columns ? "rows" : "columns");
-    /* A 4-bit element reserves a whole byte, though two share one. */
     uint64_t elements =
         tl_is_fractal(tile->layout) ? tl_fractal_elements(tile) : (uint64_t)line * lines;
     uint64_t bytes = elements * tl_dtype_size(tile->dtype);
+    if (tl_dtype_in(tile->dtype, TL_NIBBLES) &&
+        tl_release_defaults(v->program->api).packs_4_bit_slots)
+        bytes = tl_is_fractal(tile->layout) ? elements / 2 : ((uint64_t)line + 1) / 2 * lines;
     if (bytes > tl_buffers[tile->space].capacity)
         return tl_refuse(v, TL_OUT_OF_RANGE,
                          "a [%u, %u] tile of %s has %" PRIu64 " bytes, but the %s buffer holds %u",

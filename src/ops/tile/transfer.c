@@ -1,4 +1,5 @@
 /* Loads and stores between global memory and tiles. */
+#include "check/flow.h"
 #include "machine/fractal.h"
 #include "ops/conv/conv.h"
 #include "ops/cube/fixpipe.h"
@@ -79,35 +80,82 @@ static bool verify_transfer(tl_verifier *v)
            tl_refuse(v, TL_INVALID_ARGUMENT, "order must be ascending: a store cannot transpose");
 }
 
+/* A load writes whole blocks of 32 bytes. This many elements follow each of the view's lines. */
+static uint32_t rest_of_block(const tl_tile_type *type, const tl_view *view)
+{
+    uint32_t over = (type->layout == TL_DN ? view->rows : view->cols) * view->size % TL_BLOCK_BYTES;
+    bool aligned = type->pitch % TL_BLOCK_BYTES == 0 &&
+                   (view->data - view->memory->base) % TL_BLOCK_BYTES == 0;
+    return over != 0 && aligned ? (TL_BLOCK_BYTES - over) / view->size : 0;
+}
+
 static bool locate_transfer(tl_call *call)
 {
     const tl_addressing *addressing = call->instr->plan;
     const tl_tile *tile = call->tile[addressing->tile];
+    const tl_tile_type *type = tile->type;
+    tl_view *view = &call->arg[addressing->tile];
     if (!tl_locate_transfer(call, addressing))
         return false;
-    if (!tl_is_fractal(tile->type->layout))
+    if (!tl_is_fractal(type->layout)) {
+        if (addressing->tile == DST && (type->pad != TL_PAD_NULL || type->space == TL_MAT))
+            *(type->layout == TL_DN ? &view->rows : &view->cols) += rest_of_block(type, view);
         return true;
+    }
     tl_area area = {.rows = tile->view.rows, .cols = tile->view.cols};
     /* Cutting lines into strips, the device fills the rest of the last strip with zeros. */
     if (tl_type_of(call->instr, addressing->tensor)->layout != TL_NZ) {
-        if (tile->type->layout == TL_NZ)
-            area.cols = tl_round_up(area.cols, tl_fractal_of(tile->type).cols);
-        else if (tile->type->layout == TL_ZN)
-            area.rows = tl_round_up(area.rows, tl_fractal_of(tile->type).rows);
+        if (type->layout == TL_NZ)
+            area.cols = tl_round_up(area.cols, tl_fractal_of(type).cols);
+        else if (type->layout == TL_ZN)
+            area.rows = tl_round_up(area.rows, tl_fractal_of(type).rows);
     }
-    call->arg[addressing->tile] = tl_tile_part(tile, area);
+    *view = tl_tile_part(tile, area);
     return true;
 }
 
-static void run_transfer(tl_call *call)
+/* Without a pad value, the device completes a line's last block with the line's first element. No
+ * kernel means that, so bytes that were unwritten stay so, and stay poison. */
+static void repeat_first_elements(const tl_call *call)
+{
+    const tl_tile_type *type = call->tile[DST]->type;
+    uint32_t count = rest_of_block(type, &call->arg[DST]);
+    if (count == 0)
+        return;
+    tl_view lines = type->layout == TL_DN ? tl_transposed(call->arg[DST]) : call->arg[DST];
+    tl_view rest = tl_view_part(&lines, 0, lines.cols, 1, count);
+    tl_cell cells[TL_BLOCK_BYTES] = {0};
+    for (uint32_t line = 0; line < lines.rows; line++) {
+        const uint8_t *first = tl_row(&lines, line);
+        rest.data = tl_element(&lines, line, lines.cols);
+        if (call->core->watch != NULL && !tl_read_shadow(call->core, &rest, cells))
+            return;
+        for (uint32_t i = 0; i < count * rest.size; i++)
+            rest.data[i] = first[i & (rest.size - 1)] | cells[i].unwritten;
+    }
+}
+
+static void run_load(tl_call *call)
+{
+    const tl_view *to = &call->arg[DST], *from = &call->arg[SRC];
+    const tl_tile_type *type = call->tile[DST]->type;
+    bool fractal = tl_is_fractal(type->layout);
+    if (to->rows != from->rows || to->cols != from->cols) {
+        tl_copy_and_pad(call->isa, to, from, fractal ? 0 : tl_pad_bits(type));
+        return;
+    }
+    tl_copy_view(call->isa, to, from);
+    if (!fractal)
+        repeat_first_elements(call);
+}
+
+static void run_store(tl_call *call)
 {
     const tl_view *to = &call->arg[DST], *from = &call->arg[SRC];
     if (call->instr->is_atomic)
         tl_add_view(call->isa, to, from);
-    else if (to->rows == from->rows && to->cols == from->cols)
-        tl_copy_view(call->isa, to, from);
     else
-        tl_copy_and_pad(call->isa, to, from, 0);
+        tl_copy_view(call->isa, to, from);
 }
 
 #define LOAD(offsets)                                                                              \
@@ -116,7 +164,7 @@ static void run_transfer(tl_call *call)
      .operands = {TL_LOAD_OPERANDS(offsets)},                                                      \
      .verify = verify_transfer,                                                                    \
      .locate = locate_transfer,                                                                    \
-     .run = run_transfer}
+     .run = run_load}
 
 #define STORE(offsets)                                                                             \
     {.pipe = TL_PIPE_MTE3,                                                                         \
@@ -124,7 +172,7 @@ static void run_transfer(tl_call *call)
      .operands = {TL_STORE_OPERANDS(offsets)},                                                     \
      .verify = verify_transfer,                                                                    \
      .locate = locate_transfer,                                                                    \
-     .run = run_transfer}
+     .run = run_store}
 
 static const tl_family load = LOAD("offsets"), load_tile = LOAD("tile_offsets");
 static const tl_family store = STORE("offsets"), store_tile = STORE("tile_offsets");
@@ -132,7 +180,8 @@ static const tl_family store = STORE("offsets"), store_tile = STORE("tile_offset
 const tl_op tl_transfer_ops[] = {
     {"load", &load, TL_IN_ELEMENTS,
      .doc = "Fill the tile's valid region from the tensor. `order` names the tensor's axes "
-            "along the tile's rows and columns: by default the last two."},
+            "along the tile's rows and columns: by default the last two. Along the later of them, "
+            "and down a tile of one column, elements are consecutive whatever the stride."},
     {"load_tile", &load_tile, TL_IN_TILES,
      .doc = "As load, with the offsets on the tile's two axes counted in tiles."},
     {"store", &store, TL_IN_ELEMENTS,
