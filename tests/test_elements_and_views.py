@@ -153,14 +153,13 @@ def test_reinterpreted_group_shares_the_cursor():
     [
         ("pl.make_tensor(x, [12, 16])", lambda x: x.reshape(12, 16)[:4, :8]),
         (
-            "pl.make_tensor(pl.addptr(pl.make_ptr(x), n), [4, 8], [20, 2])",
-            lambda x: x.ravel()[3:83].reshape(4, 20)[:, :16:2],
+            "pl.make_tensor(pl.addptr(pl.make_ptr(x), n), [4, 8], [20, 1])",
+            lambda x: x.ravel()[3:83].reshape(4, 20)[:, :8],
         ),
         (
             "pl.make_tensor(pl.make_ptr(x, pl.DT_UINT8) + 4, [4, 8], dtype=x.dtype)",
             lambda x: x.ravel()[1:33].reshape(4, 8),
         ),
-        ("pl.make_tensor(x, [24, 8], [1, 24])", lambda x: x.T[:4]),
         ("pl.make_tensor(x, [4, 8], [0, 1])", lambda x: x[[0] * 4, :8]),
         ("pl.tensor_view(x, [n, 5], [4, 8])", lambda x: x[3:7, 5:13]),
         ("pl.tensor_view(x, 50, [4, 8])", lambda x: x[2:6, 2:10]),
@@ -220,6 +219,12 @@ def test_init_output_fills_a_run(dtype):
     )
 
     assert_same_bits(got.x, expected)
+
+
+def test_init_output_of_a_negative_size_does_nothing():
+    got = run("pl.init_output(x, size=n, value=7)", x=Tensor(np.ones(4, np.int8)), n=np.int64(-2))
+
+    assert got.x.tolist() == [1] * 4
 
 
 def test_init_output_is_clipped_to_its_argument():

@@ -227,7 +227,6 @@ def product_to_output(i, cube, weights, out):
 
 
 SECOND_LOOP = """
-    pl.system.bar_all()
     pl.system.sync_all()
     for i in pl.range(TURNS):
         with pl.section_vector():
@@ -245,6 +244,31 @@ def test_later_loop_may_signal_forward_on_ids_that_went_backward():
 
     assert found == []
     np.testing.assert_array_equal(out, a @ b @ b)
+
+
+@pytest.mark.parametrize("address, ids", [(0, [10, 11]), (2048, [11]), (1024, [[10, 11]])])
+def test_producer_waits_for_a_later_stage_that_reuses_its_buffers_bytes(address, ids):
+    loop = STAGES.replace("results, staging", f"results, group(Space.Vec, 16, {address}, {ids})")
+
+    a, b, _, out, found = launch(loop, pl.pipeline.PipelineConfig(preload=2))
+
+    assert found == []
+    np.testing.assert_array_equal(out, np.maximum(a @ b, 0) @ b)
+
+
+def test_stage_that_may_be_skipped_does_not_hold_the_producer_up():
+    spare = "group(Space.Vec, 16, 0, [10, 11])"
+    later = f"keep(i, scores, out)\n            if i == TURNS - 1: clear({spare})"
+
+    a, b, _, out, found = launch(in_turn(FIRST_PRODUCT, later), pl.pipeline.PipelineConfig())
+
+    assert found == []
+    np.testing.assert_array_equal(out, a @ b)
+
+
+@pl.pipeline.stage
+def clear(tiles):
+    pl.expands(tiles.next(), 0.0)
 
 
 def test_buffer_with_two_readers_is_refused():
@@ -293,11 +317,18 @@ def test_faulty_hand_over_is_a_race(right, wrong):
     assert "core-race" in launch(BY_HAND.replace(right, wrong))[-1]
 
 
-@pytest.mark.parametrize("drain, expected", [("pl.system.bar_all()", []), ("pass", ["core-race"])])
-def test_sync_all_does_not_drain_the_pipes(drain, expected):
-    loop = BY_HAND.replace("post(FIX, 0)", f"{drain}; pl.system.sync_all()")
+def test_sync_all_drains_the_pipes():
+    loop = BY_HAND.replace("post(FIX, 0)", "pl.system.sync_all()")
 
-    assert launch(loop.replace("wait(MTE3, 0)", "pl.system.sync_all()"))[-1] == expected
+    assert launch(loop.replace("wait(MTE3, 0)", "pl.system.sync_all()"))[-1] == []
+
+
+@may_hang
+def test_sync_all_hangs_behind_a_wait_that_only_later_code_satisfies():
+    vector, cube = "wait(V, 0); pl.system.sync_all()", "pl.system.sync_all(); post(M, 0)"
+
+    assert codes(vector, cube) == ["deadlock"]
+    assert codes(vector, "post(M, 0); pl.system.sync_all()") == []
 
 
 @may_hang

@@ -224,14 +224,14 @@ FAULTS = [
         "wait(FIX, 0)",
     ),
     case(
-        "sync_all does not drain the pipes",
+        "bar_all does not join the cores",
         "core-race",
         """
         t = slots(0, [0]).next()
         pl.expands(t, 1.0)
         pl.store(y, t, [8 * me, 0])
-        pl.system.bar_all()  # right
-        pl.system.sync_all(core_type=AIV_ONLY)
+        pl.system.bar_all()  # wrong
+        pl.system.sync_all(core_type=AIV_ONLY)  # right
         pl.load(t, y, [8 * (1 - me), 0])
         """,
         blocks=2,
@@ -273,11 +273,6 @@ FAULTS = [
         pl.load(group.current(), x, [8, 0])  # wrong
         pl.load(group.next(), x, [8, 0])  # right
         """,
-    ),
-    case(
-        "a run-time division of a negative number",
-        "negative-division",
-        "y[0, 0] = (me - 7) // 2  # wrong\ny[0, 0] = (me + 1) // 2 - 4  # right",
     ),
 ]
 
@@ -355,7 +350,7 @@ def test_zero_padding_gives_negative_rows_a_false_maximum(pad, largest):
         pl.load(t, x, [0, 0])
         pl.fillpad(padded, t)
         pl.row_max(top, padded, bare(8192))
-        pl.store(y, top, [0, 0])
+        pl.store(pl.make_tensor(y, [8, 1]), top, [0, 0])
     """
 
     assert codes(code, arguments=(x, y)) == []
@@ -385,7 +380,7 @@ def test_row_sums_as_a_tree_and_not_from_the_left():
     assert (got.out[0, 0], np.cumsum(row)[-1]) == (0, 1)
 
 
-def test_store_follows_permuted_strides():
+def test_permuted_strides_do_not_transpose_a_store():
     x, y = ramp(), np.zeros((64, 64), np.float32)
     code = """
         t = slots(0, [0]).next()
@@ -393,5 +388,5 @@ def test_store_follows_permuted_strides():
         pl.store(pl.make_tensor(y, [64, 64], [1, 64]), t, [0, 0])
     """
 
-    assert codes(code, arguments=(x, y)) == []
-    np.testing.assert_array_equal(y[:, :8], x[:8].T)
+    assert codes(code, arguments=(x, y)) == ["ignored-stride"]
+    assert not y[2:].any()

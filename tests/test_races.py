@@ -81,10 +81,8 @@ VIEWS = {
     "shifted": lambda a: a[7:15, 7:15],
     "even rows": lambda a: a[0:16:2, :8],
     "odd rows": lambda a: a[1:16:2, :8],
-    "even columns": lambda a: a[:8, 0:16:2],
-    "odd columns": lambda a: a[:8, 1:16:2],
-    "transposed": lambda a: a[8:16, :8].T,
-    "backwards": lambda a: a[15:0:-2, 15:0:-2],
+    "every third row": lambda a: a[2:26:3, 4:12],
+    "backwards": lambda a: a[15:0:-2, 8:16],
 }
 
 
@@ -177,8 +175,7 @@ def test_cores_of_one_block_may_write_equal_bytes(code, placement, expected):
             )
             for event, expected in [(0, []), (16, CORE)]
         ],
-        ("order(MTE3, S); pl.system.sync_all()", "pl.system.sync_all()", 2, 3, []),
-        ("pl.system.sync_all()", "pl.system.sync_all()", 2, 3, CORE),
+        ("pl.system.sync_all()", "pl.system.sync_all()", 2, 3, []),
         ("pl.system.bar_all()", "pl.system.sync_all(core_type=AIC_ONLY)", 2, 3, CORE),
         # A meeting that the reader's pipe did not attend gives it nothing, though a later one did.
         (
@@ -245,8 +242,8 @@ def test_auto_mutex_covers_positional_tiles(code, expected):
     assert race_codes(f"t = slots(0, [5]).next()\npl.load(t, x, [0, 0])\n{code}") == expected
 
 
-@pytest.mark.parametrize(("address", "expected"), [(4096, []), (2048, PIPE)])
-def test_automatic_ids_differ_between_groups(address, expected):
+@pytest.mark.parametrize(("address", "expected"), [(4096, []), (2048, []), (1024, PIPE)])
+def test_automatic_ids_cover_groups_unless_their_tiles_cross(address, expected):
     group = 'pl.make_tile_group(type=pl.TileType([8, 64], pl.DT_FP32), mutex_ids="auto", depth=2'
     code = f"""
         inputs, outputs = {group}, addrs=0), {group}, addrs={address})
@@ -457,3 +454,15 @@ def test_pasting_the_hint_mends_a_race_with_the_cube():
     _, signal, wait = map(str.strip, finding.hint.splitlines())
 
     assert race_codes(vector.format(wait), cube.format(signal)) == []
+
+
+@pytest.mark.parametrize(
+    ("before", "expected"),
+    [
+        ("pl.init_output(y, size=64, value=1)", []),
+        ("pl.load(slots(0, [0]).next(), x, [0, 0])", []),
+        ("pl.load(slots(0, [1]).next(), x, [0, 0])", PIPE),
+    ],
+)
+def test_init_output_takes_mutex_id_0(before, expected):
+    assert race_codes(f"{before}\npl.init_output(y, offset=8, size=64)") == expected

@@ -150,10 +150,13 @@ class Program:
             ways += [("INTRA_BLOCK", near, others)]
         mode, posters, waiters = rng.choice(ways)
         if mode in ("MIX", "AIV_ONLY", "AIC_ONLY"):
-            drain = [[Op(a, "barrier", "ALL", "pl.system.bar_all()")]] * (rng.random() < 0.7)
             text = f"pl.system.sync_all(core_type={mode})"
-            return drain + [
-                [Op(core, "post", "S", text, (mode,)), Op(core, "wait", "S", "", (mode,))]
+            return [
+                [
+                    Op(core, "barrier", "ALL", ""),
+                    Op(core, "post", "S", text, (mode,)),
+                    Op(core, "wait", "S", "", (mode,)),
+                ]
                 for core in posters
             ]
         self.events += 1

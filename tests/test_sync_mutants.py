@@ -56,14 +56,16 @@ BARRIERS = """
     pl.load(t, x, [32 * me, 0])
     pl.system.bar_all()
     pl.store(y, t, [32 * me, 0])
-    pl.system.bar_all()
     pl.system.sync_all(core_type=AIV_ONLY)
     pl.load(t, y, [32 * (1 - me), 0])
-    pl.system.bar_all()
     pl.system.sync_all(core_type=AIV_ONLY)
     pl.store(y, t, [32 * me, 0])
     pl.system.bar_mte3()
     pl.store(y, t, [32 * me, 0], atomic=AtomicAdd)
+    pl.system.bar_all()
+    pl.add(t, t, t)
+    pl.system.bar_all()
+    pl.store(x, t, [32 * me, 0])
 """
 # The cube counts up an element for each vector core, which copies it.
 EVENTS = """

@@ -6,6 +6,9 @@ import numpy as np
 import pypto_pro.language as pl
 import pytest
 
+from checking import findings
+from tilelab import errors
+
 ROW = pl.TileType(shape=[1, 8], dtype=pl.DT_FP32)
 
 
@@ -34,6 +37,20 @@ def test_hints_and_markers_leave_a_copy_as_it_is(load_hint, store_hint, scope):
     copy(x, out)
 
     assert out.tolist() == x.tolist()
+
+
+@pytest.mark.parametrize("section, most", [("vector", 7), ("cube", 15)])
+def test_icache_preload_takes_the_lengths_of_its_core(section, most):
+    def launch(length):
+        x, y = np.zeros((2, 64, 64), np.float32)
+        code = {"vector": None, section: f"pl.system.icache_preload({length}); y[0, 0] = 3.0"}
+        assert not findings(**code, arguments=(x, y))
+        return y[0, 0]
+
+    assert launch(0) == launch(most) == launch("me + 1") == 3
+    for length in (-1, most + 1):
+        with pytest.raises(errors.OutOfRange, match=f"prefetch_len.*0..{most}"):
+            launch(length)
 
 
 def test_each_fusion_capability_has_the_value_in_its_name():

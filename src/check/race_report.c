@@ -180,7 +180,7 @@ static void advise_on_cores(const tl_program *program, const tl_race *race, tl_t
             hint,
             "give each block bytes of its own, by pl.get_block_idx()%s; or put between the two "
             "accesses%s"
-            "\n    pl.system.bar_all()\n    pl.system.sync_all(core_type=pl.SyncCoreType.%s)",
+            "\n    pl.system.sync_all(core_type=pl.SyncCoreType.%s)",
             earlier->writes && later->writes ? ", or add with atomic=pl.AtomicType.AtomicAdd" : "",
             cubes == 1 ? ", in both sections" : "", gathered[cubes]);
     } else {

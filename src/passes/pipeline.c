@@ -2,6 +2,7 @@
  * buffer between the cube and the vector cores. */
 #include <string.h>
 
+#include "ir/group_plan.h"
 #include "ir/hand_over.h"
 #include "ir/limits.h"
 #include "passes/passes.h"
@@ -17,6 +18,14 @@ typedef struct buffer {
     const tl_register *turns; /* Set if the other kind of core has it in a stage too. */
 } buffer;
 
+/* One end of the event that keeps a producer off bytes that its consumer's core uses again. */
+typedef struct reuse {
+    const buffer *buffer;
+    const tl_instr *stage; /* Its `stage.begin`. */
+    tl_hand_over plan;
+    tl_pipe pipe;
+} reuse;
+
 typedef struct side {
     tl_program *program;
     tl_core_kind kind;
@@ -24,6 +33,8 @@ typedef struct side {
     buffer *buffers;
     size_t count;
     const tl_register *used_ids;
+    reuse *reuses;
+    size_t reuse_count;
 } side;
 
 /* The first and last instructions of a stage that touch a buffer. */
@@ -54,10 +65,15 @@ static bool reaches(const buffer *b, const tl_value *value)
     return value->form == TL_REGISTER && b->reached_by[value->reg->index];
 }
 
-static void trace_handles(const side *s, buffer *b)
+static void add_origin(const side *s, buffer *b, const tl_instr *maker)
 {
-    b->reached_by = tl_arena_alloc(&s->program->arena, s->body->register_count * sizeof(bool));
-    b->reached_by[b->maker->result[0]->index] = true;
+    if (b->reached_by == NULL)
+        b->reached_by = tl_arena_alloc(&s->program->arena, s->body->register_count * sizeof(bool));
+    b->reached_by[maker->result[0]->index] = true;
+}
+
+static void trace_handles(const side *s, const buffer *b)
+{
     for (bool grew = true; grew;) {
         grew = false;
         for (const tl_instr *instr = s->body->code; instr < s->body->code + s->body->length;
@@ -115,6 +131,10 @@ static bool add_buffer(side *s, const tl_instr *maker, tl_report *report)
                 report, tl_origin_of(maker), TL_INVALID_ARGUMENT,
                 "%s has %u ids, but needs one for each of the %lld slots, or one for all",
                 i == 0 ? "fwd_ids" : "bwd_ids", counts[i], (long long)b.depth);
+    for (uint32_t i = 0; i < counts[0] + counts[1]; i++)
+        s->program->events_used |= TL_BIT(
+            (i < counts[0] ? b.forward->items[i] : b.backward->items[i - counts[0]]).constant);
+    add_origin(s, &b, maker);
     trace_handles(s, &b);
     for (uint32_t i = 0; i < s->body->length; i++)
         b.stages += is_named(&s->body->code[i], "stage.begin") &&
@@ -210,6 +230,102 @@ static bool produces(const side *s, const buffer *b, usage use)
                         : use.starts_by_writing;
 }
 
+static bool share_bytes(const tl_instr *a, const tl_instr *b)
+{
+    const tl_group_plan *x = tl_group_plan_of(a), *y = tl_group_plan_of(b);
+    if (x == NULL || y == NULL || x->type->space != y->type->space)
+        return false;
+    for (const tl_group_slot *p = x->slots; p < x->slots + x->depth; p++)
+        for (const tl_group_slot *q = y->slots; q < y->slots + y->depth; q++)
+            if (p->address < q->address + y->type->bytes &&
+                q->address < p->address + x->type->bytes)
+                return true;
+    return false;
+}
+
+/* The next stage after `from` that touches the buffer, or NULL. With `from` NULL, the first. */
+static const tl_instr *next_stage(const side *s, const buffer *b, const tl_instr *from)
+{
+    const tl_instr *end = s->body->code + s->body->length;
+    for (const tl_instr *instr = from != NULL ? from + 1 : s->body->code; instr < end; instr++)
+        if (is_named(instr, "stage.begin") && usage_in_stage(b, instr).first != NULL)
+            return instr;
+    return NULL;
+}
+
+/* Whether no jump enters or leaves the code between two stages, so that they run equally often. */
+static bool run_together(const tl_body *body, const tl_instr *first, const tl_instr *second)
+{
+    int64_t from = first - body->code, to = second - body->code;
+    for (int64_t at = 0; at < body->length; at++) {
+        const tl_instr *instr = &body->code[at];
+        for (int i = 0; tl_operand_of(instr, i)->name != NULL; i++) {
+            int64_t target = instr->arg[i].constant;
+            if (instr->arg[i].form == TL_TARGET &&
+                (at > from && at < to) != (target > from && target <= to))
+                return false;
+        }
+    }
+    return true;
+}
+
+/* A list of one event id that the kernel leaves free, or NULL. */
+static const tl_value *take_free_event(tl_program *program)
+{
+    uint32_t free_ids = ~program->events_used & (TL_BIT(TL_EVENT_IDS) - 1);
+    if (free_ids == 0)
+        return NULL;
+    tl_value *list = tl_arena_alloc(&program->arena, 2 * sizeof *list);
+    list[0] = (tl_value){.form = TL_ITEMS, .count = 1, .items = &list[1]};
+    list[1].constant = 31 - __builtin_clz(free_ids);
+    program->events_used |= TL_BIT(list[1].constant);
+    return list;
+}
+
+static void add_reuse(side *s, reuse end)
+{
+    s->reuses = tl_arena_extend(&s->program->arena, s->reuses, s->reuse_count, sizeof end);
+    s->reuses[s->reuse_count++] = end;
+}
+
+/* Other groups may lie on a buffer's bytes. If its consumer or a later stage of that loop uses
+ * them, the producer's next turn waits for the last such stage. */
+static void guard_reuse(side *s, const buffer *b, side *other, const buffer *filled)
+{
+    buffer sharers = {0};
+    for (const tl_instr *instr = s->body->code; instr < s->body->code + s->body->length; instr++)
+        if (instr != b->maker && instr->result_count > 0 && share_bytes(instr, b->maker))
+            add_origin(s, &sharers, instr);
+    if (sharers.reached_by == NULL)
+        return;
+    trace_handles(s, &sharers);
+    const tl_instr *consumer = NULL, *producer = NULL;
+    for (uint32_t i = 0; i < b->stages; i++) {
+        consumer = next_stage(s, b, consumer);
+        producer = next_stage(other, filled, producer);
+        reuse last = {b, .plan = {TL_ANNOUNCE}};
+        for (const tl_instr *stage = consumer; stage != NULL;
+             stage = next_stage(s, &sharers, stage)) {
+            usage use = usage_in_stage(&sharers, stage);
+            if (use.first == NULL || !run_together(s->body, consumer, stage))
+                continue;
+            last.stage = stage;
+            last.pipe = use.last->pipe;
+            last.plan.pipes |= use.pipes;
+        }
+        if (last.stage == NULL)
+            continue;
+        last.plan.ids = take_free_event(s->program);
+        if (last.plan.ids == NULL)
+            return;
+        add_reuse(s, last);
+        add_reuse(other, (reuse){filled,
+                                 producer,
+                                 {TL_AWAIT_FREE, last.plan.ids},
+                                 usage_in_stage(filled, producer).first->pipe});
+    }
+}
+
 typedef struct writer {
     const side *side;
     const tl_op *op;
@@ -223,8 +339,6 @@ static void add_step(writer *w, const tl_instr *mark, const buffer *b, tl_hand_o
     tl_program *program = w->side->program;
     if (plan.ids != NULL && plan.ids->count == 0)
         return;
-    for (uint32_t i = 0; plan.ids != NULL && i < plan.ids->count; i++)
-        program->events_used |= TL_BIT(plan.ids->items[i].constant);
     program->synchronises = true;
     plan.turns = b->turns;
     plan.used_ids = w->side->used_ids;
@@ -264,7 +378,7 @@ static void rewrite(const side *s, const tl_op *op)
 {
     tl_body *body = s->body;
     tl_arena *arena = &s->program->arena;
-    size_t room = body->length;
+    size_t room = body->length + s->reuse_count;
     for (uint32_t i = 0; i < body->length; i++)
         room += is_named(&body->code[i], "stage.begin") ? s->count * 2 * MOST_STEPS_PER_MARK : 0;
     writer w = {s, op, tl_arena_alloc(arena, room * sizeof(tl_instr))};
@@ -276,6 +390,9 @@ static void rewrite(const side *s, const tl_op *op)
         w.code[w.length++] = *instr;
         begin = is_named(instr, "stage.begin") ? instr : begin;
         bool ends = begin != NULL && is_named(instr, "stage.end");
+        for (const reuse *r = s->reuses; r != NULL && r < s->reuses + s->reuse_count; r++)
+            if (r->stage == begin && (r->plan.step == TL_ANNOUNCE ? ends : instr == begin))
+                add_step(&w, instr, r->buffer, r->plan, r->pipe);
         for (size_t k = 0; (instr == begin || ends) && k < s->count; k++)
             add_steps(&w, begin, instr, &s->buffers[k]);
         begin = ends ? NULL : begin;
@@ -287,6 +404,22 @@ static void rewrite(const side *s, const tl_op *op)
                 instr->arg[i].constant = moved_to[instr->arg[i].constant];
     body->code = w.code;
     body->length = w.length;
+}
+
+static bool pair_buffers(side *s, side *other, tl_report *report)
+{
+    for (size_t i = 0; i < s->count; i++) {
+        buffer *b = &s->buffers[i];
+        const buffer *twin = counterpart(b, other);
+        if (twin == NULL)
+            continue;
+        if (!check_pairing(s, b, twin, report))
+            return false;
+        b->turns = new_counter(s);
+        if (tl_group_plan_of(b->maker) != NULL && !produces(s, b, (usage){0}))
+            guard_reuse(s, b, other, twin);
+    }
+    return true;
 }
 
 bool tl_add_hand_overs(tl_program *program, const tl_op *hand_over, tl_report *report)
@@ -302,20 +435,15 @@ bool tl_add_hand_overs(tl_program *program, const tl_op *hand_over, tl_report *r
             if (declares_buffer(&s->body->code[i]) && !add_buffer(s, &s->body->code[i], report))
                 return false;
     }
+    for (int kind = 0; kind < TL_CORE_KINDS; kind++)
+        if (!pair_buffers(&sides[kind], &sides[TL_CORE_KINDS - 1 - kind], report))
+            return false;
     for (int kind = 0; kind < TL_CORE_KINDS; kind++) {
         side *s = &sides[kind];
-        if (s->count == 0)
-            continue;
-        s->used_ids = new_counter(s);
-        for (buffer *b = s->buffers; b < s->buffers + s->count; b++) {
-            const buffer *other = counterpart(b, &sides[TL_CORE_KINDS - 1 - kind]);
-            if (other == NULL)
-                continue;
-            if (!check_pairing(s, b, other, report))
-                return false;
-            b->turns = new_counter(s);
+        if (s->count > 0) {
+            s->used_ids = new_counter(s);
+            rewrite(s, hand_over);
         }
-        rewrite(s, hand_over);
     }
     return true;
 }

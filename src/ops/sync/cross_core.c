@@ -86,8 +86,11 @@ static const tl_instr *exec_sync_all(tl_core *core, const tl_instr *instr)
         instr, TL_PIPE_S, false, mixed ? TL_MIXED_SYNC_ALL : TL_SAME_KIND_SYNC_ALL, {core}};
     const tl_channel *counts = &core->sync.channels[signal.channel];
     bool has_arrived = counts->posts > counts->takes; /* A blocked core runs this again. */
-    if (!has_arrived)
+    if (!has_arrived) {
+        if (!tl_drain_pipes(core, instr, TL_PIPE_ALL))
+            return NULL;
         tl_send(core, &signal);
+    }
     signal.takes = true;
     return tl_signal_and_go_on(core, &signal);
 }
@@ -117,7 +120,7 @@ const tl_op tl_cross_core_ops[] = {
      .doc = "Hold the pipe until the event is signalled. By default the cube needs both vector "
             "cores."},
     {"system.sync_all", &sync_all,
-     .doc =
-         "Wait until every core of that type has come here. workspaces and mode have no effect."},
+     .doc = "Wait for this core's pipes, and then until every core of that type has come here. "
+            "workspaces and mode have no effect."},
     {0},
 };

@@ -84,17 +84,24 @@ static bool verify_barrier(tl_verifier *v)
     return true;
 }
 
-static const tl_instr *exec_barrier(tl_core *core, const tl_instr *instr)
+bool tl_drain_pipes(tl_core *core, const tl_instr *instr, tl_pipe pipe)
 {
-    if (instr->pipe == TL_PIPE_ALL && core->sync.stalled_pipes != 0) {
+    if (pipe == TL_PIPE_ALL && core->sync.stalled_pipes != 0) {
         core->sync.blocker = (tl_signal){.instr = instr};
         core->pc = instr;
-        return NULL;
+        return false;
     }
+    if (core->watch != NULL)
+        tl_order_barrier(core, pipe);
+    return true;
+}
+
+static const tl_instr *exec_barrier(tl_core *core, const tl_instr *instr)
+{
+    if (!tl_drain_pipes(core, instr, instr->pipe))
+        return NULL;
     if (tl_is_recorded(core))
         tl_record_barrier(core, instr);
-    if (core->watch != NULL)
-        tl_order_barrier(core, instr->pipe);
     return instr + 1;
 }
 
@@ -138,6 +145,15 @@ static const tl_instr *exec_mutex(tl_core *core, const tl_instr *instr)
 static bool verify_nop(tl_verifier *v)
 {
     return tl_require_range(v, "n", &v->instr->arg[0], 0, INT32_MAX);
+}
+
+enum { MOST_PRELOADED_ON_CUBE = 15, MOST_PRELOADED_ON_VECTOR = 7 };
+
+static bool verify_preload(tl_verifier *v)
+{
+    bool on_cube = v->body == &v->program->body[TL_CUBE_CORE];
+    return tl_require_range(v, "prefetch_len", &v->instr->arg[0], 0,
+                            on_cube ? MOST_PRELOADED_ON_CUBE : MOST_PRELOADED_ON_VECTOR);
 }
 
 static const tl_enum cache_line_enum = {
@@ -184,6 +200,8 @@ static const tl_family dcci = {
 static const tl_family dsb = {
     .operands = {{"scope", TL_CHOICE | TL_KEYWORD, "MemDsb.ALL", &dsb_enum}}};
 static const tl_family nop = {.operands = {{"n", TL_FIXED}}, .verify = verify_nop};
+static const tl_family preload = {.operands = {{"prefetch_len", TL_INDEX}},
+                                  .verify = verify_preload};
 
 const tl_op tl_sync_ops[] = {
     {"system.sync_src", &flag, SET,
@@ -206,5 +224,8 @@ const tl_op tl_sync_ops[] = {
      .doc = "Write back and invalidate the scalar cache. Here memory is always coherent."},
     {"system.dsb", &dsb, .doc = "Order this core's scalar accesses. Here they always are."},
     {"system.nop", &nop, .doc = "Idle for n cycles. Here it takes no time."},
+    {"system.icache_preload", &preload,
+     .doc = "Fetch the instructions that follow into the cache: up to 7 units on a vector core, "
+            "and 15 on the cube. Here it has no effect."},
     {0},
 };

@@ -20,6 +20,9 @@ static inline uint32_t tl_ids_of(const tl_instr *instr, int operand)
 
 /* Reads an id, and faults unless it is below `count`. */
 bool tl_read_id(tl_core *core, const tl_instr *instr, int operand, uint32_t count, uint32_t *id);
+/* Waits for the work of one pipe, or of all. If false, the core is blocked and will run the
+ * instruction again. */
+bool tl_drain_pipes(tl_core *core, const tl_instr *instr, tl_pipe pipe);
 /* Ends an instruction with a signal. If that blocks the core, the instruction will run again. */
 const tl_instr *tl_signal_and_go_on(tl_core *core, const tl_signal *signal);
 /* The same, by an event between a block's cube and both its vector cores. If it `picks_core`, the

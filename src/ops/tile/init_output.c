@@ -2,9 +2,11 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "check/order.h"
 #include "ops/tile/strided.h"
 
 enum { TENSOR, OFFSET, SIZE, VALUE, STAGING };
+enum { STAGING_MUTEX = TL_BIT(0) };
 
 static bool verify_init(tl_verifier *v)
 {
@@ -32,6 +34,7 @@ static bool locate_init(tl_call *call)
     int64_t size = call->arg[VALUE].size;
     int64_t offset = tl_number_at(call->core, instr, OFFSET).i,
             count = tl_number_at(call->core, instr, SIZE).i;
+    count = count > 0 ? count : 0; /* The device's loop then takes no turn. */
     __int128 first = tensor->offset + ((__int128)offset * size),
              end = first + ((__int128)count * size);
     if (first < 0)
@@ -47,6 +50,11 @@ static bool locate_init(tl_call *call)
     if (inside > UINT32_MAX)
         return tl_call_fail(call, TL_NOT_SUPPORTED,
                             "filling 2^32 elements or more is not supported");
+    if (call->core->watch != NULL && inside > 0) { /* V fills the staging area for MTE3. */
+        tl_order_lock(call->core, TL_PIPE_V, STAGING_MUTEX);
+        tl_order_unlock(call->core, TL_PIPE_V, STAGING_MUTEX);
+        tl_order_lock(call->core, TL_PIPE_MTE3, STAGING_MUTEX);
+    }
     uint32_t staged = size == 8 ? 512 : 8192;
     return open_run(call, TENSOR, tensor->memory, (int64_t)first, (uint32_t)inside) &&
            open_run(call, STAGING, &call->core->buffer[TL_VEC], 0, staged / (uint32_t)size);
@@ -54,6 +62,8 @@ static bool locate_init(tl_call *call)
 
 static void run_init(tl_call *call)
 {
+    if (call->core->watch != NULL)
+        tl_order_unlock(call->core, TL_PIPE_MTE3, STAGING_MUTEX);
     uint64_t bits = 0;
     memcpy(&bits, call->arg[VALUE].data, call->arg[VALUE].size);
     tl_fill_view(call->isa, &call->arg[STAGING], bits);
@@ -76,6 +86,6 @@ static const tl_family init_output = {
 const tl_op tl_init_output_ops[] = {
     {"init_output", &init_output, 0, TL_NUMBERS,
      "Set `size` elements of the tensor to `value`, from element `offset` on. It overwrites the "
-     "first 8192 bytes of the vector buffer (512 for 64-bit dtypes), and waits for nothing."},
+     "first 8192 bytes of the vector buffer (512 for 64-bit dtypes), under mutex id 0."},
     {0},
 };

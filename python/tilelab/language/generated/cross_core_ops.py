@@ -50,7 +50,8 @@ def sync_all(
     core_type: SyncCoreType = SyncCoreType.MIX,
     mode: SyncAllMode = SyncAllMode.HARD,
 ) -> None:
-    """Wait until every core of that type has come here. workspaces and mode have no effect.
+    """Wait for this core's pipes, and then until every core of that type has come here.
+    workspaces and mode have no effect.
 
     workspaces: a list, each item an integer, a tile or a tensor
     core_type: a member of pl.SyncCoreType

@@ -13,7 +13,8 @@ __all__ = ["expands", "fill_index", "fillpad"]
 
 @op("expands")
 def expands(out: Tile, scalar: float) -> None:
-    """Fill the valid region with the scalar. An integer tile drops a float's fraction.
+    """Fill the valid region with the scalar; in L1, all of the tile. An integer tile drops a
+    float's fraction.
 
     out: a tile; written; in Vec or Mat, ND, DN, NZ, ZN, ZZ or NN; INT8, UINT8, INT16, UINT16,
         INT32, UINT32, INT64, UINT64, FP16, BF16, FP32

@@ -28,7 +28,7 @@ def move(
 ) -> None:
     """Copy what is valid in both tiles. With `offset`, copy the smaller tile's valid region
     from, or to, that [row, column] of the larger one. From L1, the destination decides how
-    much is copied.
+    much is copied. Into L1 the bytes keep their order, so make a tile NZ first.
 
     dst_tile: a tile; written; in Vec, Mat, Left, Right, Acc, Bias, Scaling, ScaleLeft or
         ScaleRight, ND, DN, NZ, ZN, ZZ or NN

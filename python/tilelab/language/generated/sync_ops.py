@@ -149,3 +149,13 @@ def nop(n: int) -> None:
     n: a constant integer
     """
     raise outside_kernel("system.nop")
+
+
+@op("system.icache_preload")
+def icache_preload(prefetch_len: int) -> None:
+    """Fetch the instructions that follow into the cache: up to 7 units on a vector core, and 15
+    on the cube. Here it has no effect.
+
+    prefetch_len: an integer
+    """
+    raise outside_kernel("system.icache_preload")

@@ -19,6 +19,7 @@ from tilelab.language.generated.sync_ops import bar_mte2 as bar_mte2
 from tilelab.language.generated.sync_ops import bar_mte3 as bar_mte3
 from tilelab.language.generated.sync_ops import dcci as dcci
 from tilelab.language.generated.sync_ops import dsb as dsb
+from tilelab.language.generated.sync_ops import icache_preload as icache_preload
 from tilelab.language.generated.sync_ops import mutex_lock as mutex_lock
 from tilelab.language.generated.sync_ops import mutex_unlock as mutex_unlock
 from tilelab.language.generated.sync_ops import nop as nop

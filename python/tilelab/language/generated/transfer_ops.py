@@ -27,7 +27,8 @@ def load(
     l2_cache_mode: TLoadL2Hint | None = None,
 ) -> None:
     """Fill the tile's valid region from the tensor. `order` names the tensor's axes along the
-    tile's rows and columns: by default the last two.
+    tile's rows and columns: by default the last two. Along the later of them, and down a tile
+    of one column, elements are consecutive whatever the stride.
 
     dst_tile: a tile; written; in Vec or Mat, ND, DN, NZ, ZN, ZZ, NN, NC1HWC0, NDC1HWC0,
         FRACTAL_Z or FRACTAL_Z_3D
