@@ -41,7 +41,7 @@ def counting(*shape):
     return np.arange(1, np.prod(shape) + 1).reshape(shape).astype(np.float32)
 
 
-def bytes_after_load(x, layout, shape, offsets, valid=None):
+def bytes_after_load(x, layout, shape, offsets, valid=None, view="x"):
     """The tile's fp32 elements in memory order: an NZ matrix of one strip has that order too."""
     lines = int(np.prod(valid or shape)) // 8
     rows = -(-lines // 16) * 16
@@ -50,7 +50,7 @@ def bytes_after_load(x, layout, shape, offsets, valid=None):
         f"""
         tiles = group(Space.Mat, {shape}, T, 0, pl.{layout})
         pl.set_validshape(tiles, {valid or shape})
-        pl.load(tiles.next(), x, {offsets})
+        pl.load(tiles.next(), {view}, {offsets})
         pl.system.bar_all()
         raw = group(Space.Mat, [{rows}, 8], T, 0).next()
         unit = group(Space.Mat, [8, 8], T, 0x40000).next()
@@ -118,6 +118,32 @@ def test_weights_of_a_volume_have_depth_inside_their_channel_blocks(first, depth
         element(x, n, 8 * c1 + c0, first + d, h, w)
         for c1, d, h, w, n, c0 in every(2, depths, 2, 2, 16, 8)
     ]
+
+
+def test_a_feature_map_may_have_gaps_between_rows():
+    x, view = counting(1, 8, 4, 8), "pl.make_tensor(x, [1, 8, 2, 4], [256, 32, 16, 1])"
+
+    found = bytes_after_load(x, "NC1HWC0", [1, 1, 2, 4, 8], [0, 0, 0, 0], view=view)
+
+    assert list(found) == [x[0, c, 2 * h, w] for h, w, c in every(2, 4, 8)]
+
+
+def test_the_rows_of_a_feature_map_are_contiguous_whatever_their_stride():
+    x, view = counting(1, 8, 2, 8), "pl.make_tensor(x, [1, 8, 2, 4], [128, 16, 8, 2])"
+
+    with pytest.warns(tilelab.FindingWarning, match="ignored-stride.*stride of 2 on axis W"):
+        found = bytes_after_load(x, "NC1HWC0", [1, 1, 2, 3, 8], [0, 0, 0, 1], view=view)
+
+    assert list(found) == [x[0, c, h, 2 + w] for h, w, c in every(2, 3, 8)]
+
+
+def test_the_taps_of_weights_are_contiguous_whatever_their_strides():
+    x, view = counting(16, 8, 2, 4), "pl.make_tensor(x, [16, 8, 2, 2], [64, 8, 4, 1])"
+
+    with pytest.warns(tilelab.FindingWarning, match="ignored-stride.*stride of 4 on axis H"):
+        found = bytes_after_load(x, "FRACTAL_Z", [4, 1, 16, 8], [0, 0, 0, 0], view=view)
+
+    assert list(found) == [x[n, c, 0, tap] for tap, n, c in every(4, 16, 8)]
 
 
 UNFOLD = """

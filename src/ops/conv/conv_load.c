@@ -138,6 +138,26 @@ static bool report_overrun(const tl_call *call, const box *b, const int64_t *rea
     return call->strayed != 0;
 }
 
+/* The device reads a row of a feature map, or all the taps of one channel of weights, as
+ * consecutive elements. Only the start of the load follows every stride. */
+static int64_t stride_walked(const tl_call *call, const box *b, int axis)
+{
+    if (axis < (b->rows == N ? D : W))
+        return b->stride[axis];
+    uint64_t packed = 1;
+    for (int inner = W; inner > axis; inner--)
+        packed *= (uint64_t)b->size[inner];
+    if (b->stride[axis] != (int64_t)packed && b->extent[axis] > 1 && tl_parts_of(call)->index == 0)
+        tl_find(call->core, call->instr, TL_IGNORED_STRIDE,
+                "`%s` has a stride of %" PRId64 " on axis %c, but `%s` is loaded as if it were "
+                "%" PRId64 TL_HINT "%s",
+                tl_name_of(call->instr, SRC), b->stride[axis], "NCDHW"[axis],
+                tl_name_of(call->instr, DST), (int64_t)packed,
+                b->rows == N ? "keep the taps of each channel together"
+                             : "load whole rows, and give pl.img2col the stride");
+    return (int64_t)packed;
+}
+
 /* One part is all channels of a run of lines, at one index on each of the other axes. */
 static bool locate_load(tl_call *call)
 {
@@ -155,6 +175,8 @@ static bool locate_load(tl_call *call)
         read[axis] = b.extent[axis];
         window.lost |= __builtin_mul_overflow(b.stride[axis], dst->size, &stride[axis]);
         tl_window_advance(&window, b.start[axis], stride[axis]);
+        window.lost |=
+            __builtin_mul_overflow(stride_walked(call, &b, axis), dst->size, &stride[axis]);
         if (axis == C || axis == b.rows)
             continue;
         int64_t index = parts->index / parts->count % b.extent[axis];
