@@ -211,6 +211,28 @@ def test_races_between_threads(code, expected):
     assert [f.code for f in findings(code, 64, a=ints(64), b=ints(64))] == expected
 
 
+@pytest.mark.parametrize(("pitch", "expected"), [(16, ["ignored-stride"]), (8, [])])
+@pytest.mark.parametrize("access", ["view[1, t] += 1", "pl.simt.atomic_add(view, [1, t], 1)"])
+def test_index_goes_by_a_views_shape(access, pitch, expected):
+    kernel = define(f"""
+        @pl.vector_function(mode="simt", max_threads=8)
+        def count(view):
+            t = pl.simt.linear_thread_idx()
+            {access}
+
+        @pl.jit()
+        def kernel(x: pl.Ptr[pl.DT_INT32]):
+            with pl.section_vector():
+                count[8](pl.make_tensor(x, [2, 8], [{pitch}, 1]))
+    """)
+    x = np.zeros(32, np.int32)
+
+    report = tilelab.check(kernel[1], x)
+
+    assert [finding.code for finding in report] == expected
+    assert np.flatnonzero(x).tolist() == list(range(8, 16))
+
+
 def test_stray_index_reads_poison_and_writes_nothing():
     a, b = ints(2, 32), ints(32)
 

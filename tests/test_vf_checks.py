@@ -242,6 +242,29 @@ def test_variable_without_a_value_is_unwritten(call, stored, clean):
     assert clean or call in report[0].text
 
 
+@pytest.mark.parametrize(("fourth", "expected"), [("2, ", ["ignored-stride"]), ("", [])])
+def test_fourth_argument_of_a_block_copy_is_its_stride(fourth, expected):
+    body = f"""{COPY}
+vf.mem_bar(mode=pl.MemBarMode.VST_VST)
+vf.store_align(out, vf.full(-1.0), vf.update_mask(16), {fourth}block_stride=3,
+               data_copy_mode=pl.DataCopyMode.DATA_BLOCK_COPY)"""
+    report, y = check(body)
+
+    assert codes(report) == expected
+    assert np.flatnonzero(y < 0)[::8].tolist() == [0, 16 if fourth else 24]
+
+
+@pytest.mark.parametrize(
+    ("store", "at", "expected"),
+    [("out, first8, 64", 0, ["ignored-stride"]), ("out + 64, first8", 1, [])],
+)
+def test_store_of_a_mask_drops_its_offset(store, at, expected):
+    report, y = check(f"{COPY}\nvf.mem_bar(mode=pl.MemBarMode.VST_VST)\nvf.store_align({store})")
+
+    assert codes(report) == expected
+    assert y.view(np.uint32)[at, :2].tolist() == [0x11111111, 0]
+
+
 def test_lanes_that_a_store_masks_stay_unwritten():
     assert codes(check(COPY.replace("every", "first8"))[0]) == ["unwritten"]
 

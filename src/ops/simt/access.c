@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "machine/window.h"
+#include "ops/scalar/element.h"
 #include "ops/simt/simt.h"
 
 enum { TARGET, OFFSET, VALUE, CAS_VALUE };
@@ -105,11 +106,7 @@ static tl_view find_element(tl_core *core, const tl_instr *instr)
         window.view.memory = tensor->memory;
         window.offset = tensor->offset;
         window.lost = tensor->lost;
-        for (int axis = 0; axis < rank; axis++) {
-            int64_t stride = 0;
-            window.lost |= __builtin_mul_overflow(tensor->stride[axis], (int64_t)size, &stride);
-            tl_window_advance(&window, index[axis], stride);
-        }
+        tl_index_tensor(core, instr, tensor, index, &window);
         shape = tensor->shape;
     }
     bool fits = tl_window_is_inside(&window);

@@ -1,4 +1,6 @@
 /* Aligned stores of registers and masks. */
+#include <inttypes.h>
+
 #include "ops/vf/access.h"
 
 typedef enum packing { NORM, FIRST, PACK, PACK4, INTLV } packing;
@@ -100,10 +102,31 @@ static const tl_instr *exec_packed(tl_core *core, const tl_instr *instr)
     return store_runs(core, instr, take_address(core, instr), packed);
 }
 
+static bool is_first_to_ignore(tl_core *core, const tl_instr *instr)
+{
+    return !tl_count_again(core->report, tl_origin_on(core, instr), TL_IGNORED_STRIDE);
+}
+
+/* The fourth argument of a block copy is its stride, even beside `block_stride`. */
+static int64_t block_stride(tl_core *core, const tl_instr *instr)
+{
+    int64_t named = tl_given(instr, BLOCK_STRIDE) ? tl_number_at(core, instr, BLOCK_STRIDE).i : 0;
+    if (!tl_given(instr, OFFSET))
+        return named;
+    int64_t stride = tl_number_at(core, instr, OFFSET).i;
+    if (tl_given(instr, BLOCK_STRIDE) && named != stride && is_first_to_ignore(core, instr))
+        tl_find(
+            core, instr, TL_IGNORED_STRIDE,
+            "the device takes the fourth argument, %" PRId64
+            ", as the blocks' stride, and ignores block_stride=%" PRId64 TL_HINT
+            "a block copy has no offset; add it to the tile, as in vf.store_align(tile + n, ...)",
+            stride, named);
+    return stride;
+}
+
 static const tl_instr *exec_blocks(tl_core *core, const tl_instr *instr)
 {
-    int64_t stride =
-        tl_number_at(core, instr, tl_given(instr, BLOCK_STRIDE) ? BLOCK_STRIDE : OFFSET).i;
+    int64_t stride = block_stride(core, instr);
     int64_t address = take_address(core, instr);
     const uint8_t *from = tl_vreg_at(core, instr, SOURCE)->bytes;
     for (size_t block = 0; block < TL_VREG_BLOCKS; block++, from += TL_BLOCK_BYTES)
@@ -126,7 +149,15 @@ static const tl_instr *exec_pair(tl_core *core, const tl_instr *instr)
 
 static const tl_instr *exec_mask(tl_core *core, const tl_instr *instr)
 {
-    unsigned shrink = ((const store_plan *)instr->plan)->shrink;
+    const store_plan *plan = instr->plan;
+    int64_t offset = tl_number_at(core, instr, MASK_OFFSET).i;
+    if (!plan->addressing.post_update && offset != 0 && is_first_to_ignore(core, instr))
+        tl_find(core, instr, TL_IGNORED_STRIDE,
+                "the device stores the mask at the start of `%s`, and ignores the offset "
+                "%" PRId64 TL_HINT
+                "add the offset to the tile, as in vf.store_align(tile + n, mask)",
+                tl_name_of(instr, TILE), offset);
+    unsigned shrink = plan->shrink;
     uint8_t bits[sizeof(tl_vmask)];
     tl_vf_thin_bits(bits, tl_handle_at(core, instr, SOURCE), TL_VREG_BYTES, (size_t)1 << shrink);
     return store_bytes(core, instr, take_address(core, instr), bits, sizeof bits >> shrink);
@@ -158,9 +189,12 @@ static bool verify_single(tl_verifier *v)
     if (how == INTLV)
         return tl_refuse(v, TL_INVALID_ARGUMENT, "%s stores two registers", instr->arg[DIST].text);
     instr->exec = execs[how];
+    tl_vf_addressing *addressing = &((store_plan *)instr->plan)->addressing;
+    if (!tl_given(instr, OFFSET))
+        *addressing = (tl_vf_addressing){.offset = REPEAT_STRIDE};
     if (instr->arg[MODE].constant == TL_COPY_ELEMENTS)
         return true;
-    tl_vf_addressing *addressing = &((store_plan *)instr->plan)->addressing;
+    addressing->post_update = instr->arg[POST_UPDATE].constant != 0;
     addressing->offset = REPEAT_STRIDE;
     addressing->unit = addressing->post_update ? TL_BLOCK_BYTES : 0;
     instr->exec = exec_blocks;
@@ -195,7 +229,7 @@ static const tl_family single = {
     .operands = {{"tile", TL_ADDRESS | TL_WRITE},
                  {"src", TL_VREG},
                  TL_STEERING_MASK,
-                 {"offset", TL_INDEX, "0"},
+                 {"offset", TL_INDEX, "None"},
                  {"repeat_stride", TL_INDEX, "0"},
                  {"dist", TL_CHOICE | TL_KEYWORD, "StoreDist.NORM", &dist_enum},
                  TL_POST_UPDATE_OPERAND,

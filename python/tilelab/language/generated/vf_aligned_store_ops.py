@@ -18,7 +18,7 @@ def store_align(
     tile: Any,
     src: Any,
     preg: Any,
-    offset: int = 0,
+    offset: int | None = None,
     repeat_stride: int = 0,
     *,
     dist: StoreDist = StoreDist.NORM,
@@ -26,7 +26,7 @@ def store_align(
     block_stride: int | None = None,
     data_copy_mode: DataCopyMode = DataCopyMode.NORM,
 ) -> None:
-    """store_align(tile, src, preg, offset=0, repeat_stride=0, *, dist=StoreDist.NORM,
+    """store_align(tile, src, preg, offset=None, repeat_stride=0, *, dist=StoreDist.NORM,
         post_update=False, block_stride=None, data_copy_mode=DataCopyMode.NORM)
     Store the active lanes at `offset`, which is as in load_align. DATA_BLOCK_COPY stores each
     32-byte block that has an active lane, and `offset` is then `block_stride`.
