@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ctypes
-import functools
 import itertools
 import threading
 import time
@@ -119,17 +118,29 @@ class Event:
         return (end_event._seconds - self._seconds) * 1e3
 
 
-@functools.cache
-def _default_stream(index: int) -> Stream:
-    return Stream(index)
+_default_streams: dict[int, Stream] = {}
+
+
+def _prepared_index(device: object) -> int:
+    index = index_of(device)
+    if index not in _default_streams:
+        _default_streams.setdefault(index, Stream(index))
+    return index
+
+
+# As `torch.compiler.assume_constant_result`, which would take seconds to import. Dynamo can trace
+# the rest of `current_stream`, and compiles again for another stream.
+vars(_prepared_index)["_dynamo_marked_constant"] = True
 
 
 def default_stream(device: object = None) -> Stream:
-    return _default_stream(index_of(device))
+    index = _prepared_index(device)
+    return _default_streams[index]
 
 
 def current_stream(device: object = None) -> Stream:
-    return _state.current.get(index_of(device)) or default_stream(device)
+    index = _prepared_index(device)
+    return _state.current.get(index, _default_streams[index])
 
 
 def given_or_current(stream: object) -> Stream:
