@@ -48,7 +48,7 @@ def count_threads(out: pl.Tensor[[4], pl.DT_INT64]):
     pl.simt.atomic_add(out, [0], pl.simt.cast(pl.simt.grid_dim().x, pl.DT_INT64))
 
 
-@pl.jit(mode="aicpu_kernel")
+@pl.jit(mode="aicpu_kernel", max_threads=32)
 def put_from_cpu(out: CELLS):
     out[0] = 11
 

@@ -63,7 +63,7 @@ class JitOptions:
             )
         if self.mode == "simt":
             self._check_simt()
-        elif self.max_threads is not None:
+        elif self.max_threads is not None and self.mode != "aicpu_kernel":  # Which ignores it.
             raise InvalidArgument('pl.jit(max_threads=...) belongs to mode="simt" only')
         if not isinstance(self.pipeline, PipelineConfig | None):
             raise InvalidType(

@@ -50,7 +50,7 @@ class Kernel(_engine.Launcher):
         self._variants: dict[tuple[object, ...], Variant] = {}
         needs_brackets = self._selector.dicts or options.mode == "simt"
         self._plain = None if needs_brackets else Variant(self.func_name, definition, options)
-        self._compiled_by_program: dict[Launchable, CompiledKernel] = {}
+        self._specialisations: dict[object, CompiledKernel] = {}
         self._needs_selection = self._plain is None or options.mode == "aicpu_kernel"
 
     def __repr__(self) -> str:
@@ -211,29 +211,34 @@ class Kernel(_engine.Launcher):
     def _program(
         self, selected: Variant | None, api: str, shapes: Sequence[Shape | None]
     ) -> Launchable:
-        """The program for arguments of these shapes, compiled if need be."""
+        return self._specialisation(selected, api, shapes).program
+
+    def _specialisation(
+        self, selected: Variant | None, api: str, shapes: Sequence[Shape | None]
+    ) -> CompiledKernel:
+        """What runs for arguments of these shapes, compiled if need be."""
         variant = self._variant(selected)
         key = (sys.intern(api), variant.fixed_extents(shapes), selected)
         with self._compile_lock():
-            program: Launchable | None = self._compiled_by_signature.get(key)
-            if program is None:
+            if key not in self._compiled_by_signature:
                 with refusals.told(self.func_name):
                     ir = variant.lower(api, shapes)
-                    program = (
+                    program: Launchable = (
                         ListProgram(lambda count: variant.listing(count).lower(api, shapes))
                         if follows_descriptors(ir)
                         else _engine.Program(ir)
                     )
-                self._compiled_by_program[program] = CompiledKernel.of(
-                    self.func_name, self._options.mode or "simd", key[0], program, ir
+                mode = self._options.mode or "simd"
+                self._specialisations[key] = CompiledKernel.of(
+                    self.func_name, mode, api, program, ir
                 )
                 self._compiled_by_signature[key] = program
-        return program
+            return self._specialisations[key]
 
     def _compiled(self, selected: Variant | None, bound: Sequence[object]) -> CompiledKernel:
         """What a launch with these values of the program's parameters runs."""
         shapes = self._variant(selected).deciding_shapes(bound)
-        return self._compiled_by_program[self._program(selected, settings().api, shapes)]
+        return self._specialisation(selected, settings().api, shapes)
 
 
 # A process under `tilelab inspect` records from its first kernel on.

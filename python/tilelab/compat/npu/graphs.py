@@ -158,9 +158,11 @@ class graph:
         auto_dispatch_capture: bool = False,
         capture_error_mode: str = "global",
     ) -> None:
-        graph.default_capture_stream = graph.default_capture_stream or Stream()
+        kept = graph.default_capture_stream
+        if kept is None or kept.device != current_stream().device:
+            graph.default_capture_stream = kept = Stream()
         self.npu_graph = npu_graph
-        self.capture_stream = stream or graph.default_capture_stream
+        self.capture_stream = stream or kept
         self._options = (pool, capture_error_mode)
         self._on_stream = contextlib.ExitStack()
         npu_graph.auto_dispatch_capture = auto_dispatch_capture

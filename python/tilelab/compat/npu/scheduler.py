@@ -14,7 +14,6 @@ import torch
 
 from tilelab import _engine
 from tilelab.compat.npu.capture import underway
-from tilelab.compat.npu.devices import index_of
 from tilelab.compat.npu.streams import Stream, given_or_current
 from tilelab.compat.platform import chip
 from tilelab.runtime.core_limits import blocks_within
@@ -50,7 +49,7 @@ def all_cores() -> dict[str, int]:
 
 def _block_count(kernel: CompiledKernel, stream: Stream, asked: int | None) -> int:
     """Only limits that were set count: otherwise a launch may have more blocks than cores."""
-    limits = device_limits.get(index_of(stream.device), {}) | stream.core_limits
+    limits = device_limits.get(stream.device_index, {}) | stream.core_limits
     if asked is None:
         if limits and kernel.api != "2026-08":  # A call without brackets takes all that they allow.
             return blocks_within(all_cores() | limits, kernel) or 1

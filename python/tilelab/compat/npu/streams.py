@@ -12,7 +12,7 @@ from contextlib import AbstractContextManager, nullcontext
 import torch
 
 from tilelab.compat.npu.capture import Capture, Moment, refuse_to_wait, underway
-from tilelab.compat.npu.devices import index_of
+from tilelab.compat.npu.devices import current_device, index_of, set_device
 
 _handles = itertools.count()
 STREAMS_BY_ID: weakref.WeakValueDictionary[int, Stream] = weakref.WeakValueDictionary()
@@ -21,7 +21,7 @@ STREAMS_BY_ID: weakref.WeakValueDictionary[int, Stream] = weakref.WeakValueDicti
 class _ThreadState(threading.local):
     def __init__(self) -> None:
         self.current: dict[int, Stream] = {}
-        self.outer: list[Stream] = []
+        self.outer: list[tuple[int, Stream]] = []
 
 
 _state = _ThreadState()
@@ -47,12 +47,15 @@ class Stream:
         return ctypes.c_void_p(self.npu_stream)
 
     def __enter__(self) -> Stream:
-        _state.outer.append(current_stream(self.device))
+        _state.outer.append((current_device(), current_stream(self.device)))
+        set_device(self.device_index)
         set_stream(self)
         return self
 
     def __exit__(self, *error: object) -> None:
-        set_stream(_state.outer.pop())
+        index, stream = _state.outer.pop()
+        set_stream(stream)
+        set_device(index)
 
     def query(self) -> bool:
         self.synchronize()

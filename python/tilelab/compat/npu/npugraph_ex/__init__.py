@@ -18,7 +18,12 @@ def compile_fx(
     gm: Any, example_inputs: object = None, options: object = None, **tuning: object
 ) -> Any:
     """The options choose fusions and memory pools on the device, which change no result."""
-    return gm.forward
+
+    def run(*args: Any) -> Any:
+        with scope.closed_on_error():
+            return gm.forward(*args)
+
+    return run
 
 
 def _serve_torch_compile() -> None:

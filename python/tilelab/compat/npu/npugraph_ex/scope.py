@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import threading
+from collections.abc import Iterator
 
 import torch
 
@@ -32,6 +33,18 @@ def _enter(cube_num: int, vector_num: int, stream_id: int) -> None:
 
 def _exit() -> None:
     _state.scopes.pop().close()
+
+
+@contextlib.contextmanager
+def closed_on_error() -> Iterator[None]:
+    """A traced graph has no `finally`, so an error inside it would leave its scopes open."""
+    depth = len(_state.scopes)
+    try:
+        yield
+    except BaseException:
+        while len(_state.scopes) > depth:
+            _exit()
+        raise
 
 
 # As operators, the two ends of a scope keep their places in a traced graph.
