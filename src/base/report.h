@@ -40,6 +40,7 @@
 #define TL_SIMT_RACE "simt-race"
 #define TL_PITCH_MISMATCH "pitch-mismatch"
 #define TL_SCALE_ADDRESS "scale-address"
+#define TL_IGNORED_ARGUMENT "ignored-argument"
 #define TL_UNPAIRED_LOCK "unpaired-lock"
 #define TL_PHASE "phase"
 #define TL_MISSING_MEM_BAR "missing-mem-bar"

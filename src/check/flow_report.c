@@ -1,6 +1,7 @@
 #include "check/flow_report.h"
 
 #include "base/silence.h"
+#include "check/default_compact.h"
 #include "check/watch.h"
 #include "ops/exec.h"
 
@@ -108,6 +109,9 @@ void tl_report_unwritten(tl_core *core, const tl_instr *instr, tl_source_id id, 
 
     if (source->instr == NULL) {
         tl_phrase_add(&d.hint, "fill the tiles first, or narrow them with pl.set_validshape");
+    } else if (source->is_due_to_default) {
+        tl_phrase_add(&d.hint, "declare `%s` with compact=0" TL_DEFAULT_COMPACT_HINT,
+                      name_of(source->instr, source->operand));
     } else if (source->instr->op->family->result == TL_VREG) {
         tl_phrase_add(&d.hint,
                       "fill those bytes before line %d loads them, or drop their lanes with a mask "

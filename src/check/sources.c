@@ -1,5 +1,7 @@
 #include "check/sources.h"
 
+#include "check/default_compact.h"
+
 /* From here on one entry serves an operand wherever it lies, to leave room for other lines. */
 enum { CROWDED = 96 };
 
@@ -18,5 +20,7 @@ tl_source_id tl_source_id_of(tl_sources *sources, const tl_source *source)
     if (sources->count == TL_MOST_SOURCES)
         return TL_UNKNOWN_SOURCE;
     sources->at[sources->count] = *source;
+    sources->at[sources->count].is_due_to_default =
+        source->bits == 0 && tl_is_unwritten_by_default(source);
     return (tl_source_id)sources->count++;
 }

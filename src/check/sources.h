@@ -16,6 +16,7 @@ typedef struct tl_source {
     /* Of unwritten bytes: the first element that has some. */
     uint32_t row;
     uint32_t col;
+    bool is_due_to_default; /* They would be written if `compact` defaulted to 0. */
 
     /* Of a mask. */
     uint32_t pitch; /* 0: any will do, since it has one row or was moved. */

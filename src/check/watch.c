@@ -112,7 +112,7 @@ static bool check_operand(tl_call *call, int i, uint32_t mutex_ids)
         use.has_bytes = false;
         return call->window[i].lost || tl_check_use(call->core, &use);
     }
-    if (tl_view_is_boxed(use.view))
+    if (TL_BIT(use.view->memory->space) & TL_PRODUCT_SPACES)
         tl_check_pitch(call, i, use.writes);
     use.offset = use.view->data - use.view->memory->base;
     return tl_check_use(call->core, &use);

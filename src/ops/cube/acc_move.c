@@ -4,7 +4,6 @@
 #include "ir/releases.h"
 #include "machine/fractal.h"
 #include "ops/cube/fixpipe.h"
-#include "ops/cube/ignored.h"
 #include "ops/cube/phase.h"
 #include "ops/tile/offset.h"
 

@@ -2,7 +2,6 @@
 #include "ops/cube/feed.h"
 
 #include "kernels/convert.h"
-#include "ops/cube/ignored.h"
 #include "ops/tile/movement.h"
 #include "ops/tile/offset.h"
 #include "ops/tile/strided.h"

@@ -1,7 +1,6 @@
 /* The cube's matrix products. docs/cube.md says which bytes they use. */
 #include "ir/releases.h"
 #include "machine/fractal.h"
-#include "ops/cube/ignored.h"
 #include "ops/cube/modes.h"
 #include "ops/cube/mx.h"
 #include "ops/cube/phase.h"
