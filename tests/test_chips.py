@@ -1,6 +1,8 @@
 import copy
 import pickle
 
+import numpy as np
+import pypto_pro.language as pl
 import pytest
 from pypto_pro.runtime.platform import get_platform_info
 
@@ -54,3 +56,21 @@ def test_settings_unpack_as_four_items_and_keep_their_device():
     assert check == "off" and "device='950DT_9581'" in repr(settings)
     copies = [pickle.loads(pickle.dumps(settings)), copy.copy(settings), settings._replace(api="")]
     assert [each.device for each in copies] == ["950DT_9581"] * 3
+
+
+def test_a_barrier_gathers_no_more_blocks_than_the_chip_has_cores():
+    @pl.jit()
+    def meet(out: pl.Tensor[[1], pl.DT_INT64]):
+        with pl.section_vector():
+            pl.system.sync_all(core_type=pl.SyncCoreType.AIV_ONLY)
+            if pl.get_block_idx() == 0:
+                out[0] = pl.get_block_num()
+
+    out = np.zeros(1, np.int64)
+    meet[64](out)
+    with tilelab.options(device="950PR_9579"):
+        meet[56](out)
+        with pytest.raises(RuntimeError, match="950PR_9579 runs no more than 56"):
+            meet[57](out)
+
+    assert out[0] == 56

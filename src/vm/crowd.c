@@ -8,14 +8,12 @@
 #include "vm/block.h"
 #include "vm/team.h"
 
-enum { MOST_VECTOR_CORES = 64 };
-
 typedef struct crowd {
     tl_run *run;
     tl_report *report;
     tl_team team;
-    tl_core *cores[MOST_VECTOR_CORES * TL_CORES_PER_BLOCK];
-    tl_block *blocks[MOST_VECTOR_CORES]; /* Those that are alive, in the team's order. */
+    tl_core *cores[TL_MOST_VECTOR_CORES * TL_CORES_PER_BLOCK];
+    tl_block *blocks[TL_MOST_VECTOR_CORES]; /* Those that are alive, in the team's order. */
     int alive;
     int most;
     int64_t started;
@@ -83,14 +81,15 @@ static void retire_blocks(void *context)
 void tl_run_crowd(tl_run *run, tl_report *report)
 {
     const tl_program *program = run->program;
+    const tl_chip *chip = tl_device_chip(run->options.device);
     crowd c = {run, report,
-               .most = MOST_VECTOR_CORES / (program->body[TL_CUBE_CORE].present ? 2 : 1)};
+               .most = program->body[TL_CUBE_CORE].present ? chip->cube_cores : chip->vector_cores};
     c.team = (tl_team){.cores = c.cores, .brake = &run->brake, .on_caller = true};
     if (program->gathers_blocks && run->block_count > c.most) {
         tl_fail(report, (tl_origin){.place = program->place}, TL_DEADLOCK,
-                "the kernel would hang: its %" PRId64 " blocks wait for each other, but no device "
-                "runs more than %d of them at once" TL_HINT "lower block_dim",
-                run->block_count, c.most);
+                "the kernel would hang: its %" PRId64 " blocks wait for each other, but the %s "
+                "runs no more than %d of them at once" TL_HINT "lower block_dim",
+                run->block_count, chip->name, c.most);
         return;
     }
     while (start_block(&c) && program->gathers_blocks) {
