@@ -48,9 +48,22 @@ def precise_div(a, b):
     return np.where(b == 0, ~a.dtype.type(0), (a - np.fmod(a, b)) // b)
 
 
-@widened
+def rem_by_scalar(a, b):
+    """Floats take each step in fp32, and come back to fp16 toward zero."""
+    with np.errstate(all="ignore"):
+        if is_int(a):
+            return np.where(b == 0, ~a.dtype.type(0), np.mod(a, b))
+        x, y = a.astype(np.float32), b.astype(np.float32)
+        rest = x - np.floor(div(x, y)) * y
+        near = rest.astype(a.dtype)
+        return rounded(np.where(abs(near) > abs(rest), np.nextafter(near, 0), near), a.dtype)
+
+
 def rem(a, b):
-    return np.where(b == 0, a, np.fmod(a, b)) if is_int(a) else np.fmod(a, b)
+    """Between tiles, a remainder of the wrong sign gets the divisor added."""
+    rest = rem_by_scalar(a, b)
+    with np.errstate(invalid="ignore"):
+        return rest if is_int(a) else np.where(mul(rest, b) < 0, add(rest, b), rest)
 
 
 @widened
@@ -71,5 +84,5 @@ def rsqrt(a):
     return recip(sqrt(a))
 
 
-add, sub, mul = map(widened, (np.add, np.subtract, np.multiply))
+add, sub, mul, neg = map(widened, (np.add, np.subtract, np.multiply, np.negative))
 div, sqrt, recip = map(flushing, (precise_div, widened(np.sqrt), widened(np.reciprocal)))

@@ -107,11 +107,37 @@ def saturate(values, name):
     return result
 
 
-def convert(codes, source, target, mode):
-    """What a cast must give: integers in their dtype, and floats as float64."""
+def wrap(values, name, one_row):
+    """The low bits. An infinity gives a limit: in a tile of one row, that of a wider integer."""
+    if values.dtype.kind in "iu":
+        return values.astype(HOST[name])
+    low = np.fmod(np.where(np.isfinite(values), values, 0), 2**16).astype(np.int64)
+    limits = np.where(values > 0, -1, 0) if one_row else saturate(values, name)
+    return np.where(np.isinf(values), limits, low).astype(HOST[name])
+
+
+WRAPPING = {
+    *(("FP16", target) for target in ["INT8", "UINT8", "INT16"]),
+    *((source, "INT16") for source in ["FP32", "INT32"]),
+    ("INT64", "INT32"),
+}
+
+
+def convert(codes, source, target, mode, one_row=False):
+    """What a tile's cast must give: integers in their dtype, and floats as float64."""
     values = codes.view(HOST[source]) if "INT" in source else decode(codes, source)
     if "INT" in target:
-        return saturate(values if "INT" in source else to_whole(values, mode), target)
+        whole = values if "INT" in source else to_whole(values, mode)
+        if (source, target) in WRAPPING:
+            return wrap(whole, target, one_row)
+        return saturate(whole, target)
+    if target in ("FP16", "BF16"):
+        largest = ladder(target)[-2]
+        clipped = np.clip(values.astype(np.float64), -largest, largest)
+        if source == "FP32":
+            values = np.where(np.isinf(values), values, clipped)
+        elif source == "BF16":
+            values = np.nan_to_num(clipped)
     if target != "FP32":
         return to_small_float(values.astype(np.float64), target, mode)
     if "INT" in source:

@@ -29,3 +29,11 @@ def device_row_products(x):
 def device_columns(combine, x):
     pairs = (functools.reduce(combine, x[r : r + 2]) for r in range(1, len(x), 2))
     return functools.reduce(combine, pairs, x[0])
+
+
+def device_indices(name, x, dim):
+    """Of "argmax" or "argmin". Below the first row, a column's NaNs are passed over."""
+    x = x.astype(float)
+    if dim:
+        x[1:][np.isnan(x[1:])] = -np.inf if name == "argmax" else np.inf
+    return getattr(x, name)(1 - dim)

@@ -83,6 +83,8 @@ def source_codes(name):
 def effective_mode(mode, source, target):
     if target == "HF8":
         return "ROUND"
+    if target.startswith("FP8"):
+        return "RINT"
     if mode == "NONE" or (mode == "ODD" and (source, target) != ("FP32", "FP16")):
         return "TRUNC" if "INT" in target else "RINT"
     return mode
@@ -115,7 +117,7 @@ def test_every_pair_in_every_mode(isa, source, target):
     packed = codes[::2] | codes[1::2] << 4 if formats.bits_of(source) == 4 else codes
     raw = np.zeros((7 * rows, COLS * formats.bits_of(target) // 8), np.uint8)
 
-    with tilelab.options(api="2026-08"):  # The release whose fp8 casts take every mode.
+    with tilelab.options(api="2026-08"):  # The release whose fp8 casts accept every mode.
         every_mode_kernel(source, target)(packed.view(np.uint8).reshape(rows, -1), raw)
 
     if formats.bits_of(target) == 4:
@@ -133,9 +135,11 @@ def test_every_pair_in_every_mode(isa, source, target):
 @pytest.mark.parametrize("target", ["FP16", "BF16", "FP8E4M3FN", "FP8E5M2"])
 def test_the_oracle_agrees_with_numpy_and_ml_dtypes(target):
     with np.errstate(all="ignore"):
-        theirs = source_codes("FP32").view("f4").astype(formats.HOST[target]).astype("f8")
+        values = source_codes("FP32").view("f4")
+        theirs = values.astype(formats.HOST[target]).astype("f8")
+        ours = formats.to_small_float(values.astype("f8"), target, "RINT")
 
-    np.testing.assert_array_equal(expected("FP32", target, "RINT"), theirs)
+    np.testing.assert_array_equal(ours, theirs)
 
 
 def cast(values, source, target, options=""):
@@ -150,10 +154,48 @@ def test_ties_go_away_from_zero_by_default():
     assert cast([1.01953125, 1], np.float32, BF16) == [1.0234375, 1]
 
 
-@pytest.mark.parametrize("api, result", [("2026-08", 1.125), ("2026-12", 1.0)])
-def test_the_default_for_fp8_follows_the_release(api, result):
+@pytest.mark.parametrize(
+    "source, target, values, results",
+    [
+        (np.float16, np.uint8, [257, -1, np.nan], [1, 255, 0]),
+        (np.float16, np.int8, [200, -129], [-56, 127]),
+        (np.float16, np.int16, [40000, -40000], [-25536, 25536]),
+        (np.float32, np.int16, [40000, 2**32 + 512], [-25536, 512]),
+        (np.int32, np.int16, [65537, -32769], [1, 32767]),
+        (np.int64, np.int32, [2**32 + 5, 2**31], [5, -(2**31)]),
+        (np.int32, np.uint8, [257, -1], [255, 0]),
+        (np.float32, np.int32, [3e9, -np.inf, np.nan], [2**31 - 1, -(2**31), 0]),
+        (np.float32, np.float16, [1e6, -1e6, -np.inf], [65504, -65504, -np.inf]),
+        (BF16, np.float16, [1e6, -np.inf, np.nan], [65504, -65504, 0]),
+    ],
+)
+def test_values_out_of_range(isa, source, target, values, results):
+    assert cast(values, source, target) == results
+
+
+@pytest.mark.parametrize("rows, results", [(1, [-1, 0]), (2, [32767, -32768])])
+@pytest.mark.parametrize("source", [np.float16, np.float32])
+def test_a_wrapping_cast_of_infinity_depends_on_the_rows(isa, source, rows, results):
+    src = np.array([[np.inf, -np.inf] * 8] * rows, source)
+
+    out = run("pl.cast(out, src)", out=np.zeros(src.shape, np.int16), src=src).out
+
+    assert out[0, :2].tolist() == results
+
+
+def test_a_fused_cast_wraps_as_cast_does():
+    lhs = np.full((2, 32), 20, np.float16)
+    code = "pl.mul_cast(out, lhs, rhs, target_type=pl.DT_UINT8)"
+
+    out = run(code, out=np.zeros(lhs.shape, np.uint8), lhs=lhs, rhs=lhs).out
+
+    assert (out == 400 - 256).all()
+
+
+@pytest.mark.parametrize("api", ["2026-08", "2026-12"])
+def test_fp8_takes_ties_to_even_by_default(api):
     with tilelab.options(api=api):
-        assert cast([1.0625, 2], np.float32, E4M3) == [result, 2]
+        assert cast([1.0625, 2], np.float32, E4M3) == [1, 2]
 
 
 def test_fp8_takes_only_ties_to_even():

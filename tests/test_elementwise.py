@@ -25,7 +25,7 @@ BINARY = {
     "shr": (np.right_shift, INTS),
 }
 UNARY = {
-    "neg": (np.negative, FACTORS),
+    "neg": (expected.neg, FACTORS),
     "abs": (np.abs, [*INTS[::2], *IEEE]),
     "not_": (np.invert, INTS),
     "relu": (expected.relu, [np.int32, *IEEE]),
@@ -72,7 +72,19 @@ def test_binary_ops_with_a_tile_and_with_a_scalar(isa, dtype):
         for rhs, value in (("b", b), ("three", dtype(3)))
         if dtype in dtypes
     }
+    if dtype in DIVIDENDS:
+        calls["pl.rem({out}, a, three)"] = expected.rem_by_scalar(a, dtype(3))
     check_calls(calls, a=a, b=b, tmp=a, three=dtype(3))
+
+
+@pytest.mark.parametrize("dtype", [np.int16, np.int32, np.int64, *IEEE])
+def test_a_remainder_has_the_sign_of_the_divisor(dtype):
+    a, b = np.array([[[7, -7, 7, -7, -6]], [[3, 3, -3, -3, 3]]], dtype)
+    calls = {
+        "pl.rem({out}, a, b)": np.array([[1, 2, -2, -1, 0]], dtype),
+        "pl.rem({out}, a, 4)": np.array([[3, 1, 3, 1, 2]], dtype),
+    }
+    check_calls(calls, a=a, b=b)
 
 
 @pytest.mark.parametrize("dtype", NUMBERS)

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import arithmetic as expected
+import tilelab
 from harness import FLOATS, INTS, NUMBERS, Tile, assert_same_bits, random_bits, run
 from tilelab.errors import PyptoProError
 
@@ -67,11 +68,28 @@ def test_axpy_does_not_narrow():
 
 
 @pytest.mark.parametrize("dtype", [*INTS[2:], *FLOATS])
-def test_mul_add_dst_rounds_twice_and_keeps_its_factors(isa, dtype):
-    a, b, c, _ = triples(dtype)
+def test_mul_add_dst_rounds_once_and_keeps_its_factors(isa, dtype):
+    a, b, c, want = triples(dtype)
     result = run("pl.mul_add_dst(c, a, b)", a=a, b=b, c=c)
-    assert_same_bits(result.c, expected.add(expected.mul(a, b), c))
+    assert_same_bits(result.c, want)
     assert_same_bits(result.a, a)
+
+
+@pytest.mark.parametrize("dtype", [np.int32, np.float16, np.float32])
+def test_in_august_multiply_adds_round_twice_and_work_in_lhs(dtype):
+    a, b, c, _ = triples(dtype)
+    product = expected.mul(a, b)
+    total = expected.add(product, c)
+    calls = {
+        "pl.mul_add_dst(out, lhs, b)": (c, a, total, product),
+        "pl.fused_mul_add(out, lhs, c)": (b, a, total, product),
+        "pl.fused_mul_add_relu(out, lhs, c)": (b, a, expected.relu(total), total),
+    }
+    for call, (out, lhs, out_after, lhs_after) in calls.items():
+        with tilelab.options(api="2026-08"):
+            result = run(call, out=out, lhs=lhs, b=b, c=c)
+        assert_same_bits(result.out, out_after)
+        assert_same_bits(result.lhs, lhs_after)
 
 
 @pytest.mark.parametrize("dtype", [*INTS[2:6], *FLOATS])

@@ -45,10 +45,7 @@ def test_gathermask_picks_columns(isa, dtype, mode, valid):
     first, period = PATTERNS[mode]
     picked = src[: valid[0], first : valid[1] : period]
     expected = before.copy()
-    if dtype is np.int64:
-        expected.reshape(-1)[: picked.size] = picked.ravel()
-    else:
-        expected[: valid[0], : picked.shape[1]] = picked
+    expected.reshape(-1)[: picked.size] = picked.ravel()
 
     code = f"pl.gathermask(out, src, pattern_mode={mode})"
 
@@ -179,7 +176,7 @@ def search(src, thresholds, options, room=None):
 def test_gather_lists_the_indices_that_match(dtype):
     src = np.random.default_rng(0).integers(0, 9, (3, 64)).astype(dtype)
     k = np.array([4, 0, 8])
-    flat = np.arange(192).reshape(3, 64)
+    flat = np.arange(64) + np.arange(3)[:, None] * (128 if src.itemsize == 1 else 64)
 
     equal = [flat[i][src[i] == k[i]].tolist() for i in range(3)]
     assert search(src, k, "cmp_mode=0") == equal
@@ -194,6 +191,18 @@ def test_gather_compares_as_the_device_does():
     assert search(values.astype(np.float32), [20], "cmp_mode=0") == [[0, 1, 3]]
     assert search(values.astype(np.float16), [20], "cmp_mode=4") == [[0, 1, 2]]
     assert search(values.astype(np.int16), [20], "cmp_mode=4") == [[2, 4]]
+
+
+def test_gather_numbers_rows_by_whole_groups_of_valid_columns():
+    src = np.zeros((2, 256), np.int32)
+    src[:, [3, 100]] = 5
+    tiles = {name: np.zeros((2, 8), np.uint32) for name in ["out", "sizes", "tmp"]}
+    code = "pl.gather(out, src, k, sizes, tmp, cmp_mode=0)"
+    k = np.full((1, 16), 5, np.uint16)
+
+    result = run(code, src=Tile(src, (2, 70)), k=k, **tiles)
+
+    assert result.out[:, :2].tolist() == [[3, 0], [131, 0]]
 
 
 def test_more_matches_than_room_is_a_finding():

@@ -6,7 +6,7 @@ import pytest
 import tilelab
 from arithmetic import rounded
 from harness import BF16, FLOATS, INTS, NUMBERS, Tile, assert_same_bits, random_bits, run
-from reductions import device_columns, device_row_products, device_row_sums
+from reductions import device_columns, device_indices, device_row_products, device_row_sums
 from tilelab import errors
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
@@ -101,8 +101,15 @@ def test_dim_turns_maximum_and_minimum_into_reductions(name, dim):
 @cases(ROW_FLOATS, [dtype for dtype in NUMBERS if np.dtype(dtype).itemsize < 8])
 def test_indices_are_of_the_first_nan_or_extreme(dim, dtype):
     for x in samples(dtype):
-        check("argmax", x, dim, x.astype(float).argmax(1 - dim).astype(np.int32))
-        check("argmin", x, dim, x.astype(float).argmin(1 - dim).astype(np.uint32))
+        check("argmax", x, dim, device_indices("argmax", x, dim).astype(np.int32))
+        check("argmin", x, dim, device_indices("argmin", x, dim).astype(np.uint32))
+
+
+def test_in_a_column_a_nan_counts_only_in_the_first_row():
+    x = np.float32([[np.nan, 1, -np.inf], [2, np.nan, np.nan], [3, 4, -np.inf]])
+
+    check("argmax", x, 1, np.int32([0, 2, 0]))
+    check("argmin", x, 1, np.int32([0, 0, 0]))
 
 
 @cases(ROW_FLOATS, FLOATS)

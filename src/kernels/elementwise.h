@@ -15,7 +15,7 @@ typedef enum tl_binary {
     TL_BINARY_MUL,
     TL_BINARY_DIV, /* Integers truncate, and a divisor of 0 gives all ones. */
     TL_BINARY_DIV_PRECISE,
-    TL_BINARY_REM, /* Has the sign of lhs. */
+    TL_BINARY_REM, /* lhs - floor(lhs / rhs) * rhs. Of floats it is not exact. */
     TL_BINARY_MAX, /* These two pass a NaN on, and put -0 below +0. */
     TL_BINARY_MIN,
     TL_BINARY_AND,
@@ -42,6 +42,7 @@ typedef enum tl_unary {
     TL_UNARY_SQRT_PRECISE,
     TL_UNARY_EXP_PRECISE,
     TL_UNARY_LOG_PRECISE,
+    TL_UNARY_TIMES_MINUS_ONE, /* As NEG, but a NaN comes out as a computed one. */
     TL_UNARY_COUNT
 } tl_unary;
 

@@ -5,7 +5,8 @@
 #include "kernels/kernels.h"
 
 /* Integers wrap. A maximum or minimum is NaN if any element is, and has -0 below +0. An index is
- * the uint32 position of the first NaN, or else of the first extreme, with -0 equal to +0. */
+ * the uint32 position of the first NaN, or else of the first extreme, with -0 equal to +0. In a
+ * column, a NaN counts only in the first row. */
 typedef enum tl_reduction {
     TL_REDUCE_SUM,
     TL_REDUCE_PROD,

@@ -127,13 +127,15 @@ static uint64_t encode_integer(const tl_conversion *how, exact value)
         limit = (all >> 1) + value.negative;
     if (value.class == NOT_A_NUMBER)
         return 0;
+    if (value.class == INFINITE && how->saturation == TL_WRAPPED)
+        return value.negative ? 0 : all;
 
     uint64_t magnitude = limit;
     if (value.class == FINITE) {
         value = round_to_place(how, value, 0);
         magnitude = in_units(value, 0);
         bool too_large = magnitude > limit || (value.digits != 0 && leading(value) >= 64);
-        if (too_large && how->saturation != TL_UNSATURATED)
+        if (too_large && tl_saturates(how->saturation))
             magnitude = limit;
     }
     return (value.negative ? -magnitude : magnitude) & all;
@@ -211,8 +213,12 @@ static uint64_t encode_float(const tl_conversion *how, exact value)
     }
     uint64_t code = value.class == FINITE ? finite_code(how, value) : TOO_LARGE;
     if (code == TOO_LARGE) {
-        bool overflows = value.class == INFINITE || may_overflow(how->rounding, value.negative);
-        code = overflows && how->saturation == TL_UNSATURATED ? format->overflow : format->largest;
+        bool overflows = !tl_saturates(how->saturation);
+        if (value.class == INFINITE)
+            overflows |= how->saturation == TL_SATURATED_IF_FINITE;
+        else
+            overflows &= may_overflow(how->rounding, value.negative);
+        code = overflows ? format->overflow : format->largest;
     }
     return code == 0 && how->to == TL_HF8 ? 0 : sign | code;
 }

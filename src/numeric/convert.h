@@ -28,6 +28,9 @@ typedef enum tl_saturation {
     TL_UNSATURATED,
     TL_SATURATED, /* The nearest finite limit, and 0 for NaN. */
     TL_SATURATED_KEEPING_NAN,
+    TL_SATURATED_IF_FINITE, /* NaN and the infinities go as in TL_UNSATURATED. */
+    /* As TL_UNSATURATED, but an infinity gives an integer the low bits of a wider one's limit. */
+    TL_WRAPPED,
 } tl_saturation;
 
 typedef struct tl_conversion {
@@ -37,6 +40,11 @@ typedef struct tl_conversion {
     tl_saturation saturation;
     bool to_whole; /* Rounds to a whole number first, even for a float target. */
 } tl_conversion;
+
+static inline bool tl_saturates(tl_saturation saturation)
+{
+    return saturation != TL_UNSATURATED && saturation != TL_WRAPPED;
+}
 
 /* An element is the low bits of a word; the others are ignored, and are 0 in the result. */
 uint64_t tl_convert(const tl_conversion *how, uint64_t bits);

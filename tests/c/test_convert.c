@@ -16,6 +16,10 @@ static void test_by_hand(void)
         CASE(FP16, UINT8, TIES_EVEN, UNSATURATED, 0x5c04, 1), /* 257 */
         CASE(FP16, UINT8, TIES_EVEN, SATURATED, 0x5c04, 255),
         CASE(FP16, INT8, TIES_EVEN, UNSATURATED, 0xfc00, 0x80), /* -inf */
+        CASE(FP16, INT8, TIES_EVEN, WRAPPED, 0xfc00, 0),
+        CASE(FP16, INT8, TIES_EVEN, WRAPPED, 0x7c00, 0xff),
+        CASE(FP32, FP16, TIES_EVEN, SATURATED_IF_FINITE, 0xff7fffff, 0xfbff),
+        CASE(FP32, FP16, TIES_EVEN, SATURATED_IF_FINITE, 0xff800000, 0xfc00),
         CASE(FP16, INT4, TIES_AWAY, SATURATED, 0xc100, 0xd),    /* -2.5 */
         CASE(FP16, INT4, TIES_EVEN, SATURATED, 0x4900, 7),      /* 10 */
         CASE(FP16, UINT4, TIES_EVEN, SATURATED, 0xc100, 0),
@@ -120,7 +124,7 @@ static void test_routes(tl_dtype from, tl_dtype to)
         fill(source + (row * PITCH), from);
     moderate(source + PITCH, from);
     for (tl_rounding rounding = TL_TIES_EVEN; rounding <= TL_HYBRID; rounding++)
-        for (tl_saturation limit = TL_UNSATURATED; limit <= TL_SATURATED_KEEPING_NAN; limit++)
+        for (tl_saturation limit = TL_UNSATURATED; limit <= TL_WRAPPED; limit++)
             compare_routes(&(tl_conversion){from, to, rounding, limit, from == to},
                            (tl_plane){source, PITCH});
 }

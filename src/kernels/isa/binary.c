@@ -2,6 +2,24 @@
 #include "kernels/elementwise.h"
 #include "kernels/math/integers.h"
 #include "kernels/math/map.h"
+#include "kernels/simd/casts.h"
+
+/* a - floor(a / b) * b, with every step in fp32. FP16 drops the bits that it cannot hold. */
+TL_INLINE vf32 rough_rem(vf32 a, vf32 b, tl_dtype dtype)
+{
+    vf32 rest = a - (round_to_whole(floats_div(a, b, TL_FP32), TL_DOWNWARD) * b);
+
+    return dtype == TL_FP16 ? (vf32)((vu32)rest & ~UINT32_C(0x1fff)) : rest;
+}
+
+/* The quotient may have been rounded up to a whole number, which shows in the sign of a product in
+ * `dtype`, unless that underflows. */
+TL_INLINE vf32 floats_rem(vf32 a, vf32 b, tl_dtype dtype)
+{
+    vf32 rest = rough_rem(a, b, dtype), zero = splat_f32(dtype == TL_FP16 ? -0x1p-25F : 0);
+
+    return blend_f32(floats_greater(zero, rest * b), rest + b, rest);
+}
 
 /* Each op is a function of its own: inlining one switch into every kernel compiles slowly. */
 #define LANEWISE(name, of_floats, of_ints)                                                         \
@@ -15,9 +33,9 @@
 LANEWISE(lanes_ADD, (vf32)a + (vf32)b, ints_add(a, b, lane_size(dtype)))
 LANEWISE(lanes_SUB, (vf32)a - (vf32)b, ints_sub(a, b, lane_size(dtype)))
 LANEWISE(lanes_MUL, (vf32)a *(vf32)b, ints_mul(a, b, lane_size(dtype)))
-LANEWISE(lanes_DIV, floats_div((vf32)a, (vf32)b, dtype), ints_div(a, b, dtype))
 LANEWISE(lanes_DIV_PRECISE, (vf32)a / (vf32)b, a)
-LANEWISE(lanes_REM, floats_rem((vf32)a, (vf32)b), ints_rem(a, b, dtype))
+LANEWISE(lanes_REM, floats_rem((vf32)a, (vf32)b, dtype), ints_rem(a, b, dtype))
+LANEWISE(lanes_rem_by_scalar, rough_rem((vf32)a, (vf32)b, dtype), a)
 LANEWISE(lanes_MAX, floats_max((vf32)a, (vf32)b), ints_max(a, b, dtype))
 LANEWISE(lanes_MIN, floats_min((vf32)a, (vf32)b), ints_min(a, b, dtype))
 LANEWISE(lanes_AND, a, a &b)
@@ -25,6 +43,13 @@ LANEWISE(lanes_OR, a, a | b)
 LANEWISE(lanes_XOR, a, a ^ b)
 LANEWISE(lanes_SHL, a, ints_shift(a, b, true, dtype))
 LANEWISE(lanes_SHR, a, ints_shift(a, b, false, dtype))
+
+TL_INLINE vu8 lanes_DIV(vu8 a, vu8 b, vu8 addend, tl_dtype dtype)
+{
+    (void)addend;
+    return tl_dtype_in(dtype, TL_FLOATS) ? (vu8)floats_div((vf32)a, (vf32)b, dtype)
+                                         : ints_div(a, b, dtype);
+}
 
 /* `shift` also has the divisor's sign, in its top bit. */
 TL_INLINE vu8 lanes_times_inverse(vu8 a, vu8 inverse, vu8 shift, tl_dtype dtype)
@@ -91,6 +116,10 @@ TL_INLINE bool took_scalar_route(mapping m, tl_binary op, tl_extent extent)
 {
     if (op == TL_BINARY_SHL || op == TL_BINARY_SHR)
         return shift_by_scalar(m, op, extent);
+    if (op == TL_BINARY_REM && tl_dtype_in(m.dtype, TL_FLOATS) && m.one_per_row) {
+        map_planes(m, lanes_rem_by_scalar, extent);
+        return true;
+    }
     return op == TL_BINARY_DIV && divide_by_scalar(m, extent);
 }
 

@@ -163,7 +163,7 @@ TL_INLINE vhalf int64_to_fp32(vi64 value, tl_rounding rounding)
 
 TL_INLINE vhalf int64_to_int32(vi64 value, tl_saturation saturation)
 {
-    return saturation == TL_UNSATURATED ? narrow_i64(value) : narrow_i64_saturating(value);
+    return tl_saturates(saturation) ? narrow_i64_saturating(value) : narrow_i64(value);
 }
 
 /* Of the first half of the lanes, saturating. */
@@ -177,12 +177,17 @@ TL_INLINE vi64 fp32_to_int64(vf32 value, tl_rounding rounding)
            widen_i32(low_half(too_high));
 }
 
-TL_INLINE vi32 fp32_to_bf16(vf32 value, tl_rounding rounding)
+/* The upper halves are the BF16 of any value but a NaN. */
+TL_INLINE vi32 rounded_for_bf16(vf32 value, tl_rounding rounding)
 {
     vu32 bits = (vu32)value, odd = (vu32)((vi32)(bits << 15) >> 31);
-    vu32 rounded = bits + increment(rounding, (vu32)all(0xffff), (vu32)all(0x7fff), odd,
-                                    (vu32)((vi32)bits >> 31));
-    return choose(mask_nan(value), (vi32)(bits | TL_FP32_QUIET), (vi32)rounded) >> 16;
+    return (vi32)(bits + increment(rounding, (vu32)all(0xffff), (vu32)all(0x7fff), odd,
+                                   (vu32)((vi32)bits >> 31)));
+}
+
+TL_INLINE vi32 fp32_to_bf16(vf32 value, tl_rounding rounding)
+{
+    return choose(mask_nan(value), (vi32)value | TL_FP32_QUIET, rounded_for_bf16(value, rounding)) >> 16;
 }
 
 TL_INLINE vhalf fp32_to_nearest_fp16(vf32 value, tl_rounding rounding)
@@ -256,22 +261,50 @@ TL_INLINE vi32 fp32_to_hf8(vf32 value)
     return choose(mask_nan(value), all((int64_t)format->nan), code);
 }
 
-/* Saturates in advance: nothing that is left can round past the target's largest value. */
-TL_INLINE vf32 clamp_float(vf32 value, tl_dtype to, tl_saturation saturation)
+/* The target's largest value, as the bits of an fp32. */
+TL_INLINE vi32 largest_of(tl_dtype to)
 {
     const tl_float_format *format = &tl_float_formats[to];
     int64_t largest = ((int64_t)format->largest << (FRACTION_BITS - format->fraction_bits)) +
                       ((int64_t)(BIAS - 1 + format->least_exponent) << FRACTION_BITS);
-    vi32 clamped =
-        least_i32(magnitude_of(value), to == TL_HF8 ? (vi32)splat_f32(0x1p15F) : all(largest));
+    return to == TL_HF8 ? (vi32)splat_f32(0x1p15F) : all(largest);
+}
+
+/* Saturates in advance: nothing that is left can round past the target's largest value. */
+TL_INLINE vf32 clamp_float(vf32 value, tl_dtype to, tl_saturation saturation)
+{
+    vi32 limit = largest_of(to);
+    if (saturation == TL_SATURATED_IF_FINITE) {
+        /* One more in the exponent makes NaN and the infinities negative, so they pass. */
+        const uint32_t one = 1U << FRACTION_BITS;
+        vi32 raised = least_i32((vi32)((vu32)magnitude_of(value) + one), (vi32)((vu32)limit + one));
+        return (vf32)((vi32)((vu32)raised - one) | ((vi32)value & INT32_MIN));
+    }
+    vi32 clamped = least_i32(magnitude_of(value), limit);
     return blend_f32(mask_nan(value), saturation == TL_SATURATED ? splat_f32(0) : value,
                      (vf32)(clamped | ((vi32)value & INT32_MIN)));
 }
 
+/* Most vectors have no NaN and nothing to saturate. Gives false, and stores nothing, for the rest. */
+TL_INLINE bool store_in_range(uint8_t *to, vf32 value, tl_dtype dtype, tl_rounding rounding)
+{
+    if (!(dtype == TL_BF16 || (dtype == TL_FP16 && rounding <= TL_TIES_AWAY)) ||
+        __builtin_expect(mask_to_bits(above(magnitude_of(value), largest_of(dtype)), 4) != 0, false))
+        return false;
+    if (dtype == TL_BF16)
+        store_codes(to, rounded_for_bf16(value, rounding) >> 16, dtype);
+    else
+        store_half(to, narrow_fp16((vf32)((vi32)value | (rounding == TL_TIES_AWAY))), LANES);
+    return true;
+}
+
 TL_INLINE void store_float(uint8_t *to, vf32 value, tl_dtype dtype, settings how)
 {
-    if (how.saturation != TL_UNSATURATED)
+    if (tl_saturates(how.saturation)) {
+        if (store_in_range(to, value, dtype, how.rounding))
+            return;
         value = clamp_float(value, dtype, how.saturation);
+    }
     if (dtype == TL_FP32)
         store_codes(to, (vi32)value, dtype);
     else if (dtype == TL_BF16)
@@ -305,7 +338,7 @@ TL_INLINE void step_from_integers(uint8_t *out, vi32 lanes, tl_dtype from, tl_dt
                                   settings how)
 {
     if (is_integer(to))
-        store_codes(out, how.saturation == TL_UNSATURATED ? lanes : saturate(lanes, from, to), to);
+        store_codes(out, tl_saturates(how.saturation) ? saturate(lanes, from, to) : lanes, to);
     else if (from == TL_INT32)
         store_floats(out, int32_to_fp32(lanes, how.rounding), LANES, TL_FP32);
     else /* Exact in fp32, and within the target's range. */
@@ -313,8 +346,26 @@ TL_INLINE void step_from_integers(uint8_t *out, vi32 lanes, tl_dtype from, tl_dt
                     (settings){.rounding = bits_of(from) == 8 ? TL_TIES_EVEN : how.rounding});
 }
 
+/* Lanes whose low bits are those of the rounded value, for a target of at most 16 bits. */
+TL_INLINE vi32 wrap_floats(vf32 value, tl_dtype from, tl_dtype to, settings how)
+{
+    vmask finite = above(all(TL_FP32_INFINITY), magnitude_of(value));
+    if (from != TL_FP16) { /* Whole turns go first, exactly, so that the rest fits in int32. */
+        vf32 turns = round_to_whole(value * 0x1p-16F, TL_TOWARD_ZERO);
+        value = blend_f32(finite, value - (turns * 0x1p16F), value);
+    }
+    vi32 lanes = round_to_i32(value, how.rounding);
+    if (how.saturation == TL_WRAPPED)
+        return lanes;
+    return choose(finite, lanes, saturate(lanes, TL_INT32, to));
+}
+
 TL_INLINE void step_from_floats(uint8_t *out, vf32 value, tl_dtype from, tl_dtype to, settings how)
 {
+    if (is_integer(to) && bits_of(to) <= 16 && !tl_saturates(how.saturation)) {
+        store_codes(out, wrap_floats(value, from, to, how), to);
+        return;
+    }
     if (is_integer(to)) {
         store_codes(out, saturate(round_to_i32(value, how.rounding), TL_INT32, to), to);
         return;
@@ -345,7 +396,8 @@ TL_INLINE void convert_with_shortcuts(uint8_t *out, const uint8_t *in, size_t st
 {
     size_t elements = shortcut_elements(from, to), at_once = elements / step_of(from, to);
     for (; elements > 0 && steps >= at_once; steps -= at_once) {
-        if (__builtin_expect(!take_shortcut(out, in, from, to, how.rounding), false))
+        bool wraps = is_integer(to) && !tl_saturates(how.saturation);
+        if (__builtin_expect(!take_shortcut(out, in, from, to, how.rounding, wraps), false))
             convert_steps(out, in, at_once, from, to, how);
         in += elements * bits_of(from) / 8;
         out += elements * bits_of(to) / 8;
@@ -353,20 +405,37 @@ TL_INLINE void convert_with_shortcuts(uint8_t *out, const uint8_t *in, size_t st
     convert_steps(out, in, steps, from, to, how);
 }
 
+/* Converts nothing, and gives false, unless it rounds to nearest with this saturation. */
+TL_INLINE bool convert_to_nearest(uint8_t *out, const uint8_t *in, size_t steps, tl_dtype from,
+                                  tl_dtype to, const settings *how, tl_saturation saturation)
+{
+    bool never_rounds = is_integer(from) && is_integer(to);
+    if (how->saturation != saturation)
+        return false;
+    if (never_rounds || how->rounding == TL_TIES_AWAY)
+        convert_with_shortcuts(out, in, steps, from, to,
+                               (settings){.rounding = TL_TIES_AWAY, .saturation = saturation});
+    else if (how->rounding == TL_TIES_EVEN)
+        convert_with_shortcuts(out, in, steps, from, to,
+                               (settings){.rounding = TL_TIES_EVEN, .saturation = saturation});
+    else
+        return false;
+    return true;
+}
+
 /* The commonest settings get loops of their own; the last loop branches on them as it goes. */
 TL_INLINE void convert_pair(uint8_t *out, const uint8_t *in, size_t steps, tl_dtype from,
                             tl_dtype to, const settings *how)
 {
-    tl_saturation usual = is_integer(to) ? TL_SATURATED : TL_UNSATURATED;
-    bool never_rounds = is_integer(from) && is_integer(to);
-    if (how->saturation == usual && (never_rounds || how->rounding == TL_TIES_AWAY))
-        convert_with_shortcuts(out, in, steps, from, to,
-                               (settings){.rounding = TL_TIES_AWAY, .saturation = usual});
-    else if (how->saturation == usual && how->rounding == TL_TIES_EVEN)
-        convert_with_shortcuts(out, in, steps, from, to,
-                               (settings){.rounding = TL_TIES_EVEN, .saturation = usual});
-    else
-        convert_steps(out, in, steps, from, to, *how);
+    tl_saturation of_registers = is_integer(to) ? TL_SATURATED : TL_UNSATURATED;
+    tl_saturation of_tiles = tl_tile_saturation(from, to);
+    bool wraps_floats = !is_integer(from) && is_integer(to) && of_tiles == TL_UNSATURATED;
+    if (convert_to_nearest(out, in, steps, from, to, how, of_tiles) ||
+        (of_registers != of_tiles &&
+         convert_to_nearest(out, in, steps, from, to, how, of_registers)) ||
+        (wraps_floats && convert_to_nearest(out, in, steps, from, to, how, TL_WRAPPED)))
+        return;
+    convert_steps(out, in, steps, from, to, *how);
 }
 
 typedef void steps_fn(uint8_t *out, const uint8_t *in, size_t steps, const settings *how);
@@ -435,7 +504,8 @@ static bool loop_covers(const tl_conversion *how)
         return how->rounding == TL_TIES_AWAY;
     if (how->rounding == TL_TO_ODD)
         return how->to == TL_FP16 || how->to == TL_BF16;
-    return is_integer(how->from) || !is_integer(how->to) || how->saturation != TL_UNSATURATED;
+    return is_integer(how->from) || !is_integer(how->to) || tl_saturates(how->saturation) ||
+ bits_of(how->to) <= 16;
 }
 
 static bool convert(const tl_conversion *how, tl_plane to, tl_plane from, tl_extent extent)
@@ -463,7 +533,7 @@ TL_INLINE void quantize_steps(uint8_t *out, const uint8_t *in, size_t steps, tl_
         vf32 scaled =
             (load_floats(in + (i * VECTOR_BYTES), LANES, TL_FP32) * how.scale) + how.offset;
         step_from_floats(out + (i * LANES), scaled, TL_FP32, to,
-                         (settings){.rounding = TL_TIES_EVEN});
+                         (settings){.rounding = TL_TIES_EVEN, .saturation = TL_SATURATED});
     }
 }
 
@@ -473,7 +543,7 @@ TL_INLINE void dequantize_steps(uint8_t *out, const uint8_t *in, size_t steps, t
     for (size_t i = 0; i < steps; i++) {
         vi32 lanes = load_integers(in + (i * LANES * lane_size(from)), from);
         vf32 value = (__builtin_convertvector(lanes, vf32) - how.offset) * how.scale;
-        vi32 canonical = all(TL_FP32_INFINITY | TL_FP32_QUIET);
+        vi32 canonical = all(TL_FP32_DEVICE_NAN);
         store_codes(out + (i * VECTOR_BYTES), choose(mask_nan(value), canonical, (vi32)value),
                     TL_FP32);
     }

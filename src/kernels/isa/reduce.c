@@ -17,6 +17,7 @@ typedef struct rule {
     tl_dtype key_dtype;
     bool is_float;
     bool uses_keys;
+    bool skips_nans; /* For positions: a NaN has the least key, and not the greatest. */
     bool in_fp32; /* The lanes hold widened floats. */
     size_t size;  /* Of an element. */
     size_t lane_bytes;
@@ -86,7 +87,7 @@ TL_INLINE vu8 position_keys(vu8 value, rule how)
     vu8 negate = signs_of(value, size) ^ splat(how.flip, size);
     vu8 key = add_lanes(magnitude, negate, size) ^ negate;
     vmask nan = mask_greater(magnitude, splat(how.infinity, size), how.key_dtype);
-    return blend(nan, greatest, key, size);
+    return blend(nan, how.skips_nans ? ~greatest : greatest, key, size);
 }
 
 TL_INLINE vu8 keys_of(vu8 value, rule how)
@@ -355,15 +356,18 @@ TL_INLINE void find_rows(uint8_t *out, tl_plane src, size_t col, size_t count, v
     }
 }
 
-/* The device starts from the first row, and combines each later pair before it takes it in. */
+/* The device starts from the first row, and combines each later pair before it takes it in.
+ * For a position it compares each later row with the best so far, which a NaN never beats. */
 TL_INLINE void reduce_strip(uint8_t *out, tl_plane src, size_t rows, size_t col, size_t count,
                             rule how)
 {
     vu8 total = fetch(src.data, col, count, how);
+    rule later = how;
+    later.skips_nans = true;
     for (size_t r = 1; r < rows; r += 2) {
-        vu8 pair = fetch(tl_plane_row(src, r), col, count, how);
+        vu8 pair = fetch(tl_plane_row(src, r), col, count, later);
         if (r + 1 < rows)
-            pair = combine(pair, fetch(tl_plane_row(src, r + 1), col, count, how), how);
+            pair = combine(pair, fetch(tl_plane_row(src, r + 1), col, count, later), how);
         total = combine(total, pair, how);
     }
     if (how.method == POSITION)

@@ -42,6 +42,15 @@ TL_INLINE vf32 exponential(vf32 x, tl_dtype dtype, bool flushes)
     return floats_canonical(flushes ? floats_flushed(result, dtype) : result);
 }
 
+/* On the bits of floats, which is faster than widening them. */
+TL_INLINE vu8 times_minus_one(vu8 a, vu8 infinity, tl_dtype dtype)
+{
+    vu8 sign = sign_bits(dtype);
+    vmask nan = dtype == TL_UINT16 ? mask_greater(a & ~sign, infinity, TL_INT16) : mask_nan((vf32)a);
+    return blend(nan, ~sign, a ^ sign, lane_size(dtype));
+}
+
+LANEWISE(lanes_TIMES_MINUS_ONE, times_minus_one(a, addend, dtype))
 LANEWISE(lanes_NEG, ints_sub(splat(0, 1), a, lane_size(dtype)))
 LANEWISE(lanes_ABS, ints_abs(a, dtype))
 LANEWISE(lanes_FLIP_SIGN, a ^ sign_bits(dtype))
@@ -50,7 +59,7 @@ LANEWISE(lanes_NOT, ~a)
 LANEWISE(lanes_RELU, relu(a, dtype))
 LANEWISE(lanes_SQRT, floats_canonical(root((vf32)a, dtype)))
 LANEWISE(lanes_RSQRT, floats_canonical(1 / rounded(root((vf32)a, dtype), dtype)))
-LANEWISE(lanes_RECIP, floats_canonical(floats_div(splat_f32(1), (vf32)a, dtype)))
+LANEWISE(lanes_RECIP, floats_div(splat_f32(1), (vf32)a, dtype))
 LANEWISE(lanes_EXP, exponential((vf32)a, dtype, true))
 LANEWISE(lanes_LOG, floats_log((vf32)a, dtype, true))
 LANEWISE(lanes_SQRT_PRECISE, floats_canonical(floats_sqrt((vf32)a)))
@@ -62,6 +71,13 @@ LANEWISE(lanes_LOG_PRECISE, floats_log((vf32)a, dtype, false))
     {                                                                                              \
         map_planes((mapping){out, src, {0}, {0}, false, 1, TL_##type, TL_##type}, lanes_##op,      \
                    extent);                                                                        \
+    }
+#define ON_BITS(op, type, twin) \
+    static void op##_##type(tl_plane out, tl_plane src, tl_extent extent) \
+    { \
+        vu8 infinity = splat(TL_##type##_INFINITY, lane_size(TL_##type)); \
+        map_planes((mapping){out, src, {0}, {0}, false, 1, TL_##twin, TL_##twin, infinity}, \
+                   lanes_##op, extent); \
     }
 #define SHARED(op, type, twin) .unary[TL_UNARY_##op][TL_##type] = op##_##twin,
 #define ENTRY(op, type) SHARED(op, type, type)
@@ -76,11 +92,13 @@ LANEWISE(lanes_LOG_PRECISE, floats_log((vf32)a, dtype, false))
     EACH_FLOAT(X, EXP_PRECISE) EACH_FLOAT(X, LOG_PRECISE)
 
 KERNELS(KERNEL)
+FLOATS_AS_UNSIGNED(ON_BITS, TIMES_MINUS_ONE)
 KERNEL(FLIP_SIGN, UINT16) KERNEL(FLIP_SIGN, UINT32)
 KERNEL(CLEAR_SIGN, UINT16) KERNEL(CLEAR_SIGN, UINT32)
 
 const tl_unary_table TL_KERNELS(tl_unary_kernels) = {
     KERNELS(ENTRY)
+    EACH_FLOAT(ENTRY, TIMES_MINUS_ONE)
     SIGNED_AS_UNSIGNED(SHARED, NEG) FLOATS_AS_UNSIGNED(FLIPS_SIGN, NEG)
     FLOATS_AS_UNSIGNED(CLEARS_SIGN, ABS)
     SIGNED_AS_UNSIGNED(SHARED, NOT) FLOATS_AS_UNSIGNED(SHARED, NOT)

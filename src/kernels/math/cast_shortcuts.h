@@ -1,4 +1,4 @@
-/* Saturating casts that take several of convert.c's steps at once, where AVX-512 is missing. Those
+/* Casts that take several of convert.c's steps at once, where AVX-512 is missing. Those
  * with a float side cover only values within int32, and leave the rest to the steps. */
 #ifndef TL_KERNELS_MATH_CAST_SHORTCUTS_H
 #define TL_KERNELS_MATH_CAST_SHORTCUTS_H
@@ -14,9 +14,9 @@ TL_INLINE size_t shortcut_elements(tl_dtype from, tl_dtype to)
 }
 
 TL_INLINE bool take_shortcut(const uint8_t *out, const uint8_t *in, tl_dtype from, tl_dtype to,
-                             tl_rounding rounding)
+                             tl_rounding rounding, bool wraps)
 {
-    (void)out, (void)in, (void)from, (void)to, (void)rounding;
+    (void)out, (void)in, (void)from, (void)to, (void)rounding, (void)wraps;
     return false;
 }
 
@@ -46,7 +46,13 @@ TL_INLINE void put_vector(uint8_t *out, size_t index, vu8 value)
     store(out + (index * VECTOR_BYTES), value, VECTOR_BYTES);
 }
 
-/* Two vectors of 32-bit integers as one of int16 or uint16. */
+/* The low halves of the lanes of two vectors. */
+TL_INLINE vu8 wrapped_pair(vi32 first, vi32 second)
+{
+    return pack_i32((vi32)((vu32)first << 16) >> 16, (vi32)((vu32)second << 16) >> 16);
+}
+
+/* Two vectors of 32-bit integers as one of int16 or uint16, saturating. */
 TL_INLINE vu8 narrowed_pair(const uint8_t *in, tl_dtype from, tl_dtype to)
 {
     vi32 lanes[2];
@@ -65,7 +71,7 @@ TL_INLINE vu8 narrowed_pair(const uint8_t *in, tl_dtype from, tl_dtype to)
 TL_INLINE bool any_lane(vi32 truths) { return mask_to_bits((vmask)truths, 4) != 0; }
 
 TL_INLINE bool shortcut_from_fp32(uint8_t *out, const uint8_t *in, tl_dtype to,
-                                  tl_rounding rounding)
+                                  tl_rounding rounding, bool wraps)
 {
     vi32 bits[2] = {(vi32)vector_at(in, 0), (vi32)vector_at(in, 1)}, whole[2];
     if (any_lane(greatest_i32(bits[0] & INT32_MAX, bits[1] & INT32_MAX) > (vi32)splat_f32(0x1p30F)))
@@ -77,7 +83,7 @@ TL_INLINE bool shortcut_from_fp32(uint8_t *out, const uint8_t *in, tl_dtype to,
         whole[i] = __builtin_convertvector(value, vi32);
     }
     if (to == TL_INT16) {
-        put_vector(out, 0, pack_i32(whole[0], whole[1]));
+        put_vector(out, 0, wraps ? wrapped_pair(whole[0], whole[1]) : pack_i32(whole[0], whole[1]));
         return true;
     }
 #pragma GCC unroll 4
@@ -105,15 +111,18 @@ TL_INLINE bool shortcut_from_int64(uint8_t *out, const uint8_t *in, tl_dtype to,
     return true;
 }
 
-/* Converts shortcut_elements() elements, or else writes nothing. It rounds only to nearest. */
+/* Converts shortcut_elements() elements, or else writes nothing. It rounds only to nearest, and
+ * wraps only for the pairs that a tile's cast wraps. */
 TL_INLINE bool take_shortcut(uint8_t *out, const uint8_t *in, tl_dtype from, tl_dtype to,
-                             tl_rounding rounding)
+                             tl_rounding rounding, bool wraps)
 {
     if (from == TL_FP32)
-        return shortcut_from_fp32(out, in, to, rounding);
+        return shortcut_from_fp32(out, in, to, rounding, wraps);
     if (from == TL_INT64)
         return shortcut_from_int64(out, in, to, rounding);
-    if (lane_size(from) == 4 && to == TL_UINT8) {
+    if (wraps) {
+        put_vector(out, 0, wrapped_pair((vi32)vector_at(in, 0), (vi32)vector_at(in, 1)));
+    } else if (lane_size(from) == 4 && to == TL_UINT8) {
         put_vector(out, 0,
                    pack_i16_unsigned((vi16)narrowed_pair(in, from, TL_INT16),
                                      (vi16)narrowed_pair(in + (2 * VECTOR_BYTES), from, TL_INT16)));

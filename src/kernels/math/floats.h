@@ -26,6 +26,8 @@
 
 TL_INLINE vmask floats_greater(vf32 a, vf32 b) { return mask_greater((vu8)a, (vu8)b, TL_FP32); }
 
+TL_INLINE bool all_lanes(vmask truths) { return mask_to_bits(truths, 4) == (1U << LANES) - 1; }
+
 TL_INLINE vf32 floats_nan(void) { return (vf32)splat(TL_FP32_DEVICE_NAN, 4); }
 
 TL_INLINE vf32 floats_canonical(vf32 value)
@@ -47,12 +49,6 @@ TL_INLINE vf32 floats_flushed(vf32 value, tl_dtype dtype)
     return (vf32)((vu32)value & ~((vu32)is_tiny >> 1));
 }
 
-/* The 950's division. */
-TL_INLINE vf32 floats_div(vf32 a, vf32 b, tl_dtype dtype)
-{
-    return floats_flushed(floats_flushed(a, dtype) / floats_flushed(b, dtype), dtype);
-}
-
 TL_INLINE vf32 floats_sqrt(vf32 value)
 {
     return TL_PER_SET(_mm_sqrt_ps, _mm256_sqrt_ps, _mm512_sqrt_ps, vsqrtq_f32)(value);
@@ -67,6 +63,19 @@ TL_INLINE vf32 floats_larger(vf32 a, vf32 b)
 TL_INLINE vf32 floats_smaller(vf32 a, vf32 b)
 {
     return TL_PER_SET(_mm_min_ps, _mm256_min_ps, _mm512_min_ps, vminq_f32)(a, b);
+}
+
+/* The 950's division, with a canonical NaN. Most vectors have nothing to flush. */
+TL_INLINE vf32 floats_div(vf32 a, vf32 b, tl_dtype dtype)
+{
+    vf32 quotient = a / b, tiny = splat_f32(dtype == TL_FP16 ? 0x1p-14F : 0x1p-126F);
+    vf32 least = floats_smaller(floats_smaller(floats_magnitude(a), floats_magnitude(b)),
+                                floats_magnitude(quotient));
+
+    if (__builtin_expect(all_lanes(floats_greater(least, tiny)), true))
+        return quotient;
+    quotient = floats_flushed(a, dtype) / floats_flushed(b, dtype);
+    return floats_canonical(floats_flushed(quotient, dtype));
 }
 
 /* x86 gives its second operand for two zeros or a NaN, so both orders together settle those. */
@@ -147,25 +156,6 @@ TL_INLINE vf32 floats_mul_add(vf32 a, vf32 b, vf32 c, tl_dtype dtype)
                           vfmaq_f32(c, a, b));
 #endif
     return floats_mul_add_wide(a, b, c, dtype == TL_BF16);
-}
-
-/* C's fmod, which is exact. */
-static inline vf32 floats_rem(vf32 a, vf32 b)
-{
-    vf32 x = floats_magnitude(a), y = floats_magnitude(b), quotient = x / y;
-    vmask easy =
-        floats_greater(splat_f32(0x1p23F), quotient) & floats_greater(splat_f32(INFINITY), y);
-
-    if (mask_to_bits(~easy, 4) != 0) {
-        for (size_t lane = 0; lane < LANES; lane++)
-            a[lane] = fmodf(a[lane], b[lane]);
-        return a;
-    }
-    /* The rounded quotient may be one too large. */
-    vf32 whole = __builtin_convertvector(__builtin_convertvector(quotient, vi32), vf32);
-    vf32 rest = floats_mul_add(-whole, y, x, TL_FP32);
-    rest = blend_f32(floats_greater(splat_f32(0), rest), rest + y, rest);
-    return (vf32)((vu32)rest | ((vu32)a ^ (vu32)x));
 }
 
 #endif

@@ -194,11 +194,15 @@ TL_INLINE vu8 ints_mul_high(vu8 lhs, vu8 rhs, size_t size)
                  ((low_products(a, b >> 32) + (middle & UINT32_MAX)) >> 32));
 }
 
+/* Has the sign of b. A divisor of 0 gives all ones. */
 TL_INLINE vu8 ints_rem(vu8 a, vu8 b, tl_dtype dtype)
 {
     size_t size = lane_size(dtype);
+    vu8 rest = ints_sub(a, ints_mul(ints_div(a, b, dtype), b, size), size);
+    vu8 floored = ints_add(rest, b & ints_sign(rest ^ b, dtype), size);
 
-    return ints_sub(a, ints_mul(ints_div(a, b, dtype), b, size), size);
+    rest = blend(ints_are_zero(rest, size), rest, floored, size);
+    return blend(ints_are_zero(b, size), splat(UINT8_MAX, 1), rest, size);
 }
 
 #endif

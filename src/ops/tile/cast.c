@@ -89,11 +89,21 @@ static bool plan_conversion(tl_verifier *v, int mode_operand)
                          "mode is %s, but a cast to %s takes only CAST_RINT or CAST_NONE",
                          tl_round_mode.members[mode], tl_dtype_name(to));
 
+    /* A release that takes other modes for these ignores them. */
+    if (tl_dtype_in(to, FP8))
+        mode = CAST_RINT;
+
+    tl_saturation saturation = tl_tile_saturation(from, to);
+    /* PTO-ISA wraps a single row by way of a wider integer, which shows in the infinities. */
+    if (saturation == TL_UNSATURATED && tl_dtype_in(from, TL_FLOATS) && tl_dtype_in(to, TL_INTS) &&
+        tl_tile_type_of(instr, OUT)->rows == 1 && tl_tile_type_of(instr, SRC)->rows == 1)
+        saturation = TL_WRAPPED;
+
     tl_conversion *how = tl_plan(v, sizeof *how);
     *how = (tl_conversion){.from = from,
                            .to = to,
                            .rounding = tl_rounding_of(mode, from, to),
-                           .saturation = tl_dtype_in(to, TL_INTS) ? TL_SATURATED : TL_UNSATURATED,
+                           .saturation = saturation,
                            .to_whole = from == to};
     return true;
 }

@@ -9,6 +9,14 @@ static void run_unary(tl_call *call)
     tl_apply_unary(call, call->instr->op->kernel, &call->arg[OUT], &call->arg[LHS]);
 }
 
+/* The device multiplies by -1. */
+static void run_negation(tl_call *call)
+{
+    bool of_floats = tl_dtype_in(call->instr->dtype, TL_FLOATS);
+    tl_apply_unary(call, of_floats ? TL_UNARY_TIMES_MINUS_ONE : TL_UNARY_NEG, &call->arg[OUT],
+                   &call->arg[LHS]);
+}
+
 static void run_binary(tl_call *call)
 {
     tl_apply_binary(call, call->instr->op->kernel, &call->arg[OUT], &call->arg[LHS],
@@ -30,6 +38,7 @@ static void run_division(tl_call *call)
 #define TILE_OR_SCALAR (TL_TYPED_IN | TL_SCALAR)
 
 static const tl_family unary = TL_LANEWISE(run_unary, {"out", TL_TYPED_OUT}, {"src", TL_TYPED_IN});
+static const tl_family negation = TL_LANEWISE(run_negation, {"out", TL_TYPED_OUT}, {"src", TL_TYPED_IN});
 static const tl_family binary =
     TL_LANEWISE(run_binary, {"out", TL_TYPED_OUT}, {"lhs", TL_TYPED_IN}, {"rhs", TILE_OR_SCALAR});
 static const tl_family division =
@@ -60,7 +69,7 @@ const tl_op tl_elementwise_ops[] = {
     {"div", &division, TL_BINARY_DIV, DIVIDENDS,
      "Store lhs / rhs in out. An integer quotient is rounded toward zero."},
     {"rem", &division, TL_BINARY_REM, DIVIDENDS,
-     "Store the remainder of lhs / rhs in out, with the sign of lhs."},
+     "Store lhs - floor(lhs / rhs) * rhs in out, which has the sign of rhs. Floats round each step."},
     {"maximum", &extremum, TL_BINARY_MAX, TL_NUMBERS,
      "Store the larger of lhs and rhs in out, or NaN if either is NaN."},
     {"maximum", &tl_reduce_family, TL_REDUCE_MAX, TL_REDUCE_MAX_DTYPES,
@@ -85,7 +94,7 @@ const tl_op tl_elementwise_ops[] = {
     {"shr", &binary, TL_BINARY_SHR, TL_INTS,
      "Store lhs >> rhs in out. A signed integer keeps its sign."},
 
-    {"neg", &unary, TL_UNARY_NEG, TL_FACTORS, "Store -src in out."},
+    {"neg", &negation, 0, TL_FACTORS, "Store -src in out."},
     {"abs", &unary, TL_UNARY_ABS, TL_SIGNED_INTS | TL_IEEE_FLOATS,
      "Store the magnitude of src in out. The least integer stays as it is."},
     {"relu", &unary, TL_UNARY_RELU, TL_DT(INT32) | TL_IEEE_FLOATS,

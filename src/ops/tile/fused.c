@@ -5,7 +5,7 @@
 
 enum { OUT, FIRST, SECOND, THIRD };
 
-enum { PLAIN, THEN_RELU };
+enum { PLAIN, THEN_RELU, ONTO_OUT };
 
 /* A view like `model` on the call's scratch memory; its data is NULL after an error. */
 static tl_view scratch_like(const tl_call *call, tl_view model)
@@ -16,19 +16,17 @@ static tl_view scratch_like(const tl_call *call, tl_view model)
 }
 
 /* out = (lhs op rhs) + addend, rounded after each step. out may be any of them. */
-static void combine_then_add(const tl_call *call, const tl_view *addend)
+static void combine_then_add(const tl_call *call, tl_binary op, const tl_view *addend)
 {
     const tl_view *out = &call->arg[OUT];
     tl_view partial = scratch_like(call, *out);
     if (partial.data == NULL)
         return;
-    tl_apply_binary(call, call->instr->op->kernel, &partial, &call->arg[FIRST], &call->arg[SECOND]);
+    tl_apply_binary(call, op, &partial, &call->arg[FIRST], &call->arg[SECOND]);
     tl_apply_binary(call, TL_BINARY_ADD, out, &partial, addend);
 }
 
-static void run_add_third(tl_call *call) { combine_then_add(call, &call->arg[THIRD]); }
-
-static void run_add_to_out(tl_call *call) { combine_then_add(call, &call->arg[OUT]); }
+static void run_add_third(tl_call *call) { combine_then_add(call, TL_BINARY_ADD, &call->arg[THIRD]); }
 
 /* Copies the part of `from` that starts at [row, col]. */
 static void copy_from(const tl_view *to, const tl_view *from, uint32_t row, uint32_t col)
@@ -56,6 +54,35 @@ static void run_mul_add(tl_call *call)
         tl_plane_of(&call->arg[SECOND]), tl_extent_of(out));
     if (call->instr->op->kernel == THEN_RELU)
         tl_apply_unary(call, TL_UNARY_RELU, out, out);
+}
+
+static void run_add_to_out(tl_call *call)
+{
+    const tl_view *out = &call->arg[OUT];
+    if (tl_dtype_in(out->dtype, TL_INTS))
+        combine_then_add(call, TL_BINARY_MUL, out);
+    else
+        tl_fused_kernels(call->isa)->mul_add[out->dtype](
+            tl_plane_of(out), tl_plane_of(&call->arg[FIRST]), tl_plane_of(&call->arg[SECOND]), false,
+            tl_plane_of(out), tl_extent_of(out));
+}
+
+/* The 2026-08 release has no fused instruction, and works in its first input. */
+static void run_in_steps(tl_call *call)
+{
+    const tl_view *out = &call->arg[OUT], *lhs = &call->arg[FIRST], *rhs = &call->arg[SECOND];
+    uint32_t form = call->instr->op->kernel;
+    tl_view partial = scratch_like(call, *out);
+    if (partial.data == NULL)
+        return;
+    tl_apply_binary(call, TL_BINARY_MUL, &partial, lhs, form == ONTO_OUT ? rhs : out);
+    if (form == THEN_RELU)
+        tl_apply_binary(call, TL_BINARY_ADD, &partial, &partial, rhs);
+    copy_from(lhs, &partial, 0, 0);
+    if (form == THEN_RELU)
+        tl_apply_unary(call, TL_UNARY_RELU, out, &partial);
+    else
+        tl_apply_binary(call, TL_BINARY_ADD, out, &partial, form == ONTO_OUT ? out : rhs);
 }
 
 static bool verify_axpy(tl_verifier *v)
@@ -117,14 +144,34 @@ static void run_partial(tl_call *call)
 static const tl_family three_terms =
     TL_LANEWISE(run_add_third, {"out", TL_TYPED_OUT}, {"a", TL_TYPED_IN}, {"b", TL_TYPED_IN},
                 {"c", TL_TYPED_IN});
-static const tl_family accumulation =
-    TL_LANEWISE(run_add_to_out, {"out", UPDATED}, {"lhs", TL_TYPED_IN}, {"rhs", TL_TYPED_IN});
 static const tl_family then_relu =
     TL_LANEWISE(run_then_relu, {"out", TL_TYPED_OUT}, {"lhs", UPDATED}, {"rhs", TL_TYPED_IN});
-static const tl_family mul_add =
-    TL_LANEWISE(run_mul_add, {"out", UPDATED}, {"lhs", TL_TYPED_IN}, {"rhs", TL_TYPED_IN});
-static const tl_family mul_add_relu =
-    TL_LANEWISE(run_mul_add, {"out", UPDATED}, {"a", TL_TYPED_IN}, {"b", TL_TYPED_IN});
+static const tl_family in_steps =
+    TL_LANEWISE(run_in_steps, {"out", UPDATED}, {"lhs", UPDATED}, {"rhs", TL_TYPED_IN});
+static const tl_family in_steps_relu =
+    TL_LANEWISE(run_in_steps, {"out", UPDATED}, {"a", UPDATED}, {"b", TL_TYPED_IN});
+
+static bool verify_mul_add(tl_verifier *v)
+{
+    static const tl_op unfused[] = {
+        [PLAIN] = {"fused_mul_add", &in_steps, PLAIN, TL_FACTORS},
+        [THEN_RELU] = {"fused_mul_add_relu", &in_steps_relu, THEN_RELU, TL_FACTORS},
+        [ONTO_OUT] = {"mul_add_dst", &in_steps, ONTO_OUT, TL_FACTORS},
+    };
+    return v->program->api != TL_API_2026_08 || tl_become(v, &unfused[v->instr->op->kernel]);
+}
+
+#define MUL_ADD(executor, first, second) \
+    {.pipe = TL_PIPE_V, \
+     .flow = TL_FLOW_LANEWISE, \
+     .operands = {{"out", UPDATED}, {first, TL_TYPED_IN}, {second, TL_TYPED_IN}}, \
+     .verify = verify_mul_add, \
+     .shape = tl_shape_lanewise, \
+     .run = (executor)}
+
+static const tl_family mul_add = MUL_ADD(run_mul_add, "lhs", "rhs");
+static const tl_family mul_add_relu = MUL_ADD(run_mul_add, "a", "b");
+static const tl_family accumulation = MUL_ADD(run_add_to_out, "lhs", "rhs");
 
 static const tl_family axpy = {
     .pipe = TL_PIPE_V,
@@ -147,18 +194,19 @@ static const tl_family partial = {
 };
 
 #define OF_16_OR_32_BITS (TL_FACTORS & ~(TL_DT(INT64) | TL_DT(UINT64)))
+#define LEAVES_PRODUCT " The 2026-08 release rounds twice, and leaves the product in lhs."
 #define WHERE_BOTH " in out where both are valid, and elsewhere the one that is."
 
 const tl_op tl_fused_ops[] = {
     {"axpy", &axpy, 0, TL_IEEE_FLOATS,
      "Add alpha * src to out, rounding once. out may be FP32 when src is FP16."},
     {"fused_mul_add", &mul_add, PLAIN, OF_16_OR_32_BITS,
-     "Store out * lhs + rhs in out, rounding once."},
+     "Store out * lhs + rhs in out, rounding once." LEAVES_PRODUCT},
     {"fused_mul_add_relu", &mul_add_relu, THEN_RELU, OF_16_OR_32_BITS,
-     "Store relu(out * a + b) in out, rounding once."},
-    {"mul_add_dst", &accumulation, TL_BINARY_MUL, TL_FACTORS,
-     "Add lhs * rhs to out, rounding the product and then the sum."},
-    {"addc", &three_terms, TL_BINARY_ADD, OF_16_OR_32_BITS, "Store (a + b) + c in out."},
+     "Store relu(out * a + b) in out, rounding once. The 2026-08 release rounds twice, and leaves the sum in a."},
+    {"mul_add_dst", &accumulation, ONTO_OUT, TL_FACTORS,
+     "Add lhs * rhs to out, rounding once." LEAVES_PRODUCT},
+    {"addc", &three_terms, 0, OF_16_OR_32_BITS, "Store (a + b) + c in out."},
     {"add_relu", &then_relu, TL_BINARY_ADD, TL_DT(INT32) | TL_IEEE_FLOATS,
      "Store lhs + rhs in lhs, and then its relu in out."},
     {"sub_relu", &then_relu, TL_BINARY_SUB, TL_DT(INT32) | TL_IEEE_FLOATS,

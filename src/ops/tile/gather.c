@@ -255,6 +255,13 @@ static bool one_per_row(tl_call *call, int operand)
     return true;
 }
 
+/* The device numbers the elements a group of columns at a time, row after row. */
+static uint32_t in_whole_groups(const tl_view *src)
+{
+    uint32_t group = src->size == 1 ? 128 : 64;
+    return (src->cols + group - 1) / group * group;
+}
+
 static bool shape_search(tl_call *call)
 {
     tl_view *out = &call->arg[OUT];
@@ -288,7 +295,7 @@ static uint32_t search_row(const tl_call *call, uint32_t row)
     int64_t threshold = tl_number_load(tl_element(k, 0, row), k->dtype).i;
     double bound = (double)(src->dtype == TL_FP16 ? (int16_t)threshold : threshold);
     uint32_t index =
-        (uint32_t)call->instr->arg[OFFSET].constant + (row * call->tile[SRC]->type->cols);
+        (uint32_t)call->instr->arg[OFFSET].constant + (row * in_whole_groups(src));
     uint32_t found = 0;
     for (uint32_t col = 0; col < src->cols; col++, index++) {
         double key = search_key(tl_element(src, row, col), src->dtype, src->size);
@@ -385,7 +392,8 @@ const tl_op tl_gather_ops[] = {
     {"gather", &search, 0, SEARCHED,
      "For each row i of src, list in out's row i the flat indices, plus offset, of the elements "
      "that equal (cmp_mode=0) or exceed (4) k_value.flat[i]. cdst.flat[i] gets the list's size in "
-     "bytes. Integers are compared without their sign, and FP32 is rounded to an integer first."},
+     "bytes. Integers are compared without their sign, and FP32 is rounded to an integer first. "
+     "An index counts each row as its valid columns rounded up to 64 (128 for 8-bit elements)."},
     {"gather", &gather_idx, 0, GATHERED},
     {"gather", &gather_merged, 0, GATHERED},
     {"gather", &search_merged, 0, SEARCHED},

@@ -16,15 +16,6 @@ static bool fail_room(const tl_call *call)
                         result->cols, tl_name_of(call->instr, SRC));
 }
 
-/* Gives `out` the shape of the source's view, and returns whether it has the room. */
-static bool take_source_shape(tl_call *call)
-{
-    tl_view *out = &call->arg[OUT];
-    out->rows = call->arg[SRC].rows;
-    out->cols = call->arg[SRC].cols;
-    return out->rows <= call->tile[OUT]->room_rows && out->cols <= call->tile[OUT]->room_cols;
-}
-
 #define IN_PLACE "`%s` cannot be transposed in place" TL_HINT "give `out` an address of its own"
 
 static bool verify_transpose(tl_verifier *v)
@@ -35,8 +26,12 @@ static bool verify_transpose(tl_verifier *v)
 
 static bool shape_transpose(tl_call *call)
 {
-    call->arg[SRC] = tl_transposed(call->arg[SRC]);
-    return take_source_shape(call) || fail_room(call);
+    tl_view *out = &call->arg[OUT], *src = &call->arg[SRC];
+    const tl_tile *tile = call->tile[OUT];
+    *src = tl_transposed(*src);
+    out->rows = src->rows;
+    out->cols = src->cols;
+    return (out->rows <= tile->room_rows && out->cols <= tile->room_cols) || fail_room(call);
 }
 
 static bool locate_transpose(tl_call *call)
@@ -68,14 +63,15 @@ static bool shape_gathermask(tl_call *call)
     uint32_t period = patterns[call->instr->arg[PATTERN].constant].period;
     src->cols = (src->cols + period - 1 - first) / period;
     src->step *= period;
-    if (take_source_shape(call) && out->size < 8)
-        return true;
 
-    /* The rows follow each other without a gap. */
-    bool has_gaps = out->pitch != (ptrdiff_t)tile->room_cols * out->size;
+    /* The rows follow each other without a gap, whatever the shape of out. */
+    out->rows = tile->room_rows;
+    out->cols = tile->room_cols;
+    size_t room = tl_view_is_empty(out) ? 0 : tl_view_span(out) / out->size;
+    out->rows = src->rows;
+    out->cols = src->cols;
     out->pitch = (ptrdiff_t)out->cols * out->size;
-    return out->rows * out->cols <= tile->room_cols * (has_gaps ? 1 : tile->room_rows) ||
-           fail_room(call);
+    return (size_t)out->rows * out->cols <= room || fail_room(call);
 }
 
 static bool locate_gathermask(tl_call *call)
@@ -124,6 +120,6 @@ const tl_op tl_rearrange_ops[] = {
     {"gathermask", &gathermask, 0, TL_NUMBERS | TL_BYTE_FLOATS,
      "Store some of src's valid columns in out, whose elements are as wide: for pattern_mode 1 and "
      "2, columns 0::2 and 1::2; for 3 to 6, 0::4 to 3::4; for 7, all. The rows are joined end to "
-     "end if they have 64-bit elements, or do not fit otherwise."},
+     "end from the start of out, whatever its shape."},
     {0},
 };

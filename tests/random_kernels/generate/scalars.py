@@ -25,7 +25,8 @@ class Expressions:
         other = choice([b, b, literal])
         match self.rng.randrange(12):
             case 0:
-                return f"(({a} & 1023) {choice(['//', '%'])} (({b} & 15) + 1))"
+                divisor = f"(({b} & 15) {choice(['+ 1', '- 17'])})"
+                return f"((({a} & 1023) - 512) {choice(['//', '%'])} {divisor})"
             case 1:
                 return f"({a} {choice(['<<', '>>'])} ({b} & 31))"
             case 2:

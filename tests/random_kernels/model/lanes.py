@@ -4,7 +4,7 @@ import numpy as np
 
 import arithmetic
 import formats
-from arithmetic import add, is_int, mul, relu, rounded
+from arithmetic import add, is_int, relu, rounded
 
 NAMES = {np.dtype(host): name for name, host in formats.HOST.items()}
 
@@ -49,11 +49,11 @@ def fused(a, b, c):
     return rounded(total, c.dtype)
 
 
-def cast(x, dtype, mode):
+def cast(x, dtype, mode, one_row):
     source, target = NAMES[x.dtype], NAMES[dtype]
     if mode == "NONE" or (mode == "ODD" and (source, target) != ("FP32", "FP16")):
         mode = "TRUNC" if "INT" in target else "RINT"
-    values = formats.convert(bits(x), source, target, mode)
+    values = formats.convert(bits(x), source, target, mode, one_row)
     return values if "INT" in target else np.where(np.isnan(values), np.nan, values).astype(dtype)
 
 
@@ -72,7 +72,7 @@ COMPARISONS = {
 ELEMENTWISE = {
     **{
         name: getattr(arithmetic, name)
-        for name in ["add", "sub", "mul", "div", "rem", "maximum", "minimum", "relu"]
+        for name in ["add", "sub", "mul", "div", "maximum", "minimum", "relu"]
     },
     "and_": np.bitwise_and,
     "or_": np.bitwise_or,
@@ -89,7 +89,7 @@ ELEMENTWISE = {
 ACCUMULATING = {
     "fused_mul_add": fused,
     "fused_mul_add_relu": lambda out, a, b: relu(fused(out, a, b)),
-    "mul_add_dst": lambda out, a, b: add(mul(a, b), out),
+    "mul_add_dst": lambda out, a, b: fused(a, b, out),
     "axpy": lambda out, x, alpha: fused(x, alpha, out),
 }
 SHORT = {"max": "maximum", "min": "minimum"}

@@ -8,9 +8,12 @@ BOOL, INT32, INT64, UINT64, FP32 = map(np.dtype, ("?", "i4", "i8", "u8", "f4"))
 
 
 class Scalar:
-    def __init__(self, value, dtype):
+    """A `promoted` value is one of C's arithmetic, which has 32 bits even if `dtype` has fewer."""
+
+    def __init__(self, value, dtype, *, promoted=False):
         self.dtype = dtype = np.dtype(dtype)
         if dtype.kind in "iu":
+            dtype = INT32 if promoted and dtype.itemsize < 4 else dtype
             span = 1 << 8 * dtype.itemsize
             least = -span // 2 if dtype.kind == "i" else 0
             self.value = (int(value) - least) % span + least
@@ -24,10 +27,10 @@ class Scalar:
         return operator.index(self.value)
 
     def __neg__(self):
-        return Scalar(-self.value, common_dtype(self, self))
+        return Scalar(-self.value, common_dtype(self, self), promoted=True)
 
     def __invert__(self):
-        return Scalar(~int(self.value), common_dtype(self, self))
+        return Scalar(~int(self.value), common_dtype(self, self), promoted=True)
 
 
 def scalar(x):
@@ -40,15 +43,20 @@ def common_dtype(a, b):
     if FP32 in (a.dtype, b.dtype):
         return FP32
     dtypes = (INT64 if x.dtype == BOOL else x.dtype for x in (a, b))
-    return max(INT32, *dtypes, key=lambda dtype: (dtype.itemsize, dtype.kind == "u"))
+    return max(dtypes, key=lambda dtype: dtype.itemsize)  # The left one, if they are equally wide.
 
 
-def binary(function, *, operands=None, result=None):
+def binary(function, *, operands=None, result=None, narrows=""):
+    """`narrows` has the kinds of dtype in which even an operand of that dtype is cast to it."""
+
     def apply(a, b):
         a, b = scalar(a), scalar(b)
         dtype = common_dtype(a, b) if operands is None else operands
-        value = function(Scalar(a.value, dtype).value, Scalar(b.value, dtype).value)
-        return Scalar(value, dtype if result is None else result)
+        values = [
+            Scalar(x.value, dtype, promoted=x.dtype == dtype and dtype.kind not in narrows).value
+            for x in (a, b)
+        ]
+        return Scalar(function(*values), dtype if result is None else result, promoted=True)
 
     return apply
 
@@ -58,9 +66,10 @@ def define_operator(name, apply):
     setattr(Scalar, f"__r{name}__", lambda a, b: apply(b, a))
 
 
-# Python's // and % serve, since a quotient that truncation would change is a finding.
-for name in ["add", "sub", "mul", "floordiv", "mod", "and", "or", "xor", "lshift", "rshift"]:
+for name in ["add", "sub", "mul", "and", "or", "xor", "lshift", "rshift"]:
     define_operator(name, binary(getattr(operator, f"__{name}__")))
+for name in ["floordiv", "mod"]:
+    define_operator(name, binary(getattr(operator, name), narrows="i"))
 define_operator("truediv", binary(operator.truediv, operands=FP32))
 for name in ["eq", "ne", "lt", "le", "gt", "ge"]:
     setattr(Scalar, f"__{name}__", binary(getattr(operator, name), result=BOOL))
@@ -85,9 +94,9 @@ def counted(*bounds):
 CALLS = {
     "astype": astype,
     "range": counted,
-    "min": binary(min),
-    "max": binary(max),
-    "ceildiv": binary(lambda a, b: -(-a // b)),
+    "min": binary(min, narrows="iu"),
+    "max": binary(max, narrows="iu"),
+    "ceildiv": binary(lambda a, b: -(-a // b), narrows="iu"),
     "scalar_abs": lambda x: Scalar(abs(x.value), x.dtype),
     "floor": lambda x: Scalar(np.floor(x.value), x.dtype),
     "ceil": lambda x: Scalar(np.ceil(x.value), x.dtype),

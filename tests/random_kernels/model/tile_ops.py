@@ -4,10 +4,10 @@ from functools import partial
 
 import numpy as np
 
-from arithmetic import add, is_int, relu, rounded
+from arithmetic import add, is_int, neg, relu, rem, rem_by_scalar, rounded
 from random_kernels.model import lanes
 from random_kernels.model.memory import Tile, element
-from reductions import device_columns, device_row_products, device_row_sums
+from reductions import device_columns, device_indices, device_row_products, device_row_sums
 
 
 def operand(value, shaped):
@@ -30,6 +30,10 @@ def with_relu(function, out, lhs, rhs):
     out.data[...] = relu(first)
 
 
+def remainder(out, lhs, rhs):
+    elementwise(rem if isinstance(rhs, Tile) else rem_by_scalar, out, lhs, rhs)
+
+
 def compare(function, mask, lhs, rhs):
     rows, cols = lhs.valid
     group = 256 if lhs.dtype.itemsize == 1 else 128
@@ -45,7 +49,8 @@ def select(out, mask, lhs, rhs, _tmp):
 
 
 def cast(out, source, *, mode="CAST_ROUND"):
-    out.data[...] = lanes.cast(source.over(out), out.dtype, mode.removeprefix("CAST_"))
+    one_row = len(out.array) == len(source.array) == 1
+    out.data[...] = lanes.cast(source.over(out), out.dtype, mode.removeprefix("CAST_"), one_row)
 
 
 def extreme(name, x, dim):
@@ -62,7 +67,7 @@ def reduced(name, x, dim):
     if name in ("max", "min"):
         return extreme(name, x, dim)
     if name.startswith("arg"):
-        return getattr(x.astype(float), name)(1 - dim)
+        return device_indices(name, x, dim)
     if is_int(x):
         return getattr(x, name)(1 - dim, x.dtype)
     if dim:
@@ -101,6 +106,8 @@ CALLS = {
     **{f"{name}_relu": partial(with_relu, lanes.ELEMENTWISE[name]) for name in ["add", "sub"]},
     **{call.__name__: call for call in (select, cast, matmul, matmul_acc)},
     "xor": lambda out, lhs, rhs, _tmp: elementwise(np.bitwise_xor, out, lhs, rhs),
+    "neg": partial(elementwise, neg),
+    "rem": remainder,
     "expands": partial(elementwise, np.copy),
 }
 for name in ["add", "sub", "mul", "div", "max", "min"]:

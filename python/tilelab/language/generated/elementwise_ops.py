@@ -87,7 +87,8 @@ def div(out: Tile, lhs: Tile, rhs: Tile | float) -> None:
 
 @op("rem")
 def rem(out: Tile, lhs: Tile, rhs: Tile | float) -> None:
-    """Store the remainder of lhs / rhs in out, with the sign of lhs.
+    """Store lhs - floor(lhs / rhs) * rhs in out, which has the sign of rhs. Floats round each
+    step.
 
     out: a tile; written; in Vec, ND; INT16, UINT16, INT32, UINT32, INT64, UINT64, FP16, FP32
     lhs: a tile; read; in Vec, ND; dtype of `out`

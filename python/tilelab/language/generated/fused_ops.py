@@ -33,7 +33,8 @@ def axpy(out: Tile, src: Tile, alpha: float) -> None:
 
 @op("fused_mul_add")
 def fused_mul_add(out: Tile, lhs: Tile, rhs: Tile) -> None:
-    """Store out * lhs + rhs in out, rounding once.
+    """Store out * lhs + rhs in out, rounding once. The 2026-08 release rounds twice, and leaves
+    the product in lhs.
 
     out: a tile; read and written; in Vec, ND; INT16, UINT16, INT32, UINT32, FP16, BF16, FP32
     lhs: a tile; read; in Vec, ND; dtype of `out`
@@ -44,7 +45,8 @@ def fused_mul_add(out: Tile, lhs: Tile, rhs: Tile) -> None:
 
 @op("fused_mul_add_relu")
 def fused_mul_add_relu(out: Tile, a: Tile, b: Tile) -> None:
-    """Store relu(out * a + b) in out, rounding once.
+    """Store relu(out * a + b) in out, rounding once. The 2026-08 release rounds twice, and
+    leaves the sum in a.
 
     out: a tile; read and written; in Vec, ND; INT16, UINT16, INT32, UINT32, FP16, BF16, FP32
     a: a tile; read; in Vec, ND; dtype of `out`
@@ -55,7 +57,8 @@ def fused_mul_add_relu(out: Tile, a: Tile, b: Tile) -> None:
 
 @op("mul_add_dst")
 def mul_add_dst(out: Tile, lhs: Tile, rhs: Tile) -> None:
-    """Add lhs * rhs to out, rounding the product and then the sum.
+    """Add lhs * rhs to out, rounding once. The 2026-08 release rounds twice, and leaves the
+    product in lhs.
 
     out: a tile; read and written; in Vec, ND; INT16, UINT16, INT32, UINT32, INT64, UINT64,
         FP16, BF16, FP32

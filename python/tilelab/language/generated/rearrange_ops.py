@@ -23,7 +23,7 @@ def transpose(out: Tile, src: Tile) -> None:
 def gathermask(out: Tile, src: Tile, *, pattern_mode: int) -> None:
     """Store some of src's valid columns in out, whose elements are as wide: for pattern_mode 1
     and 2, columns 0::2 and 1::2; for 3 to 6, 0::4 to 3::4; for 7, all. The rows are joined
-    end to end if they have 64-bit elements, or do not fit otherwise.
+    end to end from the start of out, whatever its shape.
 
     out: a tile; written; in Vec, ND
     src: a tile; read; in Vec, ND; INT8, UINT8, INT16, UINT16, INT32, UINT32, INT64, UINT64,
