@@ -13,7 +13,19 @@ def register() -> None:
     dist.is_hccl_available = is_available
     if is_available():
         dist.Backend.register_backend("hccl", _create, devices=["npu", "cpu"])
-        dist.Backend.backend_capability["gloo"].append("npu")
+        _serve_the_host_too()
+
+
+def _serve_the_host_too() -> None:
+    """Collectives reach gloo as the CPU's, so a group for "npu:hccl" needs that device too."""
+    config = dist.distributed_c10d.BackendConfig
+    plain = config.get_device_backend_map
+
+    def get_device_backend_map(self: object) -> dict[str, Any]:
+        backends = plain(self)
+        return {"cpu": backends["npu"], **backends} if "npu" in backends else dict(backends)
+
+    config.get_device_backend_map = get_device_backend_map
 
 
 def is_available() -> bool:

@@ -9,7 +9,7 @@ from typing import Any
 import torch
 from torch._C._dynamo import eval_frame
 
-from tilelab.compat.backend import aliases
+from tilelab.compat.backend import aliases, autograd
 from tilelab.compat.backend.aliases import CPU, CPU_KEYS
 from tilelab.compat.npu.devices import current_device
 
@@ -17,49 +17,27 @@ _Function = Callable[..., Any]
 
 _COMPOSITE_KEYS = ("CompositeExplicitAutograd", "CompositeExplicitAutogradNonFunctional")
 _CPU_AUTOCAST = torch._C.DispatchKeySet(torch._C.DispatchKey.AutocastCPU)
+_TRANSFERS = (torch.ops.aten._to_copy.default, torch.ops.aten.copy_.default)
 # These touch only sizes, strides and the choice of storage, though their schemas show no view.
-_WITHOUT_ELEMENTS = frozenset(
-    [
-        "_has_same_storage_numel",
-        "_unsafe_view",
-        "as_strided_",
-        "detach_",
-        "is_same_size",
-        "is_set_to",
-        "lift",
-        "set_",
-        "squeeze_",
-        "t_",
-        "transpose_",
-        "unsafe_split",
-        "unsafe_split_with_sizes",
-        "unsqueeze_",
-    ]
-)
+_WITHOUT_ELEMENTS = """
+    _has_same_storage_numel _unsafe_view as_strided_ detach_ is_same_size is_set_to lift set_
+    squeeze_ t_ transpose_ unsafe_split unsafe_split_with_sizes unsqueeze_
+    """
 # These decompose by device, into other arithmetic than the CPU's or into kernels that it lacks.
-_DECOMPOSED_BY_DEVICE = [
-    "dropout",
-    "gru.data",
-    "gru.input",
-    "gru_cell",
-    "lstm.data",
-    "lstm.input",
-    "lstm_cell",
-    "rms_norm",
-    "rnn_relu.data",
-    "rnn_relu.input",
-    "rnn_tanh.data",
-    "rnn_tanh.input",
-    "scaled_dot_product_attention",
-]
+_DECOMPOSED_BY_DEVICE = """
+    dropout gru.data gru.input gru_cell lstm.data lstm.input lstm_cell rms_norm rnn_relu.data
+    rnn_relu.input rnn_tanh.data rnn_tanh.input scaled_dot_product_attention
+    """
 
 # A registration lasts as long as its library.
 ATEN = torch.library.Library("aten", "IMPL")
+_COLLECTIVES = torch.library.Library("c10d", "IMPL")
 ANY_NAMESPACE = torch.library.Library("_", "IMPL")
 
 
 def register() -> None:
     has_kernel = torch._C._dispatch_has_kernel_for_dispatch_key
+    without_elements = {f"aten::{name}" for name in _WITHOUT_ELEMENTS.split()}
     special = {
         "aten::set_": _clear,
         "aten::_efficientzerotensor": torch.ops.aten.zeros.default,
@@ -74,19 +52,28 @@ def register() -> None:
         base, _, overload = name.partition(".")
         results = torch._C._get_schema(base, overload).returns
         aliased = results[0].alias_info if results else None
-        if base[len("aten::") :] not in _WITHOUT_ELEMENTS and (not aliased or aliased.is_write):
+        if base not in without_elements and (not aliased or aliased.is_write):
             ATEN.impl(name, functools.partial(run_named, name), "PrivateUse1")
         elif on_cpu:
             kernel = torch.library.get_kernel(name, "CPU")
             ATEN.impl(name, functools.partial(kernel.call_boxed, CPU_KEYS), "PrivateUse1")
     for name, function in special.items():
         ATEN.impl(name, function, "PrivateUse1")
-    for name in _DECOMPOSED_BY_DEVICE:
+    for name in _DECOMPOSED_BY_DEVICE.split():
         for key in ("AutogradPrivateUse1", "PrivateUse1"):
             ATEN.impl(name, functools.partial(_run_on_copies, f"aten::{name}"), key)
+    _register_collectives()
     # Operators of other libraries that have only a CPU kernel, and layouts that stay on the host.
     for layout in ("", "Sparse", "SparseCsr", "Quantized"):
         ANY_NAMESPACE.fallback(run, f"{layout}PrivateUse1")
+
+
+def _register_collectives() -> None:
+    """torch has its own NPU kernels for these, so they are caught one step earlier."""
+    for name in torch._C._dispatch_get_registrations_for_dispatch_key("PrivateUse1"):
+        if name.startswith("c10d::"):
+            kernel = functools.partial(_run_collective, name)
+            _COLLECTIVES.impl(name, kernel, "BackendSelect", with_keyset=True)
 
 
 def never_compiled(function: _Function) -> _Function:
@@ -128,6 +115,8 @@ def run(operator: Any, /, *args: Any, **kwargs: Any) -> Any:
                 kwargs["device"] = CPU
         if "pin_memory" in kwargs:
             kwargs["pin_memory"] = False
+    if call.differentiable and operator not in _TRANSFERS:
+        autograd.note_mixed(call.differentiable)
     try:
         result = operator._op(*host_args, **kwargs)
     finally:
@@ -139,10 +128,11 @@ def run(operator: Any, /, *args: Any, **kwargs: Any) -> Any:
 class _Call:
     """Carries one operator's tensors to the host, and its results back."""
 
-    __slots__ = ("device", "pairs")
+    __slots__ = ("device", "differentiable", "pairs")
 
     def __init__(self) -> None:
         self.device: Any = None
+        self.differentiable: list[torch.Tensor] = []  # Those that came from the host.
         self.pairs: list[tuple[torch.Tensor, torch.Tensor]] = []
 
     def to_host(self, values: Any) -> list[Any]:
@@ -160,6 +150,8 @@ class _Call:
         if not tensor.is_cpu:
             alias = aliases.on_host(tensor)
             self.device = self.device or tensor.device
+        elif tensor.requires_grad and tensor.dim():
+            self.differentiable.append(tensor)
         self.pairs.append((tensor, alias))
         return alias
 
@@ -199,6 +191,14 @@ def _both_dense(tensor: torch.Tensor, source: torch.Tensor) -> bool:
 
 
 @never_compiled
+def _run_collective(name: str, keys: Any, /, *args: Any, **kwargs: Any) -> Any:
+    if keys.has(torch._C.DispatchKey.PrivateUse1):
+        return run_named(name, *args, **kwargs)
+    below = keys.remove(torch._C.DispatchKey.BackendSelect)
+    return operator_named(name).redispatch(below, *args, **kwargs)
+
+
+@never_compiled
 def _clear(tensor: torch.Tensor) -> torch.Tensor:
     return tensor.set_(tensor.new_empty(0))
 
@@ -211,7 +211,7 @@ def _run_on_copies(name: str, /, *args: Any, **kwargs: Any) -> Any:
     tensors = [leaf for leaf in leaves if isinstance(leaf, torch.Tensor)]
     device = next(tensor.device for tensor in tensors if tensor.device.type == "npu")
     copies = {id(tensor): tensor.cpu() for tensor in tensors}
-    originals = {id(copies[id(tensor)]): tensor for tensor in tensors}
+    originals: dict[int, Any] = {id(copies[id(tensor)]): tensor for tensor in tensors}
     args, kwargs = tree.tree_map_only(torch.Tensor, lambda t: copies[id(t)], (args, kwargs))
     with torch._C._ExcludeDispatchKeyGuard(_CPU_AUTOCAST):
         result = operator_named(name)(*args, **kwargs)

@@ -68,7 +68,7 @@ def memory_stats_as_nested_dict(device: object = None) -> dict[str, Any]:
 
 def memory_stats(device: object = None) -> dict[str, int]:
     """The nested statistics under keys such as "allocated_bytes.all.peak"."""
-    flat = {}
+    flat: dict[str, int] = {}
     for name, entry in memory_stats_as_nested_dict(device).items():
         if isinstance(entry, dict):
             flat |= {f"{name}.all.{key}": value for key, value in entry["all"].items()}
