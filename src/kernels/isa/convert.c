@@ -187,7 +187,9 @@ TL_INLINE vi32 rounded_for_bf16(vf32 value, tl_rounding rounding)
 
 TL_INLINE vi32 fp32_to_bf16(vf32 value, tl_rounding rounding)
 {
-    return choose(mask_nan(value), (vi32)value | TL_FP32_QUIET, rounded_for_bf16(value, rounding)) >> 16;
+    return choose(mask_nan(value), (vi32)value | TL_FP32_QUIET,
+                  rounded_for_bf16(value, rounding)) >>
+           16;
 }
 
 TL_INLINE vhalf fp32_to_nearest_fp16(vf32 value, tl_rounding rounding)
@@ -285,11 +287,13 @@ TL_INLINE vf32 clamp_float(vf32 value, tl_dtype to, tl_saturation saturation)
                      (vf32)(clamped | ((vi32)value & INT32_MIN)));
 }
 
-/* Most vectors have no NaN and nothing to saturate. Gives false, and stores nothing, for the rest. */
+/* Most vectors have no NaN and nothing to saturate. Gives false, and stores nothing, for the rest.
+ */
 TL_INLINE bool store_in_range(uint8_t *to, vf32 value, tl_dtype dtype, tl_rounding rounding)
 {
     if (!(dtype == TL_BF16 || (dtype == TL_FP16 && rounding <= TL_TIES_AWAY)) ||
-        __builtin_expect(mask_to_bits(above(magnitude_of(value), largest_of(dtype)), 4) != 0, false))
+        __builtin_expect(mask_to_bits(above(magnitude_of(value), largest_of(dtype)), 4) != 0,
+                         false))
         return false;
     if (dtype == TL_BF16)
         store_codes(to, rounded_for_bf16(value, rounding) >> 16, dtype);
@@ -505,7 +509,7 @@ static bool loop_covers(const tl_conversion *how)
     if (how->rounding == TL_TO_ODD)
         return how->to == TL_FP16 || how->to == TL_BF16;
     return is_integer(how->from) || !is_integer(how->to) || tl_saturates(how->saturation) ||
- bits_of(how->to) <= 16;
+           bits_of(how->to) <= 16;
 }
 
 static bool convert(const tl_conversion *how, tl_plane to, tl_plane from, tl_extent extent)

@@ -18,8 +18,8 @@ typedef struct rule {
     bool is_float;
     bool uses_keys;
     bool skips_nans; /* For positions: a NaN has the least key, and not the greatest. */
-    bool in_fp32; /* The lanes hold widened floats. */
-    size_t size;  /* Of an element. */
+    bool in_fp32;    /* The lanes hold widened floats. */
+    size_t size;     /* Of an element. */
     size_t lane_bytes;
     size_t lanes;
     uint64_t top_bit;

@@ -46,7 +46,8 @@ TL_INLINE vf32 exponential(vf32 x, tl_dtype dtype, bool flushes)
 TL_INLINE vu8 times_minus_one(vu8 a, vu8 infinity, tl_dtype dtype)
 {
     vu8 sign = sign_bits(dtype);
-    vmask nan = dtype == TL_UINT16 ? mask_greater(a & ~sign, infinity, TL_INT16) : mask_nan((vf32)a);
+    vmask nan =
+        dtype == TL_UINT16 ? mask_greater(a & ~sign, infinity, TL_INT16) : mask_nan((vf32)a);
     return blend(nan, ~sign, a ^ sign, lane_size(dtype));
 }
 
@@ -72,12 +73,12 @@ LANEWISE(lanes_LOG_PRECISE, floats_log((vf32)a, dtype, false))
         map_planes((mapping){out, src, {0}, {0}, false, 1, TL_##type, TL_##type}, lanes_##op,      \
                    extent);                                                                        \
     }
-#define ON_BITS(op, type, twin) \
-    static void op##_##type(tl_plane out, tl_plane src, tl_extent extent) \
-    { \
-        vu8 infinity = splat(TL_##type##_INFINITY, lane_size(TL_##type)); \
-        map_planes((mapping){out, src, {0}, {0}, false, 1, TL_##twin, TL_##twin, infinity}, \
-                   lanes_##op, extent); \
+#define ON_BITS(op, type, twin)                                                                    \
+    static void op##_##type(tl_plane out, tl_plane src, tl_extent extent)                          \
+    {                                                                                              \
+        vu8 infinity = splat(TL_##type##_INFINITY, lane_size(TL_##type));                          \
+        map_planes((mapping){out, src, {0}, {0}, false, 1, TL_##twin, TL_##twin, infinity},        \
+                   lanes_##op, extent);                                                            \
     }
 #define SHARED(op, type, twin) .unary[TL_UNARY_##op][TL_##type] = op##_##twin,
 #define ENTRY(op, type) SHARED(op, type, type)

@@ -38,7 +38,8 @@ static void run_division(tl_call *call)
 #define TILE_OR_SCALAR (TL_TYPED_IN | TL_SCALAR)
 
 static const tl_family unary = TL_LANEWISE(run_unary, {"out", TL_TYPED_OUT}, {"src", TL_TYPED_IN});
-static const tl_family negation = TL_LANEWISE(run_negation, {"out", TL_TYPED_OUT}, {"src", TL_TYPED_IN});
+static const tl_family negation =
+    TL_LANEWISE(run_negation, {"out", TL_TYPED_OUT}, {"src", TL_TYPED_IN});
 static const tl_family binary =
     TL_LANEWISE(run_binary, {"out", TL_TYPED_OUT}, {"lhs", TL_TYPED_IN}, {"rhs", TILE_OR_SCALAR});
 static const tl_family division =
@@ -69,7 +70,8 @@ const tl_op tl_elementwise_ops[] = {
     {"div", &division, TL_BINARY_DIV, DIVIDENDS,
      "Store lhs / rhs in out. An integer quotient is rounded toward zero."},
     {"rem", &division, TL_BINARY_REM, DIVIDENDS,
-     "Store lhs - floor(lhs / rhs) * rhs in out, which has the sign of rhs. Floats round each step."},
+     "Store lhs - floor(lhs / rhs) * rhs in out, which has the sign of rhs. Floats round each "
+     "step."},
     {"maximum", &extremum, TL_BINARY_MAX, TL_NUMBERS,
      "Store the larger of lhs and rhs in out, or NaN if either is NaN."},
     {"maximum", &tl_reduce_family, TL_REDUCE_MAX, TL_REDUCE_MAX_DTYPES,

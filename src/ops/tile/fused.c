@@ -26,7 +26,10 @@ static void combine_then_add(const tl_call *call, tl_binary op, const tl_view *a
     tl_apply_binary(call, TL_BINARY_ADD, out, &partial, addend);
 }
 
-static void run_add_third(tl_call *call) { combine_then_add(call, TL_BINARY_ADD, &call->arg[THIRD]); }
+static void run_add_third(tl_call *call)
+{
+    combine_then_add(call, TL_BINARY_ADD, &call->arg[THIRD]);
+}
 
 /* Copies the part of `from` that starts at [row, col]. */
 static void copy_from(const tl_view *to, const tl_view *from, uint32_t row, uint32_t col)
@@ -63,8 +66,8 @@ static void run_add_to_out(tl_call *call)
         combine_then_add(call, TL_BINARY_MUL, out);
     else
         tl_fused_kernels(call->isa)->mul_add[out->dtype](
-            tl_plane_of(out), tl_plane_of(&call->arg[FIRST]), tl_plane_of(&call->arg[SECOND]), false,
-            tl_plane_of(out), tl_extent_of(out));
+            tl_plane_of(out), tl_plane_of(&call->arg[FIRST]), tl_plane_of(&call->arg[SECOND]),
+            false, tl_plane_of(out), tl_extent_of(out));
 }
 
 /* The 2026-08 release has no fused instruction, and works in its first input. */
@@ -161,12 +164,12 @@ static bool verify_mul_add(tl_verifier *v)
     return v->program->api != TL_API_2026_08 || tl_become(v, &unfused[v->instr->op->kernel]);
 }
 
-#define MUL_ADD(executor, first, second) \
-    {.pipe = TL_PIPE_V, \
-     .flow = TL_FLOW_LANEWISE, \
-     .operands = {{"out", UPDATED}, {first, TL_TYPED_IN}, {second, TL_TYPED_IN}}, \
-     .verify = verify_mul_add, \
-     .shape = tl_shape_lanewise, \
+#define MUL_ADD(executor, first, second)                                                           \
+    {.pipe = TL_PIPE_V,                                                                            \
+     .flow = TL_FLOW_LANEWISE,                                                                     \
+     .operands = {{"out", UPDATED}, {first, TL_TYPED_IN}, {second, TL_TYPED_IN}},                  \
+     .verify = verify_mul_add,                                                                     \
+     .shape = tl_shape_lanewise,                                                                   \
      .run = (executor)}
 
 static const tl_family mul_add = MUL_ADD(run_mul_add, "lhs", "rhs");
@@ -203,7 +206,8 @@ const tl_op tl_fused_ops[] = {
     {"fused_mul_add", &mul_add, PLAIN, OF_16_OR_32_BITS,
      "Store out * lhs + rhs in out, rounding once." LEAVES_PRODUCT},
     {"fused_mul_add_relu", &mul_add_relu, THEN_RELU, OF_16_OR_32_BITS,
-     "Store relu(out * a + b) in out, rounding once. The 2026-08 release rounds twice, and leaves the sum in a."},
+     "Store relu(out * a + b) in out, rounding once. The 2026-08 release rounds twice, and leaves "
+     "the sum in a."},
     {"mul_add_dst", &accumulation, ONTO_OUT, TL_FACTORS,
      "Add lhs * rhs to out, rounding once." LEAVES_PRODUCT},
     {"addc", &three_terms, 0, OF_16_OR_32_BITS, "Store (a + b) + c in out."},

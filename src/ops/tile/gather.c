@@ -294,8 +294,7 @@ static uint32_t search_row(const tl_call *call, uint32_t row)
     bool greater = call->instr->arg[CMP_MODE].constant == GREATER;
     int64_t threshold = tl_number_load(tl_element(k, 0, row), k->dtype).i;
     double bound = (double)(src->dtype == TL_FP16 ? (int16_t)threshold : threshold);
-    uint32_t index =
-        (uint32_t)call->instr->arg[OFFSET].constant + (row * in_whole_groups(src));
+    uint32_t index = (uint32_t)call->instr->arg[OFFSET].constant + (row * in_whole_groups(src));
     uint32_t found = 0;
     for (uint32_t col = 0; col < src->cols; col++, index++) {
         double key = search_key(tl_element(src, row, col), src->dtype, src->size);

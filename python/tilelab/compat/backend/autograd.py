@@ -22,7 +22,9 @@ class _Unchecked(torch.Tensor):  # type: ignore[misc]
     __torch_function__ = torch._C._disabled_torch_function_impl
 
     @classmethod
-    def __torch_dispatch__(cls, func: Any, types: object, args: Any = (), kwargs: Any = None) -> Any:
+    def __torch_dispatch__(
+        cls, func: Any, types: object, args: Any = (), kwargs: Any = None
+    ) -> Any:
         result = func(*_as(torch.Tensor, args), **_as(torch.Tensor, kwargs or {}))
         return _as(cls, result)
 
