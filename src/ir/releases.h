@@ -11,6 +11,10 @@ typedef struct tl_defaults {
     bool names_bias;     /* A product takes `bias_tile=` as a keyword. */
     bool limits_scales;  /* A scale gives no UINT8 or BF16; a store's tile excludes ReLU, phase. */
     bool truncates_to_even;  /* vf.truncate takes ties to even, and does not round toward zero. */
+    bool chains_casts;       /* vf.astype takes several steps between integers that have no cast. */
+    bool honours_precision;  /* precision=True keeps subnormals, and not in vf.sqrt alone. */
+    bool store_advances;     /* vf.store moves its address without post_update=True. */
+    bool copies_addresses;   /* A nested vector function does not move its caller's addresses. */
     bool saturate_overrides; /* vf.astype's `saturate` wins over the control register. */
     bool floors_division;    /* Run-time integer // and % follow Python, not C. */
     bool packs_4_bit_slots;  /* A group's 4-bit tiles take half a byte per element, not one. */
@@ -24,6 +28,10 @@ static inline tl_defaults tl_release_defaults(tl_api api)
                             .fp8_ties_even = true,
                             .counts_nibbles = true,
                             .truncates_to_even = true,
+                            .chains_casts = true,
+                            .honours_precision = true,
+                            .store_advances = true,
+                            .copies_addresses = true,
                             .saturate_overrides = true,
                             .names_bias = true,
                             .floors_division = true,

@@ -1,6 +1,7 @@
 /* Arithmetic on registers. */
 #include <string.h>
 
+#include "ir/releases.h"
 #include "ops/vf/lanewise.h"
 
 enum { FIRST, SECOND };
@@ -14,7 +15,8 @@ static bool keeps_subnormals(const tl_verifier *v, int mask)
     const tl_value *precision = &instr->arg[mask + 2];
     bool is_root = strcmp(instr->op->name, "vf.sqrt") == 0;
     return tl_kind_of(precision) == TL_SCALAR && precision->constant != 0 &&
-           tl_dtype_in(instr->dtype, TL_FLOATS) && (is_root || v->program->api != TL_API_2026_08);
+           tl_dtype_in(instr->dtype, TL_FLOATS) &&
+           (is_root || tl_release_defaults(v->program->api).honours_precision);
 }
 
 static bool verify_function(tl_verifier *v)

@@ -239,7 +239,7 @@ static bool verify_astype(tl_verifier *v)
 {
     const tl_instr *instr = v->instr;
     tl_dtype from = tl_type_of(instr, SRC)->dtype, to = (tl_dtype)instr->arg[DTYPE].constant;
-    bool chains = v->program->api != TL_API_2026_08 && is_chained(from, to);
+    bool chains = tl_release_defaults(v->program->api).chains_casts && is_chained(from, to);
     if (!chains && !tl_dtype_in(to, targets[from]))
         return tl_refuse(v, TL_INVALID_TYPE, "the device has no cast from %s to %s" TL_HINT "%s%s",
                          tl_dtype_name(from), tl_dtype_name(to),

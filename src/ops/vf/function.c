@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "check/vf_watch.h"
+#include "ir/releases.h"
 #include "ops/vf/vf.h"
 
 static bool yield_register(tl_verifier *v, tl_kind kind, tl_dtype dtype)
@@ -150,7 +151,7 @@ static bool verify_hand_back(tl_verifier *v)
 {
     static const tl_family nothing = {.operands = {{"address", TL_ADDRESS}, {"copy", TL_ADDRESS}}};
     static const tl_op by_value = {"vf.hand_back", &nothing};
-    return v->program->api == TL_API_2026_08 || tl_become(v, &by_value);
+    return !tl_release_defaults(v->program->api).copies_addresses || tl_become(v, &by_value);
 }
 
 static const tl_family hand_back = {

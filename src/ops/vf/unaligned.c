@@ -1,6 +1,7 @@
 /* Loads and stores of registers at any element. */
 #include <inttypes.h>
 
+#include "ir/releases.h"
 #include "ops/vf/access.h"
 
 static bool verify_init(tl_verifier *v)
@@ -101,8 +102,8 @@ static const tl_instr *exec_store(tl_core *core, const tl_instr *instr)
 /* The plan says whether the address moves. In August, other accesses did not see it move. */
 static bool verify_store(tl_verifier *v)
 {
-    *(bool *)tl_plan(v, sizeof(bool)) =
-        v->instr->arg[STORE_POST_UPDATE].constant || v->program->api != TL_API_2026_08;
+    *(bool *)tl_plan(v, sizeof(bool)) = v->instr->arg[STORE_POST_UPDATE].constant ||
+                                        tl_release_defaults(v->program->api).store_advances;
     return true;
 }
 
