@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "fail.h"
 
@@ -27,6 +28,27 @@ void findings_print(const tl_report *report)
     }
     if (error)
         print_diagnostic(error);
+}
+
+static bool has_suffix(const char *path, const char *wanted)
+{
+    const char *suffix = strrchr(path, '.');
+
+    return suffix && strcasecmp(suffix, wanted) == 0;
+}
+
+bool findings_may_replace(const char *path)
+{
+    char start[64] = {0};
+
+    if (has_suffix(path, ".npy") || has_suffix(path, ".tlir"))
+        return false;
+    FILE *file = has_suffix(path, ".json") ? NULL : fopen(path, "rb");
+    if (!file)
+        return true;
+    size_t size = fread(start, 1, sizeof start - 1, file);
+    fclose(file);
+    return size == 0 || (start[0] == '{' && strstr(start, "\"tilelab-findings\""));
 }
 
 bool findings_stage(const tl_report *report, const char *path, output **list)

@@ -183,7 +183,8 @@ static status run_program(const tl_program *program, const command *parsed, tl_r
         bool ran = tl_launch(program, parsed->block_dim, loaded.args, count, &options, report);
         findings_print(report);
         ran = ran && !interrupt_is_pending(NULL); /* A short launch never asks. */
-        if (save(parsed, report, ran ? &loaded : NULL))
+        bool printed = !ferror(stdout) || fail("cannot write what the kernel printed");
+        if (save(parsed, report, ran && printed ? &loaded : NULL) && printed)
             result = ran ? SUCCESS : failure_of(report);
     }
     arguments_free(&loaded);
@@ -208,14 +209,6 @@ static status run_file(const command *parsed, tl_report *report)
     return result;
 }
 
-/* Where FILE is forgotten, --json takes the kernel or an array for it. */
-static bool is_named_as_input(const char *path)
-{
-    const char *suffix = strrchr(path, '.');
-
-    return suffix && (strcmp(suffix, ".npy") == 0 || strcmp(suffix, ".tlir") == 0);
-}
-
 /* Resolved, or NULL. Free it. */
 static char *json_destination(const command *parsed)
 {
@@ -223,7 +216,7 @@ static char *json_destination(const command *parsed)
     char *kernel = json ? realpath(parsed->words[0], NULL) : NULL;
     bool ok = json && output_check(json);
 
-    if (ok && (is_named_as_input(json) || (kernel && strcmp(json, kernel) == 0)))
+    if (ok && (!findings_may_replace(json) || (kernel && strcmp(json, kernel) == 0)))
         ok = fail("--json would replace %s; give it a file of its own", parsed->json_path);
     free(kernel);
     if (ok)

@@ -490,3 +490,33 @@ def test_help_and_version():
     assert "--block-dim" in run("--help").stdout
     version = run("--version").stdout.split()[1]
     assert f'version = "{version}"' in (ROOT / "pyproject.toml").read_text()
+
+
+@pytest.mark.parametrize("name", ["kernel.py", "notes.txt", "Makefile"])
+def test_json_does_not_replace_a_file_of_another_kind(name):
+    Path(name).write_text("the only copy")
+
+    assert f"--json would replace {name}" in refusal(f"--json {name} copy.tlir x.npy out.npy")
+
+
+def test_json_replaces_an_earlier_report_of_any_name():
+    Path("report").touch()
+    run("--json report copy.tlir x.npy out.npy")
+    run("--json report copy.tlir x.npy out.npy --block-dim 2")
+
+    assert "core-race" in Path("report").read_text()
+
+
+def test_printing_to_a_full_disk_fails_the_run():
+    @pl.jit()
+    def chatty(x: pl.Tensor[[4, 32], pl.DT_FP32]):
+        with pl.section_vector():
+            x[0, 0] = 7.0
+            pl.printf("done\n")
+
+    chatty.write_ir("chatty.tlir")
+    with open("/dev/full", "w") as full:
+        done = subprocess.run([EXEC, "chatty.tlir", "x.npy"], stdout=full, stderr=subprocess.PIPE)
+
+    assert done.returncode == 2 and b"cannot write what the kernel printed" in done.stderr
+    assert_holds("x.npy", X)
