@@ -54,7 +54,6 @@
     GROUP(vf_count, "vf: indices and counts")                                                      \
     GROUP(vf_special, "Special registers")                                                         \
     GROUP(vf_mask, "vf: masks")                                                                    \
-    GROUP(vf_aligned, "vf: aligned loads and stores")                                              \
     GROUP(simt_cast, "SIMT: conversions")                                                          \
     GROUP(simt_unary, "SIMT: functions of one float")                                              \
     GROUP(simt_combine, "SIMT: functions of several numbers")                                      \
