@@ -6,6 +6,7 @@ import sys
 import numpy as np
 import pytest
 
+from harness import define
 from hosts import python, write
 from tilelab import errors
 
@@ -124,3 +125,24 @@ def test_it():
     done = python(tmp_path, "-m", "pytest", "-ptilelab.pytest_plugin", "--tilelab")
 
     assert "`kernel` has changed since it was imported" in done.stdout
+
+
+def test_an_error_says_when_a_notebook_has_since_redefined_a_helper():
+    cell = """
+        def put(x):
+            x[0] = typo
+
+        @pl.jit()
+        def kernel(x: pl.Tensor[[1], pl.DT_INT32]):
+            with pl.section_vector():
+                put(x)
+
+        def put(x):
+            x[0] = 2
+    """
+
+    with pytest.raises(errors.NameNotFound) as caught:
+        result_of(define(cell))
+
+    assert "`put` has been defined again" in caught.value.hint
+    assert str(caught.value).count("run the definition of `kernel` again") == 1

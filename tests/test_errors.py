@@ -8,6 +8,7 @@ import pypto_pro.language as pl
 import pytest
 
 import tilelab
+from hosts import python, write
 from tilelab import _engine, errors
 from tilelab.errors import Place, compile_error
 
@@ -178,3 +179,22 @@ def test_check_error_raises_all_findings_at_once(overrun):
         line_of(overrun, "pl.store"),
     ]
     assert "pl.load(" in str(error) and "pl.store(" in str(error)
+
+
+@pytest.mark.parametrize("statement", ["x[x[0] + 5] = 1", "x[0] = typo", "x[0] = 1 // x[0]"])
+def test_control_characters_of_a_source_line_are_spelt_out(tmp_path, statement):
+    script = f"""
+import numpy, pypto_pro.language as pl
+
+@pl.jit()
+def kernel(x: pl.Tensor[[1], pl.DT_INT32]):
+    with pl.section_vector():
+        {statement}  # \x1b[31m \x9b
+
+kernel(numpy.zeros(1, "int32"))
+"""
+    write(tmp_path, {"script.py": script})
+
+    shown = python(tmp_path, "-m", "tilelab", "run", "script.py").stderr
+
+    assert r"# \x1b[31m \x9b" in shown and not {"\x1b", "\x9b"} & set(shown)

@@ -49,6 +49,12 @@ class Finding:
 _CLASS_BY_CODE: dict[str, type[PyptoProError]] = {}
 _COMPILE_TIME_CLASSES: dict[type[PyptoProError], type[PyptoProError]] = {}
 _SOURCE_LINE = re.compile(r" *\d+ \| ")
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def spell_out_controls(text: str) -> str:
+    """Users' text as a terminal shows it and does not obey it."""
+    return _CONTROL.sub(lambda match: f"\\x{ord(match[0]):02x}", text)
 
 
 class PyptoProError(Exception):
@@ -85,10 +91,18 @@ class PyptoProError(Exception):
         """The line at fault, if there is one; the same as `span`."""
         return self.span
 
+    def add_hint(self, hint: str) -> None:
+        if hint in (self.hint or ""):
+            return
+        self.hint = f"{self.hint}; {hint}" if self.hint else hint
+        if self._engine_text:
+            self._engine_text += f"\n  hint: {hint}"
+
     def render(self, *, with_source: bool = True) -> str:
         """Lay the error out for a person: place, cause, source line, callers and hint."""
         lines = self._engine_text.split("\n") if self._engine_text else self._lines()
-        return "\n".join(line for line in lines if with_source or not _SOURCE_LINE.match(line))
+        shown = (line for line in lines if with_source or not _SOURCE_LINE.match(line))
+        return spell_out_controls("\n".join(shown))
 
     def _lines(self) -> list[str]:
         place = self.span

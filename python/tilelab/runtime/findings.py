@@ -17,6 +17,7 @@ from tilelab.errors import (
     Place,
     PyptoProError,
     engine_error,
+    spell_out_controls,
     tell_where,
 )
 from tilelab.runtime import journal
@@ -91,6 +92,8 @@ def _warn(finding: Finding) -> None:
     """Warn once per code and place, unless a filter such as "always" or "error" says otherwise."""
     warning = FindingWarning(finding)
     file, line = (finding.place.file, finding.place.line) if finding.place else ("<kernel>", 0)
+    if finding.place and spell_out_controls(finding.place.text) != finding.place.text:
+        line = 0  # Python would print that line of the file as it stands.
     registry = _registry(finding.code, finding.place)
     # Python remembers a warning by its text, and ours varies with offsets and counts.
     for shown in [key for key in list(registry) if isinstance(key, tuple)]:

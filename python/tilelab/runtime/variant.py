@@ -39,6 +39,8 @@ def compiling(definition: Definition) -> Iterator[None]:
     try:
         yield
     except PyptoProError as error:
+        if note := definition.note_on_redefined_helpers():
+            error.add_hint(note)
         if isinstance(error, ParserSyntaxError) and error.span:
             raise
         raise as_compile_error(error, definition.place) from error.__cause__
