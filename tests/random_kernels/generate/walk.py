@@ -94,6 +94,12 @@ class Walk:
     def own_window(self, stem, tile):
         """A tensor with room for the whole tile at each step, and this step's offsets in it."""
         counts = [-(-extent // n) for extent, n in zip(self.extents, self.step, strict=True)]
+        if (
+            tile.shape[1] == 1
+        ):  # A column is moved as consecutive elements, so the steps are stacked.
+            step = f"row // {self.step[0]} * {counts[1]} + col // {self.step[1]}"
+            shape = [counts[0] * counts[1] * tile.shape[0], 1]
+            return self.draft.tensor(stem, tile.dtype, shape), f"[({step}) * {tile.shape[0]}, 0]"
         shape = [count * n for count, n in zip(counts, tile.shape, strict=True)]
         row, col = (
             f"{name} // {step} * {n}"

@@ -95,7 +95,10 @@ def set_validshape(tile, shape):
 
 
 def load(tile, tensor, offsets):
+    """The rest of a row's last 32 bytes gets the row's first element."""
+    rows, cols = tile.valid
     tile.data[...] = tensor.window(offsets, tile.valid)
+    tile.array[:rows, cols : cols + -cols % (32 // tile.dtype.itemsize)] = tile.data[:, :1]
 
 
 def store(tensor, tile, offsets):
