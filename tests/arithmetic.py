@@ -41,18 +41,25 @@ def flushing(function):
     return lambda *arrays: flushed(function(*map(flushed, arrays)))
 
 
+def by_zero(dtype):
+    """What an integer's division by 0 gives, and its remainder too."""
+    return dtype.type(0) if dtype.itemsize == 8 else ~dtype.type(0)
+
+
 @widened
 def precise_div(a, b):
     if not is_int(a):
         return a / b
-    return np.where(b == 0, ~a.dtype.type(0), (a - np.fmod(a, b)) // b)
+    return np.where(b == 0, by_zero(a.dtype), (a - np.fmod(a, b)) // b)
 
 
 def rem_by_scalar(a, b):
     """Floats take each step in fp32, and come back to fp16 toward zero."""
     with np.errstate(all="ignore"):
         if is_int(a):
-            return np.where(b == 0, ~a.dtype.type(0), np.mod(a, b))
+            return np.where(
+                b == 0, by_zero(a.dtype), (np.fmod if a.itemsize == 8 else np.mod)(a, b)
+            )
         x, y = a.astype(np.float32), b.astype(np.float32)
         rest = x - np.floor(div(x, y)) * y
         near = rest.astype(a.dtype)

@@ -32,8 +32,12 @@ def device_columns(combine, x):
 
 
 def device_indices(name, x, dim):
-    """Of "argmax" or "argmin". Below the first row, a column's NaNs are passed over."""
+    """Of "argmax" or "argmin". A NaN hides its register of a row, or itself below the first row."""
+    lanes, worst = 256 // x.itemsize, -np.inf if name == "argmax" else np.inf
     x = x.astype(float)
     if dim:
-        x[1:][np.isnan(x[1:])] = -np.inf if name == "argmax" else np.inf
+        x[1:][np.isnan(x[1:])] = worst
+    else:
+        for register in np.hsplit(x, range(lanes, x.shape[1], lanes)):
+            register[np.isnan(register).any(1)] = worst
     return getattr(x, name)(1 - dim)

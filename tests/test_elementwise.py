@@ -77,12 +77,22 @@ def test_binary_ops_with_a_tile_and_with_a_scalar(isa, dtype):
     check_calls(calls, a=a, b=b, tmp=a, three=dtype(3))
 
 
-@pytest.mark.parametrize("dtype", [np.int16, np.int32, np.int64, *IEEE])
+@pytest.mark.parametrize("dtype", [np.int16, np.int32, *IEEE])
 def test_a_remainder_has_the_sign_of_the_divisor(dtype):
     a, b = np.array([[[7, -7, 7, -7, -6]], [[3, 3, -3, -3, 3]]], dtype)
     calls = {
         "pl.rem({out}, a, b)": np.array([[1, 2, -2, -1, 0]], dtype),
         "pl.rem({out}, a, 4)": np.array([[3, 1, 3, 1, 2]], dtype),
+    }
+    check_calls(calls, a=a, b=b)
+
+
+def test_64_bit_division_truncates_and_gives_zero_for_a_divisor_of_zero(isa):
+    a, b = np.int64([[[7, -7, 7, -7, 5, -(2**63)]], [[3, 3, -3, -3, 0, -1]]])
+    calls = {
+        "pl.rem({out}, a, b)": np.int64([[1, -1, 1, -1, 0, 0]]),
+        "pl.rem({out}, a, 4)": np.int64([[3, -3, 3, -3, 1, 0]]),
+        "pl.div({out}, a, b)": np.int64([[2, -2, -2, 2, 0, -(2**63)]]),
     }
     check_calls(calls, a=a, b=b)
 

@@ -31,6 +31,7 @@ def test_a_load_can_transpose(isa, dtype, rows, cols):
     x, before = noise(dtype, 97, 35 + rows), noise(dtype, 64, 96, seed=1)
     expected = before.copy()
     expected[:rows, :cols] = x[1 : 1 + cols, 35:].T
+    expected[:rows, cols : cols + -cols % (32 // x.itemsize)] = expected[:rows, :1]
 
     code = "pl.load(t, x, [1, 35], order=[1, 0])"
 
@@ -186,7 +187,7 @@ def test_gather_lists_the_indices_that_match(dtype):
 
 
 def test_gather_compares_as_the_device_does():
-    values = np.resize([20.25, 20.5, 21.5, 19.5, -3, 0, 0, 0], (1, 8))
+    values = np.array([[20.25, 20.5, 21.5, 19.5, -3] + [0] * 11])
 
     assert search(values.astype(np.float32), [20], "cmp_mode=0") == [[0, 1, 3]]
     assert search(values.astype(np.float16), [20], "cmp_mode=4") == [[0, 1, 2]]
@@ -203,6 +204,20 @@ def test_gather_numbers_rows_by_whole_groups_of_valid_columns():
     result = run(code, src=Tile(src, (2, 70)), k=k, **tiles)
 
     assert result.out[:, :2].tolist() == [[3, 0], [131, 0]]
+
+
+@pytest.mark.parametrize(
+    "dtype, found", [(np.int32, [3]), (np.int16, [3, 50]), (np.int8, [3, 50, 100])]
+)
+def test_gather_searches_narrow_elements_to_the_end_of_their_group(dtype, found):
+    src = np.zeros((1, 256), dtype)
+    src[0, [3, 50, 100, 200]] = 5
+    tiles = {name: np.zeros((1, 8), np.uint32) for name in ["out", "sizes", "tmp"]}
+    code = "pl.gather(out, src, k, sizes, tmp, cmp_mode=0)"
+
+    result = run(code, src=Tile(src, (1, 40)), k=np.full((1, 16), 5, np.uint16), **tiles)
+
+    assert result.out[0, : result.sizes[0, 0] // 4].tolist() == found
 
 
 def test_more_matches_than_room_is_a_finding():

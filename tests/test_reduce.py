@@ -99,10 +99,21 @@ def test_dim_turns_maximum_and_minimum_into_reductions(name, dim):
 
 
 @cases(ROW_FLOATS, [dtype for dtype in NUMBERS if np.dtype(dtype).itemsize < 8])
-def test_indices_are_of_the_first_nan_or_extreme(dim, dtype):
+def test_indices_are_of_the_first_extreme(dim, dtype):
     for x in samples(dtype):
         check("argmax", x, dim, device_indices("argmax", x, dim).astype(np.int32))
         check("argmin", x, dim, device_indices("argmin", x, dim).astype(np.uint32))
+
+
+@pytest.mark.parametrize("dtype", ROW_FLOATS)
+def test_in_a_row_a_nan_hides_its_whole_register(isa, dtype):
+    lanes = 256 // dtype().itemsize
+    x = np.ones((3, 2 * lanes + 8), dtype)
+    x[:, [5, lanes + 7, 2 * lanes + 3]] = [9, 8, 7]
+    x[0, 20] = x[1, [20, lanes]] = x[2, [20, lanes, 2 * lanes]] = np.nan
+
+    check("argmax", x, 0, np.int32([lanes + 7, 2 * lanes + 3, 0]))
+    check("argmin", -x, 0, np.int32([lanes + 7, 2 * lanes + 3, 0]))
 
 
 def test_in_a_column_a_nan_counts_only_in_the_first_row():

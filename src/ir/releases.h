@@ -16,6 +16,9 @@ typedef struct tl_defaults {
     bool store_advances;     /* vf.store moves its address without post_update=True. */
     bool copies_addresses;   /* A nested vector function does not move its caller's addresses. */
     bool saturate_overrides; /* vf.astype's `saturate` wins over the control register. */
+    bool fuses_mul_add;      /* A tile's multiply-add rounds once, and leaves its inputs alone. */
+    bool compares_at_mode_0; /* cmp_mode=0 asks gather to compare, and is not just its default. */
+    bool orders_merge_lists; /* mrgsort2 takes its arguments in the documented order. */
     bool floors_division;    /* Run-time integer // and % follow Python, not C. */
     bool packs_4_bit_slots;  /* A group's 4-bit tiles take half a byte per element, not one. */
 } tl_defaults;
@@ -34,6 +37,9 @@ static inline tl_defaults tl_release_defaults(tl_api api)
                             .copies_addresses = true,
                             .saturate_overrides = true,
                             .names_bias = true,
+                            .fuses_mul_add = true,
+                            .compares_at_mode_0 = true,
+                            .orders_merge_lists = true,
                             .floors_division = true,
                             .packs_4_bit_slots = true},
     };

@@ -13,9 +13,9 @@ typedef enum tl_binary {
     TL_BINARY_ADD,
     TL_BINARY_SUB,
     TL_BINARY_MUL,
-    TL_BINARY_DIV, /* Integers truncate, and a divisor of 0 gives all ones. */
+    TL_BINARY_DIV, /* Integers truncate, and a divisor of 0 gives all ones, or 0 in 64 bits. */
     TL_BINARY_DIV_PRECISE,
-    TL_BINARY_REM, /* lhs - floor(lhs / rhs) * rhs. Of floats it is not exact. */
+    TL_BINARY_REM, /* lhs - floor(lhs / rhs) * rhs. Floats are not exact, and INT64 truncates. */
     TL_BINARY_MAX, /* These two pass a NaN on, and put -0 below +0. */
     TL_BINARY_MIN,
     TL_BINARY_AND,

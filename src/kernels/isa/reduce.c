@@ -324,13 +324,35 @@ TL_INLINE uint32_t find_column(const uint8_t *row, size_t cols, uint64_t bits, r
     }
 }
 
-/* Unless the extreme is a zero or a NaN, a search for its bits will do, and takes half the time. */
+/* Unless the extreme is a zero, a search for its bits will do, and takes half the time. */
 TL_INLINE uint32_t find_extreme(const uint8_t *row, size_t cols, uint64_t bits, rule how)
 {
-    uint64_t magnitude = bits & (how.top_bit - 1);
-    if (how.is_float && (magnitude == 0 || magnitude > how.infinity))
+    if (how.is_float && (bits & (how.top_bit - 1)) == 0)
         return find_column(row, cols, bits, how);
     return find_column(row, cols, bits, rule_for(POSITION, how.key_dtype));
+}
+
+/* The device takes the extreme of one register after another, and keeps it if it beats the best so
+ * far. A NaN wins its register and then beats nothing, so that whole register is passed over. */
+TL_INLINE uint32_t search_past_nans(const uint8_t *row, size_t cols, rule how)
+{
+    rule extreme = how;
+    extreme.method = EXTREME;
+    size_t width = REGISTER_BYTES / how.size;
+    int64_t best = -(int64_t)how.infinity;
+    uint32_t index = 0;
+    for (size_t col = 0; col < cols; col += width) {
+        const uint8_t *part = row + (col * how.size);
+        size_t count = cols - col < width ? cols - col : width;
+        uint64_t bits = first_result(fold_row(part, count, extreme), extreme);
+        uint64_t magnitude = bits & (how.top_bit - 1);
+        int64_t key = (bits ^ how.flip) & how.top_bit ? -(int64_t)magnitude : (int64_t)magnitude;
+        if (magnitude <= how.infinity && key > best) {
+            best = key;
+            index = (uint32_t)col + find_column(part, count, bits, how);
+        }
+    }
+    return index;
 }
 
 TL_INLINE void search_rows(tl_plane out, tl_plane src, tl_extent extent, rule how)
@@ -340,7 +362,10 @@ TL_INLINE void search_rows(tl_plane out, tl_plane src, tl_extent extent, rule ho
     for (size_t r = 0; r < extent.rows; r++) {
         const uint8_t *row = tl_plane_row(src, r);
         uint64_t bits = first_result(fold_row(row, extent.cols, extreme), extreme);
-        store_word(tl_plane_row(out, r), find_extreme(row, extent.cols, bits, how), 4);
+        bool has_nan = how.is_float && (bits & (how.top_bit - 1)) > how.infinity;
+        uint32_t index = has_nan ? search_past_nans(row, extent.cols, how)
+                                 : find_extreme(row, extent.cols, bits, how);
+        store_word(tl_plane_row(out, r), index, 4);
     }
 }
 

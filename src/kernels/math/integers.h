@@ -153,14 +153,15 @@ TL_INLINE vu8 quotient_of(vu8 a, vu8 b, size_t size)
     return (vu8)fields;
 }
 
-/* Truncates. A divisor of 0 gives all ones. */
+/* Truncates. A divisor of 0 gives all ones, but 0 in the 64-bit lanes that software divides. */
 TL_INLINE vu8 ints_div(vu8 a, vu8 b, tl_dtype dtype)
 {
     size_t size = lane_size(dtype);
     vu8 by_zero = blend(ints_are_zero(b, size), splat(UINT8_MAX, 1), splat(0, 1), size);
     vu8 quotient = quotient_of(ints_abs(a, dtype), ints_abs(b, dtype) | by_zero, size);
 
-    return ints_negated_where(ints_sign(a ^ b, dtype), quotient, size) | by_zero;
+    quotient = ints_negated_where(ints_sign(a ^ b, dtype), quotient, size);
+    return size == 8 ? quotient & ~by_zero : quotient | by_zero;
 }
 
 /* The products of the lanes' low 32 bits. */
@@ -194,13 +195,15 @@ TL_INLINE vu8 ints_mul_high(vu8 lhs, vu8 rhs, size_t size)
                  ((low_products(a, b >> 32) + (middle & UINT32_MAX)) >> 32));
 }
 
-/* Has the sign of b. A divisor of 0 gives all ones. */
+/* Has the sign of b, but in 64-bit lanes that of a. A divisor of 0 gives what ints_div gives. */
 TL_INLINE vu8 ints_rem(vu8 a, vu8 b, tl_dtype dtype)
 {
     size_t size = lane_size(dtype);
     vu8 rest = ints_sub(a, ints_mul(ints_div(a, b, dtype), b, size), size);
-    vu8 floored = ints_add(rest, b & ints_sign(rest ^ b, dtype), size);
+    if (size == 8)
+        return blend(ints_are_zero(b, size), b, rest, size);
 
+    vu8 floored = ints_add(rest, b & ints_sign(rest ^ b, dtype), size);
     rest = blend(ints_are_zero(rest, size), rest, floored, size);
     return blend(ints_are_zero(b, size), splat(UINT8_MAX, 1), rest, size);
 }

@@ -71,7 +71,7 @@ const tl_op tl_elementwise_ops[] = {
      "Store lhs / rhs in out. An integer quotient is rounded toward zero."},
     {"rem", &division, TL_BINARY_REM, DIVIDENDS,
      "Store lhs - floor(lhs / rhs) * rhs in out, which has the sign of rhs. Floats round each "
-     "step."},
+     "step. For DT_INT64 the quotient is truncated, so the result has the sign of lhs."},
     {"maximum", &extremum, TL_BINARY_MAX, TL_NUMBERS,
      "Store the larger of lhs and rhs in out, or NaN if either is NaN."},
     {"maximum", &tl_reduce_family, TL_REDUCE_MAX, TL_REDUCE_MAX_DTYPES,

@@ -1,6 +1,7 @@
 /* Elementwise ops of several steps, and those whose inputs cover only part of the output. */
 #include <string.h>
 
+#include "ir/releases.h"
 #include "ops/tile/lanewise.h"
 
 enum { OUT, FIRST, SECOND, THIRD };
@@ -161,7 +162,8 @@ static bool verify_mul_add(tl_verifier *v)
         [THEN_RELU] = {"fused_mul_add_relu", &in_steps_relu, THEN_RELU, TL_FACTORS},
         [ONTO_OUT] = {"mul_add_dst", &in_steps, ONTO_OUT, TL_FACTORS},
     };
-    return v->program->api != TL_API_2026_08 || tl_become(v, &unfused[v->instr->op->kernel]);
+    return tl_release_defaults(v->program->api).fuses_mul_add ||
+           tl_become(v, &unfused[v->instr->op->kernel]);
 }
 
 #define MUL_ADD(executor, first, second)                                                           \

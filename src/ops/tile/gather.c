@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "ir/releases.h"
 #include "kernels/rearrange.h"
 #include "ops/tile/strided.h"
 
@@ -150,7 +151,8 @@ enum { INDEX_CMP_MODE = 4 };
 static bool verify_gather(tl_verifier *v)
 {
     const tl_value *mode = &v->instr->arg[INDEX_CMP_MODE];
-    bool means_none = v->program->api == TL_API_2026_08 && mode->constant == 0;
+    bool means_none =
+        !tl_release_defaults(v->program->api).compares_at_mode_0 && mode->constant == 0;
     if (mode->form != TL_ABSENT && !means_none)
         return tl_refuse(v, TL_INVALID_ARGUMENT,
                          "cmp_mode needs five tiles: out, src, k_value, cdst and tmp" TL_HINT
@@ -265,8 +267,13 @@ static uint32_t in_whole_groups(const tl_view *src)
 static bool shape_search(tl_call *call)
 {
     tl_view *out = &call->arg[OUT];
-    const tl_view *src = &call->arg[SRC];
+    tl_view *src = &call->arg[SRC];
     const tl_tile *tile = call->tile[OUT];
+    /* Only for 32-bit elements does the device mask the columns past the valid ones. */
+    if (src->size < 4) {
+        uint32_t searched = in_whole_groups(src), room = call->tile[SRC]->room_cols;
+        src->cols = searched < room ? searched : room;
+    }
     if (tile->room_rows < src->rows)
         return tl_call_fail(call, TL_INVALID_SHAPE, "`%s` has %u rows, but `%s` has %u valid ones",
                             tl_name_of(call->instr, OUT), tile->room_rows,
@@ -392,7 +399,8 @@ const tl_op tl_gather_ops[] = {
      "For each row i of src, list in out's row i the flat indices, plus offset, of the elements "
      "that equal (cmp_mode=0) or exceed (4) k_value.flat[i]. cdst.flat[i] gets the list's size in "
      "bytes. Integers are compared without their sign, and FP32 is rounded to an integer first. "
-     "An index counts each row as its valid columns rounded up to 64 (128 for 8-bit elements)."},
+     "An index counts each row as its valid columns rounded up to 64 (128 for 8-bit elements). "
+     "Of 8-bit and 16-bit elements, the columns that this adds are searched too."},
     {"gather", &gather_idx, 0, GATHERED},
     {"gather", &gather_merged, 0, GATHERED},
     {"gather", &search_merged, 0, SEARCHED},

@@ -105,7 +105,9 @@ static const tl_family fixed_indices = FAMILY(INDICES, SOURCE("src"), UNUSED("tm
 
 #define OF_EACH " of each row of src (dim=0) or of each column (dim=1). tmp is not touched. "
 #define ROW_SUM_NOTE "Rows cannot be INT8, UINT8, UINT16, UINT32 or BF16."
-#define ROW_INDEX_NOTE "A NaN wins. Rows must be FP16 or FP32."
+#define ROW_INDEX_NOTE                                                                             \
+    "Rows must be FP16 or FP32. In a row, each 256 bytes that hold a NaN are passed over. In a "   \
+    "column, a NaN wins only in the first row."
 
 const tl_op tl_reduce_ops[] = {
     {"sum", &values, TL_REDUCE_SUM, TL_NUMBERS, "Store in out the sum" OF_EACH ROW_SUM_NOTE},

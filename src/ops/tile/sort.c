@@ -1,4 +1,5 @@
 /* Sorts and merges of records. A record has 8 bytes: a value, padded to 4, and a uint32 index. */
+#include "ir/releases.h"
 #include "numeric/half.h"
 #include "ops/call.h"
 
@@ -261,7 +262,7 @@ static void find_list_merge_faults(const tl_call *call)
                 "the device merges all of the sources into `%s`, which has only %u columns" TL_HINT
                 "declare it with %u columns",
                 tl_name_of(call->instr, MERGE_TMP), tmp_cols, plan->tmp_cols);
-    if (plan->api == TL_API_2026_08)
+    if (!tl_release_defaults(plan->api).orders_merge_lists)
         tl_find(call->core, call->instr, TL_ARGUMENT_ORDER,
                 "the August 2026 toolchain takes the arguments as (dst, src0, tmp, src1); tilelab "
                 "follows the documented (src0, src1, dst, tmp)");

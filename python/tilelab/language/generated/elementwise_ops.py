@@ -88,7 +88,7 @@ def div(out: Tile, lhs: Tile, rhs: Tile | float) -> None:
 @op("rem")
 def rem(out: Tile, lhs: Tile, rhs: Tile | float) -> None:
     """Store lhs - floor(lhs / rhs) * rhs in out, which has the sign of rhs. Floats round each
-    step.
+    step. For DT_INT64 the quotient is truncated, so the result has the sign of lhs.
 
     out: a tile; written; in Vec, ND; INT16, UINT16, INT32, UINT32, INT64, UINT64, FP16, FP32
     lhs: a tile; read; in Vec, ND; dtype of `out`

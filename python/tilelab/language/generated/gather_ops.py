@@ -35,7 +35,7 @@ def gather(
     that equal (cmp_mode=0) or exceed (4) k_value.flat[i]. cdst.flat[i] gets the list's size
     in bytes. Integers are compared without their sign, and FP32 is rounded to an integer
     first. An index counts each row as its valid columns rounded up to 64 (128 for 8-bit
-    elements).
+    elements). Of 8-bit and 16-bit elements, the columns that this adds are searched too.
 
     out: a tile or a value; written; in Vec, ND; INT32, UINT32
     src: a tile; read; in Vec, ND; INT8, UINT8, INT16, UINT16, INT32, UINT32, FP16, FP32

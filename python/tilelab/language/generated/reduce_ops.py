@@ -56,7 +56,8 @@ def prod(out: Tile, src: Tile, tmp: Tile, *, dim: int = 0) -> None:
 @op("argmax")
 def argmax(out: Tile, src: Tile, tmp: Tile | None = None, *, dim: int = 0) -> None:
     """Store in out the index of the first greatest element of each row of src (dim=0) or of each
-    column (dim=1). tmp is not touched. A NaN wins. Rows must be FP16 or FP32.
+    column (dim=1). tmp is not touched. Rows must be FP16 or FP32. In a row, each 256 bytes
+    that hold a NaN are passed over. In a column, a NaN wins only in the first row.
 
     out: a tile; written; in Vec, ND or DN; INT32, UINT32
     src: a tile; read; in Vec, ND; INT8, UINT8, INT16, UINT16, INT32, UINT32, FP16, BF16, FP32
@@ -69,7 +70,8 @@ def argmax(out: Tile, src: Tile, tmp: Tile | None = None, *, dim: int = 0) -> No
 @op("argmin")
 def argmin(out: Tile, src: Tile, tmp: Tile | None = None, *, dim: int = 0) -> None:
     """Store in out the index of the first least element of each row of src (dim=0) or of each
-    column (dim=1). tmp is not touched. A NaN wins. Rows must be FP16 or FP32.
+    column (dim=1). tmp is not touched. Rows must be FP16 or FP32. In a row, each 256 bytes
+    that hold a NaN are passed over. In a column, a NaN wins only in the first row.
 
     out: a tile; written; in Vec, ND or DN; INT32, UINT32
     src: a tile; read; in Vec, ND; INT8, UINT8, INT16, UINT16, INT32, UINT32, FP16, BF16, FP32
