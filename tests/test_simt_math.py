@@ -405,3 +405,24 @@ def test_refusals(call, message):
 def test_only_simt_code_has_the_library():
     with pytest.raises(Exception, match="only SIMT code can call this"):
         run("y = pl.simt.sqrt(x)", x=np.float32(4))
+
+
+NANS = np.uint32([0x7FD00A0B, 0xFFC00001, 0x7F800777])  # The last is signalling.
+
+
+@pytest.mark.parametrize(
+    "calls, expected",
+    [
+        ("cbrt(x) rcbrt(x) exp2(x) exp10(x) expm1(x) log2(x) logb(x) cospi(x)", NANS),
+        ("ldexp(x,3) scalbn(x,-3) fdim(x,1) fdim(1,x) fdim(x,y) max(y,x) min(y,x)", NANS),
+        ("cosh(x) abs(x)", NANS & 0x7FFFFFFF),
+        ("asin(x) atan(x) sinh(x) tanh(x)", NANS | 0x7FFFFFFF),
+        ("exp(x) log(x) sqrt(x) sin(x) sinpi(x) nextafter(x,1) atan2(x,1)", [0x7FFFFFFF] * 3),
+        ("warp_reduce_add(x) warp_reduce_max(x)", [0x7FFFFFFF] * 3),
+        ("saturate(x)", [0] * 3),
+    ],
+)
+def test_the_bits_that_a_nan_operand_gives(calls, expected):
+    x = NANS.view(np.float32)
+    for row in evaluate(calls.split(), np.float32, x=x, y=np.roll(x, 1)):
+        np.testing.assert_array_equal(row.view(np.uint32), expected)

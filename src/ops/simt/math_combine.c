@@ -25,11 +25,9 @@ typedef enum operation {
     SECOND_KIND,
 } operation;
 
-/* fmax and fmin leave the order of the zeros, and signalling NaNs, to the platform. */
+/* fmax and fmin leave the order of the zeros to the platform. */
 static double extreme(bool larger, double a, double b)
 {
-    if (isnan(a) || isnan(b))
-        return isnan(a) ? b : a;
     bool ascending = a == b ? signbit(a) != 0 : a < b;
     return ascending == larger ? b : a;
 }
@@ -51,22 +49,29 @@ static double combine(operation op, double a, double b)
     case NEXTAFTER:
         /* Between the two zeros the device stays at a, where C goes to b. */
         return a == b ? a : nextafterf((float)a, (float)b);
-    case MAX:
-    case MIN:
-        return extreme(op == MAX, a, b);
     default:
-        return isunordered(a, b) ? NAN : extreme(op == MAX_NAN, a, b);
+        return isunordered(a, b) ? NAN : extreme(op == MAX || op == MAX_NAN, a, b);
     }
+}
+
+static const tl_instr *give_of_floats(tl_core *core, const tl_instr *instr, tl_number a, tl_number b)
+{
+    operation op = (operation)instr->op->kernel;
+    /* Given a NaN, these return one of their operands untouched. */
+    if (isunordered(a.f, b.f) && (op == MAX || op == MIN))
+        return tl_give_number(core, instr, isnan(a.f) ? b : a);
+    if (isunordered(a.f, b.f) && op == FDIM)
+        return tl_give_number(core, instr, isnan(a.f) ? a : b);
+    return tl_simt_give_rounded(core, instr, combine(op, a.f, b.f));
 }
 
 static const tl_instr *exec_binary(tl_core *core, const tl_instr *instr)
 {
-    operation op = (operation)instr->op->kernel;
     tl_number a = tl_simt_operand(core, instr, LHS), b = tl_simt_operand(core, instr, RHS);
     if (tl_dtype_in(instr->dtype, TL_FLOATS))
-        return tl_simt_give_rounded(core, instr, combine(op, a.f, b.f));
+        return give_of_floats(core, instr, a, b);
     bool ascending = instr->dtype == TL_UINT64 ? a.u < b.u : a.i < b.i;
-    return tl_give_number(core, instr, ascending == (op == MAX) ? b : a);
+    return tl_give_number(core, instr, ascending == (instr->op->kernel == MAX) ? b : a);
 }
 
 /* This and copysign change only the sign bit, even of a NaN. */
@@ -130,11 +135,14 @@ enum { MAX_SHIFT = 400 };
 
 static const tl_instr *exec_scale(tl_core *core, const tl_instr *instr)
 {
+    tl_number x = tl_simt_operand(core, instr, LHS);
+    if (isnan(x.f))
+        return tl_give_number(core, instr, x);
     int64_t shift = tl_number_at(core, instr, RHS).i;
     if (shift < -MAX_SHIFT || shift > MAX_SHIFT)
         shift = shift < 0 ? -MAX_SHIFT : MAX_SHIFT;
     return tl_simt_give_rounded(core, instr,
-                                ldexp(tl_simt_operand(core, instr, LHS).f, (int)shift));
+                                ldexp(x.f, (int)shift));
 }
 
 /* The time grows with the order, and a launch cannot be interrupted within one call. */

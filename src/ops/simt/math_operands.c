@@ -116,7 +116,7 @@ bool tl_simt_verify_int32(tl_verifier *v)
     return tl_simt_check_scalars(v) && tl_yield_scalar(v, TL_INT32);
 }
 
-static tl_number computed_nan(tl_dtype dtype)
+tl_number tl_simt_computed_nan(tl_dtype dtype)
 {
     uint32_t bits = TL_FP32_DEVICE_NAN >> (dtype == TL_FP32 ? 0 : 16);
     return tl_number_load(&bits, dtype);
@@ -125,7 +125,7 @@ static tl_number computed_nan(tl_dtype dtype)
 const tl_instr *tl_simt_give_rounded(tl_core *core, const tl_instr *instr, double value)
 {
     if (isnan(value))
-        return tl_give_number(core, instr, computed_nan(instr->dtype));
+        return tl_give_number(core, instr, tl_simt_computed_nan(instr->dtype));
     tl_number result = {.f = value};
     if (instr->dtype == TL_FP32)
         return tl_give_number(core, instr, (tl_number){.f = (float)result.f});

@@ -31,6 +31,9 @@ static inline tl_number tl_simt_operand(const tl_core *core, const tl_instr *ins
     return from == instr->dtype ? value : tl_number_convert(value, from, instr->dtype);
 }
 
+/* The NaN that the device's arithmetic gives: every bit is set but the sign. */
+tl_number tl_simt_computed_nan(tl_dtype dtype);
+
 /* Ends an instruction with `value`, rounded once to its dtype. A NaN becomes the device's. */
 const tl_instr *tl_simt_give_rounded(tl_core *core, const tl_instr *instr, double value);
 

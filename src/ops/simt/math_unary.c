@@ -84,10 +84,39 @@ enum { FUNCTIONS(NUMBER) };
 
 static double (*const functions[])(double) = {FUNCTIONS(POINTER)};
 
+/* The device composes FP32 functions of several steps. Some return a NaN before the first step, and
+ * some end by copying the operand's sign. */
+static double result_of_nan(int function, double x)
+{
+    switch (function) {
+    case FUNCTION_cbrt:
+    case FUNCTION_rcbrt:
+    case FUNCTION_exp2:
+    case FUNCTION_exp10:
+    case FUNCTION_expm1:
+    case FUNCTION_log2:
+    case FUNCTION_logb:
+    case FUNCTION_cospi:
+        return x;
+    case FUNCTION_cosh:
+        return fabs(x);
+    case FUNCTION_asin:
+    case FUNCTION_atan:
+    case FUNCTION_sinh:
+    case FUNCTION_tanh:
+        return copysign(tl_simt_computed_nan(TL_FP32).f, x);
+    default:
+        return tl_simt_computed_nan(TL_FP32).f;
+    }
+}
+
 static const tl_instr *exec_unary(tl_core *core, const tl_instr *instr)
 {
     double x = tl_simt_operand(core, instr, VALUE).f;
-    return tl_simt_give_rounded(core, instr, functions[instr->op->kernel](x));
+    int function = instr->op->kernel;
+    if (isnan(x) && instr->dtype == TL_FP32 && function != FUNCTION_saturate)
+        return tl_give_number(core, instr, (tl_number){.f = result_of_nan(function, x)});
+    return tl_simt_give_rounded(core, instr, functions[function](x));
 }
 
 static bool verify_nearest(tl_verifier *v)

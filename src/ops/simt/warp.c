@@ -1,7 +1,9 @@
 /* What the lanes of a warp do together. A group within a warp is the mask of its lanes. */
 #include <inttypes.h>
+#include <math.h>
 
 #include "ir/types.h"
+#include "ops/simt/math_operands.h"
 #include "ops/simt/simt.h"
 
 enum { VALUE, LANE, WIDTH };
@@ -118,6 +120,8 @@ static void reduce(const meeting *m)
             present |= 1U << lane;
         }
     }
+    if (tl_dtype_in(m->instr->dtype, TL_FLOATS) && isnan(values[0].f))
+        values[0] = tl_simt_computed_nan(m->instr->dtype);
     for (uint32_t lane = 0; lane < TL_WARP_LANES; lane++)
         if (has_lane(m->active, lane))
             give(m, lane, values[0]);
