@@ -139,6 +139,10 @@ def test_defaults_of_each_release(monkeypatch, api, whole, byte):
     assert evaluate(unsaturated, np.uint8, register(257, F16))[0] == byte
 
 
+def flag_on(mode):
+    return f"pl.set_saturation_flag(mode=pl.SaturationFlagMode.{mode}, enable=True)"
+
+
 def flag_off(mode):
     return f"pl.set_saturation_flag(mode=pl.SaturationFlagMode.{mode}, enable=False)"
 
@@ -150,10 +154,12 @@ def flag_off(mode):
         (flag_off("CAST"), "", np.int16, [70000 - 65536, 0]),
         (flag_off("CAST"), "saturate=pl.SaturateMode.ON", np.int16, [32767, 0]),
         ("pl.set_ctrl_spr(60, 60, 0)", "", np.int16, [70000 - 65536, 0]),
-        ("pass", "", F16, [65504, 0]),
-        (flag_off("FLOAT"), "", F16, [np.inf, np.nan]),
-        ("pass", "", E4M3, [448, 0]),
-        (flag_off("FLOAT8"), "", E4M3, [448, np.nan]),
+        ("pass", "", F16, [np.inf, np.nan]),
+        (flag_on("FLOAT"), "", F16, [65504, 0]),
+        ("pl.reset_ctrl_spr(48, 48)", "", F16, [65504, 0]),
+        ("pass", "", E4M3, [np.nan, np.nan]),
+        (flag_on("FLOAT"), "", E4M3, [448, 0]),
+        (f"{flag_on('FLOAT')}; {flag_off('FLOAT8')}", "", E4M3, [448, np.nan]),
     ],
 )
 def test_saturation(before, option, target, expected):
@@ -162,6 +168,50 @@ def test_saturation(before, option, target, expected):
     got = evaluate(f"r = vf.astype(a, m, OUT, {option})", target, a, before=before)
 
     np.testing.assert_array_equal(got[:: got.size // 64][:2].astype(F32), expected)
+
+
+@pytest.mark.parametrize(
+    ("call", "plain", "saturated"),
+    [
+        ("add(a, a, m)", [np.inf, -np.inf, np.nan, 2], [65504, -65504, 0, 2]),
+        ("exp(a, m)", [np.inf, 0, np.nan, np.e], [65504, 0, 0, np.e]),
+        ("mul_add_dst_acc(a, a, a, m)", [np.inf, np.inf, np.nan, 2], [65504, 65504, 0, 2]),
+        ("pair_reduce_sum(a, m)", [0, np.nan], [0, 0]),
+        ("move(a)", [60000, -60000, np.nan, 1], [60000, -60000, np.nan, 1]),
+        ("not_(vf.not_(a, m), m)", [60000, -60000, np.nan, 1], [60000, -60000, np.nan, 1]),
+    ],
+)
+def test_the_float_flag_saturates_fp16_arithmetic(call, plain, saturated):
+    a = register([60000, -60000, np.nan, 1], F16)
+
+    for before, expected in [("pass", plain), (flag_on("FLOAT"), saturated)]:
+        got = evaluate(f"r = vf.{call}", F16, a, before=before)
+        np.testing.assert_array_equal(got[: len(expected)], F16(expected))
+
+
+@pytest.mark.parametrize("dtype", [np.int16, np.uint16, np.int32, np.uint32])
+@pytest.mark.parametrize(
+    ("name", "exact"), [("add", np.add), ("sub", np.subtract), ("mul", np.multiply)]
+)
+def test_the_int_flag_saturates_integer_arithmetic(name, exact, dtype):
+    limits = np.iinfo(dtype)
+    edges = np.array([limits.min, limits.max, 3, limits.max // 2], dtype)
+    a, b = register(edges.repeat(4), dtype), register(np.tile(edges, 4), dtype)
+    expected = exact(a.astype(object), b.astype(object)).clip(limits.min, limits.max)
+
+    got = evaluate(f"r = vf.{name}(a, b, m)", dtype, a, b, before=flag_on("INT"))
+
+    assert got.tolist() == expected.tolist()
+
+
+@pytest.mark.parametrize("dtype", [F16, F32])
+@pytest.mark.parametrize(("datablock", "sums"), [(False, 1), (True, 8)])
+def test_negative_zeros_sum_to_a_negative_zero(dtype, datablock, sums):
+    a = register(-0.0, dtype)
+
+    got = evaluate(f"r = vf.reduce_sum(a, m, datablock={datablock})", dtype, a)
+
+    assert_same_bits(got[:sums], a[:sums])
 
 
 def test_muls_cast_takes_ties_away():
@@ -382,7 +432,7 @@ def test_special_registers_read_back():
 
     got = run(code, f=squeeze_five, out=Tensor(np.zeros((1, 5), np.int64)))
 
-    assert got.out.tolist() == [[0x1000000000000008, 0b011001001, 1, 1, 20]]
+    assert got.out.tolist() == [[0x1001000000000008, 0b011001001, 1, 1, 20]]
 
 
 @pytest.mark.parametrize(

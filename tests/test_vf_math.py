@@ -187,10 +187,13 @@ def test_subnormal_result_needs_precision(api, call, keeps):
     np.testing.assert_allclose(got, exact * keeps, rtol=1e-5)
 
 
-def test_sloped_relu_multiplies_a_zero():
-    a = np.float32([0.0, -0.0]).repeat(32)
+@pytest.mark.parametrize("dtype", REALS)
+def test_sloped_relu_goes_by_the_sign_of_a_zero(dtype):
+    lanes = 256 // np.dtype(dtype).itemsize
+    a, slopes = np.resize(dtype([0.0, -0.0]), lanes), np.resize(dtype([np.inf, 3]), lanes)
 
-    assert_same_bits(compute("r = vf.leaky_relu(a, -2.0, p)", a=a), -a)
+    assert_same_bits(compute("r = vf.leaky_relu(a, -2.0, p)", a=a), np.zeros_like(a))
+    assert_same_bits(compute("r = vf.prelu(a, b, p)", a=a, b=slopes), a)
 
 
 def test_mask_that_changes_in_a_loop_is_not_taken_for_constant():

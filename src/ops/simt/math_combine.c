@@ -54,7 +54,8 @@ static double combine(operation op, double a, double b)
     }
 }
 
-static const tl_instr *give_of_floats(tl_core *core, const tl_instr *instr, tl_number a, tl_number b)
+static const tl_instr *give_of_floats(tl_core *core, const tl_instr *instr, tl_number a,
+                                      tl_number b)
 {
     operation op = (operation)instr->op->kernel;
     /* Given a NaN, these return one of their operands untouched. */
@@ -141,8 +142,7 @@ static const tl_instr *exec_scale(tl_core *core, const tl_instr *instr)
     int64_t shift = tl_number_at(core, instr, RHS).i;
     if (shift < -MAX_SHIFT || shift > MAX_SHIFT)
         shift = shift < 0 ? -MAX_SHIFT : MAX_SHIFT;
-    return tl_simt_give_rounded(core, instr,
-                                ldexp(x.f, (int)shift));
+    return tl_simt_give_rounded(core, instr, ldexp(x.f, (int)shift));
 }
 
 /* The time grows with the order, and a launch cannot be interrupted within one call. */

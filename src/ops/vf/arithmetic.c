@@ -58,7 +58,7 @@ static const tl_instr *exec_log_in_base(tl_core *core, const tl_instr *instr)
     tl_vf_kernels(core)->repeat(&factor, tl_vf_repeated(&element, plan->size));
     tl_vf_unary(core, plan->kernel, plan->dtype, out, tl_vreg_at(core, instr, FIRST));
     tl_vf_binary(core, TL_BINARY_MUL, plan->dtype, out, out, &factor);
-    return tl_vf_finish(core, instr, out);
+    return tl_vf_finish_arithmetic(core, instr, out);
 }
 
 static const tl_instr *exec_sloped_relu(tl_core *core, const tl_instr *instr)
@@ -68,10 +68,11 @@ static const tl_instr *exec_sloped_relu(tl_core *core, const tl_instr *instr)
     tl_vreg *out = tl_vf_result(core, instr, 0);
     tl_vmask passes;
     tl_vf_binary(core, TL_BINARY_MUL, plan->dtype, out, src, tl_vf_input(core, instr, SECOND));
-    tl_vf_compare(core, TL_GT, plan->dtype, &passes, src, &tl_vf_zeros,
-                  tl_vmask_at(core, instr, plan->mask));
+    /* The sign bit decides, so +0 passes whatever the slope, and -0 is multiplied. */
+    tl_vf_compare(core, TL_GE, plan->dtype == TL_FP32 ? TL_INT32 : TL_INT16, &passes, src,
+                  &tl_vf_zeros, tl_vmask_at(core, instr, plan->mask));
     tl_vf_kernels(core)->select(out, src, out, &passes, plan->size);
-    return tl_vf_finish(core, instr, out);
+    return tl_vf_finish_arithmetic(core, instr, out);
 }
 
 static const tl_instr *exec_abs_sub(tl_core *core, const tl_instr *instr)
@@ -80,7 +81,7 @@ static const tl_instr *exec_abs_sub(tl_core *core, const tl_instr *instr)
     tl_vf_binary(core, TL_BINARY_SUB, instr->dtype, out, tl_vreg_at(core, instr, FIRST),
                  tl_vreg_at(core, instr, SECOND));
     tl_vf_unary(core, TL_UNARY_ABS, instr->dtype, out, out);
-    return tl_vf_finish(core, instr, out);
+    return tl_vf_finish_arithmetic(core, instr, out);
 }
 
 #define APPROXIMATED(verifier, executor, ...)                                                      \
@@ -134,8 +135,8 @@ const tl_op tl_vf_arithmetic_ops[] = {
     {"vf.neg", &unary, TL_UNARY_NEG, TL_SIGNED_INTS | REALS, "Return -src."},
     {"vf.relu", &unary, TL_UNARY_RELU, TL_DT(INT32) | TL_DT(INT64) | REALS, "Return max(src, 0)."},
     {"vf.leaky_relu", &leaky_relu, 0, REALS,
-     "Return src, times the scalar where it is not positive."},
-    {"vf.prelu", &prelu, 0, REALS, "Return src, times the slope where it is not positive."},
+     "Return src, times the scalar where its sign bit is set."},
+    {"vf.prelu", &prelu, 0, REALS, "Return src, times the slope where its sign bit is set."},
     {"vf.sqrt", &function, TL_UNARY_SQRT, REALS, "Return the square root of src." FLUSHES},
     {"vf.exp", &function, TL_UNARY_EXP, REALS, "Return e to the power of src." FLUSHES},
     {"vf.ln", &function, TL_UNARY_LOG, REALS, "Return the natural logarithm of src." FLUSHES},

@@ -48,7 +48,7 @@ static const tl_instr *mul_add(tl_core *core, const tl_instr *instr, int destina
         ->mul_add[plan->dtype](tl_vf_plane(out), tl_vf_plane(tl_vreg_at(core, instr, first)),
                                adds_dst ? last : dst, false, adds_dst ? dst : last,
                                tl_vf_extent(plan->dtype));
-    return tl_vf_finish(core, instr, out);
+    return tl_vf_finish_arithmetic(core, instr, out);
 }
 
 static const tl_instr *exec_explicit(tl_core *core, const tl_instr *instr)

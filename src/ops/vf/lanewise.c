@@ -151,6 +151,8 @@ void tl_vf_binary(const tl_core *core, tl_binary op, tl_dtype dtype, tl_vreg *ou
     tl_vreg_binary_fn *whole = tl_vf_kernels(core)->binary_fp32[op];
     if (dtype == TL_FP32 && whole != NULL)
         whole(out, lhs, rhs, NULL);
+    else if (tl_vf_saturates_integers(core, op, dtype))
+        tl_vf_saturating_binary(op, dtype, out, lhs, rhs);
     else
         tl_binary_kernels(core->options->isa)
             ->binary[op][dtype](tl_vf_plane(out), tl_vf_plane(lhs), tl_vf_plane(rhs), false,
@@ -162,7 +164,8 @@ const tl_instr *tl_vf_exec_unary(tl_core *core, const tl_instr *instr)
     const tl_vf_lanes *plan = instr->plan;
     tl_vreg *out = tl_vf_result(core, instr, 0);
     tl_vf_unary(core, plan->kernel, plan->dtype, out, tl_vreg_at(core, instr, 0));
-    return tl_vf_finish(core, instr, out);
+    return plan->kernel == TL_UNARY_NOT ? tl_vf_finish(core, instr, out)
+                                        : tl_vf_finish_arithmetic(core, instr, out);
 }
 
 __attribute__((noinline)) const tl_instr *tl_vf_exec_binary(tl_core *core, const tl_instr *instr)
@@ -171,7 +174,7 @@ __attribute__((noinline)) const tl_instr *tl_vf_exec_binary(tl_core *core, const
     tl_vreg *out = tl_vf_result(core, instr, 0);
     tl_vf_binary(core, plan->kernel, plan->dtype, out, tl_vreg_at(core, instr, 0),
                  tl_vf_input(core, instr, 1));
-    return tl_vf_finish(core, instr, out);
+    return tl_vf_finish_arithmetic(core, instr, out);
 }
 
 static const tl_instr *exec_unmasked_fp32(tl_core *core, const tl_instr *instr)

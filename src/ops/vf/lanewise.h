@@ -3,6 +3,7 @@
 #ifndef TL_OPS_VF_LANEWISE_H
 #define TL_OPS_VF_LANEWISE_H
 
+#include "ops/vf/saturation.h"
 #include "ops/vf/vf.h"
 
 #define TL_VF_MODE {"mode", TL_CHOICE, "MergeMode.ZEROING", &tl_merge_mode_enum}
@@ -113,6 +114,14 @@ static inline const tl_instr *tl_vf_finish(tl_core *core, const tl_instr *instr,
     if (~(words[0] & words[1] & words[2] & words[3]) & plan->firsts)
         tl_vf_replace_inactive(core, instr, out);
     return instr + 1;
+}
+
+/* The same for arithmetic, as against an op that only moves bits. */
+static inline const tl_instr *tl_vf_finish_arithmetic(tl_core *core, const tl_instr *instr,
+                                                      tl_vreg *out)
+{
+    tl_vf_saturate(core, ((const tl_vf_lanes *)instr->plan)->dtype, out);
+    return tl_vf_finish(core, instr, out);
 }
 
 #endif

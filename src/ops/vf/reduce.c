@@ -116,6 +116,16 @@ static uint64_t index_of(const reduce_plan *plan, const tl_vreg *lanes, const tl
                            : first_active_match(lanes, mask, value, 8);
 }
 
+/* Whether a sum may be -0, which the tiles' kernel misses because it starts from +0. */
+static bool has_row_from_negative_zero(const reduce_plan *plan, const tl_vreg *lanes)
+{
+    static const uint32_t negative_zero = UINT32_C(1) << 31;
+    for (size_t at = 0; at < TL_VREG_BYTES; at += plan->extent.cols * plan->size)
+        if (memcmp(lanes->bytes + at, &negative_zero, sizeof negative_zero) == 0)
+            return true;
+    return false;
+}
+
 static const tl_instr *exec_reduce(tl_core *core, const tl_instr *instr)
 {
     const reduce_plan *plan = instr->plan;
@@ -129,7 +139,8 @@ static const tl_instr *exec_reduce(tl_core *core, const tl_instr *instr)
     }
     *out = (tl_vreg){0};
     bool adds = plan->reduction == TL_REDUCE_SUM;
-    if (adds && (plan->from == TL_FP16 || plan->extent.cols == 2))
+    if (adds && (plan->from == TL_FP16 || plan->extent.cols == 2 ||
+                 (plan->from == TL_FP32 && has_row_from_negative_zero(plan, lanes))))
         add_neighbours(core->options->isa, plan, out, *lanes);
     else
         reduce_rows(core->options->isa, plan, out, lanes);
@@ -137,6 +148,7 @@ static const tl_instr *exec_reduce(tl_core *core, const tl_instr *instr)
         uint64_t index = index_of(plan, lanes, mask, out->bytes);
         memcpy(out->bytes + plan->size, &index, sizeof index);
     }
+    tl_vf_saturate(core, plan->to, out);
     return instr + 1;
 }
 

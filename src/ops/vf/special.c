@@ -53,7 +53,7 @@ static bool verify_flag(tl_verifier *v) { return verify_outside(v) && tl_yield_s
 static void write_ctrl(tl_core *core, uint64_t field, uint64_t bits)
 {
     uint64_t *flipped = &core->control.ctrl_flipped;
-    *flipped = (*flipped & ~field) | ((bits ^ TL_CTRL_DEFAULT) & field);
+    *flipped = (*flipped & ~field) | ((bits ^ TL_CTRL_AT_ENTRY) & field);
 }
 
 static const tl_instr *exec_set(tl_core *core, const tl_instr *instr)
@@ -65,13 +65,13 @@ static const tl_instr *exec_set(tl_core *core, const tl_instr *instr)
 
 static const tl_instr *exec_reset(tl_core *core, const tl_instr *instr)
 {
-    write_ctrl(core, field_of(instr), TL_CTRL_DEFAULT);
+    write_ctrl(core, field_of(instr), TL_CTRL_AFTER_RESET);
     return instr + 1;
 }
 
 static const tl_instr *exec_get(tl_core *core, const tl_instr *instr)
 {
-    uint64_t bits = (core->control.ctrl_flipped ^ TL_CTRL_DEFAULT) & field_of(instr);
+    uint64_t bits = (core->control.ctrl_flipped ^ TL_CTRL_AT_ENTRY) & field_of(instr);
     return tl_give_number(core, instr, (tl_number){.u = bits >> instr->arg[START].constant});
 }
 
@@ -123,13 +123,15 @@ const tl_op tl_vf_special_ops[] = {
     {"get_spr", &get_ar, .doc = "Return AR: the bytes that vf.squeeze has kept with STORE_REG."},
     {"vf.clear_spr", &clear_ar, .doc = "Set AR to 0."},
     {"set_ctrl_spr", &set,
-     .doc = "Write bits start_bit..end_bit of the control register. In tilelab only bits 48, 50, "
-            "59 and 60 change results, those of register casts."},
+     .doc = "Write bits start_bit..end_bit of the control register. Bits 48, 50, 53, 59 and 60 "
+            "set the saturation of register ops."},
     {"get_ctrl_spr", &get, .doc = "Return bits start_bit..end_bit of the control register."},
-    {"reset_ctrl_spr", &reset, .doc = "Give those bits of the control register their defaults."},
+    {"reset_ctrl_spr", &reset,
+     .doc = "Give those bits of the control register their defaults. That of bit 48 is 0, though a "
+            "kernel starts with 1."},
     {"set_saturation_flag", &set_flag,
-     .doc = "Turn saturation on or off for each vf.astype that has no `saturate` of its own. In "
-            "tilelab the INT flag changes no result."},
+     .doc = "Turn saturation on or off for arithmetic on FP16 or integer registers, and for each "
+            "vf.astype that has no `saturate` of its own."},
     {"get_saturation_flag", &get_flag, .doc = "Return whether that kind of saturation is on."},
     {0},
 };

@@ -4,7 +4,9 @@
 
 #include "machine/core.h"
 
-#define TL_CTRL_DEFAULT UINT64_C(0x1000000000000008)
+/* A kernel starts with floats that overflow, but pl.reset_ctrl_spr makes them saturate. */
+#define TL_CTRL_AT_ENTRY UINT64_C(0x1001000000000008)
+#define TL_CTRL_AFTER_RESET UINT64_C(0x1000000000000008)
 
 /* What each bit means when it is set. */
 enum {
@@ -17,7 +19,7 @@ enum {
 
 static inline bool tl_ctrl_bit(const tl_core *core, int bit)
 {
-    return ((core->control.ctrl_flipped ^ TL_CTRL_DEFAULT) >> bit) & 1U;
+    return ((core->control.ctrl_flipped ^ TL_CTRL_AT_ENTRY) >> bit) & 1U;
 }
 
 #endif

@@ -247,7 +247,7 @@ def relu(src: Any, preg: Any, mode: MergeMode = MergeMode.ZEROING, *, previous: 
 def leaky_relu(
     src: Any, scalar: float, preg: Any, mode: MergeMode = MergeMode.ZEROING, *, previous: Any = None
 ) -> Any:
-    """Return src, times the scalar where it is not positive.
+    """Return src, times the scalar where its sign bit is set.
 
     src: a register; FP16, FP32
     scalar: a scalar
@@ -262,7 +262,7 @@ def leaky_relu(
 def prelu(
     src: Any, slope: Any, preg: Any, mode: MergeMode = MergeMode.ZEROING, *, previous: Any = None
 ) -> Any:
-    """Return src, times the slope where it is not positive.
+    """Return src, times the slope where its sign bit is set.
 
     src: a register; FP16, FP32
     slope: a register

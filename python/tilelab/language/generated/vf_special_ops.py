@@ -33,8 +33,8 @@ def clear_spr() -> None:
 
 @op("set_ctrl_spr")
 def set_ctrl_spr(start_bit: int, end_bit: int, value: int) -> None:
-    """Write bits start_bit..end_bit of the control register. In tilelab only bits 48, 50, 59 and
-    60 change results, those of register casts.
+    """Write bits start_bit..end_bit of the control register. Bits 48, 50, 53, 59 and 60 set the
+    saturation of register ops.
 
     start_bit: a constant integer
     end_bit: a constant integer
@@ -55,7 +55,8 @@ def get_ctrl_spr(start_bit: int, end_bit: int) -> Any:
 
 @op("reset_ctrl_spr")
 def reset_ctrl_spr(start_bit: int, end_bit: int) -> None:
-    """Give those bits of the control register their defaults.
+    """Give those bits of the control register their defaults. That of bit 48 is 0, though a
+    kernel starts with 1.
 
     start_bit: a constant integer
     end_bit: a constant integer
@@ -65,8 +66,8 @@ def reset_ctrl_spr(start_bit: int, end_bit: int) -> None:
 
 @op("set_saturation_flag")
 def set_saturation_flag(*, mode: SaturationFlagMode, enable: int) -> None:
-    """Turn saturation on or off for each vf.astype that has no `saturate` of its own. In tilelab
-    the INT flag changes no result.
+    """Turn saturation on or off for arithmetic on FP16 or integer registers, and for each
+    vf.astype that has no `saturate` of its own.
 
     mode: a member of pl.SaturationFlagMode
     enable: an integer
