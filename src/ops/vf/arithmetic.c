@@ -61,17 +61,26 @@ static const tl_instr *exec_log_in_base(tl_core *core, const tl_instr *instr)
     return tl_vf_finish_arithmetic(core, instr, out);
 }
 
+/* All the bits of those lanes of a word whose sign bit is set. */
+static inline uint32_t negative_lanes(uint32_t word, unsigned lane_bits)
+{
+    uint32_t signs = word & (lane_bits == 32 ? 0x80000000U : 0x80008000U);
+    return signs | (signs - (signs >> (lane_bits - 1)));
+}
+
+/* The sign bit decides, so +0 passes whatever the slope, and -0 is multiplied. */
 static const tl_instr *exec_sloped_relu(tl_core *core, const tl_instr *instr)
 {
     const tl_vf_lanes *plan = instr->plan;
     const tl_vreg *src = tl_vreg_at(core, instr, FIRST);
     tl_vreg *out = tl_vf_result(core, instr, 0);
-    tl_vmask passes;
     tl_vf_binary(core, TL_BINARY_MUL, plan->dtype, out, src, tl_vf_input(core, instr, SECOND));
-    /* The sign bit decides, so +0 passes whatever the slope, and -0 is multiplied. */
-    tl_vf_compare(core, TL_GE, plan->dtype == TL_FP32 ? TL_INT32 : TL_INT16, &passes, src,
-                  &tl_vf_zeros, tl_vmask_at(core, instr, plan->mask));
-    tl_vf_kernels(core)->select(out, src, out, &passes, plan->size);
+    uint32_t plain[TL_VREG_BYTES / 4], scaled[TL_VREG_BYTES / 4];
+    memcpy(plain, src, sizeof plain);
+    memcpy(scaled, out, sizeof scaled);
+    for (size_t i = 0; i < TL_VREG_BYTES / 4; i++)
+        plain[i] ^= (plain[i] ^ scaled[i]) & negative_lanes(plain[i], 8 * plan->size);
+    memcpy(out, plain, sizeof plain);
     return tl_vf_finish_arithmetic(core, instr, out);
 }
 

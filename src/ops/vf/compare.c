@@ -31,8 +31,8 @@ static void compare_as_row(const tl_core *core, tl_relation relation, tl_dtype d
     }
 }
 
-void tl_vf_compare(const tl_core *core, tl_relation relation, tl_dtype dtype, tl_vmask *out,
-                   const tl_vreg *lhs, const tl_vreg *rhs, const tl_vmask *active)
+static void compare_lanes(const tl_core *core, tl_relation relation, tl_dtype dtype, tl_vmask *out,
+                          const tl_vreg *lhs, const tl_vreg *rhs, const tl_vmask *active)
 {
     if (dtype == TL_FP32)
         tl_vf_kernels(core)->compare_fp32[relation](out, lhs, rhs, active);
@@ -52,7 +52,7 @@ static const tl_instr *exec_compare(tl_core *core, const tl_instr *instr)
 {
     const tl_vf_lanes *plan = instr->plan;
     const tl_vreg *rhs = tl_vf_input(core, instr, RHS);
-    tl_vf_compare(core, plan->kernel, plan->dtype, tl_vf_result(core, instr, 0),
+    compare_lanes(core, plan->kernel, plan->dtype, tl_vf_result(core, instr, 0),
                   tl_vreg_at(core, instr, LHS), rhs, tl_vmask_at(core, instr, MASK));
     return instr + 1;
 }

@@ -84,13 +84,11 @@ static inline tl_extent tl_vf_extent(tl_dtype dtype)
     return (tl_extent){1, TL_VREG_BYTES >> __builtin_ctzll(tl_dtype_size(dtype))};
 }
 
-/* These three work on every lane. `out` may be an input. */
+/* These two work on every lane. `out` may be an input. */
 void tl_vf_unary(const tl_core *core, tl_unary op, tl_dtype dtype, tl_vreg *out,
                  const tl_vreg *src);
 void tl_vf_binary(const tl_core *core, tl_binary op, tl_dtype dtype, tl_vreg *out,
                   const tl_vreg *lhs, const tl_vreg *rhs);
-void tl_vf_compare(const tl_core *core, tl_relation relation, tl_dtype dtype, tl_vmask *out,
-                   const tl_vreg *lhs, const tl_vreg *rhs, const tl_vmask *active);
 
 static inline tl_vmask tl_vf_select_bits(const tl_vmask *if_set, const tl_vmask *otherwise,
                                          const tl_vmask *mask)
