@@ -197,6 +197,28 @@ def test_lanes_are_followed_round_a_loop_and_dropped_by_a_store(mask, expected):
     np.testing.assert_array_equal(y[0, :8], X[:, :8].sum(0))
 
 
+@pytest.mark.parametrize(
+    ("store", "count"),
+    [
+        *((f"vf.store_align(out, a, vf.update_mask({n}))", n) for n in (1, 3, 4, 6)),
+        ("vf.store_align(out, a, every, dist=pl.StoreDist.FIRST_ELEMENT_B32)", 1),
+        ("vf.scatter(out, a, vf.arange(0, dtype=pl.DT_UINT32), vf.update_mask(5))", 5),
+    ],
+)
+def test_short_store_from_a_partly_unwritten_register_keeps_its_values(store, count):
+    main = f"""
+        pl.set_validshape(src, [4, 8])
+        pl.load(src, x, [0, 0])
+        f(out, src, spare)
+        pl.set_validshape(out, [1, {count}])
+        pl.store(y, out, [0, 0])
+    """
+    report, y = check(f"a = vf.load_align(src)\n{store}", main)
+
+    assert codes(report) == []
+    np.testing.assert_array_equal(y[0, :count], X[0, :count])
+
+
 @pytest.mark.parametrize(("count", "expected"), [(7, []), (20, ["unwritten"])])
 def test_unaligned_stream_of_partly_unwritten_registers(count, expected):
     body = f"""

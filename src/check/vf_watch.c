@@ -51,10 +51,10 @@ uint8_t *tl_vf_watch_access(tl_core *core, const tl_instr *instr, tl_vf_span spa
     tl_vf_check_barrier(&vf->stores, core, instr, span);
     if (!tl_vf_add_footprint(&vf->footprints, core, &step_of(vf, instr)->site, span))
         vf->out_of_memory = true;
-    if (span.writes && vf->lists_stores) {
+    /* A listed store gets its shadow afterwards, but is cleaned first like any other. Changing the
+     * shadow of part of a blank granule poisons all its bytes, which would undo the store. */
+    if (span.writes && vf->lists_stores)
         list_store(vf, span);
-        return bytes;
-    }
     if (tl_vf_span_is_clean(&vf->lanes, span))
         return bytes;
     tl_view view = tl_view_of_span(core, span);
