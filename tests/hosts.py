@@ -41,7 +41,7 @@ def write(folder, files):
         (folder / name).write_text(textwrap.dedent(text))
 
 
-def python(folder, *arguments, path=(), autoload=False):
+def python(folder, *arguments, path=(), autoload=False, **variables):
     """Without the alias on the path, so that only the command or the plugin can supply it."""
     inherited = {k: v for k, v in os.environ.items() if not k.startswith(("TILELAB_", "PYTEST_"))}
     entries = os.pathsep.join(map(str, (*path, ROOT / "python")))
@@ -50,6 +50,7 @@ def python(folder, *arguments, path=(), autoload=False):
         cwd=folder,
         env={
             **inherited,
+            **variables,
             "PYTHONPATH": entries,
             "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "" if autoload else "1",
         },

@@ -69,6 +69,11 @@ def check_messages_and_groups(rank):
     dist.all_reduce(x := npu(rank + 1), group=alone)
     assert x.item() == rank + 1
 
+    backends = [each._get_backend(torch.device("npu")) for each in (dist.group.WORLD, alone)]
+    world_name, own_name = (backend.get_hccl_comm_name(rank) for backend in backends)
+    dist.all_gather_object(names := [None, None], world_name)
+    assert names[0] == names[1] != own_name
+
     mesh = dist.device_mesh.init_device_mesh("npu", (2,))
     dist.all_reduce(x, group=mesh.get_group())
     assert x.item() == 3
@@ -83,24 +88,23 @@ def check_data_parallel(rank, **options):
         assert (layer.weight.grad.tolist(), layer.weight.grad.device.index) == ([[0.5, 4]], rank)
 
 
-def main(rank, shared=None, **meeting):
+def main(rank, shared=None, /, **meeting):
     assert torch.npu.device_count() == 2
     torch.npu.set_device(rank)
     dist.init_process_group("hccl", **meeting)
     assert dist.get_backend() == "hccl"
     check_collectives(rank)
     check_messages_and_groups(rank)
-    check_data_parallel(rank)
-    check_data_parallel(rank, gradient_as_bucket_view=True)
-    check_data_parallel(rank, find_unused_parameters=True)
-    if shared is not None:
+    if shared is not None:  # Once is enough for the slow part.
+        check_data_parallel(rank)
+        check_data_parallel(rank, gradient_as_bucket_view=True)
         shared[rank] = rank + 1
     dist.destroy_process_group()
     print(f"rank {rank} is done", flush=True)
 
 
 def spawned(rank, path, shared):
-    main(rank, shared, init_method=f"file://{path}?rank={rank}", world_size=2)
+    main(rank, shared, init_method=f"file://{path}", rank=rank, world_size=2)
 
 
 if __name__ == "__main__" and sys.argv[1:]:

@@ -10,6 +10,7 @@ import torch
 
 from tilelab.compat import npu
 from tilelab.compat.backend import hccl, older_torch
+from tilelab.compat.npu import formats
 
 
 def install() -> None:
@@ -23,6 +24,8 @@ def install() -> None:
             for parent in ("torch", "torch_npu"):
                 sys.modules[name.replace("tilelab.compat", parent, 1)] = module
     torch.Tensor.npu = torch.nn.Module.npu = torch.nn.utils.rnn.PackedSequence.npu = _to_npu
+    torch.Tensor.npu_format_cast = formats.npu_format_cast
+    torch.Tensor.npu_format_cast_ = formats.npu_format_cast_
     torch.Tensor.record_stream = lambda self, stream: None
     torch.Tensor.pin_memory = lambda self, device=None: self.clone()
     if hasattr(torch._C, "_acc") and hasattr(torch.UntypedStorage, "_swap_data_ptr_"):

@@ -10,7 +10,15 @@ import torch
 from torch.utils import backend_registration
 
 from tilelab.compat import npu
-from tilelab.compat.backend import autocast, autograd, compiler, lenience, operators, storages
+from tilelab.compat.backend import (
+    autocast,
+    autograd,
+    compiler,
+    custom_operators,
+    lenience,
+    operators,
+    storages,
+)
 from tilelab.compat.backend.factories import replace_factories, replace_generator
 from tilelab.compat.npu.devices import current_device
 from tilelab.compat.npu.placement import is_npu
@@ -19,7 +27,7 @@ _Function = Callable[..., Any]
 
 # torch holds only the C++ halves of these.
 _HOOKS = backend_registration._DummyPrivateUse1Hook()
-_GUARD = backend_registration._DummyDeviceGuard()
+_GUARD = autograd.DeviceGuard()
 
 
 def install() -> None:
@@ -34,7 +42,7 @@ def install() -> None:
     replace_factories(_wrap_factory)
     replace_generator()
     _wrap_to()
-    _wrap_library()
+    custom_operators.install()
     _serve_accelerator()
     torch.Tensor.is_npu = property(lambda self: self.device.type == "npu")
 
@@ -79,18 +87,6 @@ def _wrap_to() -> None:
 
     torch.Tensor.to = to
     torch.nn.parameter.UninitializedTensorMixin._allowed_methods.append(to)
-
-
-def _wrap_library() -> None:
-    """Host code calls the dispatch keys "NPU" and "AutogradNPU"."""
-    plain_impl = torch.library.Library.impl
-
-    @functools.wraps(plain_impl)
-    def impl(self: Any, op_name: object, fn: object, dispatch_key: str = "", **kw: Any) -> Any:
-        key = (dispatch_key or self.dispatch_key).replace("NPU", "PrivateUse1")
-        return plain_impl(self, op_name, fn, key, **kw)
-
-    torch.library.Library.impl = impl
 
 
 def _serve_accelerator() -> None:

@@ -6,6 +6,7 @@ import datetime
 import os
 from typing import Any
 
+import torch
 import torch.distributed as dist
 
 
@@ -13,6 +14,9 @@ def register() -> None:
     dist.is_hccl_available = is_available
     if is_available():
         dist.Backend.register_backend("hccl", _create, devices=["npu", "cpu"])
+        dist.ProcessGroupGloo.get_hccl_comm_name = _communicator_name
+        # torch asks this of the ranks that a new group leaves out, if a device was bound.
+        dist.ProcessGroupGloo.perform_nocolor_split = lambda self, device: None
         _serve_the_host_too()
 
 
@@ -26,6 +30,13 @@ def _serve_the_host_too() -> None:
         return {"cpu": backends["npu"], **backends} if "npu" in backends else dict(backends)
 
     config.get_device_backend_map = get_device_backend_map
+
+
+def _communicator_name(backend: Any, rank: int, init_comm: bool = True) -> str:
+    """A name that the ranks of a group share, and no other group has."""
+    groups = dist.distributed_c10d._world.pg_names
+    named = (group for group in groups if backend is group._get_backend(torch.device("cpu")))
+    return f"group_name_{groups[next(named)]}"
 
 
 def is_available() -> bool:

@@ -9,7 +9,7 @@ from typing import Any
 import torch
 from torch._C._dynamo import eval_frame
 
-from tilelab.compat.backend import aliases, autograd
+from tilelab.compat.backend import aliases
 from tilelab.compat.backend.aliases import CPU, CPU_KEYS
 from tilelab.compat.npu.devices import current_device
 
@@ -17,7 +17,6 @@ _Function = Callable[..., Any]
 
 _COMPOSITE_KEYS = ("CompositeExplicitAutograd", "CompositeExplicitAutogradNonFunctional")
 _CPU_AUTOCAST = torch._C.DispatchKeySet(torch._C.DispatchKey.AutocastCPU)
-_TRANSFERS = (torch.ops.aten._to_copy.default, torch.ops.aten.copy_.default)
 # These touch only sizes, strides and the choice of storage, though their schemas show no view.
 _WITHOUT_ELEMENTS = """
     _has_same_storage_numel _unsafe_view as_strided_ detach_ is_same_size is_set_to lift set_
@@ -115,8 +114,6 @@ def run(operator: Any, /, *args: Any, **kwargs: Any) -> Any:
                 kwargs["device"] = CPU
         if "pin_memory" in kwargs:
             kwargs["pin_memory"] = False
-    if call.differentiable and operator not in _TRANSFERS:
-        autograd.note_mixed(call.differentiable)
     try:
         result = operator._op(*host_args, **kwargs)
     finally:
@@ -128,11 +125,10 @@ def run(operator: Any, /, *args: Any, **kwargs: Any) -> Any:
 class _Call:
     """Carries one operator's tensors to the host, and its results back."""
 
-    __slots__ = ("device", "differentiable", "pairs")
+    __slots__ = ("device", "pairs")
 
     def __init__(self) -> None:
         self.device: Any = None
-        self.differentiable: list[torch.Tensor] = []  # Those that came from the host.
         self.pairs: list[tuple[torch.Tensor, torch.Tensor]] = []
 
     def to_host(self, values: Any) -> list[Any]:
@@ -150,8 +146,6 @@ class _Call:
         if not tensor.is_cpu:
             alias = aliases.on_host(tensor)
             self.device = self.device or tensor.device
-        elif tensor.requires_grad and tensor.dim():
-            self.differentiable.append(tensor)
         self.pairs.append((tensor, alias))
         return alias
 
@@ -215,4 +209,5 @@ def _run_on_copies(name: str, /, *args: Any, **kwargs: Any) -> Any:
     args, kwargs = tree.tree_map_only(torch.Tensor, lambda t: copies[id(t)], (args, kwargs))
     with torch._C._ExcludeDispatchKeyGuard(_CPU_AUTOCAST):
         result = operator_named(name)(*args, **kwargs)
-    return tree.tree_map_only(torch.Tensor, lambda t: originals.get(id(t), t).to(device), result)
+    result = tree.tree_map_only(torch.Tensor, lambda t: originals.get(id(t), t), result)
+    return tree.tree_map_only(torch.Tensor, lambda t: t.to(device), result)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from tilelab.compat.npu import amp, npugraph_ex
+from tilelab.compat.npu import amp, npugraph_ex, utils
 from tilelab.compat.npu.amp import (
     get_amp_supported_dtype,
     get_autocast_dtype,
@@ -38,6 +38,7 @@ from tilelab.compat.npu.limits import (
     set_device_limit,
     set_stream_limit,
 )
+from tilelab.compat.npu.markers import mstx
 from tilelab.compat.npu.memory import (
     empty_cache,
     ipc_collect,
@@ -59,6 +60,7 @@ from tilelab.compat.npu.memory import (
 )
 from tilelab.compat.npu.npu_config import (
     CubeMathType,
+    aclnn,
     are_compatible_impl_enabled,
     config,
     conv,
@@ -72,6 +74,7 @@ from tilelab.compat.npu.npu_config import (
     use_compatible_impl,
 )
 from tilelab.compat.npu.random import (
+    default_generators,
     get_rng_state,
     get_rng_state_all,
     initial_seed,
@@ -97,6 +100,7 @@ __all__ = [
     "Event",
     "NPUGraph",
     "Stream",
+    "aclnn",
     "amp",
     "are_compatible_impl_enabled",
     "can_device_access_peer",
@@ -104,6 +108,7 @@ __all__ = [
     "conv",
     "current_device",
     "current_stream",
+    "default_generators",
     "default_stream",
     "device",
     "device_count",
@@ -145,6 +150,7 @@ __all__ = [
     "memory_stats",
     "memory_stats_as_nested_dict",
     "memory_summary",
+    "mstx",
     "npugraph_ex",
     "reset_accumulated_memory_stats",
     "reset_max_memory_allocated",
@@ -171,6 +177,7 @@ __all__ = [
     "super_kernel_scope_end",
     "synchronize",
     "use_compatible_impl",
+    "utils",
 ]
 
 

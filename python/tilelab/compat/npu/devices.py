@@ -12,7 +12,7 @@ from tilelab.compat.npu.placement import is_npu
 from tilelab.compat.platform import chip
 
 _SOC_VERSION_950 = 260
-_MOST_DEVICES = 127  # torch keeps an index in a signed byte.
+MOST_DEVICES = 127  # torch keeps an index in a signed byte.
 
 
 class _Choice(threading.local):
@@ -39,8 +39,8 @@ class DeviceProperties:
 def device_count() -> int:
     """What `TILELAB_DEVICE_COUNT` says, or 1."""
     text = os.environ.get("TILELAB_DEVICE_COUNT") or "1"
-    if not (text.isdecimal() and 1 <= int(text) <= _MOST_DEVICES):
-        raise ValueError(f"TILELAB_DEVICE_COUNT must be in 1..{_MOST_DEVICES}, not {text!r}")
+    if not (text.isdecimal() and 1 <= int(text) <= MOST_DEVICES):
+        raise ValueError(f"TILELAB_DEVICE_COUNT must be in 1..{MOST_DEVICES}, not {text!r}")
     return int(text)
 
 

@@ -50,6 +50,7 @@ class _Precision:
 config = _Config()
 matmul = _Precision(allow_hf32=False)
 conv = _Precision(allow_hf32=True)
+aclnn = _Precision(allow_hf32=True)
 
 _options = {"jitCompile": "disable", "MM_BMM_ND_ENABLE": "enable"}
 

@@ -4,7 +4,9 @@ from collections.abc import Iterable
 
 import torch
 
-from tilelab.compat.npu.devices import device_count
+from tilelab.compat.npu.devices import MOST_DEVICES, device_count
+
+default_generators = (torch.default_generator,) * MOST_DEVICES
 
 
 def manual_seed(seed: int) -> None:

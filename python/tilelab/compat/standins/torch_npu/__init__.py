@@ -30,7 +30,7 @@ __all__ = [
     "npu_trans_quant_param",
 ]
 
-_SUBMODULES = ("_C", "contrib", "distributed", "profiler", "utils", "version")
+_SUBMODULES = ("distributed", "profiler", "version")
 _DTYPES = {dtype.name.lower(): dtype for dtype in DType}
 
 
