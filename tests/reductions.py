@@ -33,11 +33,14 @@ def device_columns(combine, x):
 
 def device_indices(name, x, dim):
     """Of "argmax" or "argmin". A NaN hides its register of a row, or itself below the first row."""
-    lanes, worst = 256 // x.itemsize, -np.inf if name == "argmax" else np.inf
-    x = x.astype(float)
+    keys = x.astype(float) if name == "argmax" else -x.astype(float)
     if dim:
-        x[1:][np.isnan(x[1:])] = worst
-    else:
-        for register in np.hsplit(x, range(lanes, x.shape[1], lanes)):
-            register[np.isnan(register).any(1)] = worst
-    return getattr(x, name)(1 - dim)
+        keys[1:][np.isnan(keys[1:])] = -np.inf
+        return keys.argmax(0)
+    lanes = 256 // x.itemsize
+    for register in np.hsplit(keys, range(lanes, x.shape[1], lanes)):
+        register[np.isnan(register).any(1)] = -np.inf
+        zeros = register == 0
+        has_plus = (zeros & ~np.signbit(register)).any(1, keepdims=True)
+        register[zeros & np.signbit(register) & has_plus] = -1
+    return keys.argmax(1)

@@ -124,13 +124,20 @@ def test_in_a_column_a_nan_counts_only_in_the_first_row():
 
 
 @cases(ROW_FLOATS, FLOATS)
-def test_zeros_differ_for_extremes_but_not_for_indices(dim, dtype):
+def test_zeros_differ_but_for_the_index_in_a_column(dim, dtype):
     x = np.array([[0.0, -0.0], [-0.0, 0.0]], dtype)
 
     check("max", x, dim, np.array([0.0, 0.0], dtype))
     check("min", x, dim, np.array([-0.0, -0.0], dtype))
-    check("argmax", x, dim, np.zeros(2, np.int32))
-    check("argmin", x, dim, np.zeros(2, np.int32))
+    check("argmax", x, dim, np.int32([0, 0] if dim else [0, 1]))
+    check("argmin", x, dim, np.int32([0, 0] if dim else [1, 0]))
+
+
+def test_zeros_in_different_registers_tie(isa):
+    x = np.full((1, 128), -1, np.float32)
+    x[0, [9, 70]] = -0.0, 0.0
+
+    check("argmax", x, 0, np.int32([9]))
 
 
 def test_an_index_may_exceed_the_sources_dtype():

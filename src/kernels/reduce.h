@@ -5,8 +5,9 @@
 #include "kernels/kernels.h"
 
 /* Integers wrap. A maximum or minimum is NaN if any element is, and has -0 below +0. An index is
- * the uint32 position of the first extreme, with -0 equal to +0. In a row, each 256 bytes that hold
- * a NaN are passed over. In a column, a NaN wins in the first row and is passed over below it. */
+ * the uint32 position of the first extreme. In a row, each 256 bytes that hold a NaN are passed
+ * over, and -0 is below +0 only within 256 bytes. In a column the zeros tie, and a NaN wins only in
+ * the first row. */
 typedef enum tl_reduction {
     TL_REDUCE_SUM,
     TL_REDUCE_PROD,

@@ -43,7 +43,7 @@ static void test_search_takes_columns(void)
         (tl_arg[]){MATRIX(found, TL_UINT32), MATRIX(src, TL_UINT32), MATRIX(wanted, TL_UINT32),
                    MATRIX(bytes, TL_UINT32), MATRIX(src, TL_UINT32)},
         5);
-    CHECK(found[0][0] == 0 && found[0][1] == 2 && found[1][0] == 4);
+    CHECK(found[0][0] == 0 && found[0][1] == 2 && found[1][0] == 65); /* A row counts as 64. */
     CHECK(bytes[0][0] == 8 && bytes[1][0] == 4);
 }
 

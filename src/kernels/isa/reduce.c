@@ -313,48 +313,41 @@ TL_INLINE uint64_t equal_lanes(vu8 a, vu8 b, rule how)
     return mask_to_bits(mask_equal(a, b, how.key_dtype), how.lane_bytes);
 }
 
-/* The first column that has the key of the element `bits`; there is one. */
+/* The first column that has these very bits; there is one. */
 TL_INLINE uint32_t find_column(const uint8_t *row, size_t cols, uint64_t bits, rule how)
 {
-    vu8 wanted = keys_of(splat(bits, how.lane_bytes), how);
-    for (size_t col = 0;; col += how.lanes) {
-        uint64_t found = equal_lanes(fetch(row, col, cols - col, how), wanted, how);
+    rule exact = rule_for(POSITION, how.key_dtype);
+    vu8 wanted = splat(bits, exact.lane_bytes);
+    for (size_t col = 0;; col += exact.lanes) {
+        uint64_t found = equal_lanes(fetch(row, col, cols - col, exact), wanted, exact);
         if (found != 0)
             return (uint32_t)col + (uint32_t)__builtin_ctzll(found);
     }
 }
 
-/* Unless the extreme is a zero, a search for its bits will do, and takes half the time. */
-TL_INLINE uint32_t find_extreme(const uint8_t *row, size_t cols, uint64_t bits, rule how)
-{
-    if (how.is_float && (bits & (how.top_bit - 1)) == 0)
-        return find_column(row, cols, bits, how);
-    return find_column(row, cols, bits, rule_for(POSITION, how.key_dtype));
-}
-
 /* The device takes the extreme of one register after another, and keeps it if it beats the best so
- * far. A NaN wins its register and then beats nothing, so that whole register is passed over. */
-TL_INLINE uint32_t search_past_nans(const uint8_t *row, size_t cols, rule how)
+ * far. A NaN wins its register and then beats nothing, and -0 is below +0 only within a register.
+ */
+TL_INLINE uint32_t search_registers(const uint8_t *row, size_t cols, rule extreme)
 {
-    rule extreme = how;
-    extreme.method = EXTREME;
-    size_t width = REGISTER_BYTES / how.size;
-    int64_t best = -(int64_t)how.infinity;
+    size_t width = REGISTER_BYTES / extreme.size;
+    int64_t best = -(int64_t)extreme.infinity;
     uint32_t index = 0;
     for (size_t col = 0; col < cols; col += width) {
-        const uint8_t *part = row + (col * how.size);
+        const uint8_t *part = row + (col * extreme.size);
         size_t count = cols - col < width ? cols - col : width;
         uint64_t bits = first_result(fold_row(part, count, extreme), extreme);
-        uint64_t magnitude = bits & (how.top_bit - 1);
-        int64_t key = (bits ^ how.flip) & how.top_bit ? -(int64_t)magnitude : (int64_t)magnitude;
-        if (magnitude <= how.infinity && key > best) {
+        int64_t magnitude = (int64_t)(bits & (extreme.top_bit - 1));
+        int64_t key = (bits ^ extreme.flip) & extreme.top_bit ? -magnitude : magnitude;
+        if (magnitude <= (int64_t)extreme.infinity && key > best) {
             best = key;
-            index = (uint32_t)col + find_column(part, count, bits, how);
+            index = (uint32_t)col + find_column(part, count, bits, extreme);
         }
     }
     return index;
 }
 
+/* Unless a row's extreme is a zero or a NaN, the registers make no difference. */
 TL_INLINE void search_rows(tl_plane out, tl_plane src, tl_extent extent, rule how)
 {
     rule extreme = how;
@@ -362,9 +355,10 @@ TL_INLINE void search_rows(tl_plane out, tl_plane src, tl_extent extent, rule ho
     for (size_t r = 0; r < extent.rows; r++) {
         const uint8_t *row = tl_plane_row(src, r);
         uint64_t bits = first_result(fold_row(row, extent.cols, extreme), extreme);
-        bool has_nan = how.is_float && (bits & (how.top_bit - 1)) > how.infinity;
-        uint32_t index = has_nan ? search_past_nans(row, extent.cols, how)
-                                 : find_extreme(row, extent.cols, bits, how);
+        uint64_t magnitude = bits & (how.top_bit - 1);
+        uint32_t index = how.is_float && (magnitude == 0 || magnitude > how.infinity)
+                             ? search_registers(row, extent.cols, extreme)
+                             : find_column(row, extent.cols, bits, how);
         store_word(tl_plane_row(out, r), index, 4);
     }
 }
