@@ -87,9 +87,13 @@ def relu(a):
     return maximum(a, np.zeros_like(a))
 
 
+def recip(a):
+    return div(np.ones_like(a), a)
+
+
 def rsqrt(a):
     return recip(sqrt(a))
 
 
 add, sub, mul, neg = map(widened, (np.add, np.subtract, np.multiply, np.negative))
-div, sqrt, recip = map(flushing, (precise_div, widened(np.sqrt), widened(np.reciprocal)))
+div, sqrt = map(flushing, (precise_div, widened(np.sqrt)))

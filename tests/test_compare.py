@@ -223,3 +223,14 @@ def test_a_compare_does_not_write_past_the_rows_of_a_sliced_mask():
     mask, a = np.zeros((2, 32), np.uint8), np.ones((2, 8), np.int8)
     with pytest.raises(InvalidShape, match="29 bytes to the end of its rows"):
         run("pl.gt(mask[:, 3:], a, 0)", mask=mask, a=a)
+
+
+@pytest.mark.parametrize("right", ["b", "True"])
+def test_select_takes_bool_tiles(isa, right):
+    x = np.arange(64, dtype=np.int8).reshape(2, 32) % 5
+    a, b = x == 1, x != 3
+    code = f"pl.lt(m, x, 3)\npl.select(a, m, a, {right}, x)"
+
+    got = run(code, m=blank_mask(x.shape), x=x, a=a, b=b)
+
+    np.testing.assert_array_equal(got.a, np.where(x < 3, a, b if right == "b" else True))

@@ -31,7 +31,7 @@ UNARY = {
     "relu": (expected.relu, [np.int32, *IEEE]),
     "sqrt": (expected.sqrt, IEEE),
     "rsqrt": (expected.rsqrt, IEEE),
-    "recip": (expected.recip, IEEE),
+    "recip": (expected.recip, [np.int16, np.int32, *IEEE]),
 }
 BROADCASTS = {
     name[:3]: BINARY[name][0] for name in ["add", "sub", "mul", "div", "maximum", "minimum"]

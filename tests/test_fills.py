@@ -106,6 +106,16 @@ def alias(name, shape, dtype, address, options=""):
     return f"{name} = pl.make_tile({tile_type}, addr={address})\n"
 
 
+@pytest.mark.parametrize("valid", [(0, 8), (4, 0), (0, 0)])
+def test_fillpad_of_an_empty_source_fills_all(valid):
+    out = Tile(np.ones((4, 8), np.float32), options="pad=pl.TilePad.min")
+    tiles = {"out": out, "src": Tile(np.ones((4, 8), np.float32), valid)}
+
+    assert np.isneginf(run("pl.fillpad(out, src)", **tiles).out).all()
+    with tilelab.options(api="2026-08"), pytest.raises(OutOfRange, match="valid shape"):
+        run("pl.fillpad(out, src)", **tiles)
+
+
 def test_fillpad_in_place(isa):
     expected = np.full((8, 24), np.iinfo(np.int32).min, np.int32)
     expected[:5, :7] = ramp(8, 24)[:5, :7]

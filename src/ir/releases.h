@@ -19,6 +19,7 @@ typedef struct tl_defaults {
     bool fuses_mul_add;      /* A tile's multiply-add rounds once, and leaves its inputs alone. */
     bool compares_at_mode_0; /* cmp_mode=0 asks gather to compare, and is not just its default. */
     bool orders_merge_lists; /* mrgsort2 takes its arguments in the documented order. */
+    bool takes_empty_shapes; /* set_validshape takes the constant 0. */
     bool floors_division;    /* Run-time integer // and % follow Python, not C. */
     bool packs_4_bit_slots;  /* A group's 4-bit tiles take half a byte per element, not one. */
 } tl_defaults;
@@ -40,6 +41,7 @@ static inline tl_defaults tl_release_defaults(tl_api api)
                             .fuses_mul_add = true,
                             .compares_at_mode_0 = true,
                             .orders_merge_lists = true,
+                            .takes_empty_shapes = true,
                             .floors_division = true,
                             .packs_4_bit_slots = true},
     };

@@ -326,5 +326,6 @@ const tl_compare_table TL_KERNELS(tl_compare_kernels) = {
     ENTRIES(INT64, INT64, 8), ENTRIES(UINT64, INT64, 8),
     ENTRIES(FP16, FP16, 2),   ENTRIES(BF16, BF16, 2),
     ENTRIES(FP32, FP32, 4),
+    .select[TL_BOOL] = select_1, .select_scalar[TL_BOOL] = select_1_scalar,
 };
 // clang-format on

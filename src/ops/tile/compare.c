@@ -96,7 +96,7 @@ const tl_op tl_compare_ops[] = {
     {"le", &compare, TL_LE, TL_NUMBERS, "Set one bit of out for each element where lhs <= rhs."},
     {"gt", &compare, TL_GT, TL_NUMBERS, "Set one bit of out for each element where lhs > rhs."},
     {"ge", &compare, TL_GE, TL_NUMBERS, "Set one bit of out for each element where lhs >= rhs."},
-    {"select", &selection, 0, TL_NUMBERS,
+    {"select", &selection, 0, TL_NUMBERS | TL_DT(BOOL),
      "Store lhs in out where the mask's bit is set, and rhs elsewhere. out may be either input; "
      "tmp is not touched."},
     {0},

@@ -226,12 +226,20 @@ static uint16_t excess(int64_t extent, uint32_t room)
     return extent > room ? (uint16_t)tl_clamp(extent - room, UINT16_MAX) : 0;
 }
 
+/* A constant 0 is meant, as when fillpad is to fill a whole tile. One at run time is a tail that
+ * the kernel forgot to skip. */
+static bool is_too_small(const tl_instr *instr, int axis, int64_t extent)
+{
+    return extent < 1 && !instr->arg[EXTENTS].items[axis].reg->constant;
+}
+
 static void set_valid_shape(tl_core *core, const tl_instr *instr, tl_tile *tile)
 {
     int64_t rows = tl_item_at(core, instr, EXTENTS, 0), cols = tl_item_at(core, instr, EXTENTS, 1);
     tile->clipped_rows = excess(rows, tile->room_rows);
     tile->clipped_cols = excess(cols, tile->room_cols);
-    if (rows < 1 || cols < 1 || rows > tile->room_rows || cols > tile->room_cols) {
+    if (is_too_small(instr, 0, rows) || is_too_small(instr, 1, cols) || rows > tile->room_rows ||
+        cols > tile->room_cols) {
         tl_find(core, instr, TL_VALID_SHAPE,
                 "the valid shape [%" PRId64 ", %" PRId64 "] of `%s` is outside [1..%u, 1..%u], and "
                 "was clipped" TL_HINT "bound it with pl.min, and skip a tile that is empty",
@@ -290,8 +298,11 @@ static bool verify_set_validshape(tl_verifier *v)
     if (!tl_require_items(v, EXTENTS, 2))
         return false;
     note_valid_shape(v, type, extents);
-    return tl_require_range(v, "the valid shape's row count", &extents[0], 1, type->tile->rows) &&
-           tl_require_range(v, "the valid shape's column count", &extents[1], 1, type->tile->cols);
+    int64_t least = tl_release_defaults(v->program->api).takes_empty_shapes ? 0 : 1;
+    return tl_require_range(v, "the valid shape's row count", &extents[0], least,
+                            type->tile->rows) &&
+           tl_require_range(v, "the valid shape's column count", &extents[1], least,
+                            type->tile->cols);
 }
 
 enum { AXIS = 1 };

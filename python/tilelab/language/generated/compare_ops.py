@@ -85,7 +85,7 @@ def select(out: Tile, mask: Tile, lhs: Tile, rhs: Tile | float, tmp: Tile) -> No
     """Store lhs in out where the mask's bit is set, and rhs elsewhere. out may be either input;
     tmp is not touched.
 
-    out: a tile; written; in Vec, ND; INT8, UINT8, INT16, UINT16, INT32, UINT32, INT64,
+    out: a tile; written; in Vec, ND; BOOL, INT8, UINT8, INT16, UINT16, INT32, UINT32, INT64,
         UINT64, FP16, BF16, FP32
     mask: a tile; read; in Vec, ND
     lhs: a tile; read; in Vec, ND; dtype of `out`; shape of `out`

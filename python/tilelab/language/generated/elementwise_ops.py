@@ -335,9 +335,9 @@ def rsqrt(out: Tile, src: Tile) -> None:
 
 @op("recip")
 def recip(out: Tile, src: Tile) -> None:
-    """Store 1 / src in out.
+    """Store 1 / src in out. An integer quotient is rounded toward zero.
 
-    out: a tile; written; in Vec, ND; FP16, FP32
+    out: a tile; written; in Vec, ND; INT16, INT32, FP16, FP32
     src: a tile; read; in Vec, ND; dtype of `out`
     """
     raise outside_kernel("recip")
