@@ -80,9 +80,15 @@ static bool verify_transfer(tl_verifier *v)
            tl_refuse(v, TL_INVALID_ARGUMENT, "order must be ascending: a store cannot transpose");
 }
 
-/* A load writes whole blocks of 32 bytes. This many elements follow each of the view's lines. */
-static uint32_t rest_of_block(const tl_tile_type *type, const tl_view *view)
+/* A load writes whole blocks of 32 bytes. This many elements follow each of the view's lines.
+ * One that turns the tensor's lines across the tile's has no blocks to complete. */
+static uint32_t rest_of_block(const tl_call *call)
 {
+    const tl_addressing *addressing = call->instr->plan;
+    const tl_tile_type *type = call->tile[DST]->type;
+    const tl_view *view = &call->arg[DST];
+    if ((addressing->line == 0) != (type->layout == TL_DN))
+        return 0;
     uint32_t over = (type->layout == TL_DN ? view->rows : view->cols) * view->size % TL_BLOCK_BYTES;
     bool aligned = type->pitch % TL_BLOCK_BYTES == 0 &&
                    (view->data - view->memory->base) % TL_BLOCK_BYTES == 0;
@@ -99,7 +105,7 @@ static bool locate_transfer(tl_call *call)
         return false;
     if (!tl_is_fractal(type->layout)) {
         if (addressing->tile == DST && (type->pad != TL_PAD_NULL || type->space == TL_MAT))
-            *(type->layout == TL_DN ? &view->rows : &view->cols) += rest_of_block(type, view);
+            *(type->layout == TL_DN ? &view->rows : &view->cols) += rest_of_block(call);
         return true;
     }
     tl_area area = {.rows = tile->view.rows, .cols = tile->view.cols};
@@ -119,7 +125,7 @@ static bool locate_transfer(tl_call *call)
 static void repeat_first_elements(const tl_call *call)
 {
     const tl_tile_type *type = call->tile[DST]->type;
-    uint32_t count = rest_of_block(type, &call->arg[DST]);
+    uint32_t count = rest_of_block(call);
     if (count == 0)
         return;
     tl_view lines = type->layout == TL_DN ? tl_transposed(call->arg[DST]) : call->arg[DST];
