@@ -283,7 +283,7 @@ def test_a_bias_arrives_as_fp32(dtype):
 
 
 @pytest.mark.parametrize("dtype", WIDTHS)
-@pytest.mark.parametrize("compact, lines", [(0, 49), (1, 32), (2, 33)])
+@pytest.mark.parametrize("compact, lines", [(0, 32), (1, 32), (2, 33)])
 def test_nd_becomes_nz_in_the_vector_buffer(dtype, compact, lines, isa):
     x, out = noise(dtype, 21, 64), np.zeros((49, 64), dtype)
     code = """
@@ -296,6 +296,63 @@ def test_nd_becomes_nz_in_the_vector_buffer(dtype, compact, lines, isa):
     expected = np.zeros(out.size, dtype)
     expected[nz_index((21, 61), 32 // x.itemsize, lines)] = x[:, :61]
     assert_same_bits(out.ravel(), expected)
+
+
+@pytest.mark.parametrize("rows, compact", [(32, None), (32, 0), (32, 2), (8, None)])
+def test_a_spare_row_spaces_the_strips_that_are_inserted(rows, compact):
+    x = noise(np.float16, 2 * (rows + 1), 16)
+    vector = f"""
+        pl.load(tile(Vec, {list(x.shape)}), x, [0, 0])
+        nz = tile(Vec, [{rows + 1}, 32], F16, NZ, 0, compact); pl.set_validshape(nz, [{rows}, 32])
+        pl.insert(tile(Mat, [{rows}, 32]), nz, [0, 0])"""
+    raw, found = cube_bytes("pass", "Mat", rows * 64, vector, x=x, compact=compact)
+
+    expected = np.hstack([x[:rows], x[rows + 1 : -1]])
+    assert_same_bits(from_nz(raw, expected), expected)
+    assert not found
+
+
+@pytest.mark.parametrize("compact", [0, 1, 2])
+def test_nz_transfers_take_the_declared_pitch_whatever_compact_says(compact):
+    x, y = noise(np.float16, 16, 32), np.zeros((16, 32), np.float16)
+    raw = np.zeros((96, 16), np.float16)
+    code = """
+        all = tile(Vec, [96, 16]); pl.expands(all, 0)
+        nz = tile(Vec, [48, 32], F16, NZ, 0, compact); pl.set_validshape(nz, [16, 32])
+        pl.load(nz, x, [0, 0]); show(y, nz); show(raw, all)"""
+    assert not launch(vector=code, nz="xy", x=to_nz(x), y=y, raw=raw, compact=compact)
+
+    assert_same_bits(np.hstack([raw[:16], raw[48:64]]), x)
+    assert_same_bits(y, to_nz(x))
+
+
+@pytest.mark.parametrize(
+    "compact, use, found",
+    [
+        (1, "pl.insert(tile(Mat, [32, 32]), nz, [0, 0])", []),
+        (0, "pl.insert(tile(Mat, [32, 32]), nz, [0, 0])", ["pitch-mismatch"]),
+        (1, "pl.store(y, nz, [0, 0])", ["pitch-mismatch"]),
+    ],
+)
+def test_a_tail_that_becomes_nz_must_be_read_as_it_was_packed(compact, use, found):
+    """A whole tile came before, so every byte is written."""
+    x, y = noise(np.float16, 32, 32), np.zeros((32, 32), np.float16)
+    code = f"""
+        t = tile(Vec, [32, 32], F16, ND, 0x8000); pl.load(t, x, [0, 0])
+        nz = tile(Vec, [32, 32], F16, NZ, 0, compact); pl.move(nz, t)
+        pl.set_validshape(nz, [16, 32]); pl.move(nz, t)
+        if pl.get_subblock_idx() == 0: {use}"""
+
+    assert launch(vector=code, nz="y", x=x, y=y, compact=compact) == found
+
+
+def test_packed_strips_cannot_leave_the_buffer():
+    code = f"""
+        t = tile(Vec, [17, 64]); pl.expands(t, 1)
+        pl.move(tile(Vec, [17, 64], F16, NZ, {248 * 1024 - 17 * 128}), t)"""
+
+    with pytest.raises(errors.PyptoProError, match="Vec"):
+        launch(vector=code)
 
 
 @pytest.mark.parametrize("op", ["insert", "move"])

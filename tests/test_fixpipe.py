@@ -1,79 +1,17 @@
 """What leaves the accumulator: stores, moves, scales, splits and phases."""
 
-import textwrap
-
 import ml_dtypes
 import numpy as np
 import pytest
 
 import tilelab
-from harness import BF16, PL_DTYPES, assert_same_bits, define
+from accumulators import FLOATS, INTS, M, N, build, result, tile
+from harness import BF16, assert_same_bits
 from tilelab.errors import Deadlock, NotSupported, OutOfRange, PyptoProError
 
 E4M3 = ml_dtypes.float8_e4m3fn
-M, N = 48, 64
 RELU = "relu_pre_mode=pl.ReluPreMode.NormalRelu"
 SIGNED = 1 << 46
-rng = np.random.default_rng(5)
-FLOATS = (rng.integers(-1200, 1200, (M, N)) / 4).astype(np.float32)
-INTS = rng.integers(-128, 128, (M, N), np.int8)
-
-
-def tile(name, space, shape, dtype, mutex, address=0, layout=None):
-    layout = f", layout=pl.{layout}" if layout else ""
-    return (
-        f"{name} = pl.make_tile_group(addrs={address}, mutex_ids=[{mutex}], type=pl.TileType("
-        f"shape={list(shape)}, dtype=pl.{PL_DTYPES[np.dtype(dtype)]!r}, "
-        f"target_memory=pl.MemorySpace.{space}{layout})).next()"
-    )
-
-
-def annotation(value, layout):
-    dtype = f"pl.{PL_DTYPES[value.dtype]!r}"
-    if isinstance(value, np.generic):
-        return dtype
-    return f"pl.Tensor[{list(value.shape)}, {dtype}, pl.{layout}]"
-
-
-def build(
-    code, sums=FLOATS, *, tiles=(), vector="", product="pl.matmul(acc, a, b)", layout="ND", **more
-):
-    """A kernel in which `acc` gets `sums`, as their product with the identity, before `code`."""
-    arguments = {"x": sums, "eye": np.eye(N, dtype=sums.dtype), **more}
-    parameters = ", ".join(
-        f"{name}: {annotation(value, layout if name == 'out' else 'ND')}"
-        for name, value in arguments.items()
-    )
-    tiles = [
-        tile("x_l1", "Mat", (M, N), sums.dtype, 0),
-        tile("eye_l1", "Mat", (N, N), sums.dtype, 1, 0x8000),
-        tile("a", "Left", (M, N), sums.dtype, 2),
-        tile("b", "Right", (N, N), sums.dtype, 3),
-        tile("acc", "Acc", (M, N), np.int32 if sums.dtype == np.int8 else np.float32, 4),
-        *tiles,
-    ]
-    cube = ["pl.load(x_l1, x, [0, 0])", "pl.load(eye_l1, eye, [0, 0])"]
-    cube += ["pl.move(a, x_l1)", "pl.move(b, eye_l1)", product]
-    if "packed" in more:
-        tiles.append(tile("scales_l1", "Mat", (1, N), np.int64, 5, 0x10000, "ND"))
-        tiles.append(tile("scales", "Scaling", (1, N), np.int64, 6))
-        cube += ["pl.load(scales_l1, packed, [0, 0])", "pl.move(scales, scales_l1)"]
-    cube.append(code)
-    if vector:
-        cube.append("pl.system.set_cross_core(pipe=pl.PipeType.FIX, event_id=0)")
-    body = [*tiles, "with pl.section_cube():", textwrap.indent("\n".join(cube), "    ")]
-    if vector:
-        wait = "pl.system.wait_cross_core(pipe=pl.PipeType.MTE3, event_id=0)"
-        lines = f"sub = pl.get_subblock_idx()\n{wait}\n{vector}"
-        body += ["with pl.section_vector():", textwrap.indent(lines, "    ")]
-    source = f"@pl.jit()\ndef kernel({parameters}):\n" + textwrap.indent("\n".join(body), "    ")
-    return define(source), arguments
-
-
-def result(code, sums=FLOATS, *, out, **options):
-    kernel, arguments = build(code, sums, out=out, **options)
-    kernel(*arguments.values())
-    return out
 
 
 def stored(options, dtype, sums=FLOATS, **more):
@@ -310,6 +248,54 @@ def test_an_insert_into_l1_misreads_a_product_of_fewer_rows():
     wide = tile("wide", "Mat", (M, N), np.float32, 7, 0x20000)
 
     (finding,) = findings("pl.insert(wide, acc, [0, 0])", tiles=[wide], product=product)
+
+    assert (finding.code, "all the declared rows" in finding.hint) == ("pitch-mismatch", True)
+
+
+def fewer_rows(compact, valid_shape=None):
+    """The options of a kernel in which `part` holds a product of 16 rows."""
+    kind = (
+        f"pl.TileType([{M}, {N}], pl.DT_FP32, pl.MemorySpace.Acc, {valid_shape}, compact={compact})"
+    )
+    product = f"pl.set_validshape(a, [16, {N}])\npl.move(a, x_l1)\npl.matmul(part, a, b)"
+    if valid_shape is None:
+        product += f"\npl.set_validshape(part, [16, {N}])"
+    part = f"part = pl.make_tile_group(type={kind}, addrs=0x8000, mutex_ids=[8]).next()"
+    return {"product": product, "tiles": [part, tile("v", "Vec", (16, N), np.float32, 7)]}
+
+
+STORE_V = "if sub == 0:\n    pl.store(out, v, [0, 0])"
+
+
+@pytest.mark.parametrize("compact", [0, 1])
+def test_a_move_takes_its_pitch_from_the_valid_rows_whatever_compact_says(compact):
+    out = np.zeros((16, N), np.float32)
+
+    assert not findings("pl.move(v, part)", vector=STORE_V, out=out, **fewer_rows(compact))
+    assert_same_bits(out, FLOATS[:16])
+
+
+def test_a_move_takes_the_declared_pitch_if_the_type_fixes_fewer_rows():
+    (finding,) = findings("pl.move(v, part)", **fewer_rows(1, [16, N]))
+
+    assert (finding.code, "ignores `compact`" in finding.hint) == ("pitch-mismatch", True)
+
+
+def test_a_move_misreads_an_accumulator_that_is_narrowed_afterwards_in_both_releases():
+    code = f"pl.set_validshape(acc, [16, {N}])\npl.move(v, acc)"
+    for api in "2026-08", "2026-12":
+        with tilelab.options(api=api):
+            (finding,) = findings(code, tiles=[tile("v", "Vec", (16, N), np.float32, 7)])
+
+        assert (finding.code, "TILELAB_API" in finding.hint) == ("pitch-mismatch", False)
+
+
+@pytest.mark.parametrize("space", ["Mat", "Vec"])
+def test_a_move_to_an_nz_tile_takes_the_declared_rows(space):
+    options = fewer_rows(1)
+    options["tiles"].append(tile("nz", space, (M, N), np.float32, 9, 0x20000, "NZ"))
+
+    (finding,) = findings("pl.move(nz, part)", **options)
 
     assert (finding.code, "all the declared rows" in finding.hint) == ("pitch-mismatch", True)
 

@@ -5,8 +5,8 @@ import pypto_pro.language as pl
 import pytest
 
 import tilelab
+from accumulators import M, N, result, tile
 from harness import define
-from test_fixpipe import M, N, result, tile
 from tilelab.errors import InvalidArgument
 
 OLD_RELEASE = "TILELAB_API=2026-08"
@@ -111,19 +111,15 @@ def test_a_vector_tile_narrowed_after_it_was_filled(compact, named):
     """Its strips are 64 lines apart when they are filled, and 32 when they are read."""
 
     @pl.jit()
-    def kernel(out: pl.Tensor[[32, 32], pl.DT_FP16, pl.NZ]):
-        strips = pl.make_tile(
-            pl.TileType([64, 32], pl.DT_FP16, layout=pl.NZ, compact=compact), addr=0
-        )
+    def kernel(x: pl.Tensor[[64, 32], pl.DT_FP16, pl.NZ]):
+        kind = pl.TileType([64, 32], pl.DT_FP16, layout=pl.NZ, compact=compact)
+        strips = pl.make_tile_group(type=kind, addrs=0, mutex_ids=[0]).next()
+        staged = pl.make_tile(pl.TileType([64, 32], pl.DT_FP16, pl.MemorySpace.Mat), addr=0)
         with pl.section_vector():
-            first = pl.make_tile(pl.TileType([32, 16], pl.DT_FP16), addr=0)
-            second = pl.make_tile(pl.TileType([32, 16], pl.DT_FP16), addr=64 * 32)
-            pl.expands(first, 1)
-            pl.expands(second, 2)
-            pl.system.bar_all()
+            pl.load(strips, x, [0, 0])
             pl.set_validshape(strips, [32, 32])
-            pl.store(out, strips, [0, 0])
+            pl.insert(staged, strips, [32 * pl.get_subblock_idx(), 0])
 
-    (finding,) = tilelab.check(kernel, np.zeros((32, 32), np.float16))
+    (finding,) = tilelab.check(kernel, np.zeros((64, 32), np.float16))
 
-    assert (finding.code, OLD_RELEASE in finding.hint) == ("unwritten", named)
+    assert (finding.code, OLD_RELEASE in finding.hint) == ("pitch-mismatch", named)

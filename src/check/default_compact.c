@@ -2,6 +2,7 @@
 
 #include "check/watch.h"
 #include "machine/fractal.h"
+#include "ops/cube/fixpipe.h"
 #include "ops/exec.h"
 
 static bool is_compact_by_default(const tl_tile_type *type)
@@ -31,9 +32,16 @@ static tl_view loose_view(tl_tile tile)
     return tl_logical_view(&tile);
 }
 
-bool tl_misreads_by_default(const tl_core *core, const tl_tile *tile)
+bool tl_read_follows_compact(const tl_instr *instr, const tl_tile_type *type)
 {
-    if (!is_compact_by_default(tile->type))
+    if (type->space == TL_ACC && instr->pipe == TL_PIPE_FIX)
+        return tl_drain_follows_compact(instr);
+    return tl_kind_of(&instr->arg[0]) != TL_TENSOR;
+}
+
+bool tl_misreads_by_default(const tl_core *core, const tl_instr *instr, const tl_tile *tile)
+{
+    if (!is_compact_by_default(tile->type) || !tl_read_follows_compact(instr, tile->type))
         return false;
     tl_view used = tl_logical_view(tile), loose = loose_view(*tile);
     return tl_strip_pitch(&loose) != tl_strip_pitch(&used) && is_written(core, &loose);
@@ -66,7 +74,7 @@ bool tl_is_unwritten_by_default(const tl_source *source)
     if (instr->op->family->run == NULL || tl_kind_of(&instr->arg[source->operand]) != TL_TILE)
         return false;
     if (instr->pipe != TL_PIPE_M)
-        return tl_misreads_by_default(core, tl_handle_at(core, instr, source->operand));
+        return tl_misreads_by_default(core, instr, tl_handle_at(core, instr, source->operand));
     const tl_pitches *pitches = &core->watch->pitches;
     const tl_tile_use *read = &pitches->last_read[source->memory->space];
     if (read->instr != instr || read->operand != source->operand)

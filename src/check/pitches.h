@@ -25,7 +25,8 @@ typedef struct tl_tile_use {
 
 enum { TL_REMEMBERED_WRITES = 32 };
 
-/* The latest writes to the buffers that products use. None overlaps another. */
+/* The latest writes to the buffers that products use, and to fractal tiles in Vec. None overlaps
+ * another. */
 typedef struct tl_pitches {
     int count;
     tl_tile_use written[TL_REMEMBERED_WRITES];
@@ -38,7 +39,8 @@ static inline int32_t tl_strip_pitch(const tl_view *view)
     return view->down.stride > view->across.stride ? view->down.stride : view->across.stride;
 }
 
-/* For a tile in one of TL_PRODUCT_SPACES. A call's reads come before its writes. */
+/* For a tile in one of TL_PRODUCT_SPACES, or a fractal one in Vec. A call's reads come before its
+ * writes. */
 void tl_check_pitch(const struct tl_call *call, int operand, bool writes);
 
 #endif

@@ -4,6 +4,7 @@
 
 #include "check/races.h"
 #include "ir/limits.h"
+#include "machine/fractal.h"
 #include "ops/call.h"
 
 static void keep_to_limits(tl_core *core, const tl_instr *instr)
@@ -112,7 +113,10 @@ static bool check_operand(tl_call *call, int i, uint32_t mutex_ids)
         use.has_bytes = false;
         return call->window[i].lost || tl_check_use(call->core, &use);
     }
-    if (TL_BIT(use.view->memory->space) & TL_PRODUCT_SPACES)
+    tl_space space = use.view->memory->space;
+    if ((TL_BIT(space) & TL_PRODUCT_SPACES) ||
+        (space == TL_VEC && tl_kind_of(&call->instr->arg[i]) == TL_TILE &&
+         tl_is_fractal(tl_tile_type_of(call->instr, i)->layout)))
         tl_check_pitch(call, i, use.writes);
     use.offset = use.view->data - use.view->memory->base;
     return tl_check_use(call->core, &use);

@@ -6,6 +6,7 @@
 #include "ops/cube/fixpipe.h"
 #include "ops/cube/phase.h"
 #include "ops/tile/offset.h"
+#include "ops/tile/strided.h"
 
 enum { DST = TL_MOVE_DST, SRC = TL_MOVE_SRC, OFFSET = TL_MOVE_OFFSET };
 enum { MOVE, INSERT };
@@ -29,6 +30,11 @@ static bool extracts(const tl_instr *instr)
     const tl_tile_type *dst = tl_tile_type_of(instr, DST), *src = tl_tile_type_of(instr, SRC);
     return instr->op->kernel == MOVE && tl_given(instr, OFFSET) && src->rows >= dst->rows &&
            src->cols >= dst->cols;
+}
+
+bool tl_drain_follows_compact(const tl_instr *instr)
+{
+    return tl_type_of(instr, DST)->kind == TL_TENSOR || extracts(instr);
 }
 
 /* The operand whose valid shape says how much is moved. */
@@ -108,14 +114,18 @@ static void report_overrun(const tl_call *call, int operand, tl_extent extent, i
             tile->room_cols, outcome, tl_name_of(call->instr, measured_by(call->instr)));
 }
 
-/* An insert into L1 takes all the declared rows of the accumulator, valid or not. */
+/* Unless it takes a window, a move ignores `compact`. To an NZ tile it takes all the declared rows,
+ * valid or not. To others its pitch follows the valid rows, if the type does not fix them. */
 static tl_tile source_of(const tl_call *call)
 {
+    const tl_instr *instr = call->instr;
     tl_tile src = *call->tile[SRC];
-    if (call->tile[DST]->type->space == TL_MAT && tl_given(call->instr, OFFSET) &&
-        !extracts(call->instr))
+    if (extracts(instr))
+        return src;
+    if (call->tile[DST]->type->layout == TL_NZ)
         src.view.rows = src.room_rows;
-    return src;
+    bool is_fixed = src.type->valid_rows < src.type->rows && !tl_given(instr, OFFSET);
+    return is_fixed ? tl_with_declared_pitch(&src) : tl_with_packed_pitch(&src);
 }
 
 static route plan_route(const tl_call *call)
@@ -175,7 +185,8 @@ static void place_destination(tl_call *call, const route *r)
 {
     const tl_tile *dst = call->tile[DST];
     tl_extent extent = tl_extent_of(&call->arg[SRC]);
-    tl_view whole = tl_logical_view(dst);
+    tl_tile declared = tl_with_declared_pitch(dst);
+    tl_view whole = tl_logical_view(&declared);
     if (call->part == 1 || mode_of(call->instr) == TL_TO_VEC1) {
         const tl_memory *second = &call->core->siblings[TL_CORES_PER_BLOCK - 1].buffer[TL_VEC];
         whole.data = second->base + (whole.data - whole.memory->base);

@@ -125,13 +125,23 @@ static void locate_run(tl_call *call)
     tl_view_as_bytes(&call->arg[SRC], 1, bytes);
 }
 
+/* A move from ND to NZ in Vec packs its strips even where `compact` is 0. */
+static bool always_packs(const tl_instr *instr)
+{
+    const tl_tile_type *dst = tl_tile_type_of(instr, DST);
+    return dst->space == TL_VEC && dst->layout == TL_NZ && dst->compact == 0 &&
+           tl_tile_type_of(instr, SRC)->layout == TL_ND && !tl_given(instr, OFFSET);
+}
+
 static tl_view destination(const tl_call *call, tl_area area)
 {
     const tl_tile *tile = call->tile[DST];
     if (arrives_turned(call->instr))
         return tl_transposed(tl_tile_part(tile, tl_turned_area(area)));
-    if (!arrives_flat(call->instr))
-        return tl_tile_part(tile, area);
+    if (!arrives_flat(call->instr)) {
+        tl_tile placed = always_packs(call->instr) ? tl_with_packed_pitch(tile) : *tile;
+        return tl_tile_part(&placed, area);
+    }
     tl_tile_type type = *tile->type;
     type.layout = TL_ND;
     tl_tile rows = *tile;

@@ -25,6 +25,20 @@ void tl_pack_nibbles(tl_view *view, tl_layout layout)
     view->dtype = TL_UINT8;
 }
 
+static tl_tile with_compact(tl_tile tile, uint32_t compact)
+{
+    tl_tile_type type = *tile.type;
+    type.compact = compact;
+    tl_tile retyped = tile;
+    retyped.type = &type;
+    tile.strip_lines = tl_strip_lines(&retyped);
+    return tile;
+}
+
+tl_tile tl_with_declared_pitch(const tl_tile *tile) { return with_compact(*tile, 0); }
+
+tl_tile tl_with_packed_pitch(const tl_tile *tile) { return with_compact(*tile, 1); }
+
 /* Of the dtypes that no scalar can have: the greatest value, and the least. */
 static const uint8_t narrow_limits[TL_DTYPE_COUNT][2] = {
     [TL_BOOL] = {1, 0},          [TL_FP8E4M3FN] = {0x7E, 0xFE}, [TL_FP8E5M2] = {0x7C, 0xFC},

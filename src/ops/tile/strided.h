@@ -27,4 +27,8 @@ void tl_pad_view(tl_isa isa, const tl_view *view, uint32_t rows, uint32_t cols, 
 /* Copies `from` to the top left of `to`, and fills the rest. Either may be empty. */
 void tl_copy_and_pad(tl_isa isa, const tl_view *to, const tl_view *from, uint64_t bits);
 
+/* The fractal tile as a call sees it that ignores `compact`. A slice keeps its parent's pitch. */
+tl_tile tl_with_declared_pitch(const tl_tile *tile);
+tl_tile tl_with_packed_pitch(const tl_tile *tile);
+
 #endif

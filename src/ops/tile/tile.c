@@ -137,6 +137,15 @@ static bool read_geometry(const tl_verifier *v, tl_tile_type *tile)
     return read_fractal(v, tile) && tl_lay_out_tile(v, tile);
 }
 
+/* Kernels declare a spare row, as in [65, 64], to put each strip on another bank. That only works
+ * at the declared pitch, and PyPTO's device tests do it without naming `compact`. */
+static bool spaces_its_strips(const tl_tile_type *tile)
+{
+    uint32_t lines = tile->layout == TL_ZN ? tile->cols : tile->rows;
+    return tile->space == TL_VEC && (tile->layout == TL_NZ || tile->layout == TL_ZN) &&
+           lines % TL_FRACTAL_LINES != 0;
+}
+
 static bool verify_tile_type(tl_verifier *v)
 {
     const tl_instr *instr = v->instr;
@@ -154,8 +163,11 @@ static bool verify_tile_type(tl_verifier *v)
     tile->compact = tl_given(instr, COMPACT) ? (uint32_t)arg[COMPACT].constant
                                              : tl_release_defaults(v->program->api).compact;
     tile->has_default_compact = !tl_given(instr, COMPACT);
-    return read_geometry(v, tile) &&
-           tl_yield(v, (tl_type){.kind = TL_TILE_TYPE, .dtype = tile->dtype, .tile = tile});
+    if (!read_geometry(v, tile))
+        return false;
+    if (tile->has_default_compact && spaces_its_strips(tile))
+        tile->compact = 0;
+    return tl_yield(v, (tl_type){.kind = TL_TILE_TYPE, .dtype = tile->dtype, .tile = tile});
 }
 
 tl_type tl_made_type(const tl_verifier *v, tl_kind kind, const tl_tile_type *tile)

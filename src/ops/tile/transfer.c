@@ -116,7 +116,8 @@ static bool locate_transfer(tl_call *call)
         else if (type->layout == TL_ZN)
             area.rows = tl_round_up(area.rows, tl_fractal_of(type).rows);
     }
-    *view = tl_tile_part(tile, area);
+    tl_tile placed = type->space == TL_VEC ? tl_with_declared_pitch(tile) : *tile;
+    *view = tl_tile_part(&placed, area);
     return true;
 }
 
