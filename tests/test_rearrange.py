@@ -31,7 +31,6 @@ def test_a_load_can_transpose(isa, dtype, rows, cols):
     x, before = noise(dtype, 97, 35 + rows), noise(dtype, 64, 96, seed=1)
     expected = before.copy()
     expected[:rows, :cols] = x[1 : 1 + cols, 35:].T
-    expected[:rows, cols : cols + -cols % (32 // x.itemsize)] = expected[:rows, :1]
 
     code = "pl.load(t, x, [1, 35], order=[1, 0])"
 
