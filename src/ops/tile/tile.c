@@ -298,6 +298,13 @@ static void note_valid_shape(tl_verifier *v, const tl_type *type, const tl_value
         maker->valid[axis] = (uint32_t)extents[axis].constant;
 }
 
+static bool require_extent(tl_verifier *v, const char *what, const tl_value *extent, uint32_t most)
+{
+    bool is_empty = extent->reg->constant && extent->constant == 0;
+    return (is_empty && tl_release_defaults(v->program->api).takes_empty_shapes) ||
+           tl_require_range(v, what, extent, 1, most);
+}
+
 static bool verify_set_validshape(tl_verifier *v)
 {
     tl_instr *instr = v->instr;
@@ -310,11 +317,8 @@ static bool verify_set_validshape(tl_verifier *v)
     if (!tl_require_items(v, EXTENTS, 2))
         return false;
     note_valid_shape(v, type, extents);
-    int64_t least = tl_release_defaults(v->program->api).takes_empty_shapes ? 0 : 1;
-    return tl_require_range(v, "the valid shape's row count", &extents[0], least,
-                            type->tile->rows) &&
-           tl_require_range(v, "the valid shape's column count", &extents[1], least,
-                            type->tile->cols);
+    return require_extent(v, "the valid shape's row count", &extents[0], type->tile->rows) &&
+           require_extent(v, "the valid shape's column count", &extents[1], type->tile->cols);
 }
 
 enum { AXIS = 1 };
