@@ -5,7 +5,6 @@ import sys
 
 import torch
 import torch.distributed as dist
-import torch.distributed._functional_collectives as functional
 import torch.multiprocessing as mp
 import torch_npu  # noqa: F401
 
@@ -42,6 +41,11 @@ def check_collectives(rank):
     dist.all_to_all(parts, [npu(2 * rank), npu(2 * rank + 1)])
     assert torch.cat(parts).tolist() == whole.tolist() == [rank, rank + 2]
 
+    for dtype in (torch.int16, torch.float8_e4m3fn):
+        dist.all_gather_into_tensor(narrow := npu(9, 9).to(dtype), npu(rank).to(dtype))
+        dist.broadcast(narrow, src=0)
+        assert narrow.tolist() == [0, 1]
+
     dist.scatter(x, [npu(5), npu(6)] if rank == 0 else None)
     dist.gather(x, parts if rank == 1 else None, dst=1)
     assert rank == 0 or torch.cat(parts).tolist() == [5, 6]
@@ -49,8 +53,6 @@ def check_collectives(rank):
     dist.all_gather_object(names := [None, None], f"rank {rank}")
     assert names == ["rank 0", "rank 1"]
 
-    total = functional.all_reduce(npu(rank + 1), "sum", dist.group.WORLD) + 0
-    assert (total.item(), total.device.type) == (3, "npu")
     dist.barrier()
     dist.barrier(device_ids=[rank])
 
@@ -79,6 +81,13 @@ def check_messages_and_groups(rank):
     assert x.item() == 3
 
 
+def check_functional(rank):
+    import torch.distributed._functional_collectives as functional
+
+    total = functional.all_reduce(npu(rank + 1), "sum", dist.group.WORLD) + 0
+    assert (total.item(), total.device.type) == (3, "npu")
+
+
 def check_data_parallel(rank, **options):
     layer = torch.nn.Linear(2, 1, bias=False).npu()
     model = torch.nn.parallel.DistributedDataParallel(layer, device_ids=[rank], **options)
@@ -95,7 +104,8 @@ def main(rank, shared=None, /, **meeting):
     assert dist.get_backend() == "hccl"
     check_collectives(rank)
     check_messages_and_groups(rank)
-    if shared is not None:  # Once is enough for the slow part.
+    if shared is not None:  # Once is enough for what is slow to import.
+        check_functional(rank)
         check_data_parallel(rank)
         check_data_parallel(rank, gradient_as_bucket_view=True)
         shared[rank] = rank + 1

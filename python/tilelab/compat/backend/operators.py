@@ -17,6 +17,7 @@ _Function = Callable[..., Any]
 
 _COMPOSITE_KEYS = ("CompositeExplicitAutograd", "CompositeExplicitAutogradNonFunctional")
 _CPU_AUTOCAST = torch._C.DispatchKeySet(torch._C.DispatchKey.AutocastCPU)
+_GLOO_TYPES = {1: torch.uint8, 2: torch.float16, 4: torch.int32, 8: torch.int64}
 # These touch only sizes, strides and the choice of storage, though their schemas show no view.
 _WITHOUT_ELEMENTS = """
     _has_same_storage_numel _unsafe_view as_strided_ detach_ is_same_size is_set_to lift set_
@@ -184,9 +185,16 @@ def _both_dense(tensor: torch.Tensor, source: torch.Tensor) -> bool:
     return all(_is_dense(each) and not each.is_meta for each in (tensor, source))
 
 
+def _as_gloo_type(tensor: torch.Tensor) -> torch.Tensor:
+    """gloo knows few dtypes. To move elements, any of the same size will do."""
+    return tensor.detach().view(_GLOO_TYPES.get(tensor.element_size(), tensor.dtype))
+
+
 @never_compiled
 def _run_collective(name: str, keys: Any, /, *args: Any, **kwargs: Any) -> Any:
     if keys.has(torch._C.DispatchKey.PrivateUse1):
+        if "reduce" not in name:
+            args = torch.utils._pytree.tree_map_only(torch.Tensor, _as_gloo_type, args)
         return run_named(name, *args, **kwargs)
     below = keys.remove(torch._C.DispatchKey.BackendSelect)
     return operator_named(name).redispatch(below, *args, **kwargs)
