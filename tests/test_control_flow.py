@@ -312,3 +312,23 @@ def test_vector_and_simt_functions_take_keywords():
     assert got.out[0] == 9
     with pytest.raises(errors.InvalidArgument, match="`fill`: missing a required argument"):
         run("fill(t=t)", fill=fill, **arrays)
+
+
+@pytest.mark.parametrize("turns", [0, 3])
+def test_an_endless_loop_leaves_the_values_of_its_breaks(turns):
+    @pl.jit()
+    def kernel(out: pl.Tensor[[2], pl.DT_INT64], limit: pl.DT_INT64):
+        with pl.section_vector():
+            found, count = None, 0
+            while True:
+                if count >= limit:
+                    found = 10 * count
+                    break
+                count = count + 1
+            out[0] = found
+            out[1] = count
+
+    out = np.zeros(2, np.int64)
+    kernel(out, turns)
+
+    assert out.tolist() == [10 * turns, turns]

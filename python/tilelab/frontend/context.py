@@ -42,7 +42,7 @@ class Loop:
     next_turn: Label
     done: Label
     carried: dict[str, Merge]
-    is_broken: bool = False
+    exits: list[Edge] | None = None  # The breaks of a loop that nothing else ends.
     vector_range: tuple[Any, Any, Any] | None = None  # Variable, start, step in a vector function.
 
 

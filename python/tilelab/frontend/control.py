@@ -143,20 +143,24 @@ def _while(ctx: Context, node: ast.While) -> None:
     if test is False:
         ctx.frame.variables = before
         return
-    if test is not True:
+    if test is True:
+        loop.exits = []
+    else:
         ctx.emitter.emit("jump.unless", [test, loop.done])
     _run_turn(ctx, loop, node)
     ctx.emitter.emit("jump", [turn])
     _close_loop(ctx, loop, before)
-    if test is True and not loop.is_broken:
-        ctx.frame.variables = None
+    if loop.exits is not None:
+        ctx.frame.variables = join(ctx.emitter, loop.exits)
 
 
 @STATEMENTS.on(ast.Break, ast.Continue)
 def _leave_turn(ctx: Context, node: ast.Break | ast.Continue) -> None:
     loop = ctx.frame.loops[-1]
-    loop.is_broken |= isinstance(node, ast.Break)
-    _carry(ctx, loop)
+    if isinstance(node, ast.Break) and loop.exits is not None:
+        loop.exits += ctx.leave()
+    else:
+        _carry(ctx, loop)
     ctx.emitter.emit("jump", [loop.done if isinstance(node, ast.Break) else loop.next_turn])
 
 
