@@ -149,6 +149,19 @@ def test_rows_past_the_valid_shape_are_unwritten_until_fillpad(fills):
     assert_same_bits(from_nz(raw, expected, 16), expected)
 
 
+def test_under_compact_3_fillpad_stops_after_the_valid_fractals():
+    x, before = noise(np.float16, 9, 16), noise(np.float16, 32, 32)
+    code = """
+        pl.load(pl.make_tile(pl.TileType([32, 32], pl.DT_FP16, Mat), addr=0), before, [0, 0])
+        t = pl.make_tile(pl.TileType([32, 32], pl.DT_FP16, Mat, [9, 16], pad=1, compact=3), addr=0)
+        pl.system.bar_all(); pl.load(t, x, [0, 0]); pl.fillpad(t, t)"""
+    raw, found = cube_bytes(code, "Mat", 2048, x=x, before=before)
+
+    before[:16, :16] = np.pad(x, [(0, 7), (0, 0)])
+    assert found == []
+    assert_same_bits(from_nz(raw, before, 32), before)
+
+
 @pytest.mark.parametrize("group", [3, 16, 40])
 @pytest.mark.parametrize("tile_and_order", ["[32, 16], F16, NZ", "[16, 32], F16, ZN"])
 def test_an_order_of_three_axes_merges_two(group, tile_and_order):

@@ -91,6 +91,7 @@ typedef struct tl_tile_type {
     uint32_t bytes;
     uint32_t fractal;
     uint32_t compact;
+    bool pads_last_fractal;   /* In L1, fillpad stops at the end of the last valid fractal. */
     bool has_default_compact; /* The kernel left `compact` to the release. */
     tl_pad pad;
 

@@ -32,8 +32,8 @@ static bool same_tiles(const tl_tile_type *a, const tl_tile_type *b)
         return a == b;
     return a->dtype == b->dtype && a->space == b->space && a->layout == b->layout &&
            a->rows == b->rows && a->cols == b->cols && a->fractal == b->fractal &&
-           a->compact == b->compact && a->pad == b->pad &&
-           memcmp(a->axes, b->axes, sizeof a->axes) == 0;
+           a->compact == b->compact && a->pads_last_fractal == b->pads_last_fractal &&
+           a->pad == b->pad && memcmp(a->axes, b->axes, sizeof a->axes) == 0;
 }
 
 bool tl_type_join(tl_type *type, const tl_type *other)

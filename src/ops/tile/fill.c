@@ -134,6 +134,13 @@ static bool shape_fillpad(tl_call *call)
         out->rows = tile->room_rows;
     if (!by_columns || all)
         out->cols = tile->room_cols;
+    if (all && tile->type->pads_last_fractal && tile->type->layout == TL_NZ) {
+        uint32_t rows = tl_round_up(tile->view.rows, TL_FRACTAL_LINES);
+        uint32_t cols =
+            tl_round_up(tile->view.cols, TL_BLOCK_BYTES * 8 / tl_dtype_bits(out->dtype));
+        out->rows = rows < out->rows ? rows : out->rows;
+        out->cols = cols < out->cols ? cols : out->cols;
+    }
     if (src->rows > out->rows || src->cols > out->cols)
         return tl_call_fail(call, TL_INVALID_SHAPE,
                             "the [%u, %u] valid elements of `%s` do not fit the [%u, %u] of `%s` "

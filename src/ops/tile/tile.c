@@ -157,11 +157,13 @@ static bool verify_tile_type(tl_verifier *v)
         return tl_refuse(v, TL_INVALID_TILE, "a tile lies on chip, so its memory space is not DDR");
     if (!tl_require_range(v, "fractal", &arg[FRACTAL], 1, MAX_EXTENT) ||
         !tl_require_range(v, "pad", &arg[PAD], TL_PAD_NULL, TL_PAD_MIN) ||
-        !tl_require_range(v, "compact", &arg[COMPACT], 0, 2))
+        !tl_require_range(v, "compact", &arg[COMPACT], 0, 3))
         return false;
     tile->pad = (tl_pad)arg[PAD].constant;
     tile->compact = tl_given(instr, COMPACT) ? (uint32_t)arg[COMPACT].constant
                                              : tl_release_defaults(v->program->api).compact;
+    tile->pads_last_fractal = tile->compact == 3; /* In all else it is as 0. */
+    tile->compact %= 3;
     tile->has_default_compact = !tl_given(instr, COMPACT);
     if (!read_geometry(v, tile))
         return false;
