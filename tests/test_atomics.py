@@ -68,6 +68,14 @@ def test_update_matches_numpy_and_returns_the_old_value(op, dtype):
     np.testing.assert_array_equal(y, old)
 
 
+def test_a_nan_that_an_atomic_computes_has_the_devices_bits():
+    x, y = np.float32([np.inf]), np.float32([-np.inf])
+
+    kernel_of("pl.atomic_add(x, 0, y[0])", "FP32")(x, y)
+
+    assert x.view(np.uint32)[0] == 0x7FFFFFFF
+
+
 @pytest.mark.parametrize("dtype", DTYPES)
 def test_cas_load_and_store(dtype):
     x, y = np.array([3, 4, 0], DTYPES[dtype]), np.zeros(2, DTYPES[dtype])

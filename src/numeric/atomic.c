@@ -43,7 +43,8 @@ tl_number tl_atomic_update(tl_atomic kind, tl_dtype dtype, tl_number old, tl_num
         return value;
     if (tl_dtype_in(dtype, TL_FLOATS)) {
         double result = update_float(kind, old.f, value.f);
-        return tl_number_convert((tl_number){.f = isnan(result) ? NAN : result}, TL_FP64, dtype);
+        return isnan(result) ? tl_computed_nan(dtype)
+                             : tl_number_convert((tl_number){.f = result}, TL_FP64, dtype);
     }
     bool is_less = tl_dtype_in(dtype, TL_UNSIGNED_INTS) ? old.u < value.u : old.i < value.i;
     tl_number result = {.u = update_integer(kind, is_less, old.u, value.u)};

@@ -174,3 +174,9 @@ bool tl_number_fits(tl_number value, tl_dtype from, tl_dtype to)
     uint64_t whole = float_to_integer(value.f, to).u;
     return value.f < upper_limit(to) && (double)whole == value.f && whole <= most;
 }
+
+tl_number tl_computed_nan(tl_dtype dtype)
+{
+    uint32_t bits = dtype == TL_FP32 ? INT32_MAX : INT16_MAX;
+    return tl_number_load(&bits, dtype);
+}

@@ -34,4 +34,7 @@ const char *tl_number_text(char text[TL_NUMBER_TEXT_SIZE], tl_number value, tl_d
  * sign, whatever the locale. */
 bool tl_parse_float(const char *text, size_t size, double *value);
 
+/* The NaN that the device computes in FP32, FP16 or BF16: every bit is set but the sign. */
+tl_number tl_computed_nan(tl_dtype dtype);
+
 #endif

@@ -4,11 +4,6 @@
 
 static tl_number from_bits(uint32_t bits, tl_dtype dtype) { return tl_number_load(&bits, dtype); }
 
-tl_number tl_computed_nan(tl_dtype dtype)
-{
-    return from_bits(dtype == TL_FP32 ? INT32_MAX : INT16_MAX, dtype);
-}
-
 static tl_number nan_to_bf16(tl_number nan)
 {
     enum { QUIET = 0x40 };

@@ -4,9 +4,6 @@
 
 #include "numeric/number.h"
 
-/* The NaN that the device computes: every bit is set but the sign. */
-tl_number tl_computed_nan(tl_dtype dtype);
-
 /* Converts a run-time scalar outside SIMT code. The scalar unit has no BF16, so PyPTO converts it
  * with integer operations, which keep a NaN's payload and do not saturate. */
 tl_number tl_scalar_cast(tl_number value, tl_dtype from, tl_dtype to);
