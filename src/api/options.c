@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "api/call_report.h"
-#include "base/brake.h"
+#include "base/cancellation.h"
 #include "base/device.h"
 #include "base/pool.h"
 #include "base/silence.h"

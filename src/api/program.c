@@ -4,7 +4,7 @@
 #include "base/float_mode.h"
 #include "ir/parse.h"
 #include "ir/verify.h"
-#include "ops/exec.h"
+#include "exec/exec.h"
 #include "ops/ops.h"
 #include "passes/passes.h"
 

@@ -1,7 +1,7 @@
 #include "check/vf_watch.h"
 
 #include "check/watch.h"
-#include "ops/exec.h"
+#include "exec/exec.h"
 
 /* The roles before LOADS need care only while some register has unwritten bits. */
 typedef enum role { UNSEEN, OTHER, COMPUTES, STORES, LOADS, LEAVES } role;

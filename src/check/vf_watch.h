@@ -2,9 +2,9 @@
 #ifndef TL_CHECK_VF_WATCH_H
 #define TL_CHECK_VF_WATCH_H
 
-#include "check/vf_footprints.h"
-#include "check/vf_lanes.h"
-#include "check/vf_stores.h"
+#include "observers/races/vf_footprints.h"
+#include "observers/unwritten/vf_lanes.h"
+#include "observers/races/vf_stores.h"
 
 /* A vector core's. Starts as {0}. */
 typedef struct tl_vf_watch {

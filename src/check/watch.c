@@ -2,10 +2,10 @@
 
 #include <string.h>
 
-#include "check/races.h"
+#include "observers/races/races.h"
 #include "ir/limits.h"
 #include "machine/fractal.h"
-#include "ops/call.h"
+#include "exec/call.h"
 
 static void keep_to_limits(tl_core *core, const tl_instr *instr)
 {

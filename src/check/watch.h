@@ -5,14 +5,14 @@
 
 #include <pthread.h>
 
-#include "check/flow.h"
-#include "check/order.h"
-#include "check/pitches.h"
-#include "check/race_report.h"
-#include "check/relay.h"
-#include "check/scalars.h"
+#include "observers/unwritten/flow.h"
+#include "observers/races/clocks.h"
+#include "observers/unwritten/pitches.h"
+#include "observers/races/race_report.h"
+#include "observers/races/atomics.h"
+#include "observers/unwritten/scalars.h"
 #include "check/vf_watch.h"
-#include "record/record.h"
+#include "observers/record/record.h"
 
 struct tl_call;
 
@@ -40,7 +40,7 @@ typedef struct tl_launch_watch {
     bool out_of_memory;
 
     tl_recorder *recorder; /* Or NULL. */
-    struct tl_brake *brake;
+    struct tl_cancellation *cancellation;
 } tl_launch_watch;
 
 /* A block's. A thread keeps it between launches. */

@@ -64,7 +64,7 @@ typedef struct tl_team {
     uint64_t writes;     /* Changes of memory so far. Complete only in a program that polls. */
     uint64_t idle_polls; /* Those that followed another with no signal or write between. */
     int64_t unstarted;   /* Blocks that may yet join. */
-    struct tl_brake *brake;
+    struct tl_cancellation *cancellation;
     bool on_caller;       /* They run on the launching thread. */
     unsigned checkpoints; /* Passed so far. */
 } tl_team;

@@ -1,6 +1,6 @@
 #include "ops/ops.h"
 
-#include "ops/call.h"
+#include "exec/call.h"
 
 /* Each group's rows are `tl_<name>_ops`, beside their executors. */
 #define GROUPS(GROUP)                                                                              \

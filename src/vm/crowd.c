@@ -3,10 +3,10 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "check/locks.h"
+#include "exec/locks.h"
 #include "ops/cube/phase.h"
 #include "vm/block.h"
-#include "vm/team.h"
+#include "vm/scheduler.h"
 
 typedef struct crowd {
     tl_run *run;
@@ -55,7 +55,7 @@ static void retire_blocks(void *context)
 {
     crowd *c = context;
     if (c->run->program->gathers_blocks) { /* A barrier asks after the ended ones too. */
-        atomic_store(&c->run->brake.meter.done, count_ended(c));
+        atomic_store(&c->run->cancellation.meter.done, count_ended(c));
         return;
     }
     int each = c->team.count / c->alive, kept = 0;
@@ -72,7 +72,7 @@ static void retire_blocks(void *context)
         for (int k = 0; c->run->watch != NULL && k < each; k++)
             tl_report_held_locks(cores[k]);
         tl_block_release(c->blocks[i]);
-        atomic_fetch_add(&c->run->brake.meter.done, 1);
+        atomic_fetch_add(&c->run->cancellation.meter.done, 1);
     }
     c->alive = kept;
     c->team.count = kept * each;
@@ -84,7 +84,7 @@ void tl_run_crowd(tl_run *run, tl_report *report)
     const tl_chip *chip = tl_device_chip(run->options.device);
     crowd c = {run, report,
                .most = program->body[TL_CUBE_CORE].present ? chip->cube_cores : chip->vector_cores};
-    c.team = (tl_team){.cores = c.cores, .brake = &run->brake, .on_caller = true};
+    c.team = (tl_team){.cores = c.cores, .cancellation = &run->cancellation, .on_caller = true};
     if (program->gathers_blocks && run->block_count > c.most) {
         tl_fail(report, (tl_origin){.place = program->place}, TL_DEADLOCK,
                 "the kernel would hang: its %" PRId64 " blocks wait for each other, but the %s "

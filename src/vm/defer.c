@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "ops/exec.h"
+#include "exec/exec.h"
 
 enum { MOST_DEFERRED_BYTES = 64 << 20 };
 

@@ -3,10 +3,10 @@
 #include <pthread.h>
 
 #include "base/pool.h"
-#include "ops/exec.h"
+#include "exec/exec.h"
 #include "vm/block.h"
 #include "vm/crowd.h"
-#include "vm/team.h"
+#include "vm/scheduler.h"
 
 typedef struct shared_run {
     tl_run *run;
@@ -25,13 +25,13 @@ static void run_block(tl_block *block, tl_run *run, int64_t index, tl_report *re
                       bool on_caller)
 {
     tl_core *cores[TL_CORES_PER_BLOCK];
-    tl_team team = {.cores = cores, .brake = &run->brake, .on_caller = on_caller};
+    tl_team team = {.cores = cores, .cancellation = &run->cancellation, .on_caller = on_caller};
     if (!tl_block_start(block, run, index, &team, report))
         return;
     if (index > 0 && !tl_may_go_on(cores[0], cores[0]->pc))
         return;
     tl_team_run(&team, run, NULL);
-    atomic_fetch_add_explicit(&run->brake.meter.done, 1, memory_order_relaxed);
+    atomic_fetch_add_explicit(&run->cancellation.meter.done, 1, memory_order_relaxed);
     if (run->watch != NULL)
         tl_watch_block_ended(block->watch);
 }
@@ -67,7 +67,7 @@ static void work(void *context, bool on_caller)
     tl_report_clear(&own);
 }
 
-static void waiting(void *context) { tl_brake_poll(&((shared_run *)context)->run->brake); }
+static void waiting(void *context) { tl_ask_host(&((shared_run *)context)->run->cancellation); }
 
 static void run_all_blocks(tl_run *run, tl_report *report)
 {
@@ -90,7 +90,7 @@ static void run_all_blocks(tl_run *run, tl_report *report)
 
 static void run_watched(tl_run *run, tl_report *report)
 {
-    tl_launch_watch watch = {run->program, run->bindings, run->block_count, .brake = &run->brake,
+    tl_launch_watch watch = {run->program, run->bindings, run->block_count, .cancellation = &run->cancellation,
                              .lock = PTHREAD_MUTEX_INITIALIZER};
     tl_recorder recorder;
     if (run->options.recording != NULL) {
@@ -107,10 +107,10 @@ static void run_watched(tl_run *run, tl_report *report)
 
 void tl_run_blocks(tl_run *run, tl_report *report)
 {
-    tl_brake_start(&run->brake, &run->options, run->block_count);
+    tl_cancellation_start(&run->cancellation, &run->options, run->block_count);
     if (run->options.check == TL_CHECK_OFF)
         run_all_blocks(run, report);
     else
         run_watched(run, report);
-    tl_meter_hide(&run->brake.meter, &run->options);
+    tl_meter_hide(&run->cancellation.meter, &run->options);
 }

@@ -4,7 +4,7 @@
 
 #include <stdatomic.h>
 
-#include "base/brake.h"
+#include "base/cancellation.h"
 #include "check/watch.h"
 
 typedef struct tl_run {
@@ -18,7 +18,7 @@ typedef struct tl_run {
     /* Blocks from here on are abandoned. Those before a failed one still run, so that the error
      * is the one that a single thread would meet. */
     _Atomic int64_t end_block;
-    tl_brake brake;
+    tl_cancellation cancellation;
 } tl_run;
 
 void tl_run_blocks(tl_run *run, tl_report *report);

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "check.h"
-#include "check/history.h"
+#include "observers/races/history.h"
 #include "ir/program.h"
 
 enum { SPACE = 1024, AGENTS = 3 };

@@ -3,7 +3,7 @@
 #ifndef TL_OPS_CONV_CONV_H
 #define TL_OPS_CONV_CONV_H
 
-#include "ops/call.h"
+#include "exec/call.h"
 
 #define TL_FEATURE_MAPS (TL_BIT(TL_NC1HWC0) | TL_BIT(TL_NDC1HWC0))
 #define TL_WEIGHTS (TL_BIT(TL_FRACTAL_Z) | TL_BIT(TL_FRACTAL_Z_3D))

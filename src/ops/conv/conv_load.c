@@ -43,13 +43,13 @@ typedef struct box {
 
 static void read_tensor(const tl_call *call, box *b)
 {
-    const tl_tensor *tensor = tl_handle_at(call->core, call->instr, SRC);
+    const tl_tensor *tensor = tl_handle_at(call->core, call->step, SRC);
     b->size[D] = 1;
     for (int axis = 0; axis < tensor->rank; axis++) {
         int to = tensor->rank < AXES && axis >= D ? axis + 1 : axis;
         b->size[to] = tensor->shape[axis];
         b->stride[to] = tensor->stride[axis];
-        b->start[to] = tl_item_at(call->core, call->instr, OFFSETS, (size_t)axis);
+        b->start[to] = tl_item_at(call->core, call->step, OFFSETS, (size_t)axis);
     }
 }
 
@@ -118,7 +118,7 @@ static int64_t extent_read(const box *b, int axis, int64_t unit)
 /* Returns whether there was one. */
 static bool report_overrun(const tl_call *call, const box *b, const int64_t *read)
 {
-    const tl_tensor *tensor = tl_handle_at(call->core, call->instr, SRC);
+    const tl_tensor *tensor = tl_handle_at(call->core, call->step, SRC);
     for (int axis = 0; axis < AXES; axis++) {
         if (starts_inside(b, axis) && read[axis] <= b->size[axis] - b->start[axis])
             continue;
@@ -164,7 +164,7 @@ static bool locate_load(tl_call *call)
     box b = {0};
     if (!find_box(call, &b))
         return false;
-    const tl_tensor *tensor = tl_handle_at(call->core, call->instr, SRC);
+    const tl_tensor *tensor = tl_handle_at(call->core, call->step, SRC);
     tl_view *dst = &call->arg[DST];
     uint32_t c0 = call->tile[DST]->type->cols;
     tl_parts *parts = tl_parts_of(call);

@@ -42,8 +42,8 @@ static bool locate_move(tl_call *call)
     tl_compact_destination(call);
     tl_view whole = as_matrix(call->tile[SRC]), wanted = tl_logical_view(call->tile[DST]);
     bool placed = tl_given(instr, OFFSET);
-    int64_t row = placed ? tl_item_at(call->core, instr, OFFSET, 0) : 0;
-    int64_t col = placed ? tl_item_at(call->core, instr, OFFSET, 1) : 0;
+    int64_t row = placed ? tl_item_at(call->core, call->step, OFFSET, 0) : 0;
+    int64_t col = placed ? tl_item_at(call->core, call->step, OFFSET, 1) : 0;
     bool inside = row >= 0 && col >= 0 && row < whole.rows && col < whole.cols;
     uint32_t rows = inside ? (uint32_t)tl_clamp(whole.rows - row, wanted.rows) : 0;
     uint32_t cols = inside ? (uint32_t)tl_clamp(whole.cols - col, wanted.cols) : 0;

@@ -137,10 +137,11 @@ static bool verify_set_validshape(tl_verifier *v)
     return true;
 }
 
-static uint16_t clipped_extent(tl_core *core, const tl_instr *instr, uint32_t axis)
+static uint16_t clipped_extent(tl_core *core, const tl_step *step, uint32_t axis)
 {
+    const tl_instr *instr = step->instr;
     const tl_tile_type *type = tl_tile_type_of(instr, TILE);
-    int64_t extent = tl_item_at(core, instr, EXTENTS, axis);
+    int64_t extent = tl_item_at(core, step, EXTENTS, axis);
     uint32_t least = least_extent(type, axis), most = type->axes[axis];
     if (extent >= least && extent <= most)
         return (uint16_t)extent;
@@ -151,21 +152,21 @@ static uint16_t clipped_extent(tl_core *core, const tl_instr *instr, uint32_t ax
     return (uint16_t)(extent < least ? least : most);
 }
 
-static const tl_instr *exec_set_validshape(tl_core *core, const tl_instr *instr)
+static tl_status exec_set_validshape(tl_core *core, const tl_step *step)
 {
-    tl_tile *tiles = tl_handle_at(core, instr, TILE);
+    tl_tile *tiles = tl_handle_at(core, step, TILE);
     uint32_t count = 1;
-    if (tl_type_of(instr, TILE)->kind == TL_GROUP) {
-        tl_group *group = tl_handle_at(core, instr, TILE);
+    if (tl_type_of(step->instr, TILE)->kind == TL_GROUP) {
+        tl_group *group = tl_handle_at(core, step, TILE);
         tiles = group->tiles;
         count = group->depth;
     }
     for (uint32_t axis = 0; axis < tiles->type->rank; axis++) {
-        uint16_t extent = clipped_extent(core, instr, axis);
+        uint16_t extent = clipped_extent(core, step, axis);
         for (uint32_t i = 0; i < count; i++)
             tiles[i].valid_axes[axis] = extent;
     }
-    return instr + 1;
+    return TL_GO_ON;
 }
 
 static bool verify_valid_extent(tl_verifier *v)
@@ -175,10 +176,10 @@ static bool verify_valid_extent(tl_verifier *v)
            tl_yield_scalar(v, TL_INT64);
 }
 
-static const tl_instr *exec_valid_extent(tl_core *core, const tl_instr *instr)
+static tl_status exec_valid_extent(tl_core *core, const tl_step *step)
 {
-    const tl_tile *tile = tl_handle_at(core, instr, TILE);
-    return tl_give_int(core, instr, tl_valid_axis(tile, (uint32_t)instr->arg[AXIS].constant));
+    const tl_tile *tile = tl_handle_at(core, step, TILE);
+    return tl_give_int(core, step, tl_valid_axis(tile, (uint32_t)step->instr->arg[AXIS].constant));
 }
 
 static const tl_family set_validshape = {

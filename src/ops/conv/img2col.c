@@ -61,8 +61,8 @@ static sweep sweep_of(const tl_call *call, size_t axis, int64_t size)
     /* The device keeps eight bits of a padding. */
     sweep s = {size, instr->arg[KERNEL].items[axis].constant,
                instr->arg[STRIDE].items[axis].constant, instr->arg[DILATION].items[axis].constant,
-               tl_item_at(call->core, instr, PADDING, 2 * axis) & MAX_PADDING};
-    int64_t after = tl_item_at(call->core, instr, PADDING, (2 * axis) + 1) & MAX_PADDING;
+               tl_item_at(call->core, call->step, PADDING, 2 * axis) & MAX_PADDING};
+    int64_t after = tl_item_at(call->core, call->step, PADDING, (2 * axis) + 1) & MAX_PADDING;
     int64_t slack = size + s.before + after - (((s.taps - 1) * s.dilation) + 1);
     s.outputs = slack < 0 ? 0 : (slack / s.stride) + 1;
     return s;
@@ -74,15 +74,15 @@ static geometry geometry_of(const tl_call *call)
     geometry g = {sweep_of(call, 0, map.h), sweep_of(call, 1, map.w), map.c0};
     g.rows = g.down.outputs * g.across.outputs;
     g.cols = map.c1 * g.down.taps * g.across.taps * g.c0;
-    g.row = tl_number_at(call->core, call->instr, POS_M).i;
-    g.col = tl_number_at(call->core, call->instr, POS_K).i;
+    g.row = tl_number_at(call->core, call->step, POS_M).i;
+    g.col = tl_number_at(call->core, call->step, POS_K).i;
     return g;
 }
 
 static void check_padding(const tl_call *call)
 {
     for (size_t side = 0; side < 4; side++) {
-        int64_t padding = tl_item_at(call->core, call->instr, PADDING, side);
+        int64_t padding = tl_item_at(call->core, call->step, PADDING, side);
         if (padding < 0 || padding > MAX_PADDING)
             tl_find(call->core, call->instr, TL_OUT_OF_BOUNDS,
                     "a padding of %" PRId64 " is outside 0..%d, and was cut to %" PRId64, padding,

@@ -139,8 +139,8 @@ static route plan_route(const tl_call *call)
     route r = {.sums = tl_logical_view(src),
                .share = {whole.rows / (mode_of(instr) == TL_SPLIT_M ? 2 : 1),
                          whole.cols / (mode_of(instr) == TL_SPLIT_N ? 2 : 1)}};
-    int64_t row = tl_given(instr, OFFSET) ? tl_item_at(call->core, instr, OFFSET, 0) : 0;
-    int64_t col = tl_given(instr, OFFSET) ? tl_item_at(call->core, instr, OFFSET, 1) : 0;
+    int64_t row = tl_given(instr, OFFSET) ? tl_item_at(call->core, call->step, OFFSET, 0) : 0;
+    int64_t col = tl_given(instr, OFFSET) ? tl_item_at(call->core, call->step, OFFSET, 1) : 0;
     const tl_tile *larger = call->tile[from_window ? SRC : DST];
     if (row < 0 || col < 0 || row >= larger->room_rows || col >= larger->room_cols) {
         if (!tl_view_is_empty(wanted))
@@ -162,7 +162,7 @@ static route plan_route(const tl_call *call)
 /* On the device the source keeps the valid shape that a split has rounded up. */
 static void keep_rounding(const tl_call *call)
 {
-    tl_tile *src = tl_handle_at(call->core, call->instr, SRC);
+    tl_tile *src = tl_handle_at(call->core, call->step, SRC);
     tl_extent rounded = round_for_split(call->instr, &src->view);
     src->view.rows = at_most(rounded.rows, src->room_rows);
     src->view.cols = at_most(rounded.cols, src->room_cols);
@@ -206,7 +206,7 @@ static bool locate_move(tl_call *call)
     place_destination(call, &r);
     tl_locate_scales(call, r.left);
     call->has_next_part = splits(call->instr) && call->part == 0;
-    *(tl_view *)tl_storage(call->core, call->instr) = r.sums;
+    *(tl_view *)tl_storage(call->core, call->step) = r.sums;
     if (call->part == 1)
         keep_rounding(call);
     else if (tl_drops_scale(call->instr))
@@ -222,7 +222,7 @@ static void run_move(tl_call *call)
     if (!tl_view_is_empty(&call->arg[SRC]))
         tl_drain_acc(call);
     if (!call->has_next_part)
-        tl_phase_after_read(call, tl_storage(call->core, call->instr));
+        tl_phase_after_read(call, tl_storage(call->core, call->step));
 }
 
 #define FAMILY(list)                                                                               \

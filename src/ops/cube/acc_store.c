@@ -39,7 +39,7 @@ static bool check_strips(const tl_call *call)
 {
     if (tl_type_of(call->instr, DST)->layout != TL_NZ)
         return true;
-    const tl_tensor *tensor = tl_handle_at(call->core, call->instr, DST);
+    const tl_tensor *tensor = tl_handle_at(call->core, call->step, DST);
     const tl_view *tile = &call->arg[SRC];
     int64_t rows = tensor->shape[tensor->rank - 2];
     return tl_dtype_bytes(tensor->dtype, tile->cols) <= TL_BLOCK_BYTES || tile->rows == 0 ||

@@ -47,7 +47,7 @@ void tl_locate_scales(tl_call *call, uint32_t first)
 static uint64_t scalar_word(const tl_call *call)
 {
     const tl_register *scale = call->instr->arg[SCALE].reg;
-    tl_number value = tl_number_at(call->core, call->instr, SCALE);
+    tl_number value = tl_number_at(call->core, call->step, SCALE);
     if (!scale->constant && scale->type.dtype != TL_FP32)
         return value.u;
     return tl_fp32_bits((float)tl_number_convert(value, scale->type.dtype, TL_FP32).f);

@@ -76,7 +76,7 @@ void tl_plan_compact_move(const tl_verifier *v)
 
 void tl_compact_destination(tl_call *call)
 {
-    tl_tile *tile = tl_storage(call->core, call->instr);
+    tl_tile *tile = tl_storage(call->core, call->step);
     *tile = *call->tile[DST];
     tile->type = call->instr->plan;
     call->tile[DST] = tile;

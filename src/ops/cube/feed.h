@@ -3,7 +3,7 @@
 #define TL_OPS_CUBE_FEED_H
 
 #include "machine/fractal.h"
-#include "ops/call.h"
+#include "exec/call.h"
 
 const tl_op *tl_feed_op(const tl_instr *instr);
 

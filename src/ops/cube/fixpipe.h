@@ -2,7 +2,7 @@
 #ifndef TL_OPS_CUBE_FIXPIPE_H
 #define TL_OPS_CUBE_FIXPIPE_H
 
-#include "ops/call.h"
+#include "exec/call.h"
 #include "ops/tile/movement.h"
 
 extern const tl_op tl_acc_store_ops[]; /* By TL_IN_ELEMENTS and TL_IN_TILES. */

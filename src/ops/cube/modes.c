@@ -1,7 +1,7 @@
 /* The calls that set the cube's modes. */
 #include "ops/cube/modes.h"
 
-#include "ops/exec.h"
+#include "exec/exec.h"
 
 enum { MODE, ENABLED = MODE };
 enum { NEAREST_AWAY, NEAREST_EVEN };
@@ -27,24 +27,24 @@ static bool verify_rounding(tl_verifier *v)
            tl_require_range(v, "mode", &v->instr->arg[MODE], NEAREST_AWAY, NEAREST_EVEN);
 }
 
-static const tl_instr *exec_switch_hf32(tl_core *core, const tl_instr *instr)
+static tl_status exec_switch_hf32(tl_core *core, const tl_step *step)
 {
-    write_bit(core, TL_CTRL_HF32, instr->op->kernel);
-    return instr + 1;
+    write_bit(core, TL_CTRL_HF32, step->instr->op->kernel);
+    return TL_GO_ON;
 }
 
-static const tl_instr *exec_set_rounding(tl_core *core, const tl_instr *instr)
+static tl_status exec_set_rounding(tl_core *core, const tl_step *step)
 {
-    const tl_value *given = &instr->arg[MODE];
-    int64_t mode = given->form == TL_REGISTER ? tl_number_at(core, instr, MODE).i : given->constant;
+    const tl_value *given = &step->instr->arg[MODE];
+    int64_t mode = given->form == TL_REGISTER ? tl_number_at(core, step, MODE).i : given->constant;
     write_bit(core, TL_CTRL_HF32_TIES_AWAY, mode == NEAREST_AWAY);
-    return instr + 1;
+    return TL_GO_ON;
 }
 
-static const tl_instr *exec_set_order(tl_core *core, const tl_instr *instr)
+static tl_status exec_set_order(tl_core *core, const tl_step *step)
 {
-    write_bit(core, TL_CTRL_DRAINS_ALONG_N, tl_number_at(core, instr, ENABLED).u != 0);
-    return instr + 1;
+    write_bit(core, TL_CTRL_DRAINS_ALONG_N, tl_number_at(core, step, ENABLED).u != 0);
+    return TL_GO_ON;
 }
 
 static const tl_family switch_hf32 = {.verify = verify_on_cube, .exec = exec_switch_hf32};

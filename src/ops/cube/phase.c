@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "check/order.h"
+#include "observers/races/clocks.h"
 #include "machine/fractal.h"
 #include "ops/tile/movement.h"
 

@@ -2,7 +2,7 @@
 #ifndef TL_OPS_CUBE_PHASE_H
 #define TL_OPS_CUBE_PHASE_H
 
-#include "ops/call.h"
+#include "exec/call.h"
 
 typedef enum tl_phase { TL_NO_PHASE, TL_PARTIAL, TL_FINAL } tl_phase; /* AccPhase and STPhase. */
 

@@ -2,7 +2,7 @@
 #ifndef TL_OPS_CUBE_PRODUCT_H
 #define TL_OPS_CUBE_PRODUCT_H
 
-#include "ops/call.h"
+#include "exec/call.h"
 
 typedef struct tl_factors {
     const tl_view *lhs; /* [m, k] and [k, n], of any layout. */

@@ -12,12 +12,12 @@ static bool verify_printf(tl_verifier *v)
     return tl_verify_format(v, FORMAT);
 }
 
-static const tl_instr *exec_printf(tl_core *core, const tl_instr *instr)
+static tl_status exec_printf(tl_core *core, const tl_step *step)
 {
     tl_text text = {0};
-    tl_add_location(&text, instr, LOC);
-    tl_add_formatted(&text, core, instr, FORMAT);
-    return tl_print(core, instr, &text) ? instr + 1 : NULL;
+    tl_add_location(&text, step->instr, LOC);
+    tl_add_formatted(&text, core, step, FORMAT);
+    return tl_print(core, step, &text) ? TL_GO_ON : TL_FAILED;
 }
 
 enum { CONDITION, MESSAGE, MESSAGE_VALUES, ASSERT_LOC, CONDITION_TEXT };
@@ -33,35 +33,36 @@ static bool verify_assert(tl_verifier *v)
     return !tl_given(v->instr, MESSAGE) || tl_verify_format(v, MESSAGE);
 }
 
-static const tl_instr *exec_assert(tl_core *core, const tl_instr *instr)
+static tl_status exec_assert(tl_core *core, const tl_step *step)
 {
-    if (tl_number_at(core, instr, CONDITION).u != 0)
-        return instr + 1;
+    const tl_instr *instr = step->instr;
+    if (tl_number_at(core, step, CONDITION).u != 0)
+        return TL_GO_ON;
     bool quotes = tl_operand_of(instr, CONDITION_TEXT)->name != NULL;
     tl_text text = {0};
     tl_add_location(&text, instr, ASSERT_LOC);
     tl_text_add(&text, "Assertion failed: %s\n",
                 quotes ? instr->arg[CONDITION_TEXT].text : tl_name_of(instr, CONDITION));
     if (tl_given(instr, MESSAGE))
-        tl_add_formatted(&text, core, instr, MESSAGE);
+        tl_add_formatted(&text, core, step, MESSAGE);
     if (!text.failed && text.data[text.size - 1] != '\n')
         tl_text_add(&text, "\n");
-    return tl_print(core, instr, &text) ? instr + 1 : NULL;
+    return tl_print(core, step, &text) ? TL_GO_ON : TL_FAILED;
 }
 
-static const tl_instr *exec_trap(tl_core *core, const tl_instr *instr)
+static tl_status exec_trap(tl_core *core, const tl_step *step)
 {
-    return tl_fault(core, instr, TL_RUNTIME_FAILURE, "the kernel stopped itself here");
+    return tl_fault(core, step->instr, TL_RUNTIME_FAILURE, "the kernel stopped itself here");
 }
 
 enum { STATUS };
 
-static const tl_instr *exec_status(tl_core *core, const tl_instr *instr)
+static tl_status exec_status(tl_core *core, const tl_step *step)
 {
-    int64_t status = tl_number_at(core, instr, STATUS).i;
+    int64_t status = tl_number_at(core, step, STATUS).i;
     if (status == 0)
-        return instr + 1;
-    return tl_fault(core, instr, TL_RUNTIME_FAILURE,
+        return TL_GO_ON;
+    return tl_fault(core, step->instr, TL_RUNTIME_FAILURE,
                     "the AI CPU kernel returned the status %" PRId64 "%s", status,
                     status == 1 ? ", which means a bad parameter" : "");
 }

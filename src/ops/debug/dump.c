@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "check/order.h"
+#include "observers/races/clocks.h"
 #include "machine/fractal.h"
 #include "numeric/convert.h"
 #include "ops/debug/format.h"
@@ -105,16 +105,16 @@ typedef struct region {
 } region;
 
 /* The window that the call asks for, or else all of `shape`, clipped to `shape`. */
-static region clip_window(const tl_core *core, const tl_instr *instr, const int64_t *shape,
+static region clip_window(const tl_core *core, const tl_step *step, const int64_t *shape,
                           int rank)
 {
     region r = {0};
     for (int axis = 0; axis < rank; axis++) {
         r.extent[axis] = shape[axis];
-        if (!tl_given(instr, OFFSETS))
+        if (!tl_given(step->instr, OFFSETS))
             continue;
-        int64_t start = tl_item_at(core, instr, OFFSETS, axis);
-        int64_t extent = tl_item_at(core, instr, SHAPES, axis);
+        int64_t start = tl_item_at(core, step, OFFSETS, axis);
+        int64_t extent = tl_item_at(core, step, SHAPES, axis);
         r.start[axis] = start;
         r.extent[axis] =
             start < 0 ? 0 : tl_clamp(extent, shape[axis] - tl_clamp(start, shape[axis]));
@@ -123,24 +123,24 @@ static region clip_window(const tl_core *core, const tl_instr *instr, const int6
     return r;
 }
 
-static void report_window(tl_core *core, const tl_instr *instr, const int64_t *shape, int rank)
+static void report_window(tl_core *core, const tl_step *step, const int64_t *shape, int rank)
 {
-    region r = clip_window(core, instr, shape, rank);
+    region r = clip_window(core, step, shape, rank);
     if (!r.strays)
         return;
     for (int axis = 0; axis < rank; axis++)
-        r.extent[axis] = tl_item_at(core, instr, SHAPES, axis);
-    tl_find(core, instr, TL_OUT_OF_BOUNDS,
+        r.extent[axis] = tl_item_at(core, step, SHAPES, axis);
+    tl_find(core, step->instr, TL_OUT_OF_BOUNDS,
             "the %s window at %s is out of bounds of `%s`, whose shape is %s, and was clipped",
             tl_list_phrase(r.extent, rank).text, tl_list_phrase(r.start, rank).text,
-            tl_name_of(instr, DATA), tl_list_phrase(shape, rank).text);
+            tl_name_of(step->instr, DATA), tl_list_phrase(shape, rank).text);
 }
 
 /* A window shows only valid elements. */
 static region tile_region(const tl_call *call)
 {
     const tl_view *valid = &call->tile[DATA]->view;
-    return clip_window(call->core, call->instr, (int64_t[]){valid->rows, valid->cols}, 2);
+    return clip_window(call->core, call->step, (int64_t[]){valid->rows, valid->cols}, 2);
 }
 
 /* Whether the first element of each line is the second of its byte. */
@@ -163,7 +163,7 @@ static bool locate_tile(tl_call *call)
     tl_view *view = &call->arg[DATA];
     region r = tile_region(call);
     int along = !tl_is_turned(tile->type->layout);
-    report_window(call->core, call->instr, (int64_t[]){tile->room_rows, tile->room_cols}, 2);
+    report_window(call->core, call->step, (int64_t[]){tile->room_rows, tile->room_cols}, 2);
     bool is_empty = r.extent[0] == 0 || r.extent[1] == 0;
     if (!is_empty)
         r.extent[along] += starts_high(tile->type, &r);
@@ -216,7 +216,7 @@ static void run_tile(tl_call *call)
             tl_text_add(&text, item + 1 < r.extent[inner] ? " " : "\n");
         }
     }
-    tl_print(call->core, call->instr, &text);
+    tl_print(call->core, call->step, &text);
 }
 
 /* Each matrix of an NZ tensor is padded to whole fractals. */
@@ -283,10 +283,11 @@ static int advance(int64_t *at, const region *r, int rank)
     return rank - 1 - axis;
 }
 
-static void add_tensor_elements(tl_text *text, tl_core *core, const tl_instr *instr,
+static void add_tensor_elements(tl_text *text, tl_core *core, const tl_step *step,
                                 const region *r)
 {
-    const tl_tensor *tensor = tl_handle_at(core, instr, DATA);
+    const tl_instr *instr = step->instr;
+    const tl_tensor *tensor = tl_handle_at(core, step, DATA);
     int64_t at[TL_MAX_RANK] = {0};
     int restarted = 2;
     do {
@@ -302,19 +303,20 @@ static void add_tensor_elements(tl_text *text, tl_core *core, const tl_instr *in
         restarted = advance(at, r, tensor->rank);
         tl_text_add(text, restarted > 0 ? "\n" : " ");
         /* A tensor may be of any size, so the host gets its text in pieces and can stop it. */
-        if ((text->size >= FLUSH_BYTES || text->failed) && !tl_print(core, instr, text))
+        if ((text->size >= FLUSH_BYTES || text->failed) && !tl_print(core, step, text))
             return;
     } while (restarted < tensor->rank);
 }
 
-static const tl_instr *exec_tensor(tl_core *core, const tl_instr *instr)
+static tl_status exec_tensor(tl_core *core, const tl_step *step)
 {
-    const tl_tensor *tensor = tl_handle_at(core, instr, DATA);
+    const tl_instr *instr = step->instr;
+    const tl_tensor *tensor = tl_handle_at(core, step, DATA);
     int rank = tensor->rank;
-    region r = clip_window(core, instr, tensor->shape, rank);
+    region r = clip_window(core, step, tensor->shape, rank);
     tl_text text = {0};
     drain_pipes(core);
-    report_window(core, instr, tensor->shape, rank);
+    report_window(core, step, tensor->shape, rank);
     begin_header(&text, instr, "tensor");
     tl_text_add(&text, ", Layout: %s", tl_layout_names[tl_type_of(instr, DATA)->layout]);
     if (tl_given(instr, OFFSETS))
@@ -326,8 +328,8 @@ static const tl_instr *exec_tensor(tl_core *core, const tl_instr *instr)
     for (int axis = 0; axis < rank; axis++)
         has_elements &= r.extent[axis] > 0;
     if (has_elements)
-        add_tensor_elements(&text, core, instr, &r);
-    return tl_print(core, instr, &text) ? instr + 1 : NULL;
+        add_tensor_elements(&text, core, step, &r);
+    return tl_print(core, step, &text) ? TL_GO_ON : TL_FAILED;
 }
 
 #define OPTIONS                                                                                    \

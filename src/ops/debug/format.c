@@ -180,10 +180,10 @@ static tl_number address_of(const tl_tensor *pointer)
     return (tl_number){.u = base + (uint64_t)pointer->offset};
 }
 
-void tl_add_formatted(tl_text *text, const tl_core *core, const tl_instr *instr, int format)
+void tl_add_formatted(tl_text *text, const tl_core *core, const tl_step *step, int format)
 {
-    const tl_value *args = &instr->arg[format + 1];
-    const char *at = instr->arg[format].text;
+    const tl_value *args = &step->instr->arg[format + 1];
+    const char *at = step->instr->arg[format].text;
     for (uint32_t i = 0; i < args->count; i++) {
         size_t plain = strcspn(at, "%");
         conversion c = read_conversion(at + plain);

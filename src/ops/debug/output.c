@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "base/brake.h"
+#include "base/cancellation.h"
 
 void tl_add_location(tl_text *text, const tl_instr *instr, int loc)
 {
@@ -11,10 +11,10 @@ void tl_add_location(tl_text *text, const tl_instr *instr, int loc)
         tl_text_add(text, "[%s:%d] ", instr->place->file, instr->place->line);
 }
 
-bool tl_print(tl_core *core, const tl_instr *instr, tl_text *text)
+bool tl_print(tl_core *core, const tl_step *step, tl_text *text)
 {
     const tl_options *options = core->options;
-    tl_meter *meter = &core->team->brake->meter;
+    tl_meter *meter = &core->team->cancellation->meter;
     if (!text->failed && text->size > 0) {
         tl_meter_hide(meter, options);
         meter->is_mid_line = text->data[text->size - 1] != '\n';
@@ -29,5 +29,5 @@ bool tl_print(tl_core *core, const tl_instr *instr, tl_text *text)
     }
     free(text->data);
     *text = (tl_text){0};
-    return !core->report->failed && tl_may_go_on(core, instr); /* The host may be slow to print. */
+    return !core->report->failed && tl_may_go_on(core, step->instr); /* The host may be slow to print. */
 }

@@ -9,12 +9,12 @@ enum { MAX_STAMP_ID = 4095 };
 static bool verify_cycle(tl_verifier *v) { return tl_yield_scalar(v, TL_INT64); }
 
 /* The device's counter runs at 1 GHz. */
-static const tl_instr *exec_cycle(tl_core *core, const tl_instr *instr)
+static tl_status exec_cycle(tl_core *core, const tl_step *step)
 {
     struct timespec now;
     core->team->writes++; /* Time passes, so a poll with a time limit is no deadlock. */
     clock_gettime(CLOCK_MONOTONIC, &now);
-    return tl_give_int(core, instr, (now.tv_sec * INT64_C(1000000000)) + now.tv_nsec);
+    return tl_give_int(core, step, (now.tv_sec * INT64_C(1000000000)) + now.tv_nsec);
 }
 
 static bool verify_stamp(tl_verifier *v)

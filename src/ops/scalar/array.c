@@ -6,7 +6,7 @@
 
 #include "ir/limits.h"
 #include "ir/types.h"
-#include "ops/exec.h"
+#include "exec/exec.h"
 #include "ops/scalar/floats.h"
 
 enum { MAX_ITEMS = 1 << 16 };
@@ -32,20 +32,20 @@ static bool verify_new(tl_verifier *v)
                .kind = TL_ARRAY, .dtype = instr->dtype, .rank = 2, .shape = {rows, values->count}});
 }
 
-static const tl_instr *exec_new(tl_core *core, const tl_instr *instr)
+static tl_status exec_new(tl_core *core, const tl_step *step)
 {
-    const tl_value *values = &instr->arg[VALUES];
-    tl_scalars *array = tl_storage(core, instr);
-    array->shape[0] = (uint32_t)instr->arg[COUNT].constant;
+    const tl_value *values = &step->instr->arg[VALUES];
+    tl_scalars *array = tl_storage(core, step);
+    array->shape[0] = (uint32_t)step->instr->arg[COUNT].constant;
     array->shape[1] = values->count;
     for (uint32_t col = 0; col < values->count; col++) {
         const tl_register *from = values->items[col].reg;
         tl_number value =
-            tl_number_convert(core->slot[from->index].number, from->type.dtype, instr->dtype);
+            tl_number_convert(core->slot[from->index].number, from->type.dtype, step->dtype);
         for (uint32_t row = 0; row < array->shape[0]; row++)
             array->items[(row * values->count) + col] = value;
     }
-    return tl_give_handle(core, instr, array);
+    return tl_give_handle(core, step, array);
 }
 
 enum { SIZE, DTYPE };
@@ -72,14 +72,14 @@ static bool verify_declaration(tl_verifier *v)
         (tl_type){.kind = TL_ARRAY, .dtype = instr->dtype, .rank = 1, .shape = {size->value.i, 1}});
 }
 
-static const tl_instr *exec_declaration(tl_core *core, const tl_instr *instr)
+static tl_status exec_declaration(tl_core *core, const tl_step *step)
 {
-    tl_scalars *array = tl_storage(core, instr);
-    array->shape[0] = (uint32_t)instr->arg[SIZE].constant;
+    tl_scalars *array = tl_storage(core, step);
+    array->shape[0] = (uint32_t)step->instr->arg[SIZE].constant;
     array->shape[1] = 1;
     for (uint32_t i = 0; i < array->shape[0]; i++)
         array->items[i].u = TL_UNASSIGNED;
-    return tl_give_handle(core, instr, array);
+    return tl_give_handle(core, step, array);
 }
 
 enum { ARRAY, ROW, COLUMN, VALUE };
@@ -106,19 +106,19 @@ static bool verify_indices(tl_verifier *v)
 }
 
 /* NULL after an error. */
-static tl_number *item_of(tl_core *core, const tl_instr *instr)
+static tl_number *item_of(tl_core *core, const tl_step *step)
 {
-    tl_scalars *array = tl_handle_at(core, instr, ARRAY);
+    tl_scalars *array = tl_handle_at(core, step, ARRAY);
     for (int axis = 0; axis < 2; axis++) {
-        tl_number index = tl_number_at(core, instr, ROW + axis);
+        tl_number index = tl_number_at(core, step, ROW + axis);
         if (index.u >= array->shape[axis]) {
-            tl_fault(core, instr, TL_OUT_OF_RANGE, "%s is %" PRId64 ", but must be in 0..%u",
-                     index_name(instr, axis), index.i, array->shape[axis] - 1);
+            tl_fault(core, step->instr, TL_OUT_OF_RANGE, "%s is %" PRId64 ", but must be in 0..%u",
+                     index_name(step->instr, axis), index.i, array->shape[axis] - 1);
             return NULL;
         }
     }
-    return &array->items[(tl_number_at(core, instr, ROW).u * array->shape[1]) +
-                         tl_number_at(core, instr, COLUMN).u];
+    return &array->items[(tl_number_at(core, step, ROW).u * array->shape[1]) +
+                         tl_number_at(core, step, COLUMN).u];
 }
 
 static bool verify_get(tl_verifier *v)
@@ -126,19 +126,20 @@ static bool verify_get(tl_verifier *v)
     return verify_indices(v) && tl_yield_scalar(v, v->instr->dtype);
 }
 
-static const tl_instr *exec_get(tl_core *core, const tl_instr *instr)
+static tl_status exec_get(tl_core *core, const tl_step *step)
 {
+    const tl_instr *instr = step->instr;
     static const uint64_t poison = UINT64_MAX;
-    const tl_number *item = item_of(core, instr);
+    const tl_number *item = item_of(core, step);
     if (item == NULL)
-        return NULL;
+        return TL_FAILED;
     if (item->u != TL_UNASSIGNED || !is_declared(instr))
-        return tl_give_number(core, instr, *item);
+        return tl_give_number(core, step, *item);
     tl_find(core, instr, TL_UNASSIGNED_SCALAR,
             "element %" PRId64 " of `%s` is read before it is written" TL_HINT
             "pl.array leaves its elements undefined, and each core has its own; write it first",
-            tl_number_at(core, instr, ROW).i, tl_name_of(instr, ARRAY));
-    return tl_give_number(core, instr, tl_number_load(&poison, instr->dtype));
+            tl_number_at(core, step, ROW).i, tl_name_of(instr, ARRAY));
+    return tl_give_number(core, step, tl_number_load(&poison, step->dtype));
 }
 
 /* A literal must fit an array's dtype, once an integer dtype has dropped its fraction. */
@@ -153,14 +154,14 @@ static bool verify_set(tl_verifier *v)
     return !is_declared(v->instr) || dtype == TL_BOOL || tl_require_fit(v, &value, dtype);
 }
 
-static const tl_instr *exec_set(tl_core *core, const tl_instr *instr)
+static tl_status exec_set(tl_core *core, const tl_step *step)
 {
-    tl_number *item = item_of(core, instr);
+    tl_number *item = item_of(core, step);
     if (item == NULL)
-        return NULL;
-    *item = tl_scalar_cast(tl_number_at(core, instr, VALUE), tl_type_of(instr, VALUE)->dtype,
-                           instr->dtype);
-    return instr + 1;
+        return TL_FAILED;
+    *item = tl_scalar_cast(tl_number_at(core, step, VALUE), tl_type_of(step->instr, VALUE)->dtype,
+                           step->dtype);
+    return TL_GO_ON;
 }
 
 static const tl_family declaration = {

@@ -2,7 +2,7 @@
  * which makes them indivisible and fixes their order. */
 #include "numeric/atomic.h"
 
-#include "check/order.h"
+#include "observers/races/clocks.h"
 #include "ops/scalar/element.h"
 
 enum { TENSOR, OFFSET, FIRST_VALUE };
@@ -27,7 +27,7 @@ static void run_atomic(tl_call *call)
                                 number_in(&call->arg[FIRST_VALUE + (kind == TL_ATOMIC_CAS)]),
                                 number_in(&call->arg[FIRST_VALUE]));
     if (instr->result_count > 0)
-        tl_give_number(call->core, instr, old);
+        tl_give_number(call->core, call->step, old);
     if (call->strayed != 0)
         return;
     bool changes = left.u != old.u;

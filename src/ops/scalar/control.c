@@ -4,7 +4,7 @@
 
 #include "ir/types.h"
 #include "machine/registers.h"
-#include "ops/exec.h"
+#include "exec/exec.h"
 #include "ops/ops.h"
 
 #define ANY_VALUE (TL_SCALAR | TL_ADDRESS | TL_HANDLES)
@@ -12,29 +12,30 @@
     "`%s` has no value here: the branch or loop that assigns it did not run" TL_HINT               \
     "assign it before that branch or loop"
 
-static const tl_instr *exec_end(tl_core *core, const tl_instr *instr)
+static tl_status exec_end(tl_core *core, const tl_step *step)
 {
-    (void)instr;
+    (void)step;
     core->pc = NULL;
-    return NULL;
+    return TL_FAILED;
 }
 
-static const tl_instr *exec_guard(tl_core *core, const tl_instr *instr)
+static tl_status exec_guard(tl_core *core, const tl_step *step)
 {
-    tl_slot *slot = &core->slot[instr->src[0]];
+    const tl_instr *instr = step->instr;
+    tl_slot *slot = &core->slot[step->src[0]];
     if (!instr->arg[0].reg->is_variable && slot->handle == NULL)
         return tl_fault(core, instr, TL_NAME_NOT_FOUND, NO_VALUE, tl_name_of(instr, 0));
     if (instr->arg[0].reg->is_variable && slot->number.u == TL_UNASSIGNED) {
         tl_find(core, instr, TL_UNASSIGNED_SCALAR, NO_VALUE, tl_name_of(instr, 0));
         slot->number.u = 0;
     }
-    return instr + 1;
+    return TL_GO_ON;
 }
 
-static bool is_true(const tl_core *core, const tl_instr *instr)
+static bool is_true(const tl_core *core, const tl_step *step)
 {
-    tl_number condition = tl_number_at(core, instr, 0);
-    return tl_dtype_in(instr->dtype, TL_FLOATS) ? condition.f != 0 : condition.u != 0;
+    tl_number condition = tl_number_at(core, step, 0);
+    return tl_dtype_in(step->dtype, TL_FLOATS) ? condition.f != 0 : condition.u != 0;
 }
 
 static bool verify_branch(tl_verifier *v)
@@ -43,9 +44,9 @@ static bool verify_branch(tl_verifier *v)
     return true;
 }
 
-static const tl_instr *exec_jump_unless(tl_core *core, const tl_instr *instr)
+static tl_status exec_jump_unless(tl_core *core, const tl_step *step)
 {
-    return is_true(core, instr) ? instr + 1 : tl_jump(core, instr);
+    return is_true(core, step) ? TL_GO_ON : tl_jump(core, step);
 }
 
 enum { COUNTER, STOP, STEP };
@@ -58,77 +59,77 @@ static bool verify_range(tl_verifier *v)
     return tl_yield_scalar(v, TL_INT64);
 }
 
-static bool before_stop(const tl_core *core, const tl_instr *instr, int64_t counter)
+static bool before_stop(const tl_core *core, const tl_step *step, int64_t counter)
 {
-    int64_t stop = tl_number_at(core, instr, STOP).i;
-    return tl_number_at(core, instr, STEP).i > 0 ? counter < stop : counter > stop;
+    int64_t stop = tl_number_at(core, step, STOP).i;
+    return tl_number_at(core, step, STEP).i > 0 ? counter < stop : counter > stop;
 }
 
-static const tl_instr *exec_range_enter(tl_core *core, const tl_instr *instr)
+static tl_status exec_range_enter(tl_core *core, const tl_step *step)
 {
-    int64_t start = tl_number_at(core, instr, COUNTER).i;
-    if (tl_number_at(core, instr, STEP).i == 0)
-        return tl_fault(core, instr, TL_INVALID_VAL, "the step of pl.range is 0");
-    tl_give_int(core, instr, start);
-    return before_stop(core, instr, start) ? instr + 1 : tl_jump(core, instr);
+    int64_t start = tl_number_at(core, step, COUNTER).i;
+    if (tl_number_at(core, step, STEP).i == 0)
+        return tl_fault(core, step->instr, TL_INVALID_VAL, "the step of pl.range is 0");
+    tl_give_int(core, step, start);
+    return before_stop(core, step, start) ? TL_GO_ON : tl_jump(core, step);
 }
 
-static const tl_instr *exec_range_next(tl_core *core, const tl_instr *instr)
+static tl_status exec_range_next(tl_core *core, const tl_step *step)
 {
     int64_t next = 0;
-    if (__builtin_add_overflow(tl_number_at(core, instr, COUNTER).i,
-                               tl_number_at(core, instr, STEP).i, &next) ||
-        !before_stop(core, instr, next))
-        return instr + 1;
-    tl_give_int(core, instr, next);
-    return tl_jump(core, instr);
+    if (__builtin_add_overflow(tl_number_at(core, step, COUNTER).i,
+                               tl_number_at(core, step, STEP).i, &next) ||
+        !before_stop(core, step, next))
+        return TL_GO_ON;
+    tl_give_int(core, step, next);
+    return tl_jump(core, step);
 }
 
-static const tl_instr *exec_mov(tl_core *core, const tl_instr *instr)
+static tl_status exec_mov(tl_core *core, const tl_step *step)
 {
-    core->slot[instr->dst[0]] = core->slot[instr->src[0]];
-    return instr + 1;
+    core->slot[step->dst[0]] = core->slot[step->src[0]];
+    return TL_GO_ON;
 }
 
-static const tl_instr *give_converted(tl_core *core, const tl_instr *instr, const tl_register *from)
+static tl_status give_converted(tl_core *core, const tl_step *step, const tl_register *from)
 {
-    return tl_give_number(core, instr,
+    return tl_give_number(core, step,
                           tl_number_convert(core->slot[from->index].number, from->type.dtype,
-                                            instr->result[0]->type.dtype));
+                                            step->instr->result[0]->type.dtype));
 }
 
-static const tl_instr *exec_mov_converted(tl_core *core, const tl_instr *instr)
+static tl_status exec_mov_converted(tl_core *core, const tl_step *step)
 {
-    if (instr->arg[0].reg->is_variable && tl_number_at(core, instr, 0).u == TL_UNASSIGNED)
-        return exec_mov(core, instr);
-    return give_converted(core, instr, instr->arg[0].reg);
+    if (step->instr->arg[0].reg->is_variable && tl_number_at(core, step, 0).u == TL_UNASSIGNED)
+        return exec_mov(core, step);
+    return give_converted(core, step, step->instr->arg[0].reg);
 }
 
 /* A slice lives in the storage of the instruction that made it, which a loop will run again. */
-static const tl_instr *exec_mov_tile(tl_core *core, const tl_instr *instr)
+static tl_status exec_mov_tile(tl_core *core, const tl_step *step)
 {
-    tl_tile *tile = tl_handle_at(core, instr, 0), *own = tl_storage(core, instr);
+    tl_tile *tile = tl_handle_at(core, step, 0), *own = tl_storage(core, step);
     if (tile == NULL || !tile->derived)
-        return tl_give_handle(core, instr, tile);
+        return tl_give_handle(core, step, tile);
     *own = *tile;
-    return tl_give_handle(core, instr, own);
+    return tl_give_handle(core, step, own);
 }
 
-static const tl_instr *exec_mov_tensor(tl_core *core, const tl_instr *instr)
+static tl_status exec_mov_tensor(tl_core *core, const tl_step *step)
 {
-    tl_tensor *tensor = tl_handle_at(core, instr, 0), *own = tl_storage(core, instr);
+    tl_tensor *tensor = tl_handle_at(core, step, 0), *own = tl_storage(core, step);
     if (tensor == NULL || !tensor->derived)
-        return tl_give_handle(core, instr, tensor);
+        return tl_give_handle(core, step, tensor);
     *own = *tensor;
-    return tl_give_handle(core, instr, own);
+    return tl_give_handle(core, step, own);
 }
 
 /* A register's maker, too, will run again. An alignment register is state, and is shared. */
-static const tl_instr *exec_mov_register(tl_core *core, const tl_instr *instr)
+static tl_status exec_mov_register(tl_core *core, const tl_step *step)
 {
-    const void *from = tl_handle_at(core, instr, 0);
-    return tl_give_handle(core, instr,
-                          from != NULL ? memmove(tl_storage(core, instr), from, instr->storage_size)
+    const void *from = tl_handle_at(core, step, 0);
+    return tl_give_handle(core, step,
+                          from != NULL ? memmove(tl_storage(core, step), from, step->instr->storage_size)
                                        : NULL);
 }
 
@@ -172,27 +173,27 @@ static bool verify_pick(tl_verifier *v)
     return tl_yield(v, type);
 }
 
-static const tl_instr *exec_pick(tl_core *core, const tl_instr *instr)
+static tl_status exec_pick(tl_core *core, const tl_step *step)
 {
-    const tl_value *items = &instr->arg[ITEMS];
-    tl_number index = tl_number_at(core, instr, INDEX);
+    const tl_value *items = &step->instr->arg[ITEMS];
+    tl_number index = tl_number_at(core, step, INDEX);
     if (index.u >= items->count)
-        return tl_fault(core, instr, TL_OUT_OF_RANGE,
+        return tl_fault(core, step->instr, TL_OUT_OF_RANGE,
                         "index %" PRId64 " is out of bounds for a tuple of %u items", index.i,
                         items->count);
     const tl_register *item = items->items[index.u].reg;
     if (item->type.kind == TL_SCALAR)
-        return give_converted(core, instr, item);
-    core->slot[instr->dst[0]] = core->slot[item->index];
-    return instr + 1;
+        return give_converted(core, step, item);
+    core->slot[step->dst[0]] = core->slot[item->index];
+    return TL_GO_ON;
 }
 
 static bool verify_is_null(tl_verifier *v) { return tl_yield_scalar(v, TL_BOOL); }
 
-static const tl_instr *exec_is_null(tl_core *core, const tl_instr *instr)
+static tl_status exec_is_null(tl_core *core, const tl_step *step)
 {
-    const tl_tensor *tensor = tl_handle_at(core, instr, 0);
-    return tl_give_int(core, instr, tensor->memory->base == NULL && tensor->offset == 0);
+    const tl_tensor *tensor = tl_handle_at(core, step, 0);
+    return tl_give_int(core, step, tensor->memory->base == NULL && tensor->offset == 0);
 }
 
 static const tl_family end = {.exec = exec_end};

@@ -1,17 +1,17 @@
 /* Which core this is. */
-#include "ops/exec.h"
+#include "exec/exec.h"
 
 enum { BLOCK_IDX, BLOCK_NUM, SUBBLOCK_IDX, SUBBLOCK_NUM };
 
 static bool verify_query(tl_verifier *v) { return tl_yield_scalar(v, TL_INT64); }
 
-static const tl_instr *exec_query(tl_core *core, const tl_instr *instr)
+static tl_status exec_query(tl_core *core, const tl_step *step)
 {
     int64_t answers[] = {[BLOCK_IDX] = tl_core_index(core),
                          [BLOCK_NUM] = core->block_count,
                          [SUBBLOCK_IDX] = core->subblock,
                          [SUBBLOCK_NUM] = core->subblock_count};
-    return tl_give_int(core, instr, answers[instr->op->kernel]);
+    return tl_give_int(core, step, answers[step->instr->op->kernel]);
 }
 
 static const tl_family query = {.result = TL_SCALAR, .verify = verify_query, .exec = exec_query};

@@ -28,9 +28,10 @@ static bool verify_getval(tl_verifier *v)
     return verify_access(v) && tl_yield_scalar(v, widens ? TL_INT64 : dtype);
 }
 
-void tl_index_tensor(tl_core *core, const tl_instr *instr, const tl_tensor *tensor,
+void tl_index_tensor(tl_core *core, const tl_step *step, const tl_tensor *tensor,
                      const int64_t *index, tl_window *window)
 {
+    const tl_instr *instr = step->instr;
     int64_t number = 0;
     uint64_t by_strides = 0;
     for (int axis = 0; axis < tensor->rank; axis++) {
@@ -79,21 +80,21 @@ static bool find_element(const tl_call *call, const tl_tensor *tensor, tl_window
                           .offset = tensor->offset,
                           .lost = tensor->lost};
     if (instr->arg[OFFSET].form != TL_ITEMS) {
-        int64_t offset = tl_number_at(call->core, instr, OFFSET).i;
+        int64_t offset = tl_number_at(call->core, call->step, OFFSET).i;
         tl_window_advance(window, offset, size);
         return holds_offset(tensor, offset);
     }
     bool fits = true;
     int64_t index[TL_MAX_RANK] = {0};
     for (int axis = 0; axis < tensor->rank; axis++) {
-        index[axis] = tl_item_at(call->core, instr, OFFSET, axis);
+        index[axis] = tl_item_at(call->core, call->step, OFFSET, axis);
         fits &= index[axis] >= 0 && index[axis] < tensor->shape[axis];
     }
     if (tl_kind_of(&instr->arg[CONTAINER]) == TL_TILE) {
         tl_window_advance(window, index[0], tensor->stride[0] * size);
         tl_window_advance(window, index[1], size);
     } else {
-        tl_index_tensor(call->core, instr, tensor, index, window);
+        tl_index_tensor(call->core, call->step, tensor, index, window);
     }
     return fits;
 }
@@ -103,9 +104,9 @@ static void report_index(const tl_call *call, const tl_tensor *tensor)
     const tl_instr *instr = call->instr;
     const tl_value *given = &instr->arg[OFFSET];
     int64_t index[TL_MAX_RANK] = {
-        given->form == TL_ITEMS ? 0 : tl_number_at(call->core, instr, OFFSET).i};
+        given->form == TL_ITEMS ? 0 : tl_number_at(call->core, call->step, OFFSET).i};
     for (uint32_t axis = 0; axis < given->count; axis++)
-        index[axis] = tl_item_at(call->core, instr, OFFSET, axis);
+        index[axis] = tl_item_at(call->core, call->step, OFFSET, axis);
     tl_phrase bounds = {""};
     if (tensor->rank > 0)
         tl_phrase_add(&bounds, ", whose shape is %s",
@@ -133,7 +134,7 @@ static tl_tensor as_tensor(const tl_tile *tile)
 bool tl_locate_element(tl_call *call)
 {
     const tl_instr *instr = call->instr;
-    const tl_tensor *tensor = tl_handle_at(call->core, instr, CONTAINER);
+    const tl_tensor *tensor = tl_handle_at(call->core, call->step, CONTAINER);
     tl_tensor of_tile;
     if (tl_kind_of(&instr->arg[CONTAINER]) == TL_TILE) {
         of_tile = as_tensor(call->tile[CONTAINER]);
@@ -151,7 +152,7 @@ bool tl_locate_element(tl_call *call)
 static void run_getval(tl_call *call)
 {
     const tl_view *element = &call->arg[CONTAINER];
-    tl_give_number(call->core, call->instr, tl_number_load(element->data, element->dtype));
+    tl_give_number(call->core, call->step, tl_number_load(element->data, element->dtype));
 }
 
 static void run_setval(tl_call *call)

@@ -4,7 +4,7 @@
 
 #include "ir/releases.h"
 #include "ir/types.h"
-#include "ops/exec.h"
+#include "exec/exec.h"
 #include "ops/scalar/floats.h"
 
 enum { LHS, RHS };
@@ -59,22 +59,22 @@ static tl_dtype common_dtype(tl_dtype lhs, tl_dtype rhs)
     return tl_dtype_size(rhs) > tl_dtype_size(lhs) ? rhs : lhs;
 }
 
-static tl_number operand_as(const tl_core *core, const tl_instr *instr, int operand)
+static tl_number operand_as(const tl_core *core, const tl_step *step, int operand)
 {
-    return tl_number_convert(tl_number_at(core, instr, operand), tl_type_of(instr, operand)->dtype,
-                             instr->dtype);
+    return tl_number_convert(tl_number_at(core, step, operand), tl_type_of(step->instr, operand)->dtype,
+                             step->dtype);
 }
 
 /* A side that is declared with the op's dtype is not cast, so it keeps what C's promotion added.
  * The exceptions are the ops that PyPTO writes out with variables or casts of that dtype. */
-static tl_number integer_operand(const tl_core *core, const tl_instr *instr, int operand)
+static tl_number integer_operand(const tl_core *core, const tl_step *step, int operand)
 {
-    operation op = (operation)instr->op->kernel;
+    operation op = (operation)step->instr->op->kernel;
     bool is_cast = op == MIN || op == MAX || op == CEILDIV ||
-                   ((op == FLOORDIV || op == MOD) && tl_dtype_in(instr->dtype, TL_SIGNED_INTS));
-    if (!is_cast && tl_declared_dtype(instr->arg[operand].reg) == instr->dtype)
-        return tl_number_at(core, instr, operand);
-    return operand_as(core, instr, operand);
+                   ((op == FLOORDIV || op == MOD) && tl_dtype_in(step->dtype, TL_SIGNED_INTS));
+    if (!is_cast && tl_declared_dtype(step->instr->arg[operand].reg) == step->dtype)
+        return tl_number_at(core, step, operand);
+    return operand_as(core, step, operand);
 }
 
 static bool yield_promoted(tl_verifier *v)
@@ -105,18 +105,18 @@ static bool holds(operation relation, int order)
     }
 }
 
-static const tl_instr *give_float(tl_core *core, const tl_instr *instr, double value)
+static tl_status give_float(tl_core *core, const tl_step *step, double value)
 {
-    return tl_give_number(core, instr,
+    return tl_give_number(core, step,
                           isnan(value)
-                              ? tl_computed_nan(instr->dtype)
-                              : tl_number_convert((tl_number){.f = value}, TL_FP64, instr->dtype));
+                              ? tl_computed_nan(step->dtype)
+                              : tl_number_convert((tl_number){.f = value}, TL_FP64, step->dtype));
 }
 
-static const tl_instr *give_wrapped(tl_core *core, const tl_instr *instr, uint64_t value)
+static tl_status give_wrapped(tl_core *core, const tl_step *step, uint64_t value)
 {
     return tl_give_number(
-        core, instr, tl_number_convert((tl_number){.u = value}, TL_UINT64, promoted(instr->dtype)));
+        core, step, tl_number_convert((tl_number){.u = value}, TL_UINT64, promoted(step->dtype)));
 }
 
 /* IEEE 754's minimum or maximum: -0 is less than 0, and a NaN on either side gives NaN. */
@@ -148,102 +148,103 @@ static double float_result(operation op, double a, double b)
     }
 }
 
-static const tl_instr *exec_float(tl_core *core, const tl_instr *instr)
+static tl_status exec_float(tl_core *core, const tl_step *step)
 {
-    operation op = (operation)instr->op->kernel;
-    double a = operand_as(core, instr, LHS).f, b = operand_as(core, instr, RHS).f;
+    operation op = (operation)step->instr->op->kernel;
+    double a = operand_as(core, step, LHS).f, b = operand_as(core, step, RHS).f;
     if (op == MOD)
-        return tl_give_number(core, instr, tl_float_remainder((float)a, (float)b, instr->dtype));
+        return tl_give_number(core, step, tl_float_remainder((float)a, (float)b, step->dtype));
     if (op < EQ)
-        return give_float(core, instr, float_result(op, a, b));
-    return tl_give_int(core, instr, isunordered(a, b) ? op == NE : holds(op, (a > b) - (a < b)));
+        return give_float(core, step, float_result(op, a, b));
+    return tl_give_int(core, step, isunordered(a, b) ? op == NE : holds(op, (a > b) - (a < b)));
 }
 
 /* A SIMT thread's min and max pass over a NaN, as pl.simt.min and pl.simt.max do. */
-static const tl_instr *exec_simt_extremum(tl_core *core, const tl_instr *instr)
+static tl_status exec_simt_extremum(tl_core *core, const tl_step *step)
 {
-    double a = operand_as(core, instr, LHS).f, b = operand_as(core, instr, RHS).f;
-    return give_float(core, instr,
-                      extremum((operation)instr->op->kernel, isnan(a) ? b : a, isnan(b) ? a : b));
+    double a = operand_as(core, step, LHS).f, b = operand_as(core, step, RHS).f;
+    return give_float(core, step,
+                      extremum((operation)step->instr->op->kernel, isnan(a) ? b : a, isnan(b) ? a : b));
 }
 
-static const tl_instr *divide(tl_core *core, const tl_instr *instr, tl_number a, tl_number b)
+static tl_status divide(tl_core *core, const tl_step *step, tl_number a, tl_number b)
 {
+    const tl_instr *instr = step->instr;
     operation op = (operation)instr->op->kernel;
     if (b.u == 0)
         return tl_fault(core, instr, TL_RUNTIME_FAILURE, "integer division by zero");
-    if ((a.i >= 0 && b.i > 0) || instr->dtype == TL_UINT64) {
+    if ((a.i >= 0 && b.i > 0) || step->dtype == TL_UINT64) {
         uint64_t quotient = a.u / b.u, remainder = a.u % b.u;
         return tl_give_number(
-            core, instr,
+            core, step,
             (tl_number){.u = op == MOD ? remainder : quotient + (op == CEILDIV && remainder != 0)});
     }
     int64_t quotient = b.i == -1 ? (int64_t)-a.u : a.i / b.i;
     int64_t remainder = b.i == -1 ? 0 : a.i % b.i;
     bool negative = (a.i < 0) != (b.i < 0);
     if (op == CEILDIV)
-        return give_wrapped(core, instr, (uint64_t)quotient + (remainder != 0 && !negative));
+        return give_wrapped(core, step, (uint64_t)quotient + (remainder != 0 && !negative));
     int64_t truncated = op == MOD ? remainder : quotient;
     /* PyPTO leaves an unsigned dtype to C, even where promotion has made a side negative. */
-    if (remainder == 0 || !negative || tl_dtype_in(instr->dtype, TL_UNSIGNED_INTS))
-        return give_wrapped(core, instr, (uint64_t)truncated);
+    if (remainder == 0 || !negative || tl_dtype_in(step->dtype, TL_UNSIGNED_INTS))
+        return give_wrapped(core, step, (uint64_t)truncated);
     int64_t floored = op == MOD ? remainder + b.i : quotient - 1;
-    const tl_defaults *release = instr->plan;
+    const tl_defaults *release = step->plan;
     if (release->floors_division)
-        return give_wrapped(core, instr, (uint64_t)floored);
+        return give_wrapped(core, step, (uint64_t)floored);
     tl_find(core, instr, TL_NEGATIVE_DIVISION,
             "%" PRId64 " %s %" PRId64 " is %" PRId64
             " at run time, where Python gives %" PRId64 TL_HINT
             "the 2026-08 release rounds towards zero; keep both sides non-negative",
             a.i, op == MOD ? "%" : "//", b.i, truncated, floored);
-    return give_wrapped(core, instr, (uint64_t)truncated);
+    return give_wrapped(core, step, (uint64_t)truncated);
 }
 
-static const tl_instr *shift(tl_core *core, const tl_instr *instr, tl_number a, int64_t count)
+static tl_status shift(tl_core *core, const tl_step *step, tl_number a, int64_t count)
 {
-    tl_dtype dtype = promoted(instr->dtype);
+    tl_dtype dtype = promoted(step->dtype);
     int64_t bits = tl_dtypes[dtype].bits;
     if (count < 0 || count >= bits)
-        return tl_fault(core, instr, TL_OUT_OF_RANGE,
+        return tl_fault(core, step->instr, TL_OUT_OF_RANGE,
                         "a shift by %" PRId64 " is undefined for %s; it must be in 0..%" PRId64,
                         count, tl_dtype_name(dtype), bits - 1);
-    if (instr->op->kernel == SHL)
-        return give_wrapped(core, instr, a.u << count);
+    if (step->instr->op->kernel == SHL)
+        return give_wrapped(core, step, a.u << count);
     bool is_signed = tl_dtype_in(dtype, TL_SIGNED_INTS);
-    return give_wrapped(core, instr, is_signed ? (uint64_t)(a.i >> count) : a.u >> count);
+    return give_wrapped(core, step, is_signed ? (uint64_t)(a.i >> count) : a.u >> count);
 }
 
-static const tl_instr *exec_integer(tl_core *core, const tl_instr *instr)
+static tl_status exec_integer(tl_core *core, const tl_step *step)
 {
-    operation op = (operation)instr->op->kernel;
-    tl_number a = integer_operand(core, instr, LHS), b = integer_operand(core, instr, RHS);
-    int order = instr->dtype == TL_UINT64 ? (a.u > b.u) - (a.u < b.u) : (a.i > b.i) - (a.i < b.i);
+    operation op = (operation)step->instr->op->kernel;
+    tl_number a = integer_operand(core, step, LHS), b = integer_operand(core, step, RHS);
+    int order = step->dtype == TL_UINT64 ? (a.u > b.u) - (a.u < b.u) : (a.i > b.i) - (a.i < b.i);
     switch (op) {
     case ADD:
-        return give_wrapped(core, instr, a.u + b.u);
+        return give_wrapped(core, step, a.u + b.u);
     case SUB:
-        return give_wrapped(core, instr, a.u - b.u);
+        return give_wrapped(core, step, a.u - b.u);
     case MUL:
-        return give_wrapped(core, instr, a.u * b.u);
+        return give_wrapped(core, step, a.u * b.u);
     case MIN:
-        return tl_give_number(core, instr, order < 0 ? a : b);
+        return tl_give_number(core, step, order < 0 ? a : b);
     case MAX:
-        return tl_give_number(core, instr, order > 0 ? a : b);
+        return tl_give_number(core, step, order > 0 ? a : b);
     case FLOORDIV:
     case MOD:
     case CEILDIV:
-        return divide(core, instr, a, b);
+        return divide(core, step, a, b);
     case AND:
-        return give_wrapped(core, instr, a.u & b.u);
+        return give_wrapped(core, step, a.u & b.u);
     case OR:
-        return give_wrapped(core, instr, a.u | b.u);
+        return give_wrapped(core, step, a.u | b.u);
     case XOR:
-        return give_wrapped(core, instr, a.u ^ b.u);
+        return give_wrapped(core, step, a.u ^ b.u);
     case SHL:
     case SHR:
-        return shift(core, instr, a, tl_number_at(core, instr, RHS).i);
+        return shift(core, step, a, tl_number_at(core, step, RHS).i);
     default:
-        return tl_give_int(core, instr, holds(op, order));
+        return tl_give_int(core, step, holds(op, order));
     }
 }
 
@@ -267,9 +268,9 @@ INT64_EXEC(le, a.i <= b.i)
 INT64_EXEC(gt, a.i > b.i)
 INT64_EXEC(ge, a.i >= b.i)
 
-static const tl_instr *exec_divide(tl_core *core, const tl_instr *instr)
+static tl_status exec_divide(tl_core *core, const tl_step *step)
 {
-    return divide(core, instr, tl_number_at(core, instr, LHS), tl_number_at(core, instr, RHS));
+    return divide(core, step, tl_number_at(core, step, LHS), tl_number_at(core, step, RHS));
 }
 
 static tl_exec_fn *const int64_execs[GE + 1] = {
@@ -314,21 +315,21 @@ static tl_number float_unary(operation op, tl_number x, tl_dtype dtype)
     return (tl_number){.f = op == CEIL ? ceil(x.f) : floor(x.f)};
 }
 
-static const tl_instr *exec_unary(tl_core *core, const tl_instr *instr)
+static tl_status exec_unary(tl_core *core, const tl_step *step)
 {
-    operation op = (operation)instr->op->kernel;
+    operation op = (operation)step->instr->op->kernel;
     if (op == NOT || op == TRUTH)
-        return tl_give_int(core, instr, operand_as(core, instr, 0).u ^ (op == NOT));
-    tl_number x = tl_number_at(core, instr, 0);
-    if (is_float(instr->dtype))
-        return tl_give_number(core, instr, float_unary(op, x, instr->dtype));
+        return tl_give_int(core, step, operand_as(core, step, 0).u ^ (op == NOT));
+    tl_number x = tl_number_at(core, step, 0);
+    if (is_float(step->dtype))
+        return tl_give_number(core, step, float_unary(op, x, step->dtype));
     if (op == ABS)
         return tl_give_number(
-            core, instr,
-            tl_number_convert((tl_number){.u = x.i < 0 ? -x.u : x.u}, TL_UINT64, instr->dtype));
+            core, step,
+            tl_number_convert((tl_number){.u = x.i < 0 ? -x.u : x.u}, TL_UINT64, step->dtype));
     if (op == NEG || op == INVERT)
-        return give_wrapped(core, instr, op == NEG ? -x.u : ~x.u);
-    return tl_give_number(core, instr, x);
+        return give_wrapped(core, step, op == NEG ? -x.u : ~x.u);
+    return tl_give_number(core, step, x);
 }
 
 static bool verify_unary(tl_verifier *v)
@@ -351,16 +352,16 @@ static bool verify_unary(tl_verifier *v)
 
 enum { VALUE, DTYPE };
 
-static const tl_instr *exec_astype(tl_core *core, const tl_instr *instr)
+static tl_status exec_astype(tl_core *core, const tl_step *step)
 {
-    return tl_give_number(core, instr,
-                          tl_scalar_cast(tl_number_at(core, instr, VALUE),
-                                         tl_type_of(instr, VALUE)->dtype, instr->dtype));
+    return tl_give_number(core, step,
+                          tl_scalar_cast(tl_number_at(core, step, VALUE),
+                                         tl_type_of(step->instr, VALUE)->dtype, step->dtype));
 }
 
-static const tl_instr *exec_simt_astype(tl_core *core, const tl_instr *instr)
+static tl_status exec_simt_astype(tl_core *core, const tl_step *step)
 {
-    return tl_give_number(core, instr, operand_as(core, instr, VALUE));
+    return tl_give_number(core, step, operand_as(core, step, VALUE));
 }
 
 static bool yield_named_dtype(tl_verifier *v)

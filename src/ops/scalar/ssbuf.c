@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "ops/call.h"
+#include "exec/call.h"
 
 enum { FIELDS, FIELD, ITEM, OFFSET, BUFFER, VALUE };
 
@@ -51,7 +51,7 @@ static bool locate_item(tl_call *call)
     const tl_instr *instr = call->instr;
     const layout *plan = instr->plan;
     int64_t size = (int64_t)tl_dtype_size(instr->dtype);
-    int64_t offset = tl_number_at(call->core, instr, OFFSET).i;
+    int64_t offset = tl_number_at(call->core, call->step, OFFSET).i;
     tl_window window = {.view = {.memory = &call->core->siblings[TL_CUBE_SIBLING].ssbuf,
                                  .pitch = size,
                                  .step = size,
@@ -74,7 +74,7 @@ static bool locate_item(tl_call *call)
 static void run_load(tl_call *call)
 {
     const tl_view *item = &call->arg[BUFFER];
-    tl_give_number(call->core, call->instr, tl_number_load(item->data, item->dtype));
+    tl_give_number(call->core, call->step, tl_number_load(item->data, item->dtype));
 }
 
 static void run_store(tl_call *call)

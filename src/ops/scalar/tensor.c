@@ -2,20 +2,20 @@
 #include <inttypes.h>
 
 #include "machine/window.h"
-#include "ops/exec.h"
+#include "exec/exec.h"
 
 enum { SOURCE };
 
 /* The result starts as a copy of the source, with the dtype of the result's type. */
-static tl_tensor *derive(tl_core *core, const tl_instr *instr)
+static tl_tensor *derive(tl_core *core, const tl_step *step)
 {
-    tl_tensor *tensor = tl_storage(core, instr);
-    *tensor = *(const tl_tensor *)tl_handle_at(core, instr, SOURCE);
+    tl_tensor *tensor = tl_storage(core, step);
+    *tensor = *(const tl_tensor *)tl_handle_at(core, step, SOURCE);
     tensor->derived = true;
     tensor->walk_count = 0;
     tensor->in_bytes = false;
-    tensor->dtype = instr->result[0]->type.dtype;
-    tensor->rank = instr->result[0]->type.rank;
+    tensor->dtype = step->instr->result[0]->type.dtype;
+    tensor->rank = step->instr->result[0]->type.rank;
     return tensor;
 }
 
@@ -58,10 +58,10 @@ static bool verify_extent(tl_verifier *v)
            tl_yield_scalar(v, TL_INT64);
 }
 
-static const tl_instr *exec_extent(tl_core *core, const tl_instr *instr)
+static tl_status exec_extent(tl_core *core, const tl_step *step)
 {
-    const tl_tensor *tensor = tl_handle_at(core, instr, SOURCE);
-    return tl_give_int(core, instr, tensor->shape[instr->arg[AXIS].constant]);
+    const tl_tensor *tensor = tl_handle_at(core, step, SOURCE);
+    return tl_give_int(core, step, tensor->shape[step->instr->arg[AXIS].constant]);
 }
 
 enum { POINTER_DTYPE = 1 };
@@ -71,9 +71,9 @@ static bool verify_make_ptr(tl_verifier *v)
     return tl_yield(v, derived_type(v, TL_POINTER, POINTER_DTYPE));
 }
 
-static const tl_instr *exec_make_ptr(tl_core *core, const tl_instr *instr)
+static tl_status exec_make_ptr(tl_core *core, const tl_step *step)
 {
-    return tl_give_handle(core, instr, derive(core, instr));
+    return tl_give_handle(core, step, derive(core, step));
 }
 
 enum { OFFSET = 1, VIEW_SHAPE };
@@ -83,11 +83,11 @@ static bool verify_addptr(tl_verifier *v)
     return require_whole_bytes(v) && tl_yield(v, derived_type(v, TL_POINTER, SOURCE));
 }
 
-static const tl_instr *exec_addptr(tl_core *core, const tl_instr *instr)
+static tl_status exec_addptr(tl_core *core, const tl_step *step)
 {
-    tl_tensor *pointer = derive(core, instr);
-    advance(pointer, tl_number_at(core, instr, OFFSET).i, 1);
-    return tl_give_handle(core, instr, pointer);
+    tl_tensor *pointer = derive(core, step);
+    advance(pointer, tl_number_at(core, step, OFFSET).i, 1);
+    return tl_give_handle(core, step, pointer);
 }
 
 static bool read_shape(const tl_verifier *v, int operand, tl_type *type)
@@ -107,16 +107,16 @@ static bool read_shape(const tl_verifier *v, int operand, tl_type *type)
     return true;
 }
 
-static const tl_instr *give_shaped(tl_core *core, const tl_instr *instr, int operand,
+static tl_status give_shaped(tl_core *core, const tl_step *step, int operand,
                                    tl_tensor *tensor)
 {
     for (int axis = 0; axis < tensor->rank; axis++) {
-        tensor->shape[axis] = tl_item_at(core, instr, operand, axis);
+        tensor->shape[axis] = tl_item_at(core, step, operand, axis);
         if (tensor->shape[axis] < 0)
-            return tl_fault(core, instr, TL_INVALID_SHAPE, "axis %d has an extent of %" PRId64,
+            return tl_fault(core, step->instr, TL_INVALID_SHAPE, "axis %d has an extent of %" PRId64,
                             axis, tensor->shape[axis]);
     }
-    return tl_give_handle(core, instr, tensor);
+    return tl_give_handle(core, step, tensor);
 }
 
 enum { SHAPE = 1, STRIDE, TENSOR_DTYPE, LAYOUT, DEPTH, FORWARD_IDS, BACKWARD_IDS };
@@ -132,20 +132,20 @@ static bool verify_make_tensor(tl_verifier *v)
            tl_yield(v, type);
 }
 
-static const tl_instr *exec_make_tensor(tl_core *core, const tl_instr *instr)
+static tl_status exec_make_tensor(tl_core *core, const tl_step *step)
 {
-    tl_tensor *tensor = derive(core, instr);
+    tl_tensor *tensor = derive(core, step);
     int64_t dense = 1;
     for (int axis = tensor->rank - 1; axis >= 0; axis--) {
-        if (tl_given(instr, STRIDE)) {
-            tensor->stride[axis] = tl_item_at(core, instr, STRIDE, axis);
+        if (tl_given(step->instr, STRIDE)) {
+            tensor->stride[axis] = tl_item_at(core, step, STRIDE, axis);
         } else {
             tensor->stride[axis] = dense;
             tensor->lost |= axis > 0 && __builtin_mul_overflow(
-                                            dense, tl_item_at(core, instr, SHAPE, axis), &dense);
+                                            dense, tl_item_at(core, step, SHAPE, axis), &dense);
         }
     }
-    return give_shaped(core, instr, SHAPE, tensor);
+    return give_shaped(core, step, SHAPE, tensor);
 }
 
 static bool verify_view(tl_verifier *v)
@@ -160,22 +160,22 @@ static bool verify_view(tl_verifier *v)
            read_shape(v, VIEW_SHAPE, &type) && tl_yield(v, type);
 }
 
-static const tl_instr *exec_view(tl_core *core, const tl_instr *instr)
+static tl_status exec_view(tl_core *core, const tl_step *step)
 {
-    tl_tensor *tensor = derive(core, instr);
-    bool linear = instr->arg[OFFSET].form != TL_ITEMS;
-    int64_t rest = linear ? tl_number_at(core, instr, OFFSET).i : 0;
+    tl_tensor *tensor = derive(core, step);
+    bool linear = step->instr->arg[OFFSET].form != TL_ITEMS;
+    int64_t rest = linear ? tl_number_at(core, step, OFFSET).i : 0;
     for (int axis = tensor->rank - 1; axis >= 0; axis--) {
         int64_t extent = tensor->shape[axis], at = rest;
         if (!linear) {
-            at = tl_item_at(core, instr, OFFSET, axis);
+            at = tl_item_at(core, step, OFFSET, axis);
         } else if (axis > 0 && extent > 0) {
             at = rest % extent;
             rest /= extent;
         }
         advance(tensor, at, tensor->stride[axis]);
     }
-    return give_shaped(core, instr, VIEW_SHAPE, tensor);
+    return give_shaped(core, step, VIEW_SHAPE, tensor);
 }
 
 enum { NEW_STRIDE = 1 };
@@ -186,13 +186,13 @@ static bool verify_set_stride(tl_verifier *v)
     return v->instr->arg[NEW_STRIDE].count == 2 || tl_require_items(v, NEW_STRIDE, rank);
 }
 
-static const tl_instr *exec_set_stride(tl_core *core, const tl_instr *instr)
+static tl_status exec_set_stride(tl_core *core, const tl_step *step)
 {
-    tl_tensor *tensor = tl_handle_at(core, instr, SOURCE);
-    tensor->walk_count = (uint8_t)instr->arg[NEW_STRIDE].count;
+    tl_tensor *tensor = tl_handle_at(core, step, SOURCE);
+    tensor->walk_count = (uint8_t)step->instr->arg[NEW_STRIDE].count;
     for (int i = 0; i < tensor->walk_count; i++)
-        tensor->walk[i] = tl_item_at(core, instr, NEW_STRIDE, i);
-    return instr + 1;
+        tensor->walk[i] = tl_item_at(core, step, NEW_STRIDE, i);
+    return TL_GO_ON;
 }
 
 static const tl_family extent = {

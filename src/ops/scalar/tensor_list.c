@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "ops/exec.h"
+#include "exec/exec.h"
 
 enum { DESCRIPTOR, INDEX, AXIS, ARRAYS = AXIS };
 
@@ -32,32 +32,32 @@ static uint64_t words_left(const tl_tensor *pointer)
                : (pointer->memory->size - offset) / WORD;
 }
 
-static bool refuse_descriptor(tl_core *core, const tl_instr *instr)
+static bool refuse_descriptor(tl_core *core, const tl_step *step)
 {
-    tl_fault(core, instr, TL_INVALID_ARGUMENT,
+    tl_fault(core, step->instr, TL_INVALID_ARGUMENT,
              "`%s` does not point at a whole tensor list descriptor" TL_HINT
              "pass the result of pl.make_list_tensor_desc",
-             tl_name_of(instr, DESCRIPTOR));
+             tl_name_of(step->instr, DESCRIPTOR));
     return false;
 }
 
-static bool find_entry(tl_core *core, const tl_instr *instr, entry *found)
+static bool find_entry(tl_core *core, const tl_step *step, entry *found)
 {
-    const tl_tensor *descriptor = tl_handle_at(core, instr, DESCRIPTOR);
+    const tl_tensor *descriptor = tl_handle_at(core, step, DESCRIPTOR);
     uint64_t length = words_left(descriptor);
     if (length <= TABLE_WITHOUT_SHAPES)
-        return refuse_descriptor(core, instr);
+        return refuse_descriptor(core, step);
     const uint8_t *words = descriptor->memory->base + descriptor->offset;
     uint64_t head = word_at(words, 1), rank = head & UINT32_MAX, count = head >> 32;
     uint64_t table = rank == 0 ? TABLE_WITHOUT_SHAPES : 1 + (count * (1 + rank));
     if (count == 0 || table > length || count > length - table || word_at(words, 0) != table * WORD)
-        return refuse_descriptor(core, instr);
+        return refuse_descriptor(core, step);
 
-    tl_number index = tl_number_at(core, instr, INDEX);
+    tl_number index = tl_number_at(core, step, INDEX);
     if (index.u >= count) {
-        tl_fault(core, instr, TL_OUT_OF_RANGE,
+        tl_fault(core, step->instr, TL_OUT_OF_RANGE,
                  "there is no tensor %" PRId64 " in `%s`, which lists %" PRIu64, index.i,
-                 tl_name_of(instr, DESCRIPTOR), count);
+                 tl_name_of(step->instr, DESCRIPTOR), count);
         return false;
     }
     *found = (entry){word_at(words, table + index.u), rank,
@@ -85,29 +85,30 @@ static bool verify_pointer(tl_verifier *v)
     return verify_index(v) && tl_yield(v, type);
 }
 
-static const tl_instr *exec_pointer(tl_core *core, const tl_instr *instr)
+static tl_status exec_pointer(tl_core *core, const tl_step *step)
 {
+    const tl_instr *instr = step->instr;
     entry listed;
-    if (!find_entry(core, instr, &listed))
-        return NULL;
+    if (!find_entry(core, step, &listed))
+        return TL_FAILED;
     const tl_value *arrays = &instr->arg[ARRAYS];
     for (uint32_t i = 0; i < arrays->count; i++) {
         const tl_tensor *array = core->slot[arrays->items[i].reg->index].handle;
         uint64_t offset = listed.address - (uintptr_t)array->memory->base;
         if (offset < array->memory->size) {
-            tl_tensor *pointer = tl_storage(core, instr);
+            tl_tensor *pointer = tl_storage(core, step);
             *pointer = (tl_tensor){.memory = array->memory,
                                    .offset = (int64_t)offset,
                                    .derived = true,
                                    .dtype = instr->result[0]->type.dtype};
-            return tl_give_handle(core, instr, pointer);
+            return tl_give_handle(core, step, pointer);
         }
     }
     return tl_fault(core, instr, TL_INVALID_ARGUMENT,
                     "tensor %" PRId64 " of `%s` has the address 0x%" PRIx64
                     ", which lies in no live array" TL_HINT
                     "keep the listed tensors in a list until the launch has returned",
-                    tl_number_at(core, instr, INDEX).i, tl_name_of(instr, DESCRIPTOR),
+                    tl_number_at(core, step, INDEX).i, tl_name_of(instr, DESCRIPTOR),
                     listed.address);
 }
 
@@ -118,12 +119,13 @@ static bool verify_dim(tl_verifier *v)
            tl_yield_scalar(v, TL_INT64);
 }
 
-static const tl_instr *exec_dim(tl_core *core, const tl_instr *instr)
+static tl_status exec_dim(tl_core *core, const tl_step *step)
 {
+    const tl_instr *instr = step->instr;
     entry listed;
-    if (!find_entry(core, instr, &listed))
-        return NULL;
-    tl_number axis = tl_number_at(core, instr, AXIS);
+    if (!find_entry(core, step, &listed))
+        return TL_FAILED;
+    tl_number axis = tl_number_at(core, step, AXIS);
     if (listed.rank == 0)
         return tl_fault(core, instr, TL_INVALID_ARGUMENT,
                         "`%s` holds no shapes" TL_HINT "give pl.make_list_tensor_desc a `shape`",
@@ -132,7 +134,7 @@ static const tl_instr *exec_dim(tl_core *core, const tl_instr *instr)
         return tl_fault(core, instr, TL_OUT_OF_RANGE,
                         "there is no axis %" PRId64 " in the shapes of `%s`, of rank %" PRIu64,
                         axis.i, tl_name_of(instr, DESCRIPTOR), listed.rank);
-    return tl_give_number(core, instr, (tl_number){.u = word_at(listed.extents, axis.u)});
+    return tl_give_number(core, step, (tl_number){.u = word_at(listed.extents, axis.u)});
 }
 
 static const tl_family pointer = {

@@ -79,22 +79,23 @@ static bool verify_atomic(tl_verifier *v)
 }
 
 /* The element's view, whose data is NULL if it is out of bounds. */
-static tl_view find_element(tl_core *core, const tl_instr *instr)
+static tl_view find_element(tl_core *core, const tl_step *step)
 {
-    uint32_t size = (uint32_t)tl_dtype_size(instr->dtype);
+    const tl_instr *instr = step->instr;
+    uint32_t size = (uint32_t)tl_dtype_size(step->dtype);
     tl_window window = {.view = {.pitch = size,
                                  .step = size,
                                  .rows = 1,
                                  .cols = 1,
-                                 .dtype = instr->dtype,
+                                 .dtype = step->dtype,
                                  .size = size}};
     int rank = (int)instr->arg[OFFSET].count;
     int64_t index[TL_MAX_RANK] = {0}, room[2] = {0};
     const int64_t *shape = room;
     for (int axis = 0; axis < rank; axis++)
-        index[axis] = tl_item_at(core, instr, OFFSET, axis);
+        index[axis] = tl_item_at(core, step, OFFSET, axis);
     if (tl_type_of(instr, TARGET)->kind == TL_TILE) {
-        const tl_tile *tile = tl_handle_at(core, instr, TARGET);
+        const tl_tile *tile = tl_handle_at(core, step, TARGET);
         window.view.memory = tile->view.memory;
         window.offset = tile->view.data - tile->view.memory->base;
         tl_window_advance(&window, index[0], tile->view.pitch);
@@ -102,11 +103,11 @@ static tl_view find_element(tl_core *core, const tl_instr *instr)
         room[0] = tile->room_rows;
         room[1] = tile->room_cols;
     } else {
-        const tl_tensor *tensor = tl_handle_at(core, instr, TARGET);
+        const tl_tensor *tensor = tl_handle_at(core, step, TARGET);
         window.view.memory = tensor->memory;
         window.offset = tensor->offset;
         window.lost = tensor->lost;
-        tl_index_tensor(core, instr, tensor, index, &window);
+        tl_index_tensor(core, step, tensor, index, &window);
         shape = tensor->shape;
     }
     bool fits = tl_window_is_inside(&window);
@@ -123,10 +124,10 @@ static tl_view find_element(tl_core *core, const tl_instr *instr)
     return window.view;
 }
 
-static tl_number operand_as_element(const tl_core *core, const tl_instr *instr, int operand)
+static tl_number operand_as_element(const tl_core *core, const tl_step *step, int operand)
 {
-    return tl_number_convert(tl_number_at(core, instr, operand), tl_type_of(instr, operand)->dtype,
-                             instr->dtype);
+    return tl_number_convert(tl_number_at(core, step, operand), tl_type_of(step->instr, operand)->dtype,
+                             step->dtype);
 }
 
 tl_number tl_simt_poison(tl_dtype dtype)
@@ -136,48 +137,48 @@ tl_number tl_simt_poison(tl_dtype dtype)
     return tl_number_load(&bytes, dtype);
 }
 
-static const tl_instr *exec_load(tl_core *core, const tl_instr *instr)
+static tl_status exec_load(tl_core *core, const tl_step *step)
 {
-    tl_view element = find_element(core, instr);
+    tl_view element = find_element(core, step);
     if (element.data == NULL)
-        return tl_give_number(core, instr, tl_simt_poison(instr->dtype));
-    if (core->watch != NULL && !tl_simt_watch(core, instr, &element, NULL))
-        return NULL;
-    return tl_give_number(core, instr, tl_number_load(element.data, instr->dtype));
+        return tl_give_number(core, step, tl_simt_poison(step->dtype));
+    if (core->watch != NULL && !tl_simt_watch(core, step, &element, NULL))
+        return TL_FAILED;
+    return tl_give_number(core, step, tl_number_load(element.data, step->dtype));
 }
 
-static const tl_instr *exec_store(tl_core *core, const tl_instr *instr)
+static tl_status exec_store(tl_core *core, const tl_step *step)
 {
-    tl_view element = find_element(core, instr);
+    tl_view element = find_element(core, step);
     if (element.data == NULL)
-        return instr + 1;
+        return TL_GO_ON;
     uint64_t bytes = 0;
-    tl_number_store(&bytes, instr->dtype, operand_as_element(core, instr, VALUE));
-    if (core->watch != NULL && !tl_simt_watch(core, instr, &element, &bytes))
-        return NULL;
+    tl_number_store(&bytes, step->dtype, operand_as_element(core, step, VALUE));
+    if (core->watch != NULL && !tl_simt_watch(core, step, &element, &bytes))
+        return TL_FAILED;
     memcpy(element.data, &bytes, element.size);
-    return instr + 1;
+    return TL_GO_ON;
 }
 
-static const tl_instr *exec_atomic(tl_core *core, const tl_instr *instr)
+static tl_status exec_atomic(tl_core *core, const tl_step *step)
 {
-    tl_view element = find_element(core, instr);
-    tl_number old = tl_simt_poison(instr->dtype);
+    tl_view element = find_element(core, step);
+    tl_number old = tl_simt_poison(step->dtype);
     if (element.data != NULL) {
-        if (core->watch != NULL && !tl_simt_watch(core, instr, &element, NULL))
-            return NULL;
-        tl_atomic kind = (tl_atomic)instr->op->kernel;
+        if (core->watch != NULL && !tl_simt_watch(core, step, &element, NULL))
+            return TL_FAILED;
+        tl_atomic kind = (tl_atomic)step->instr->op->kernel;
         tl_number value =
-            operand_as_element(core, instr, kind == TL_ATOMIC_CAS ? CAS_VALUE : VALUE);
-        old = tl_number_load(element.data, instr->dtype);
-        tl_number left = tl_atomic_update(kind, instr->dtype, old, value,
-                                          operand_as_element(core, instr, VALUE));
-        tl_number_store(element.data, instr->dtype, left);
+            operand_as_element(core, step, kind == TL_ATOMIC_CAS ? CAS_VALUE : VALUE);
+        old = tl_number_load(element.data, step->dtype);
+        tl_number left = tl_atomic_update(kind, step->dtype, old, value,
+                                          operand_as_element(core, step, VALUE));
+        tl_number_store(element.data, step->dtype, left);
         if (core->watch != NULL && core->simt->plan->fences && element.memory->space == TL_DDR &&
-            !tl_simt_watch_hand_over(core, instr, element.data, left.u != old.u))
-            return NULL;
+            !tl_simt_watch_hand_over(core, step, element.data, left.u != old.u))
+            return TL_FAILED;
     }
-    return instr->result_count > 0 ? tl_give_number(core, instr, old) : instr + 1;
+    return step->instr->result_count > 0 ? tl_give_number(core, step, old) : TL_GO_ON;
 }
 
 #define ELEMENT(role)                                                                              \

@@ -60,10 +60,10 @@ static bool verify_cast(tl_verifier *v)
     return tl_yield_scalar(v, to);
 }
 
-static uint64_t bits_of_value(const tl_core *core, const tl_instr *instr)
+static uint64_t bits_of_value(const tl_core *core, const tl_step *step)
 {
     uint64_t bits = 0;
-    tl_number_store(&bits, instr->dtype, tl_simt_operand(core, instr, VALUE));
+    tl_number_store(&bits, step->dtype, tl_simt_operand(core, step, VALUE));
     return bits;
 }
 
@@ -77,17 +77,17 @@ static uint64_t convert_by_way_of_fp32(const tl_conversion *how, uint64_t bits)
     return tl_convert(&second, tl_convert(&first, bits));
 }
 
-static const tl_instr *exec_cast(tl_core *core, const tl_instr *instr)
+static tl_status exec_cast(tl_core *core, const tl_step *step)
 {
-    const tl_conversion *how = instr->plan;
-    if (instr->arg[MODE].constant == CAST_NONE)
+    const tl_conversion *how = step->plan;
+    if (step->instr->arg[MODE].constant == CAST_NONE)
         return tl_give_number(
-            core, instr,
-            tl_number_convert(tl_simt_operand(core, instr, VALUE), how->from, how->to));
-    uint64_t bits = bits_of_value(core, instr);
+            core, step,
+            tl_number_convert(tl_simt_operand(core, step, VALUE), how->from, how->to));
+    uint64_t bits = bits_of_value(core, step);
     bool rounds_twice = tl_dtype_in(how->from, TL_INTS_64) && tl_dtype_in(how->to, TL_HALVES);
     bits = rounds_twice ? convert_by_way_of_fp32(how, bits) : tl_convert(how, bits);
-    return tl_give_number(core, instr, tl_number_load(&bits, how->to));
+    return tl_give_number(core, step, tl_number_load(&bits, how->to));
 }
 
 #define BITCAST_DTYPES (TL_FLOATS | INTS_16 | TL_INTS_32)
@@ -111,10 +111,10 @@ static bool verify_bitcast(tl_verifier *v)
     return tl_yield_scalar(v, to);
 }
 
-static const tl_instr *exec_bitcast(tl_core *core, const tl_instr *instr)
+static tl_status exec_bitcast(tl_core *core, const tl_step *step)
 {
-    uint64_t bits = bits_of_value(core, instr);
-    return tl_give_number(core, instr, tl_number_load(&bits, (tl_dtype)instr->arg[DTYPE].constant));
+    uint64_t bits = bits_of_value(core, step);
+    return tl_give_number(core, step, tl_number_load(&bits, (tl_dtype)step->instr->arg[DTYPE].constant));
 }
 
 static const tl_family cast = TL_SIMT_FUNCTION(

@@ -164,14 +164,14 @@ static bool verify_end(tl_verifier *v)
     return end_after(v->body, end) != NULL || jumps_keep_to_their_side(v); /* Once for all. */
 }
 
-static const tl_instr *exec_end(tl_core *core, const tl_instr *instr)
+static tl_status exec_end(tl_core *core, const tl_step *step)
 {
-    return tl_simt_wait(core, instr, TL_THREAD_ENDED);
+    return tl_simt_wait(core, step, TL_THREAD_ENDED);
 }
 
-static const tl_instr *exec_barrier(tl_core *core, const tl_instr *instr)
+static tl_status exec_barrier(tl_core *core, const tl_step *step)
 {
-    return tl_simt_wait(core, instr, TL_THREAD_AT_BARRIER);
+    return tl_simt_wait(core, step, TL_THREAD_AT_BARRIER);
 }
 
 static bool verify_statement(tl_verifier *v) { return tl_require_simt(v); }
@@ -194,11 +194,11 @@ static bool verify_fence(tl_verifier *v)
     return true;
 }
 
-static const tl_instr *exec_fence(tl_core *core, const tl_instr *instr)
+static tl_status exec_fence(tl_core *core, const tl_step *step)
 {
     tl_simt *simt = core->simt;
     simt->threads[simt->current].fenced = ++simt->clock;
-    return instr + 1;
+    return TL_GO_ON;
 }
 
 static bool verify_nop(tl_verifier *v)
@@ -215,11 +215,11 @@ static bool verify_axis(tl_verifier *v)
            tl_yield_scalar(v, TL_UINT32);
 }
 
-static const tl_instr *exec_axis(tl_core *core, const tl_instr *instr)
+static tl_status exec_axis(tl_core *core, const tl_step *step)
 {
     const tl_simt_plan *plan = core->simt->plan;
-    int query = instr->op->kernel;
-    int64_t axis = instr->arg[0].constant;
+    int query = step->instr->op->kernel;
+    int64_t axis = step->instr->arg[0].constant;
     uint32_t extents[TL_SIMT_AXES], index = core->simt->current;
     memcpy(extents, query < BLOCK_IDX ? plan->block_dim : plan->grid_dim, sizeof extents);
     if (query >= BLOCK_IDX) {
@@ -228,10 +228,10 @@ static const tl_instr *exec_axis(tl_core *core, const tl_instr *instr)
         index = (uint32_t)tl_core_index(core);
     }
     if (query == BLOCK_DIM || query == GRID_DIM)
-        return tl_give_int(core, instr, extents[axis]);
+        return tl_give_int(core, step, extents[axis]);
     for (int64_t below = 0; below < axis; below++)
         index /= extents[below];
-    return tl_give_int(core, instr, index % extents[axis]);
+    return tl_give_int(core, step, index % extents[axis]);
 }
 
 enum { LINEAR, WARP_SIZE, LANE, MASK_EQ, MASK_LT, MASK_LE, MASK_GT, MASK_GE };
@@ -242,7 +242,7 @@ static bool verify_place(tl_verifier *v)
            tl_yield_scalar(v, v->instr->op->kernel == LINEAR ? TL_UINT32 : TL_INT32);
 }
 
-static const tl_instr *exec_place(tl_core *core, const tl_instr *instr)
+static tl_status exec_place(tl_core *core, const tl_step *step)
 {
     uint32_t thread = core->simt->current, lane = thread % TL_WARP_LANES;
     uint32_t own = 1U << lane, below = own - 1;
@@ -254,7 +254,7 @@ static const tl_instr *exec_place(tl_core *core, const tl_instr *instr)
                           [MASK_LE] = below | own,
                           [MASK_GT] = ~(below | own),
                           [MASK_GE] = ~below};
-    return tl_give_int(core, instr, (int32_t)answers[instr->op->kernel]);
+    return tl_give_int(core, step, (int32_t)answers[step->instr->op->kernel]);
 }
 
 static const tl_family launch = {

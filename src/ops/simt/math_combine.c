@@ -54,51 +54,51 @@ static double combine(operation op, double a, double b)
     }
 }
 
-static const tl_instr *give_of_floats(tl_core *core, const tl_instr *instr, tl_number a,
+static tl_status give_of_floats(tl_core *core, const tl_step *step, tl_number a,
                                       tl_number b)
 {
-    operation op = (operation)instr->op->kernel;
+    operation op = (operation)step->instr->op->kernel;
     /* Given a NaN, these return one of their operands untouched. */
     if (isunordered(a.f, b.f) && (op == MAX || op == MIN))
-        return tl_give_number(core, instr, isnan(a.f) ? b : a);
+        return tl_give_number(core, step, isnan(a.f) ? b : a);
     if (isunordered(a.f, b.f) && op == FDIM)
-        return tl_give_number(core, instr, isnan(a.f) ? a : b);
-    return tl_simt_give_rounded(core, instr, combine(op, a.f, b.f));
+        return tl_give_number(core, step, isnan(a.f) ? a : b);
+    return tl_simt_give_rounded(core, step, combine(op, a.f, b.f));
 }
 
-static const tl_instr *exec_binary(tl_core *core, const tl_instr *instr)
+static tl_status exec_binary(tl_core *core, const tl_step *step)
 {
-    tl_number a = tl_simt_operand(core, instr, LHS), b = tl_simt_operand(core, instr, RHS);
-    if (tl_dtype_in(instr->dtype, TL_FLOATS))
-        return give_of_floats(core, instr, a, b);
-    bool ascending = instr->dtype == TL_UINT64 ? a.u < b.u : a.i < b.i;
-    return tl_give_number(core, instr, ascending == (instr->op->kernel == MAX) ? b : a);
+    tl_number a = tl_simt_operand(core, step, LHS), b = tl_simt_operand(core, step, RHS);
+    if (tl_dtype_in(step->dtype, TL_FLOATS))
+        return give_of_floats(core, step, a, b);
+    bool ascending = step->dtype == TL_UINT64 ? a.u < b.u : a.i < b.i;
+    return tl_give_number(core, step, ascending == (step->instr->op->kernel == MAX) ? b : a);
 }
 
 /* This and copysign change only the sign bit, even of a NaN. */
-static const tl_instr *exec_abs(tl_core *core, const tl_instr *instr)
+static tl_status exec_abs(tl_core *core, const tl_step *step)
 {
-    tl_number x = tl_simt_operand(core, instr, 0);
-    if (tl_dtype_in(instr->dtype, TL_FLOATS))
-        return tl_give_number(core, instr, (tl_number){.f = fabs(x.f)});
+    tl_number x = tl_simt_operand(core, step, 0);
+    if (tl_dtype_in(step->dtype, TL_FLOATS))
+        return tl_give_number(core, step, (tl_number){.f = fabs(x.f)});
     x.u = x.i < 0 ? -x.u : x.u;
-    return tl_give_number(core, instr, tl_number_convert(x, TL_UINT64, instr->dtype));
+    return tl_give_number(core, step, tl_number_convert(x, TL_UINT64, step->dtype));
 }
 
-static const tl_instr *exec_copysign(tl_core *core, const tl_instr *instr)
+static tl_status exec_copysign(tl_core *core, const tl_step *step)
 {
-    tl_number a = tl_simt_operand(core, instr, LHS), b = tl_simt_operand(core, instr, RHS);
-    return tl_give_number(core, instr, (tl_number){.f = copysign(a.f, b.f)});
+    tl_number a = tl_simt_operand(core, step, LHS), b = tl_simt_operand(core, step, RHS);
+    return tl_give_number(core, step, (tl_number){.f = copysign(a.f, b.f)});
 }
 
 enum { LESS = 1, EQUAL = 2, GREATER = 4 };
 
 /* The op's kernel is the set of orders for which it holds. */
-static const tl_instr *exec_unordered(tl_core *core, const tl_instr *instr)
+static tl_status exec_unordered(tl_core *core, const tl_step *step)
 {
-    double a = tl_simt_operand(core, instr, LHS).f, b = tl_simt_operand(core, instr, RHS).f;
+    double a = tl_simt_operand(core, step, LHS).f, b = tl_simt_operand(core, step, RHS).f;
     int order = (LESS * (a < b)) | (EQUAL * (a == b)) | (GREATER * (a > b));
-    return tl_give_int(core, instr, order == 0 || (order & instr->op->kernel) != 0);
+    return tl_give_int(core, step, order == 0 || (order & step->instr->op->kernel) != 0);
 }
 
 /* a + b, rounded to odd, so that the later rounding to a narrower float is the only one to count.
@@ -112,58 +112,59 @@ static double sum_to_odd(double a, double b)
     return sum.f;
 }
 
-static const tl_instr *exec_fma(tl_core *core, const tl_instr *instr)
+static tl_status exec_fma(tl_core *core, const tl_step *step)
 {
     double exact_product =
-        tl_simt_operand(core, instr, LHS).f * tl_simt_operand(core, instr, RHS).f;
-    double sum = sum_to_odd(exact_product, tl_simt_operand(core, instr, ADDEND).f);
-    return tl_simt_give_rounded(core, instr, instr->op->kernel == FMA_RELU && sum <= 0 ? 0 : sum);
+        tl_simt_operand(core, step, LHS).f * tl_simt_operand(core, step, RHS).f;
+    double sum = sum_to_odd(exact_product, tl_simt_operand(core, step, ADDEND).f);
+    return tl_simt_give_rounded(core, step, step->instr->op->kernel == FMA_RELU && sum <= 0 ? 0 : sum);
 }
 
 /* No square of an fp32 leaves the range of a double. An infinity outweighs a NaN. */
-static const tl_instr *exec_norm(tl_core *core, const tl_instr *instr)
+static tl_status exec_norm(tl_core *core, const tl_step *step)
 {
     double sum = 0;
-    for (int i = 0; tl_operand_of(instr, i)->name != NULL && !isinf(sum); i++) {
-        double x = tl_simt_operand(core, instr, i).f;
+    for (int i = 0; tl_operand_of(step->instr, i)->name != NULL && !isinf(sum); i++) {
+        double x = tl_simt_operand(core, step, i).f;
         sum = isinf(x) ? INFINITY : sum + (x * x);
     }
-    return tl_simt_give_rounded(core, instr, instr->op->kernel == NORM ? sqrt(sum) : 1 / sqrt(sum));
+    return tl_simt_give_rounded(core, step, step->instr->op->kernel == NORM ? sqrt(sum) : 1 / sqrt(sum));
 }
 
 /* A shift that takes any fp32 out of range, but no double. */
 enum { MAX_SHIFT = 400 };
 
-static const tl_instr *exec_scale(tl_core *core, const tl_instr *instr)
+static tl_status exec_scale(tl_core *core, const tl_step *step)
 {
-    tl_number x = tl_simt_operand(core, instr, LHS);
+    tl_number x = tl_simt_operand(core, step, LHS);
     if (isnan(x.f))
-        return tl_give_number(core, instr, x);
-    int64_t shift = tl_number_at(core, instr, RHS).i;
+        return tl_give_number(core, step, x);
+    int64_t shift = tl_number_at(core, step, RHS).i;
     if (shift < -MAX_SHIFT || shift > MAX_SHIFT)
         shift = shift < 0 ? -MAX_SHIFT : MAX_SHIFT;
-    return tl_simt_give_rounded(core, instr, ldexp(x.f, (int)shift));
+    return tl_simt_give_rounded(core, step, ldexp(x.f, (int)shift));
 }
 
 /* The time grows with the order, and a launch cannot be interrupted within one call. */
 enum { MAX_ORDER = 1 << 16, SLOW_ORDER = 64 };
 
-static const tl_instr *exec_bessel(tl_core *core, const tl_instr *instr)
+static tl_status exec_bessel(tl_core *core, const tl_step *step)
 {
-    int64_t order = tl_number_at(core, instr, LHS).i;
-    double x = tl_simt_operand(core, instr, RHS).f;
+    const tl_instr *instr = step->instr;
+    int64_t order = tl_number_at(core, step, LHS).i;
+    double x = tl_simt_operand(core, step, RHS).f;
     if (order > MAX_ORDER)
         return tl_fault(core, instr, TL_NOT_SUPPORTED,
                         "the order is %" PRId64 ", but orders above %d are not supported", order,
                         MAX_ORDER);
     if (order >= SLOW_ORDER && !tl_may_go_on(core, instr))
-        return NULL;
+        return TL_FAILED;
     if (order < 0)
-        return tl_simt_give_rounded(core, instr, NAN);
+        return tl_simt_give_rounded(core, step, NAN);
     if (instr->op->kernel == SECOND_KIND)
-        return tl_simt_give_rounded(core, instr, yn((int)order, x));
+        return tl_simt_give_rounded(core, step, yn((int)order, x));
     bool vanishes = order >= 2 && (x == 0 || isinf(x)); /* To +0, whatever the sign of x. */
-    return tl_simt_give_rounded(core, instr, vanishes ? 0 : jn((int)order, x));
+    return tl_simt_give_rounded(core, step, vanishes ? 0 : jn((int)order, x));
 }
 
 #define NUMBER(name) {name, TL_SIMT_NUMBER}

@@ -46,54 +46,54 @@ static uint64_t picked_bytes(uint64_t bytes, uint64_t selector)
     return result;
 }
 
-static const tl_instr *give_wrapped(tl_core *core, const tl_instr *instr, uint64_t bits)
+static tl_status give_wrapped(tl_core *core, const tl_step *step, uint64_t bits)
 {
     return tl_give_number(
-        core, instr,
-        tl_number_convert((tl_number){.u = bits}, TL_UINT64, instr->result[0]->type.dtype));
+        core, step,
+        tl_number_convert((tl_number){.u = bits}, TL_UINT64, step->instr->result[0]->type.dtype));
 }
 
-static const tl_instr *exec_bits(tl_core *core, const tl_instr *instr)
+static tl_status exec_bits(tl_core *core, const tl_step *step)
 {
-    unsigned width = tl_dtypes[instr->dtype].bits;
-    uint64_t bits = tl_simt_operand(core, instr, 0).u & (UINT64_MAX >> (64 - width));
-    switch (instr->op->kernel) {
+    unsigned width = tl_dtypes[step->dtype].bits;
+    uint64_t bits = tl_simt_operand(core, step, 0).u & (UINT64_MAX >> (64 - width));
+    switch (step->instr->op->kernel) {
     case POPCOUNT:
-        return tl_give_int(core, instr, __builtin_popcountll(bits));
+        return tl_give_int(core, step, __builtin_popcountll(bits));
     case CLZ:
-        return tl_give_int(core, instr, bits == 0 ? width : __builtin_clzll(bits << (64 - width)));
+        return tl_give_int(core, step, bits == 0 ? width : __builtin_clzll(bits << (64 - width)));
     case FFS:
-        return tl_give_int(core, instr, bits == 0 ? 0 : __builtin_ctzll(bits) + 1);
+        return tl_give_int(core, step, bits == 0 ? 0 : __builtin_ctzll(bits) + 1);
     default:
-        return give_wrapped(core, instr, reversed(bits, width));
+        return give_wrapped(core, step, reversed(bits, width));
     }
 }
 
 /* Except in mul_hi, the operands have 32 bits, so that 64 hold any result. */
-static uint64_t result_of(const tl_core *core, const tl_instr *instr)
+static uint64_t result_of(const tl_core *core, const tl_step *step)
 {
-    tl_number a = tl_simt_operand(core, instr, LHS), b = tl_simt_operand(core, instr, RHS);
-    switch (instr->op->kernel) {
+    tl_number a = tl_simt_operand(core, step, LHS), b = tl_simt_operand(core, step, RHS);
+    switch (step->instr->op->kernel) {
     case MUL_HI:
-        return high_product(a, b, instr->dtype);
+        return high_product(a, b, step->dtype);
     case HADD:
         return (a.u + b.u) >> 1;
     case RHADD:
         return (a.u + b.u + 1) >> 1;
     case MUL24:
-        return low_24_bits(a, instr->dtype) * low_24_bits(b, instr->dtype);
+        return low_24_bits(a, step->dtype) * low_24_bits(b, step->dtype);
     case WIDE_MUL:
         return a.u * b.u;
     case SAD:
-        return (a.i < b.i ? b.u - a.u : a.u - b.u) + tl_number_at(core, instr, THIRD).u;
+        return (a.i < b.i ? b.u - a.u : a.u - b.u) + tl_number_at(core, step, THIRD).u;
     default:
-        return picked_bytes(a.u | (b.u << 32), tl_number_at(core, instr, THIRD).u);
+        return picked_bytes(a.u | (b.u << 32), tl_number_at(core, step, THIRD).u);
     }
 }
 
-static const tl_instr *exec_arithmetic(tl_core *core, const tl_instr *instr)
+static tl_status exec_arithmetic(tl_core *core, const tl_step *step)
 {
-    return give_wrapped(core, instr, result_of(core, instr));
+    return give_wrapped(core, step, result_of(core, step));
 }
 
 static bool verify_widening(tl_verifier *v)

@@ -122,14 +122,14 @@ tl_number tl_simt_computed_nan(tl_dtype dtype)
     return tl_number_load(&bits, dtype);
 }
 
-const tl_instr *tl_simt_give_rounded(tl_core *core, const tl_instr *instr, double value)
+tl_status tl_simt_give_rounded(tl_core *core, const tl_step *step, double value)
 {
     if (isnan(value))
-        return tl_give_number(core, instr, tl_simt_computed_nan(instr->dtype));
+        return tl_give_number(core, step, tl_simt_computed_nan(step->dtype));
     tl_number result = {.f = value};
-    if (instr->dtype == TL_FP32)
-        return tl_give_number(core, instr, (tl_number){.f = (float)result.f});
+    if (step->dtype == TL_FP32)
+        return tl_give_number(core, step, (tl_number){.f = (float)result.f});
     /* tl_number_convert would round twice, by way of fp32. */
-    uint64_t bits = tl_convert(&(tl_conversion){.from = TL_FP64, .to = instr->dtype}, result.u);
-    return tl_give_number(core, instr, tl_number_load(&bits, instr->dtype));
+    uint64_t bits = tl_convert(&(tl_conversion){.from = TL_FP64, .to = step->dtype}, result.u);
+    return tl_give_number(core, step, tl_number_load(&bits, step->dtype));
 }

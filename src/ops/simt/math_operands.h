@@ -2,7 +2,7 @@
 #ifndef TL_OPS_SIMT_MATH_OPERANDS_H
 #define TL_OPS_SIMT_MATH_OPERANDS_H
 
-#include "ops/exec.h"
+#include "exec/exec.h"
 
 #define TL_SIMT_NUMBER (TL_SCALAR | TL_TYPED)
 #define TL_HALVES (TL_DT(FP16) | TL_DT(BF16))
@@ -24,17 +24,17 @@ bool tl_simt_verify_bool(tl_verifier *v);
 bool tl_simt_verify_int32(tl_verifier *v);
 
 /* A TL_TYPED operand in the instruction's dtype. Only a literal has another. */
-static inline tl_number tl_simt_operand(const tl_core *core, const tl_instr *instr, int operand)
+static inline tl_number tl_simt_operand(const tl_core *core, const tl_step *step, int operand)
 {
-    tl_number value = tl_number_at(core, instr, operand);
-    tl_dtype from = tl_type_of(instr, operand)->dtype;
-    return from == instr->dtype ? value : tl_number_convert(value, from, instr->dtype);
+    tl_number value = tl_number_at(core, step, operand);
+    tl_dtype from = tl_type_of(step->instr, operand)->dtype;
+    return from == step->dtype ? value : tl_number_convert(value, from, step->dtype);
 }
 
 /* The NaN that the device's arithmetic gives: every bit is set but the sign. */
 tl_number tl_simt_computed_nan(tl_dtype dtype);
 
 /* Ends an instruction with `value`, rounded once to its dtype. A NaN becomes the device's. */
-const tl_instr *tl_simt_give_rounded(tl_core *core, const tl_instr *instr, double value);
+tl_status tl_simt_give_rounded(tl_core *core, const tl_step *step, double value);
 
 #endif

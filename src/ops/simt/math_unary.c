@@ -110,13 +110,13 @@ static double result_of_nan(int function, double x)
     }
 }
 
-static const tl_instr *exec_unary(tl_core *core, const tl_instr *instr)
+static tl_status exec_unary(tl_core *core, const tl_step *step)
 {
-    double x = tl_simt_operand(core, instr, VALUE).f;
-    int function = instr->op->kernel;
-    if (isnan(x) && instr->dtype == TL_FP32 && function != FUNCTION_saturate)
-        return tl_give_number(core, instr, (tl_number){.f = result_of_nan(function, x)});
-    return tl_simt_give_rounded(core, instr, functions[function](x));
+    double x = tl_simt_operand(core, step, VALUE).f;
+    int function = step->instr->op->kernel;
+    if (isnan(x) && step->dtype == TL_FP32 && function != FUNCTION_saturate)
+        return tl_give_number(core, step, (tl_number){.f = result_of_nan(function, x)});
+    return tl_simt_give_rounded(core, step, functions[function](x));
 }
 
 static bool verify_nearest(tl_verifier *v)
@@ -137,13 +137,13 @@ static bool verify_nearest(tl_verifier *v)
 
 enum { TIES_EVEN, TIES_AWAY };
 
-static const tl_instr *exec_nearest(tl_core *core, const tl_instr *instr)
+static tl_status exec_nearest(tl_core *core, const tl_step *step)
 {
-    double x = tl_simt_operand(core, instr, VALUE).f;
-    tl_number whole = {.f = instr->op->kernel == TIES_EVEN ? rint(x) : round(x)};
-    if (instr->result[0]->type.dtype == TL_INT64)
-        return tl_give_number(core, instr, tl_number_convert(whole, TL_FP64, TL_INT64));
-    return tl_simt_give_rounded(core, instr, whole.f);
+    double x = tl_simt_operand(core, step, VALUE).f;
+    tl_number whole = {.f = step->instr->op->kernel == TIES_EVEN ? rint(x) : round(x)};
+    if (step->instr->result[0]->type.dtype == TL_INT64)
+        return tl_give_number(core, step, tl_number_convert(whole, TL_FP64, TL_INT64));
+    return tl_simt_give_rounded(core, step, whole.f);
 }
 
 enum { IS_NAN, IS_INF, IS_FINITE, SIGN_BIT, EXPONENT };
@@ -165,10 +165,10 @@ static int64_t property_of(int property, double x)
     }
 }
 
-static const tl_instr *exec_property(tl_core *core, const tl_instr *instr)
+static tl_status exec_property(tl_core *core, const tl_step *step)
 {
-    return tl_give_int(core, instr,
-                       property_of(instr->op->kernel, tl_simt_operand(core, instr, VALUE).f));
+    return tl_give_int(core, step,
+                       property_of(step->instr->op->kernel, tl_simt_operand(core, step, VALUE).f));
 }
 
 static const tl_family unary =

@@ -4,7 +4,7 @@
 #define TL_OPS_SIMT_H
 
 #include "numeric/atomic.h"
-#include "ops/exec.h"
+#include "exec/exec.h"
 
 enum { TL_WARP_LANES = 32, TL_MAX_SIMT_THREADS = 2048, TL_SIMT_AXES = 3 };
 
@@ -67,9 +67,9 @@ bool tl_require_simt(const tl_verifier *v);
 bool tl_is_grid_sync(const tl_instr *instr);
 
 /* Ends an instruction by making the running thread wait at it. */
-const tl_instr *tl_simt_wait(tl_core *core, const tl_instr *instr, tl_thread_state state);
+tl_status tl_simt_wait(tl_core *core, const tl_step *step, tl_thread_state state);
 /* Runs the launch at `instr`, or as much of it as fits in the core's turn. */
-const tl_instr *tl_simt_run(tl_core *core, const tl_instr *instr);
+tl_status tl_simt_run(tl_core *core, const tl_step *step);
 /* Where the core is: at its own pc, or within a launch at that of a thread. */
 const tl_instr *tl_simt_next_instr(const tl_core *core);
 /* A register of a thread that waits. */
@@ -80,18 +80,18 @@ void tl_thread_pass_source(const tl_core *core, uint32_t to_thread, uint32_t to,
 /* Stops the launch because `absent` does not come to where `waiting` waits. */
 void tl_fail_barrier(tl_core *core, uint32_t waiting, uint32_t absent);
 /* Does the collective at which these lanes wait; `first` is lane 0's thread. */
-bool tl_run_collective(tl_core *core, const tl_instr *instr, uint32_t first, uint32_t active);
+bool tl_run_collective(tl_core *core, const tl_step *step, uint32_t first, uint32_t active);
 
 /* What a stray read gives. */
 tl_number tl_simt_poison(tl_dtype dtype);
 
 /* Shows the checkers the running thread's use of an element, and `stored` if it is a plain store.
  * Returns false after an error. */
-bool tl_simt_watch(tl_core *core, const tl_instr *instr, const tl_view *element,
+bool tl_simt_watch(tl_core *core, const tl_step *step, const tl_view *element,
                    const void *stored);
 
 /* After an atomic on a tensor, in a plan that fences. */
-bool tl_simt_watch_hand_over(tl_core *core, const tl_instr *instr, const void *element,
+bool tl_simt_watch_hand_over(tl_core *core, const tl_step *step, const void *element,
                              bool changed);
 
 /* What getval and setval become in SIMT code. */

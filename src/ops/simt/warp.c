@@ -197,9 +197,9 @@ static void note_meeting(const meeting *m, uint32_t lane)
         simt->threads[m->first + lane].met[__builtin_ctz(rest)] = simt->clock;
 }
 
-bool tl_run_collective(tl_core *core, const tl_instr *instr, uint32_t first, uint32_t active)
+bool tl_run_collective(tl_core *core, const tl_step *step, uint32_t first, uint32_t active)
 {
-    meeting m = {core, instr, first, active, kind_of(instr)};
+    meeting m = {core, step->instr, first, active, kind_of(step->instr)};
     core->simt->clock++;
     if (m.kind < ALL)
         reduce(&m);
@@ -217,9 +217,9 @@ bool tl_run_collective(tl_core *core, const tl_instr *instr, uint32_t first, uin
     return true;
 }
 
-static const tl_instr *exec_collective(tl_core *core, const tl_instr *instr)
+static tl_status exec_collective(tl_core *core, const tl_step *step)
 {
-    return tl_simt_wait(core, instr, TL_THREAD_AT_COLLECTIVE);
+    return tl_simt_wait(core, step, TL_THREAD_AT_COLLECTIVE);
 }
 
 static bool verify_collective(tl_verifier *v)
@@ -253,12 +253,12 @@ static bool verify_query(tl_verifier *v)
     return tl_require_simt(v) && tl_yield_scalar(v, TL_UINT32);
 }
 
-static const tl_instr *exec_query(tl_core *core, const tl_instr *instr)
+static tl_status exec_query(tl_core *core, const tl_step *step)
 {
-    uint32_t group = (uint32_t)tl_number_at(core, instr, 0).u;
+    uint32_t group = (uint32_t)tl_number_at(core, step, 0).u;
     uint32_t lane = core->simt->current % TL_WARP_LANES;
-    return tl_give_int(core, instr,
-                       instr->op->kernel == RANK ? rank_in(group, lane) : count_of(group));
+    return tl_give_int(core, step,
+                       step->instr->op->kernel == RANK ? rank_in(group, lane) : count_of(group));
 }
 
 enum { PART, WHOLE };
@@ -282,16 +282,17 @@ static bool verify_partition(tl_verifier *v)
            tl_refuse(v, TL_INVALID_VAL, NO_PART, whole->constant, part->constant);
 }
 
-static const tl_instr *exec_partition(tl_core *core, const tl_instr *instr)
+static tl_status exec_partition(tl_core *core, const tl_step *step)
 {
+    const tl_instr *instr = step->instr;
     uint32_t thread = core->simt->current;
-    int64_t size = tl_number_at(core, instr, PART).i;
+    int64_t size = tl_number_at(core, step, PART).i;
     if (!is_width(size))
         return tl_fault(core, instr, TL_INVALID_VAL, "thread %u: " NO_SIZE, thread, size);
-    if (tl_given(instr, WHOLE) && size > tl_number_at(core, instr, WHOLE).i)
+    if (tl_given(instr, WHOLE) && size > tl_number_at(core, step, WHOLE).i)
         return tl_fault(core, instr, TL_INVALID_VAL, "thread %u: " NO_PART, thread,
-                        tl_number_at(core, instr, WHOLE).i, size);
-    return tl_give_int(core, instr, subgroup_of(thread % TL_WARP_LANES, (uint32_t)size));
+                        tl_number_at(core, step, WHOLE).i, size);
+    return tl_give_int(core, step, subgroup_of(thread % TL_WARP_LANES, (uint32_t)size));
 }
 
 #define COLLECTIVE(...)                                                                            \

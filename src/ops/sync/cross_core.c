@@ -39,11 +39,11 @@ static bool verify_event(tl_verifier *v)
            tl_require_range(v, "event_id", &instr->arg[EVENT_ID], 0, TL_EVENT_IDS - 1);
 }
 
-const tl_instr *tl_signal_in_block(tl_core *core, const tl_instr *instr, bool takes, uint32_t id,
+tl_status tl_signal_in_block(tl_core *core, const tl_step *step, bool takes, uint32_t id,
                                    bool picks_core)
 {
     bool on_cube = core->kind == TL_CUBE_CORE;
-    tl_signal signal = {instr, instr->pipe, takes, (int)(id % TL_EVENT_IDS), {core}};
+    tl_signal signal = {step->instr, step->instr->pipe, takes, (int)(id % TL_EVENT_IDS), {core}};
     signal.channel += on_cube == takes ? TL_TO_CUBE_CHANNELS : TL_FROM_CUBE_CHANNELS;
     if (on_cube) {
         tl_core *vectors = &core->siblings[TL_CUBE_SIBLING + 1];
@@ -53,16 +53,17 @@ const tl_instr *tl_signal_in_block(tl_core *core, const tl_instr *instr, bool ta
     return tl_signal_and_go_on(core, &signal);
 }
 
-static const tl_instr *exec_event(tl_core *core, const tl_instr *instr)
+static tl_status exec_event(tl_core *core, const tl_step *step)
 {
+    const tl_instr *instr = step->instr;
     int64_t mode = instr->arg[MODE].constant;
     bool takes = instr->op->kernel == WAIT;
     bool picks_core = core->kind == TL_CUBE_CORE && mode == UNICAST_BLOCK;
     uint32_t id = 0;
-    if (!tl_read_id(core, instr, EVENT_ID, picks_core ? 2 * TL_EVENT_IDS : TL_EVENT_IDS, &id))
-        return NULL;
+    if (!tl_read_id(core, step, EVENT_ID, picks_core ? 2 * TL_EVENT_IDS : TL_EVENT_IDS, &id))
+        return TL_FAILED;
     if (mode != INTER_BLOCK && mode != INTER_SUBBLOCK)
-        return tl_signal_in_block(core, instr, takes, id, picks_core);
+        return tl_signal_in_block(core, step, takes, id, picks_core);
     int first = mode == INTER_BLOCK ? TL_SAME_KIND_CHANNELS : TL_SUBBLOCK_CHANNELS;
     return tl_signal_and_go_on(core,
                                &(tl_signal){instr, instr->pipe, takes, first + (int)id, {core}});
@@ -79,16 +80,16 @@ static bool verify_sync_all(tl_verifier *v)
     return true;
 }
 
-static const tl_instr *exec_sync_all(tl_core *core, const tl_instr *instr)
+static tl_status exec_sync_all(tl_core *core, const tl_step *step)
 {
-    bool mixed = instr->arg[CORE_TYPE].constant == MIX;
+    bool mixed = step->instr->arg[CORE_TYPE].constant == MIX;
     tl_signal signal = {
-        instr, TL_PIPE_S, false, mixed ? TL_MIXED_SYNC_ALL : TL_SAME_KIND_SYNC_ALL, {core}};
+        step->instr, TL_PIPE_S, false, mixed ? TL_MIXED_SYNC_ALL : TL_SAME_KIND_SYNC_ALL, {core}};
     const tl_channel *counts = &core->sync.channels[signal.channel];
     bool has_arrived = counts->posts > counts->takes; /* A blocked core runs this again. */
     if (!has_arrived) {
-        if (!tl_drain_pipes(core, instr, TL_PIPE_ALL))
-            return NULL;
+        if (!tl_drain_pipes(core, step, TL_PIPE_ALL))
+            return TL_FAILED;
         tl_send(core, &signal);
     }
     signal.takes = true;

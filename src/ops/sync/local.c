@@ -2,8 +2,8 @@
  * orders that these allow. */
 #include <inttypes.h>
 
-#include "check/locks.h"
-#include "check/order.h"
+#include "exec/locks.h"
+#include "observers/races/clocks.h"
 #include "check/watch.h"
 #include "ops/sync/sync.h"
 
@@ -26,13 +26,13 @@ bool tl_require_one_pipe(const tl_verifier *v, int operand)
                      tl_operand_of(v->instr, operand)->name);
 }
 
-bool tl_read_id(tl_core *core, const tl_instr *instr, int operand, uint32_t count, uint32_t *id)
+bool tl_read_id(tl_core *core, const tl_step *step, int operand, uint32_t count, uint32_t *id)
 {
-    tl_number given = tl_number_at(core, instr, operand);
+    tl_number given = tl_number_at(core, step, operand);
     *id = (uint32_t)given.u;
     if (given.u >= count)
-        tl_fault(core, instr, TL_OUT_OF_RANGE, "%s is %" PRId64 ", but must be in 0..%u",
-                 tl_operand_of(instr, operand)->name, given.i, count - 1);
+        tl_fault(core, step->instr, TL_OUT_OF_RANGE, "%s is %" PRId64 ", but must be in 0..%u",
+                 tl_operand_of(step->instr, operand)->name, given.i, count - 1);
     return given.u < count;
 }
 
@@ -67,11 +67,12 @@ static bool verify_flag(tl_verifier *v)
     return tl_require_range(v, "event_id", &instr->arg[EVENT_ID], 0, TL_FLAG_IDS - 1);
 }
 
-static const tl_instr *exec_flag(tl_core *core, const tl_instr *instr)
+static tl_status exec_flag(tl_core *core, const tl_step *step)
 {
+    const tl_instr *instr = step->instr;
     uint32_t id = 0;
-    if (!tl_read_id(core, instr, EVENT_ID, TL_FLAG_IDS, &id))
-        return NULL;
+    if (!tl_read_id(core, step, EVENT_ID, TL_FLAG_IDS, &id))
+        return TL_FAILED;
     int64_t pair = (instr->arg[SET_PIPE].constant * TL_PIPE_ALL) + instr->arg[WAIT_PIPE].constant;
     int channel = TL_FLAG_CHANNELS + (int)((pair * TL_FLAG_IDS) + id);
     return tl_signal_and_go_on(
@@ -84,11 +85,11 @@ static bool verify_barrier(tl_verifier *v)
     return true;
 }
 
-bool tl_drain_pipes(tl_core *core, const tl_instr *instr, tl_pipe pipe)
+bool tl_drain_pipes(tl_core *core, const tl_step *step, tl_pipe pipe)
 {
     if (pipe == TL_PIPE_ALL && core->sync.stalled_pipes != 0) {
-        core->sync.blocker = (tl_signal){.instr = instr};
-        core->pc = instr;
+        core->sync.blocker = (tl_signal){.instr = step->instr};
+        core->pc = step->instr;
         return false;
     }
     if (core->watch != NULL)
@@ -96,13 +97,13 @@ bool tl_drain_pipes(tl_core *core, const tl_instr *instr, tl_pipe pipe)
     return true;
 }
 
-static const tl_instr *exec_barrier(tl_core *core, const tl_instr *instr)
+static tl_status exec_barrier(tl_core *core, const tl_step *step)
 {
-    if (!tl_drain_pipes(core, instr, instr->pipe))
-        return NULL;
+    if (!tl_drain_pipes(core, step, step->instr->pipe))
+        return TL_FAILED;
     if (tl_is_recorded(core))
-        tl_record_barrier(core, instr);
-    return instr + 1;
+        tl_record_barrier(core, step->instr);
+    return TL_GO_ON;
 }
 
 enum { PIPE, MUTEX_ID };
@@ -120,18 +121,19 @@ static bool verify_mutex(tl_verifier *v)
 }
 
 /* Each pipe locks and unlocks an id in turn. Different pipes may wait for each other. */
-static const tl_instr *exec_mutex(tl_core *core, const tl_instr *instr)
+static tl_status exec_mutex(tl_core *core, const tl_step *step)
 {
+    const tl_instr *instr = step->instr;
     uint32_t id = 0;
-    if (!tl_read_id(core, instr, MUTEX_ID, TL_MUTEX_IDS, &id))
-        return NULL;
+    if (!tl_read_id(core, step, MUTEX_ID, TL_MUTEX_IDS, &id))
+        return TL_FAILED;
     const tl_instr **holder = &core->sync.holders[instr->pipe][id];
     uint32_t *held = &core->sync.held[instr->pipe];
     bool locks = instr->op->kernel == LOCK;
     if (locks == ((*held & TL_BIT(id)) != 0)) {
         if (core->watch != NULL)
             tl_report_unpaired_lock(core, instr, id, locks ? *holder : NULL);
-        return instr + 1;
+        return TL_GO_ON;
     }
     const tl_instr *next = tl_signal_and_go_on(
         core, &(tl_signal){instr, instr->pipe, locks, TL_MUTEX_CHANNELS + (int)id, {core}});

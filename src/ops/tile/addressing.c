@@ -269,7 +269,7 @@ static void walk_axes(const tl_call *call, const tl_addressing *addressing, cons
     for (int axis = 0; axis < tensor->rank; axis++) {
         int64_t stride = 0, start = 0;
         window->lost |= __builtin_mul_overflow(tensor->stride[axis], view->size, &stride);
-        r->start[axis] = tl_item_at(call->core, call->instr, addressing->offsets, axis);
+        r->start[axis] = tl_item_at(call->core, call->step, addressing->offsets, axis);
         r->extent[axis] = 1;
         int side = axis == addressing->axis[1];
         if (axis == addressing->axis[side]) {
@@ -293,7 +293,7 @@ static void walk_axes(const tl_call *call, const tl_addressing *addressing, cons
 
 bool tl_locate_transfer(tl_call *call, const tl_addressing *addressing)
 {
-    const tl_tensor *tensor = tl_handle_at(call->core, call->instr, addressing->tensor);
+    const tl_tensor *tensor = tl_handle_at(call->core, call->step, addressing->tensor);
     const tl_view *tile = &call->arg[addressing->tile];
     tl_window window = {.view = {.memory = tensor->memory,
                                  .rows = tile->rows,

@@ -2,7 +2,7 @@
 #ifndef TL_OPS_TILE_ADDRESSING_H
 #define TL_OPS_TILE_ADDRESSING_H
 
-#include "ops/call.h"
+#include "exec/call.h"
 
 enum { TL_CHANNEL_AXIS = 1 };
 

@@ -1,6 +1,6 @@
 /* Compares into bit-packed masks, and select. docs/masks.md has the layout. */
 #include "kernels/compare.h"
-#include "ops/call.h"
+#include "exec/call.h"
 
 /* Narrows the mask to `bytes` of each row that the data has, if it has room for the data's bits. */
 static bool fit_mask(tl_call *call, int mask, int data, uint32_t bytes)

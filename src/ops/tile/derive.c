@@ -54,10 +54,11 @@ static bool verify_slice(tl_verifier *v)
     return tl_yield(v, type);
 }
 
-static const tl_instr *exec_slice(tl_core *core, const tl_instr *instr)
+static tl_status exec_slice(tl_core *core, const tl_step *step)
 {
-    tl_tile *slice = tl_storage(core, instr);
-    *slice = *(const tl_tile *)tl_handle_at(core, instr, SOURCE);
+    const tl_instr *instr = step->instr;
+    tl_tile *slice = tl_storage(core, step);
+    *slice = *(const tl_tile *)tl_handle_at(core, step, SOURCE);
     slice->derived = true;
     if (tl_is_fractal(slice->type->layout))
         slice->strip_lines = tl_strip_lines(slice);
@@ -65,7 +66,7 @@ static const tl_instr *exec_slice(tl_core *core, const tl_instr *instr)
     uint32_t *room[] = {&slice->room_rows, &slice->room_cols};
     uint32_t *valid[] = {&slice->view.rows, &slice->view.cols};
     for (int axis = 0; axis < 2; axis++) {
-        int64_t start = tl_item_at(core, instr, STARTS, axis);
+        int64_t start = tl_item_at(core, step, STARTS, axis);
         if (start < 0 || start >= *room[axis])
             return tl_fault(core, instr, TL_OUT_OF_RANGE,
                             "the slice starts at %s %" PRId64 ", but `%s` has %u", axis_names[axis],
@@ -74,13 +75,13 @@ static const tl_instr *exec_slice(tl_core *core, const tl_instr *instr)
         if (unit > 1 && start % unit != 0)
             return tl_fault(core, instr, TL_INVALID_ARGUMENT, OFF_FRACTAL, axis_names[axis], start,
                             tl_layout_names[slice->type->layout], tl_name_of(instr, SOURCE), unit);
-        int64_t stop = tl_clamp(tl_item_at(core, instr, STOPS, axis), *valid[axis]);
+        int64_t stop = tl_clamp(tl_item_at(core, step, STOPS, axis), *valid[axis]);
         *valid[axis] = (uint32_t)(stop > start ? stop - start : 0);
         *room[axis] -= (uint32_t)start;
         *(axis == 0 ? &corner.row : &corner.col) = (uint32_t)start;
     }
     slice->view.data = tl_tile_part(slice, corner).data;
-    return tl_give_handle(core, instr, slice);
+    return tl_give_handle(core, step, slice);
 }
 
 enum { DTYPE = 1, SHAPE, LAYOUT };
@@ -108,40 +109,40 @@ static bool read_new_type(const tl_verifier *v, tl_tile_type *tile)
     return tl_lay_out_tile(v, tile);
 }
 
-static bool reinterpret(tl_core *core, const tl_instr *instr, tl_tile *to, const tl_tile *from)
+static bool reinterpret(tl_core *core, const tl_step *step, tl_tile *to, const tl_tile *from)
 {
-    const tl_tile_type *type = instr->plan;
+    const tl_tile_type *type = step->plan;
     const tl_memory *buffer = from->view.memory;
     uint32_t mutex_ids = from->mutex_ids;
     tl_tile_init(to, type, buffer, from->view.data);
     to->mutex_ids = mutex_ids;
     bool fits = (size_t)(to->view.data - buffer->base) + type->bytes <= buffer->size;
     if (!fits)
-        tl_fault(core, instr, TL_OUT_OF_RANGE,
+        tl_fault(core, step->instr, TL_OUT_OF_RANGE,
                  "from the start of `%s`, %u bytes reach past the end of the %s buffer",
-                 tl_name_of(instr, SOURCE), type->bytes, buffer->name);
+                 tl_name_of(step->instr, SOURCE), type->bytes, buffer->name);
     return fits;
 }
 
-static const tl_instr *exec_reinterpret(tl_core *core, const tl_instr *instr)
+static tl_status exec_reinterpret(tl_core *core, const tl_step *step)
 {
-    tl_tile *tile = tl_storage(core, instr);
-    if (!reinterpret(core, instr, tile, tl_handle_at(core, instr, SOURCE)))
-        return NULL;
+    tl_tile *tile = tl_storage(core, step);
+    if (!reinterpret(core, step, tile, tl_handle_at(core, step, SOURCE)))
+        return TL_FAILED;
     tile->derived = true;
-    return tl_give_handle(core, instr, tile);
+    return tl_give_handle(core, step, tile);
 }
 
-static const tl_instr *exec_reinterpret_group(tl_core *core, const tl_instr *instr)
+static tl_status exec_reinterpret_group(tl_core *core, const tl_step *step)
 {
-    const tl_group *from = tl_handle_at(core, instr, SOURCE);
-    tl_group *group = tl_storage(core, instr);
+    const tl_group *from = tl_handle_at(core, step, SOURCE);
+    tl_group *group = tl_storage(core, step);
     group->depth = from->depth;
     group->cursor = from->cursor;
     for (uint32_t i = 0; i < group->depth; i++)
-        if (!reinterpret(core, instr, &group->tiles[i], &from->tiles[i]))
-            return NULL;
-    return tl_give_handle(core, instr, group);
+        if (!reinterpret(core, step, &group->tiles[i], &from->tiles[i]))
+            return TL_FAILED;
+    return tl_give_handle(core, step, group);
 }
 
 /* A 4-bit tile may be given a byte for each element, and then covers what lies behind it. */

@@ -1,7 +1,7 @@
 /* Fills: with one value, with a count, and around a valid region. */
 #include <math.h>
 
-#include "check/order.h"
+#include "observers/races/clocks.h"
 #include "kernels/rearrange.h"
 #include "machine/fractal.h"
 #include "ops/tile/strided.h"
@@ -30,7 +30,7 @@ static uint64_t value_bits(const tl_call *call)
     const tl_register *value = instr->arg[VALUE].reg;
     if (value->constant)
         return bits_of(value->exact, value->exact_dtype, instr->dtype);
-    return bits_of(tl_number_at(call->core, instr, VALUE), value->type.dtype, instr->dtype);
+    return bits_of(tl_number_at(call->core, call->step, VALUE), value->type.dtype, instr->dtype);
 }
 
 /* L1 is filled by the pipe that loads it. */

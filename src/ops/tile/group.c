@@ -95,10 +95,10 @@ static bool verify_make_group(tl_verifier *v)
            tl_yield(v, type);
 }
 
-static const tl_instr *exec_make_group(tl_core *core, const tl_instr *instr)
+static tl_status exec_make_group(tl_core *core, const tl_step *step)
 {
-    const tl_group_plan *plan = instr->plan;
-    tl_group *group = tl_storage(core, instr);
+    const tl_group_plan *plan = step->plan;
+    tl_group *group = tl_storage(core, step);
     group->depth = plan->depth;
     group->cursor = &group->own_cursor;
     group->own_cursor = plan->depth - 1; /* So that the first next() gives tile 0. */
@@ -107,8 +107,8 @@ static const tl_instr *exec_make_group(tl_core *core, const tl_instr *instr)
         group->tiles[i].mutex_ids = plan->slots[i].mutex_ids;
     }
     if (tl_is_recorded(core))
-        tl_record_tiles(core, instr, group->tiles, plan->depth);
-    return tl_give_handle(core, instr, group);
+        tl_record_tiles(core, step->instr, group->tiles, plan->depth);
+    return tl_give_handle(core, step, group);
 }
 
 enum { GROUP, INDEX };
@@ -122,15 +122,15 @@ static bool verify_member(tl_verifier *v)
     return tl_yield(v, type);
 }
 
-static const tl_instr *exec_member(tl_core *core, const tl_instr *instr)
+static tl_status exec_member(tl_core *core, const tl_step *step)
 {
-    tl_group *group = tl_handle_at(core, instr, GROUP);
+    tl_group *group = tl_handle_at(core, step, GROUP);
     uint32_t slot = *group->cursor;
-    if (instr->op->kernel == NEXT)
+    if (step->instr->op->kernel == NEXT)
         slot = *group->cursor = slot + 1 == group->depth ? 0 : slot + 1;
-    else if (instr->op->kernel == PREVIOUS)
+    else if (step->instr->op->kernel == PREVIOUS)
         slot = (slot == 0 ? group->depth : slot) - 1;
-    return tl_give_handle(core, instr, &group->tiles[slot]);
+    return tl_give_handle(core, step, &group->tiles[slot]);
 }
 
 static bool verify_indexed(tl_verifier *v)
@@ -141,16 +141,16 @@ static bool verify_indexed(tl_verifier *v)
            verify_member(v);
 }
 
-static const tl_instr *exec_indexed(tl_core *core, const tl_instr *instr)
+static tl_status exec_indexed(tl_core *core, const tl_step *step)
 {
-    tl_group *group = tl_handle_at(core, instr, GROUP);
-    tl_number index = tl_number_at(core, instr, INDEX);
+    tl_group *group = tl_handle_at(core, step, GROUP);
+    tl_number index = tl_number_at(core, step, INDEX);
     if (index.u < group->depth)
-        return tl_give_handle(core, instr, &group->tiles[index.u]);
-    return tl_fault(core, instr, TL_OUT_OF_RANGE,
+        return tl_give_handle(core, step, &group->tiles[index.u]);
+    return tl_fault(core, step->instr, TL_OUT_OF_RANGE,
                     "index %" PRId64 " is outside `%s`, which has %u tiles" TL_HINT
                     "the index is not wrapped; take it %% %u",
-                    index.i, tl_name_of(instr, GROUP), group->depth, group->depth);
+                    index.i, tl_name_of(step->instr, GROUP), group->depth, group->depth);
 }
 
 static const tl_family make_group = {

@@ -1,7 +1,7 @@
 /* Cumulative counts of one byte of each element, the step of a radix sort. */
 #include <string.h>
 
-#include "ops/call.h"
+#include "exec/call.h"
 
 enum { DST, SRC, IDX, IS_MSB };
 

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "check/order.h"
+#include "observers/races/clocks.h"
 #include "ops/tile/strided.h"
 
 enum { TENSOR, OFFSET, SIZE, VALUE, STAGING };
@@ -30,10 +30,10 @@ static bool open_run(tl_call *call, int operand, const tl_memory *memory, int64_
 static bool locate_init(tl_call *call)
 {
     const tl_instr *instr = call->instr;
-    const tl_tensor *tensor = tl_handle_at(call->core, instr, TENSOR);
+    const tl_tensor *tensor = tl_handle_at(call->core, call->step, TENSOR);
     int64_t size = call->arg[VALUE].size;
-    int64_t offset = tl_number_at(call->core, instr, OFFSET).i,
-            count = tl_number_at(call->core, instr, SIZE).i;
+    int64_t offset = tl_number_at(call->core, call->step, OFFSET).i,
+            count = tl_number_at(call->core, call->step, SIZE).i;
     count = count > 0 ? count : 0; /* The device's loop then takes no turn. */
     __int128 first = tensor->offset + ((__int128)offset * size),
              end = first + ((__int128)count * size);

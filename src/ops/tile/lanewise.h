@@ -4,7 +4,7 @@
 #define TL_OPS_TILE_LANEWISE_H
 
 #include "kernels/elementwise.h"
-#include "ops/call.h"
+#include "exec/call.h"
 
 #define TL_TYPED_IN (TL_IN | TL_TYPED)
 #define TL_TYPED_OUT (TL_OUT | TL_TYPED)

@@ -41,8 +41,8 @@ bool tl_locate_offset(const tl_call *call, int larger, bool turned, tl_extent wa
     const tl_tile *tile = call->tile[larger];
     int64_t rows = turned ? tile->room_cols : tile->room_rows;
     int64_t cols = turned ? tile->room_rows : tile->room_cols;
-    int64_t row = tl_given(instr, OFFSET) ? tl_item_at(call->core, instr, OFFSET, 0) : 0;
-    int64_t col = tl_given(instr, OFFSET) ? tl_item_at(call->core, instr, OFFSET, 1) : 0;
+    int64_t row = tl_given(instr, OFFSET) ? tl_item_at(call->core, call->step, OFFSET, 0) : 0;
+    int64_t col = tl_given(instr, OFFSET) ? tl_item_at(call->core, call->step, OFFSET, 1) : 0;
     *area = (tl_area){0};
     if (row >= 0 && col >= 0 && row < rows && col < cols)
         *area = (tl_area){(uint32_t)row, (uint32_t)col,

@@ -3,7 +3,7 @@
 #define TL_OPS_TILE_OFFSET_H
 
 #include "machine/fractal.h"
-#include "ops/call.h"
+#include "exec/call.h"
 
 bool tl_refuse_route(const tl_verifier *v);
 bool tl_require_one_dtype(const tl_verifier *v);

@@ -1,7 +1,7 @@
 /* Reductions of each row (dim=0) or each column (dim=1) of a tile. */
 #include "ops/tile/reduce.h"
 
-#include "ops/call.h"
+#include "exec/call.h"
 
 enum { OUT, SRC, TMP, DIM };
 

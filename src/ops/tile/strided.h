@@ -2,7 +2,7 @@
 #ifndef TL_OPS_TILE_STRIDED_H
 #define TL_OPS_TILE_STRIDED_H
 
-#include "ops/call.h"
+#include "exec/call.h"
 
 /* The dtypes of 8, 16 and 32 bits that compute. */
 #define TL_SHORT_NUMBERS (TL_NUMBERS & ~(TL_DT(INT64) | TL_DT(UINT64)))

@@ -224,13 +224,13 @@ static bool verify_make_tile(tl_verifier *v)
            tl_yield(v, type);
 }
 
-static const tl_instr *exec_make_tile(tl_core *core, const tl_instr *instr)
+static tl_status exec_make_tile(tl_core *core, const tl_step *step)
 {
-    tl_tile *tile = tl_storage(core, instr);
-    tl_make_tile(tile, core, instr->plan, tl_number_at(core, instr, ADDRESS).u);
+    tl_tile *tile = tl_storage(core, step);
+    tl_make_tile(tile, core, step->plan, tl_number_at(core, step, ADDRESS).u);
     if (tl_is_recorded(core))
-        tl_record_tiles(core, instr, tile, 1);
-    return tl_give_handle(core, instr, tile);
+        tl_record_tiles(core, step->instr, tile, 1);
+    return tl_give_handle(core, step, tile);
 }
 
 enum { TILE, EXTENTS };
@@ -247,9 +247,10 @@ static bool is_too_small(const tl_instr *instr, int axis, int64_t extent)
     return extent < 1 && !instr->arg[EXTENTS].items[axis].reg->constant;
 }
 
-static void set_valid_shape(tl_core *core, const tl_instr *instr, tl_tile *tile)
+static void set_valid_shape(tl_core *core, const tl_step *step, tl_tile *tile)
 {
-    int64_t rows = tl_item_at(core, instr, EXTENTS, 0), cols = tl_item_at(core, instr, EXTENTS, 1);
+    const tl_instr *instr = step->instr;
+    int64_t rows = tl_item_at(core, step, EXTENTS, 0), cols = tl_item_at(core, step, EXTENTS, 1);
     tile->clipped_rows = excess(rows, tile->room_rows);
     tile->clipped_cols = excess(cols, tile->room_cols);
     if (is_too_small(instr, 0, rows) || is_too_small(instr, 1, cols) || rows > tile->room_rows ||
@@ -265,23 +266,23 @@ static void set_valid_shape(tl_core *core, const tl_instr *instr, tl_tile *tile)
     tile->view.cols = (uint32_t)cols;
 }
 
-static const tl_instr *exec_set_validshape(tl_core *core, const tl_instr *instr)
+static tl_status exec_set_validshape(tl_core *core, const tl_step *step)
 {
-    set_valid_shape(core, instr, tl_handle_at(core, instr, TILE));
-    return instr + 1;
+    set_valid_shape(core, step, tl_handle_at(core, step, TILE));
+    return TL_GO_ON;
 }
 
-static const tl_instr *exec_set_group_validshape(tl_core *core, const tl_instr *instr)
+static tl_status exec_set_group_validshape(tl_core *core, const tl_step *step)
 {
-    tl_group *group = tl_handle_at(core, instr, TILE);
-    set_valid_shape(core, instr, &group->tiles[0]);
+    tl_group *group = tl_handle_at(core, step, TILE);
+    set_valid_shape(core, step, &group->tiles[0]);
     for (uint32_t i = 1; i < group->depth; i++) {
         group->tiles[i].clipped_rows = group->tiles[0].clipped_rows;
         group->tiles[i].clipped_cols = group->tiles[0].clipped_cols;
         group->tiles[i].view.rows = group->tiles[0].view.rows;
         group->tiles[i].view.cols = group->tiles[0].view.cols;
     }
-    return instr + 1;
+    return TL_GO_ON;
 }
 
 static void note_valid_shape(tl_verifier *v, const tl_type *type, const tl_value *extents)
@@ -333,11 +334,11 @@ static bool verify_valid_extent(tl_verifier *v)
            tl_yield_scalar(v, TL_INT64);
 }
 
-static const tl_instr *exec_valid_extent(tl_core *core, const tl_instr *instr)
+static tl_status exec_valid_extent(tl_core *core, const tl_step *step)
 {
-    const tl_tile *tile = tl_handle_at(core, instr, TILE);
-    bool rows = instr->arg[AXIS].constant == 0;
-    return tl_give_int(core, instr, rows ? tile->view.rows : tile->view.cols);
+    const tl_tile *tile = tl_handle_at(core, step, TILE);
+    bool rows = step->instr->arg[AXIS].constant == 0;
+    return tl_give_int(core, step, rows ? tile->view.rows : tile->view.cols);
 }
 
 static const tl_family tile_type = {

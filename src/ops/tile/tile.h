@@ -2,7 +2,7 @@
 #ifndef TL_OPS_TILE_TILE_H
 #define TL_OPS_TILE_TILE_H
 
-#include "ops/exec.h"
+#include "exec/exec.h"
 
 /* Sets the shape from a list operand, all of it valid. */
 bool tl_read_tile_shape(const tl_verifier *v, int operand, tl_tile_type *tile);

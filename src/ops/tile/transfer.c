@@ -1,5 +1,5 @@
 /* Loads and stores between global memory and tiles. */
-#include "check/flow.h"
+#include "observers/unwritten/flow.h"
 #include "machine/fractal.h"
 #include "ops/conv/conv.h"
 #include "ops/cube/fixpipe.h"

@@ -1,25 +1,25 @@
 /* The vector mask register. Tile ops make their own masks, so it never changes their results. */
-#include "ops/exec.h"
+#include "exec/exec.h"
 
 enum { HIGH, LOW };
 
-static const tl_instr *exec_set(tl_core *core, const tl_instr *instr)
+static tl_status exec_set(tl_core *core, const tl_step *step)
 {
-    core->control.mask_off[0] = ~tl_number_at(core, instr, LOW).u;
-    core->control.mask_off[1] = ~tl_number_at(core, instr, HIGH).u;
-    return instr + 1;
+    core->control.mask_off[0] = ~tl_number_at(core, step, LOW).u;
+    core->control.mask_off[1] = ~tl_number_at(core, step, HIGH).u;
+    return TL_GO_ON;
 }
 
-static const tl_instr *exec_reset(tl_core *core, const tl_instr *instr)
+static tl_status exec_reset(tl_core *core, const tl_step *step)
 {
     core->control.mask_off[0] = core->control.mask_off[1] = 0;
-    return instr + 1;
+    return TL_GO_ON;
 }
 
-static const tl_instr *exec_mode(tl_core *core, const tl_instr *instr)
+static tl_status exec_mode(tl_core *core, const tl_step *step)
 {
-    core->control.mask_counts = instr->op->kernel;
-    return instr + 1;
+    core->control.mask_counts = step->instr->op->kernel;
+    return TL_GO_ON;
 }
 
 static const tl_family set = {.operands = {{"mask_high", TL_INDEX}, {"mask_low", TL_INDEX}},

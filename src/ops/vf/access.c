@@ -6,13 +6,13 @@ const tl_enum tl_copy_mode_enum = {
     "DataCopyMode", (const char *const[]){"NORM", "DATA_BLOCK_LOAD", "DATA_BLOCK_COPY", NULL},
     "Whether a register moves by elements or by blocks of 32 bytes."};
 
-bool tl_vf_require_block_aligned(tl_core *core, const tl_instr *instr, int64_t base)
+bool tl_vf_require_block_aligned(tl_core *core, const tl_step *step, int64_t base)
 {
     if (base % TL_BLOCK_BYTES == 0)
         return true;
-    tl_fault(core, instr, TL_INVALID_ARGUMENT,
+    tl_fault(core, step->instr, TL_INVALID_ARGUMENT,
              "address 0x%" PRIx64 " (from `%s`) is not a multiple of 32 bytes", base,
-             tl_name_of(instr, 0));
+             tl_name_of(step->instr, 0));
     return false;
 }
 

@@ -29,41 +29,41 @@ static inline int64_t tl_vf_unit(const tl_instr *instr, int address)
     return (int64_t)tl_dtype_size(tl_type_of(instr, address)->dtype);
 }
 
-static inline void tl_vf_advance(tl_core *core, const tl_instr *instr, int address, int64_t count,
+static inline void tl_vf_advance(tl_core *core, const tl_step *step, int address, int64_t count,
                                  int64_t unit)
 {
-    int64_t *at = &core->slot[instr->src[address]].number.i;
+    int64_t *at = &core->slot[step->src[address]].number.i;
     *at = tl_vf_moved(*at, count, unit);
 }
 
 /* The address of this access. It does the post-update too. */
-static inline int64_t tl_vf_take_address(tl_core *core, const tl_instr *instr,
+static inline int64_t tl_vf_take_address(tl_core *core, const tl_step *step,
                                          const tl_vf_addressing *how)
 {
-    int64_t base = tl_number_at(core, instr, 0).i;
-    int64_t moved = tl_vf_moved(base, tl_number_at(core, instr, how->offset).i, how->unit);
+    int64_t base = tl_number_at(core, step, 0).i;
+    int64_t moved = tl_vf_moved(base, tl_number_at(core, step, how->offset).i, how->unit);
     if (!how->post_update)
         return moved;
-    core->slot[instr->src[0]].number.i = moved;
+    core->slot[step->src[0]].number.i = moved;
     return base;
 }
 
 /* For an op that touches only pieces, from a base that must be a multiple of 32 bytes. */
-bool tl_vf_require_block_aligned(tl_core *core, const tl_instr *instr, int64_t base);
+bool tl_vf_require_block_aligned(tl_core *core, const tl_step *step, int64_t base);
 
-static inline bool tl_vf_read(tl_core *core, const tl_instr *instr, tl_vf_access access, void *to)
+static inline bool tl_vf_read(tl_core *core, const tl_step *step, tl_vf_access access, void *to)
 {
-    const uint8_t *from = tl_vf_memory(core, instr, access);
+    const uint8_t *from = tl_vf_memory(core, step, access);
     if (from != NULL)
         memcpy(to, from, access.bytes);
     return from != NULL;
 }
 
-static inline bool tl_vf_write(tl_core *core, const tl_instr *instr, tl_vf_access access,
+static inline bool tl_vf_write(tl_core *core, const tl_step *step, tl_vf_access access,
                                const void *from)
 {
     access.writes = true;
-    uint8_t *to = tl_vf_memory(core, instr, access);
+    uint8_t *to = tl_vf_memory(core, step, access);
     if (to != NULL)
         memcpy(to, from, access.bytes);
     return to != NULL;

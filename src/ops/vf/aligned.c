@@ -48,21 +48,21 @@ typedef struct load_plan {
     uint32_t bytes; /* Read in all. */
 } load_plan;
 
-static inline const uint8_t *open_source(tl_core *core, const tl_instr *instr, uint32_t bytes)
+static inline const uint8_t *open_source(tl_core *core, const tl_step *step, uint32_t bytes)
 {
-    const load_plan *plan = instr->plan;
-    return tl_vf_memory(core, instr,
-                        (tl_vf_access){tl_vf_take_address(core, instr, &plan->addressing), bytes,
+    const load_plan *plan = step->plan;
+    return tl_vf_memory(core, step,
+                        (tl_vf_access){tl_vf_take_address(core, step, &plan->addressing), bytes,
                                        bytes < TL_BLOCK_BYTES ? bytes : TL_BLOCK_BYTES});
 }
 
-static const tl_instr *exec_whole(tl_core *core, const tl_instr *instr)
+static tl_status exec_whole(tl_core *core, const tl_step *step)
 {
-    const uint8_t *from = open_source(core, instr, TL_VREG_BYTES);
+    const uint8_t *from = open_source(core, step, TL_VREG_BYTES);
     if (from == NULL)
-        return NULL;
-    tl_vf_kernels(core)->copy(tl_vf_result(core, instr, 0), from);
-    return instr + 1;
+        return TL_FAILED;
+    tl_vf_kernels(core)->copy(tl_vf_result(core, step, 0), from);
+    return TL_GO_ON;
 }
 
 static inline void repeat(uint8_t *to, size_t bytes, const uint8_t *element, size_t size)
@@ -74,13 +74,13 @@ static inline void repeat(uint8_t *to, size_t bytes, const uint8_t *element, siz
         memcpy(to + at, word, sizeof word);
 }
 
-static const tl_instr *exec_spread(tl_core *core, const tl_instr *instr)
+static tl_status exec_spread(tl_core *core, const tl_step *step)
 {
-    const load_plan *plan = instr->plan;
-    const uint8_t *from = open_source(core, instr, plan->bytes);
+    const load_plan *plan = step->plan;
+    const uint8_t *from = open_source(core, step, plan->bytes);
     if (from == NULL)
-        return NULL;
-    uint8_t *to = tl_vf_result(core, instr, 0);
+        return TL_FAILED;
+    uint8_t *to = tl_vf_result(core, step, 0);
     size_t size = plan->size, lanes = TL_VREG_BYTES / size;
     switch (plan->spread) {
     case BRC:
@@ -91,7 +91,7 @@ static const tl_instr *exec_spread(tl_core *core, const tl_instr *instr)
         tl_vf_copy_spaced(to + size, 2 * size, from, size, size, lanes / 2);
         break;
     case DINTLV:
-        tl_vf_copy_spaced(tl_vf_result(core, instr, 1), size, from + size, 2 * size, size, lanes);
+        tl_vf_copy_spaced(tl_vf_result(core, step, 1), size, from + size, 2 * size, size, lanes);
         tl_vf_copy_spaced(to, size, from, 2 * size, size, lanes);
         break;
     case DS:
@@ -110,33 +110,33 @@ static const tl_instr *exec_spread(tl_core *core, const tl_instr *instr)
         tl_vf_copy_spaced(to, size * TL_VREG_BYTES / plan->bytes, from, size, size,
                           plan->bytes / size);
     }
-    return instr + 1;
+    return TL_GO_ON;
 }
 
-static const tl_instr *exec_blocks(tl_core *core, const tl_instr *instr)
+static tl_status exec_blocks(tl_core *core, const tl_step *step)
 {
-    const load_plan *plan = instr->plan;
-    int64_t address = tl_vf_take_address(core, instr, &plan->addressing);
-    uint8_t *to = tl_vf_result(core, instr, 0);
+    const load_plan *plan = step->plan;
+    int64_t address = tl_vf_take_address(core, step, &plan->addressing);
+    uint8_t *to = tl_vf_result(core, step, 0);
     for (size_t block = 0; block < TL_VREG_BLOCKS; block++, to += TL_BLOCK_BYTES) {
-        tl_vf_access access = {tl_vf_moved(address, tl_number_at(core, instr, BLOCK_STRIDE).i,
+        tl_vf_access access = {tl_vf_moved(address, tl_number_at(core, step, BLOCK_STRIDE).i,
                                            (int64_t)block * TL_BLOCK_BYTES),
                                TL_BLOCK_BYTES, TL_BLOCK_BYTES};
-        if (!tl_block_is_active(tl_vmask_at(core, instr, OFFSET), block))
+        if (!tl_block_is_active(tl_vmask_at(core, step, OFFSET), block))
             memset(to, 0, TL_BLOCK_BYTES);
-        else if (!tl_vf_read(core, instr, access, to))
-            return NULL;
+        else if (!tl_vf_read(core, step, access, to))
+            return TL_FAILED;
     }
-    return instr + 1;
+    return TL_GO_ON;
 }
 
-static const tl_instr *exec_mask(tl_core *core, const tl_instr *instr)
+static tl_status exec_mask(tl_core *core, const tl_step *step)
 {
-    const load_plan *plan = instr->plan;
-    const uint8_t *from = open_source(core, instr, plan->bytes);
+    const load_plan *plan = step->plan;
+    const uint8_t *from = open_source(core, step, plan->bytes);
     if (from == NULL)
-        return NULL;
-    uint8_t *to = tl_vf_result(core, instr, 0);
+        return TL_FAILED;
+    uint8_t *to = tl_vf_result(core, step, 0);
     if (plan->spread == US) {
         memset(to, 0, sizeof(tl_vmask));
         for (size_t bit = 0; bit < TL_VREG_BYTES / 2; bit++)
@@ -145,7 +145,7 @@ static const tl_instr *exec_mask(tl_core *core, const tl_instr *instr)
     } else {
         tl_vf_thin_bits(to, from, (size_t)plan->bytes * 8, plan->bytes / sizeof(tl_vmask));
     }
-    return instr + 1;
+    return TL_GO_ON;
 }
 
 static uint32_t bytes_read(spread how, uint32_t size)

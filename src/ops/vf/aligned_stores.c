@@ -43,78 +43,79 @@ static size_t next_byte(const tl_vmask *bytes, size_t at, bool set)
 }
 
 /* Each run of active lanes is one access. */
-static const tl_instr *store_runs(tl_core *core, const tl_instr *instr, int64_t address,
+static tl_status store_runs(tl_core *core, const tl_step *step, int64_t address,
                                   const uint8_t *from)
 {
-    const store_plan *plan = instr->plan;
-    if (!tl_vf_require_block_aligned(core, instr, address))
-        return NULL;
-    tl_vmask bytes = *tl_vmask_at(core, instr, MASK);
+    const store_plan *plan = step->plan;
+    if (!tl_vf_require_block_aligned(core, step, address))
+        return TL_FAILED;
+    tl_vmask bytes = *tl_vmask_at(core, step, MASK);
     for (size_t i = 0; i < TL_VMASK_WORDS; i++)
         bytes.words[i] = (bytes.words[i] & tl_lane_bits(plan->size)) * ((1U << plan->size) - 1);
     for (size_t first = next_byte(&bytes, 0, true); first < TL_VREG_BYTES;) {
         size_t end = next_byte(&bytes, first, false), at = first >> plan->shrink;
         tl_vf_access access = {tl_vf_moved(address, (int64_t)at, 1),
                                (uint32_t)(end - first) >> plan->shrink, 1};
-        if (!tl_vf_write(core, instr, access, from + at))
-            return NULL;
+        if (!tl_vf_write(core, step, access, from + at))
+            return TL_FAILED;
         first = next_byte(&bytes, end, true);
     }
-    return instr + 1;
+    return TL_GO_ON;
 }
 
-static inline int64_t take_address(tl_core *core, const tl_instr *instr)
+static inline int64_t take_address(tl_core *core, const tl_step *step)
 {
-    return tl_vf_take_address(core, instr, &((const store_plan *)instr->plan)->addressing);
+    return tl_vf_take_address(core, step, &((const store_plan *)step->plan)->addressing);
 }
 
-static inline const tl_instr *store_bytes(tl_core *core, const tl_instr *instr, int64_t address,
+static inline tl_status store_bytes(tl_core *core, const tl_step *step, int64_t address,
                                           const void *from, uint32_t bytes)
 {
     tl_vf_access access = {address, bytes, bytes < TL_BLOCK_BYTES ? bytes : TL_BLOCK_BYTES};
-    return tl_vf_write(core, instr, access, from) ? instr + 1 : NULL;
+    return tl_vf_write(core, step, access, from) ? TL_GO_ON : TL_FAILED;
 }
 
-static const tl_instr *exec_lanes(tl_core *core, const tl_instr *instr)
+static tl_status exec_lanes(tl_core *core, const tl_step *step)
 {
-    const store_plan *plan = instr->plan;
-    int64_t address = take_address(core, instr);
-    const uint8_t *from = tl_vreg_at(core, instr, SOURCE)->bytes;
-    if (tl_all_active(tl_vmask_at(core, instr, MASK), plan->size))
-        return store_bytes(core, instr, address, from, TL_VREG_BYTES);
-    return store_runs(core, instr, address, from);
+    const store_plan *plan = step->plan;
+    int64_t address = take_address(core, step);
+    const uint8_t *from = tl_vreg_at(core, step, SOURCE)->bytes;
+    if (tl_all_active(tl_vmask_at(core, step, MASK), plan->size))
+        return store_bytes(core, step, address, from, TL_VREG_BYTES);
+    return store_runs(core, step, address, from);
 }
 
-static const tl_instr *exec_first(tl_core *core, const tl_instr *instr)
+static tl_status exec_first(tl_core *core, const tl_step *step)
 {
-    const store_plan *plan = instr->plan;
-    return store_bytes(core, instr, take_address(core, instr), tl_vreg_at(core, instr, SOURCE),
+    const store_plan *plan = step->plan;
+    return store_bytes(core, step, take_address(core, step), tl_vreg_at(core, step, SOURCE),
                        plan->size);
 }
 
-static const tl_instr *exec_packed(tl_core *core, const tl_instr *instr)
+static tl_status exec_packed(tl_core *core, const tl_step *step)
 {
-    const store_plan *plan = instr->plan;
+    const store_plan *plan = step->plan;
     uint8_t packed[TL_VREG_BYTES / 2];
     size_t kept = plan->size >> plan->shrink;
-    tl_vf_copy_spaced(packed, kept, tl_vreg_at(core, instr, SOURCE)->bytes, plan->size, kept,
+    tl_vf_copy_spaced(packed, kept, tl_vreg_at(core, step, SOURCE)->bytes, plan->size, kept,
                       TL_VREG_BYTES / plan->size);
-    return store_runs(core, instr, take_address(core, instr), packed);
+    return store_runs(core, step, take_address(core, step), packed);
 }
 
-static bool is_first_to_ignore(tl_core *core, const tl_instr *instr)
+static bool is_first_to_ignore(tl_core *core, const tl_step *step)
 {
-    return !tl_count_again(core->report, tl_origin_on(core, instr), TL_IGNORED_STRIDE);
+    return !tl_count_again(core->report, tl_origin_on(core, step->instr), TL_IGNORED_STRIDE);
 }
 
 /* The fourth argument of a block copy is its stride, even beside `block_stride`. */
-static int64_t block_stride(tl_core *core, const tl_instr *instr)
+static int64_t block_stride(tl_core *core, const tl_step *step)
 {
-    int64_t named = tl_given(instr, BLOCK_STRIDE) ? tl_number_at(core, instr, BLOCK_STRIDE).i : 0;
+    const tl_instr *instr = step->instr;
+    int64_t named = tl_given(instr, BLOCK_STRIDE) ? tl_number_at(core, step, BLOCK_STRIDE).i : 0;
     if (!tl_given(instr, OFFSET))
         return named;
-    int64_t stride = tl_number_at(core, instr, OFFSET).i;
-    if (tl_given(instr, BLOCK_STRIDE) && named != stride && is_first_to_ignore(core, instr))
+    int64_t stride = tl_number_at(core, step, OFFSET).i;
+    if (tl_given(instr, BLOCK_STRIDE) && named != stride && is_first_to_ignore(core, step))
         tl_find(
             core, instr, TL_IGNORED_STRIDE,
             "the device takes the fourth argument, %" PRId64
@@ -124,43 +125,43 @@ static int64_t block_stride(tl_core *core, const tl_instr *instr)
     return stride;
 }
 
-static const tl_instr *exec_blocks(tl_core *core, const tl_instr *instr)
+static tl_status exec_blocks(tl_core *core, const tl_step *step)
 {
-    int64_t stride = block_stride(core, instr);
-    int64_t address = take_address(core, instr);
-    const uint8_t *from = tl_vreg_at(core, instr, SOURCE)->bytes;
+    int64_t stride = block_stride(core, step);
+    int64_t address = take_address(core, step);
+    const uint8_t *from = tl_vreg_at(core, step, SOURCE)->bytes;
     for (size_t block = 0; block < TL_VREG_BLOCKS; block++, from += TL_BLOCK_BYTES)
-        if (tl_block_is_active(tl_vmask_at(core, instr, MASK), block) &&
-            !store_bytes(core, instr, tl_vf_moved(address, stride, (int64_t)block * TL_BLOCK_BYTES),
+        if (tl_block_is_active(tl_vmask_at(core, step, MASK), block) &&
+            !store_bytes(core, step, tl_vf_moved(address, stride, (int64_t)block * TL_BLOCK_BYTES),
                          from, TL_BLOCK_BYTES))
-            return NULL;
-    return instr + 1;
+            return TL_FAILED;
+    return TL_GO_ON;
 }
 
-static const tl_instr *exec_pair(tl_core *core, const tl_instr *instr)
+static tl_status exec_pair(tl_core *core, const tl_step *step)
 {
-    size_t size = ((const store_plan *)instr->plan)->size, lanes = TL_VREG_BYTES / size;
+    size_t size = ((const store_plan *)step->plan)->size, lanes = TL_VREG_BYTES / size;
     uint8_t both[2 * TL_VREG_BYTES];
-    tl_vf_copy_spaced(both, 2 * size, tl_vreg_at(core, instr, SOURCE)->bytes, size, size, lanes);
-    tl_vf_copy_spaced(both + size, 2 * size, tl_vreg_at(core, instr, ODD)->bytes, size, size,
+    tl_vf_copy_spaced(both, 2 * size, tl_vreg_at(core, step, SOURCE)->bytes, size, size, lanes);
+    tl_vf_copy_spaced(both + size, 2 * size, tl_vreg_at(core, step, ODD)->bytes, size, size,
                       lanes);
-    return store_bytes(core, instr, take_address(core, instr), both, sizeof both);
+    return store_bytes(core, step, take_address(core, step), both, sizeof both);
 }
 
-static const tl_instr *exec_mask(tl_core *core, const tl_instr *instr)
+static tl_status exec_mask(tl_core *core, const tl_step *step)
 {
-    const store_plan *plan = instr->plan;
-    int64_t offset = tl_number_at(core, instr, MASK_OFFSET).i;
-    if (!plan->addressing.post_update && offset != 0 && is_first_to_ignore(core, instr))
-        tl_find(core, instr, TL_IGNORED_STRIDE,
+    const store_plan *plan = step->plan;
+    int64_t offset = tl_number_at(core, step, MASK_OFFSET).i;
+    if (!plan->addressing.post_update && offset != 0 && is_first_to_ignore(core, step))
+        tl_find(core, step->instr, TL_IGNORED_STRIDE,
                 "the device stores the mask at the start of `%s`, and ignores the offset "
                 "%" PRId64 TL_HINT
                 "add the offset to the tile, as in vf.store_align(tile + n, mask)",
-                tl_name_of(instr, TILE), offset);
+                tl_name_of(step->instr, TILE), offset);
     unsigned shrink = plan->shrink;
     uint8_t bits[sizeof(tl_vmask)];
-    tl_vf_thin_bits(bits, tl_handle_at(core, instr, SOURCE), TL_VREG_BYTES, (size_t)1 << shrink);
-    return store_bytes(core, instr, take_address(core, instr), bits, sizeof bits >> shrink);
+    tl_vf_thin_bits(bits, tl_handle_at(core, step, SOURCE), TL_VREG_BYTES, (size_t)1 << shrink);
+    return store_bytes(core, step, take_address(core, step), bits, sizeof bits >> shrink);
 }
 
 /* Each form's `post_update` follows its `dist`. */

@@ -47,18 +47,18 @@ static bool verify_division(tl_verifier *v)
                                                                      : TL_BINARY_DIV);
 }
 
-static const tl_instr *exec_log_in_base(tl_core *core, const tl_instr *instr)
+static tl_status exec_log_in_base(tl_core *core, const tl_step *step)
 {
     static const double inverse_log[] = {1.4426950408889634, 0.4342944819032518};
-    const tl_vf_lanes *plan = instr->plan;
-    tl_vreg *out = tl_vf_result(core, instr, 0), factor;
-    tl_number inverse = {.f = inverse_log[instr->op->kernel]};
+    const tl_vf_lanes *plan = step->plan;
+    tl_vreg *out = tl_vf_result(core, step, 0), factor;
+    tl_number inverse = {.f = inverse_log[step->instr->op->kernel]};
     uint64_t element = 0;
     tl_number_store(&element, plan->dtype, tl_number_convert(inverse, TL_FP64, plan->dtype));
     tl_vf_kernels(core)->repeat(&factor, tl_vf_repeated(&element, plan->size));
-    tl_vf_unary(core, plan->kernel, plan->dtype, out, tl_vreg_at(core, instr, FIRST));
+    tl_vf_unary(core, plan->kernel, plan->dtype, out, tl_vreg_at(core, step, FIRST));
     tl_vf_binary(core, TL_BINARY_MUL, plan->dtype, out, out, &factor);
-    return tl_vf_finish_arithmetic(core, instr, out);
+    return tl_vf_finish_arithmetic(core, step, out);
 }
 
 /* All the bits of those lanes of a word whose sign bit is set. */
@@ -69,28 +69,28 @@ static inline uint32_t negative_lanes(uint32_t word, unsigned lane_bits)
 }
 
 /* The sign bit decides, so +0 passes whatever the slope, and -0 is multiplied. */
-static const tl_instr *exec_sloped_relu(tl_core *core, const tl_instr *instr)
+static tl_status exec_sloped_relu(tl_core *core, const tl_step *step)
 {
-    const tl_vf_lanes *plan = instr->plan;
-    const tl_vreg *src = tl_vreg_at(core, instr, FIRST);
-    tl_vreg *out = tl_vf_result(core, instr, 0);
-    tl_vf_binary(core, TL_BINARY_MUL, plan->dtype, out, src, tl_vf_input(core, instr, SECOND));
+    const tl_vf_lanes *plan = step->plan;
+    const tl_vreg *src = tl_vreg_at(core, step, FIRST);
+    tl_vreg *out = tl_vf_result(core, step, 0);
+    tl_vf_binary(core, TL_BINARY_MUL, plan->dtype, out, src, tl_vf_input(core, step, SECOND));
     uint32_t plain[TL_VREG_BYTES / 4], scaled[TL_VREG_BYTES / 4];
     memcpy(plain, src, sizeof plain);
     memcpy(scaled, out, sizeof scaled);
     for (size_t i = 0; i < TL_VREG_BYTES / 4; i++)
         plain[i] ^= (plain[i] ^ scaled[i]) & negative_lanes(plain[i], 8 * plan->size);
     memcpy(out, plain, sizeof plain);
-    return tl_vf_finish_arithmetic(core, instr, out);
+    return tl_vf_finish_arithmetic(core, step, out);
 }
 
-static const tl_instr *exec_abs_sub(tl_core *core, const tl_instr *instr)
+static tl_status exec_abs_sub(tl_core *core, const tl_step *step)
 {
-    tl_vreg *out = tl_vf_result(core, instr, 0);
-    tl_vf_binary(core, TL_BINARY_SUB, instr->dtype, out, tl_vreg_at(core, instr, FIRST),
-                 tl_vreg_at(core, instr, SECOND));
-    tl_vf_unary(core, TL_UNARY_ABS, instr->dtype, out, out);
-    return tl_vf_finish_arithmetic(core, instr, out);
+    tl_vreg *out = tl_vf_result(core, step, 0);
+    tl_vf_binary(core, TL_BINARY_SUB, step->dtype, out, tl_vreg_at(core, step, FIRST),
+                 tl_vreg_at(core, step, SECOND));
+    tl_vf_unary(core, TL_UNARY_ABS, step->dtype, out, out);
+    return tl_vf_finish_arithmetic(core, step, out);
 }
 
 #define APPROXIMATED(verifier, executor, ...)                                                      \

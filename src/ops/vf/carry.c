@@ -6,10 +6,10 @@
 enum { LHS, RHS, CARRY_IN, CARRY_MASK, PRODUCT_MASK = 2 };
 enum { SIZE = sizeof(uint32_t), LANES = TL_VREG_BYTES / SIZE };
 
-static uint32_t lane_at(const tl_core *core, const tl_instr *instr, int operand, size_t lane)
+static uint32_t lane_at(const tl_core *core, const tl_step *step, int operand, size_t lane)
 {
     uint32_t value;
-    memcpy(&value, tl_vreg_at(core, instr, operand)->bytes + (lane * SIZE), SIZE);
+    memcpy(&value, tl_vreg_at(core, step, operand)->bytes + (lane * SIZE), SIZE);
     return value;
 }
 
@@ -24,22 +24,22 @@ static bool verify_carry(tl_verifier *v)
     return tl_vf_require_like(v, RHS) && tl_yield_vmask(v, dtype) && tl_yield_vreg(v, dtype);
 }
 
-static const tl_instr *exec_carry(tl_core *core, const tl_instr *instr)
+static tl_status exec_carry(tl_core *core, const tl_step *step)
 {
-    uint32_t flip = instr->op->kernel == TL_BINARY_SUB ? UINT32_MAX : 0;
-    tl_vmask *carry = memset(tl_vf_result(core, instr, 0), 0, sizeof *carry);
-    tl_vreg *out = memset(tl_vf_result(core, instr, 1), 0, sizeof *out);
+    uint32_t flip = step->instr->op->kernel == TL_BINARY_SUB ? UINT32_MAX : 0;
+    tl_vmask *carry = memset(tl_vf_result(core, step, 0), 0, sizeof *carry);
+    tl_vreg *out = memset(tl_vf_result(core, step, 1), 0, sizeof *out);
     for (size_t lane = 0; lane < LANES; lane++) {
-        if (!tl_lane_is_active(tl_vmask_at(core, instr, CARRY_MASK), lane, SIZE))
+        if (!tl_lane_is_active(tl_vmask_at(core, step, CARRY_MASK), lane, SIZE))
             continue;
-        uint64_t sum = (uint64_t)lane_at(core, instr, LHS, lane) +
-                       (lane_at(core, instr, RHS, lane) ^ flip) +
-                       tl_lane_is_active(tl_vmask_at(core, instr, CARRY_IN), lane, SIZE);
+        uint64_t sum = (uint64_t)lane_at(core, step, LHS, lane) +
+                       (lane_at(core, step, RHS, lane) ^ flip) +
+                       tl_lane_is_active(tl_vmask_at(core, step, CARRY_IN), lane, SIZE);
         set_lane(out, lane, (uint32_t)sum);
         if (sum > UINT32_MAX)
             tl_activate_lane(carry, lane, SIZE);
     }
-    return instr + 1;
+    return TL_GO_ON;
 }
 
 static bool verify_product(tl_verifier *v)
@@ -50,19 +50,19 @@ static bool verify_product(tl_verifier *v)
     return tl_yield_vreg(v, dtype);
 }
 
-static const tl_instr *exec_product(tl_core *core, const tl_instr *instr)
+static tl_status exec_product(tl_core *core, const tl_step *step)
 {
-    tl_vreg *low = tl_vf_result(core, instr, 0), *high = tl_vf_result(core, instr, 1);
+    tl_vreg *low = tl_vf_result(core, step, 0), *high = tl_vf_result(core, step, 1);
     for (size_t lane = 0; lane < LANES; lane++) {
-        uint32_t a = lane_at(core, instr, LHS, lane), b = lane_at(core, instr, RHS, lane);
-        uint64_t product = instr->dtype == TL_INT32 ? (uint64_t)((int64_t)(int32_t)a * (int32_t)b)
+        uint32_t a = lane_at(core, step, LHS, lane), b = lane_at(core, step, RHS, lane);
+        uint64_t product = step->dtype == TL_INT32 ? (uint64_t)((int64_t)(int32_t)a * (int32_t)b)
                                                     : (uint64_t)a * b;
-        if (!tl_lane_is_active(tl_vmask_at(core, instr, PRODUCT_MASK), lane, SIZE))
+        if (!tl_lane_is_active(tl_vmask_at(core, step, PRODUCT_MASK), lane, SIZE))
             product = 0;
         set_lane(low, lane, (uint32_t)product);
         set_lane(high, lane, (uint32_t)(product >> 32));
     }
-    return instr + 1;
+    return TL_GO_ON;
 }
 
 #define WITH_CARRY(name)                                                                           \

@@ -125,18 +125,18 @@ static void convert(const tl_core *core, const cast_plan *plan, tl_vreg *out, co
         tl_vf_kernels(core)->select(out, out, &tl_vf_zeros, &at_source, plan->to.slot);
 }
 
-static const tl_instr *give_cast(tl_core *core, const tl_instr *instr, const tl_vreg *src,
+static tl_status give_cast(tl_core *core, const tl_step *step, const tl_vreg *src,
                                  const tl_vmask *mask)
 {
-    convert(core, instr->plan, tl_vf_result(core, instr, 0), src, mask);
-    return instr + 1;
+    convert(core, step->plan, tl_vf_result(core, step, 0), src, mask);
+    return TL_GO_ON;
 }
 
 enum { SRC, MASK, DTYPE, LAYOUT, ROUND_MODE, SATURATE, MODE };
 
-static const tl_instr *exec_cast(tl_core *core, const tl_instr *instr)
+static tl_status exec_cast(tl_core *core, const tl_step *step)
 {
-    return give_cast(core, instr, tl_vreg_at(core, instr, SRC), tl_vmask_at(core, instr, MASK));
+    return give_cast(core, step, tl_vreg_at(core, step, SRC), tl_vmask_at(core, step, MASK));
 }
 
 static bool can_round(const tl_conversion *how)
@@ -205,16 +205,16 @@ static tl_dtype next_in_chain(tl_dtype at, tl_dtype to)
     }
 }
 
-static const tl_instr *exec_chain(tl_core *core, const tl_instr *instr)
+static tl_status exec_chain(tl_core *core, const tl_step *step)
 {
-    const chain_plan *chain = instr->plan;
-    tl_vreg *out = tl_vf_result(core, instr, 0);
-    *out = *tl_vreg_at(core, instr, SRC);
+    const chain_plan *chain = step->plan;
+    tl_vreg *out = tl_vf_result(core, step, 0);
+    *out = *tl_vreg_at(core, step, SRC);
     for (size_t i = 0; i < chain->count; i++) {
         tl_vreg before = *out;
-        convert(core, &chain->steps[i], out, &before, tl_vmask_at(core, instr, MASK));
+        convert(core, &chain->steps[i], out, &before, tl_vmask_at(core, step, MASK));
     }
-    return instr + 1;
+    return TL_GO_ON;
 }
 
 static bool plan_chain(tl_verifier *v, tl_conversion whole)
@@ -279,16 +279,16 @@ static bool verify_scaled(tl_verifier *v)
                      arg[SCALED_LAYOUT].constant);
 }
 
-static const tl_instr *exec_scaled(tl_core *core, const tl_instr *instr)
+static tl_status exec_scaled(tl_core *core, const tl_step *step)
 {
-    tl_number given = tl_number_at(core, instr, FACTOR);
-    float factor = (float)tl_number_convert(given, tl_type_of(instr, FACTOR)->dtype, TL_FP32).f;
-    tl_vreg product = *tl_vreg_at(core, instr, SRC);
+    tl_number given = tl_number_at(core, step, FACTOR);
+    float factor = (float)tl_number_convert(given, tl_type_of(step->instr, FACTOR)->dtype, TL_FP32).f;
+    tl_vreg product = *tl_vreg_at(core, step, SRC);
     tl_plane lanes = {product.bytes, 0};
     tl_binary_kernels(core->options->isa)
         ->binary[TL_BINARY_MUL][TL_FP32](lanes, lanes, (tl_plane){(uint8_t *)&factor, 0}, true,
                                          (tl_extent){1, TL_VREG_BYTES / sizeof factor});
-    return give_cast(core, instr, &product, tl_vmask_at(core, instr, SCALED_MASK));
+    return give_cast(core, step, &product, tl_vmask_at(core, step, SCALED_MASK));
 }
 
 enum { NEW_DTYPE = SRC + 1 };
@@ -298,11 +298,11 @@ static bool verify_bit_cast(tl_verifier *v)
     return tl_yield_vreg(v, (tl_dtype)v->instr->arg[NEW_DTYPE].constant);
 }
 
-static const tl_instr *exec_bit_cast(tl_core *core, const tl_instr *instr)
+static tl_status exec_bit_cast(tl_core *core, const tl_step *step)
 {
-    const tl_vreg *src = tl_vreg_at(core, instr, SRC);
-    *(tl_vreg *)tl_vf_result(core, instr, 0) = *src;
-    return instr + 1;
+    const tl_vreg *src = tl_vreg_at(core, step, SRC);
+    *(tl_vreg *)tl_vf_result(core, step, 0) = *src;
+    return TL_GO_ON;
 }
 
 #define LAYOUT_OPERAND {"layout", TL_CHOICE, "CastLayout.ZERO", &tl_cast_layout_enum}

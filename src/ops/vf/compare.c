@@ -48,30 +48,30 @@ static bool verify_compare(tl_verifier *v)
            tl_yield_vmask(v, instr->dtype) && tl_vf_plan_lanes(v, instr->dtype, RHS);
 }
 
-static const tl_instr *exec_compare(tl_core *core, const tl_instr *instr)
+static tl_status exec_compare(tl_core *core, const tl_step *step)
 {
-    const tl_vf_lanes *plan = instr->plan;
-    const tl_vreg *rhs = tl_vf_input(core, instr, RHS);
-    compare_lanes(core, plan->kernel, plan->dtype, tl_vf_result(core, instr, 0),
-                  tl_vreg_at(core, instr, LHS), rhs, tl_vmask_at(core, instr, MASK));
-    return instr + 1;
+    const tl_vf_lanes *plan = step->plan;
+    const tl_vreg *rhs = tl_vf_input(core, step, RHS);
+    compare_lanes(core, plan->kernel, plan->dtype, tl_vf_result(core, step, 0),
+                  tl_vreg_at(core, step, LHS), rhs, tl_vmask_at(core, step, MASK));
+    return TL_GO_ON;
 }
 
-static const tl_instr *exec_select(tl_core *core, const tl_instr *instr)
+static tl_status exec_select(tl_core *core, const tl_step *step)
 {
-    const tl_vf_lanes *plan = instr->plan;
-    tl_vf_kernels(core)->select(tl_vf_result(core, instr, 0), tl_vreg_at(core, instr, LHS),
-                                tl_vreg_at(core, instr, RHS), tl_vmask_at(core, instr, MASK),
+    const tl_vf_lanes *plan = step->plan;
+    tl_vf_kernels(core)->select(tl_vf_result(core, step, 0), tl_vreg_at(core, step, LHS),
+                                tl_vreg_at(core, step, RHS), tl_vmask_at(core, step, MASK),
                                 plan->size);
-    return instr + 1;
+    return TL_GO_ON;
 }
 
-static const tl_instr *exec_select_masks(tl_core *core, const tl_instr *instr)
+static tl_status exec_select_masks(tl_core *core, const tl_step *step)
 {
-    *(tl_vmask *)tl_vf_result(core, instr, 0) =
-        tl_vf_select_bits(tl_vmask_at(core, instr, LHS), tl_vmask_at(core, instr, RHS),
-                          tl_vmask_at(core, instr, MASK));
-    return instr + 1;
+    *(tl_vmask *)tl_vf_result(core, step, 0) =
+        tl_vf_select_bits(tl_vmask_at(core, step, LHS), tl_vmask_at(core, step, RHS),
+                          tl_vmask_at(core, step, MASK));
+    return TL_GO_ON;
 }
 
 static bool verify_select(tl_verifier *v)

@@ -37,17 +37,17 @@ static void count_in_words(tl_vreg *out, uint32_t start, bool falls)
     memcpy(out, words, sizeof words);
 }
 
-static const tl_instr *exec_arange(tl_core *core, const tl_instr *instr)
+static tl_status exec_arange(tl_core *core, const tl_step *step)
 {
-    tl_dtype dtype = instr->dtype;
+    tl_dtype dtype = step->dtype;
     size_t size = tl_dtype_size(dtype), lanes = TL_VREG_BYTES / size;
     tl_number start =
-        tl_number_convert(tl_number_at(core, instr, START), tl_type_of(instr, START)->dtype, dtype);
-    tl_vreg *out = tl_vf_result(core, instr, 0);
-    bool falls = instr->arg[ORDER].constant != 0;
+        tl_number_convert(tl_number_at(core, step, START), tl_type_of(step->instr, START)->dtype, dtype);
+    tl_vreg *out = tl_vf_result(core, step, 0);
+    bool falls = step->instr->arg[ORDER].constant != 0;
     if (dtype == TL_INT32 || dtype == TL_UINT32) {
         count_in_words(out, (uint32_t)start.u, falls);
-        return instr + 1;
+        return TL_GO_ON;
     }
     for (size_t lane = 0; lane < lanes; lane++) {
         size_t step = falls ? lanes - 1 - lane : lane;
@@ -56,7 +56,7 @@ static const tl_instr *exec_arange(tl_core *core, const tl_instr *instr)
             value = tl_number_convert((tl_number){.f = start.f + (double)step}, TL_FP64, dtype);
         tl_number_store(out->bytes + (lane * size), dtype, value);
     }
-    return instr + 1;
+    return TL_GO_ON;
 }
 
 enum { COUNTED };
@@ -73,16 +73,16 @@ static bool verify_unsqueeze(tl_verifier *v)
     return yield_counts(v, dtype, TL_INTS);
 }
 
-static const tl_instr *exec_unsqueeze(tl_core *core, const tl_instr *instr)
+static tl_status exec_unsqueeze(tl_core *core, const tl_step *step)
 {
-    size_t size = tl_dtype_size(instr->dtype);
-    tl_vreg *out = tl_vf_result(core, instr, 0);
+    size_t size = tl_dtype_size(step->dtype);
+    tl_vreg *out = tl_vf_result(core, step, 0);
     uint64_t count = 0;
     for (size_t lane = 0; lane < TL_VREG_BYTES / size; lane++) {
         memcpy(out->bytes + (lane * size), &count, size);
-        count += tl_lane_is_active(tl_vmask_at(core, instr, COUNTED), lane, size);
+        count += tl_lane_is_active(tl_vmask_at(core, step, COUNTED), lane, size);
     }
-    return instr + 1;
+    return TL_GO_ON;
 }
 
 /* Counted from the source, whose position is the op's `kernel`. */
@@ -91,28 +91,29 @@ enum { BINS = TL_VREG_BYTES / 2 };
 
 static bool verify_histogram(tl_verifier *v) { return tl_yield_vreg(v, TL_UINT16); }
 
-static const tl_instr *exec_histogram(tl_core *core, const tl_instr *instr)
+static tl_status exec_histogram(tl_core *core, const tl_step *step)
 {
+    const tl_instr *instr = step->instr;
     static const tl_vmask none;
     int src = instr->op->kernel, base = src == 0 ? PREVIOUS : 0;
     if (tl_kind_of(&instr->arg[base]) != TL_VREG) {
-        tl_vf_undefine(core, instr, tl_vf_result(core, instr, 0), &none, false, 1);
-        return instr + 1;
+        tl_vf_undefine(core, step, tl_vf_result(core, step, 0), &none, false, 1);
+        return TL_GO_ON;
     }
-    const uint8_t *values = tl_vreg_at(core, instr, src)->bytes;
-    const tl_vmask *mask = tl_vmask_at(core, instr, src + MASK);
+    const uint8_t *values = tl_vreg_at(core, step, src)->bytes;
+    const tl_vmask *mask = tl_vmask_at(core, step, src + MASK);
     uint16_t counts[2 * BINS] = {0}, bins[BINS];
     for (size_t lane = 0; lane < TL_VREG_BYTES; lane++)
         counts[values[lane]] += tl_lane_is_active(mask, lane, 1);
     if (instr->arg[src + HIST_TYPE].constant == 0)
         for (size_t value = 1; value <= UINT8_MAX; value++)
             counts[value] += counts[value - 1];
-    memcpy(bins, tl_vreg_at(core, instr, base), sizeof bins);
+    memcpy(bins, tl_vreg_at(core, step, base), sizeof bins);
     const uint16_t *half = counts + (instr->arg[src + BIN_TYPE].constant * BINS);
     for (size_t bin = 0; bin < BINS; bin++)
         bins[bin] += half[bin];
-    memcpy(tl_vf_result(core, instr, 0), bins, sizeof bins);
-    return instr + 1;
+    memcpy(tl_vf_result(core, step, 0), bins, sizeof bins);
+    return TL_GO_ON;
 }
 
 static const tl_family arange = {

@@ -9,20 +9,20 @@ static const tl_enum position_enum = {"DuplicatePos",
 
 enum { SOURCE, MASK, DTYPE, MODE, POSITION };
 
-static const tl_instr *finish_if_masked(tl_core *core, const tl_instr *instr, tl_vreg *out)
+static tl_status finish_if_masked(tl_core *core, const tl_step *step, tl_vreg *out)
 {
-    const tl_vf_lanes *plan = instr->plan;
-    return plan->mask < 0 ? instr + 1 : tl_vf_finish(core, instr, out);
+    const tl_vf_lanes *plan = step->plan;
+    return plan->mask < 0 ? TL_GO_ON : tl_vf_finish(core, step, out);
 }
 
-static const tl_instr *exec_full(tl_core *core, const tl_instr *instr)
+static tl_status exec_full(tl_core *core, const tl_step *step)
 {
-    const tl_vf_lanes *plan = instr->plan;
-    size_t at = instr->arg[POSITION].constant == HIGHEST ? TL_VREG_BYTES - plan->size : 0;
-    tl_vreg *out = tl_vf_result(core, instr, 0);
+    const tl_vf_lanes *plan = step->plan;
+    size_t at = step->instr->arg[POSITION].constant == HIGHEST ? TL_VREG_BYTES - plan->size : 0;
+    tl_vreg *out = tl_vf_result(core, step, 0);
     tl_vf_kernels(core)->repeat(
-        out, tl_vf_repeated(tl_vf_input(core, instr, SOURCE)->bytes + at, plan->size));
-    return finish_if_masked(core, instr, out);
+        out, tl_vf_repeated(tl_vf_input(core, step, SOURCE)->bytes + at, plan->size));
+    return finish_if_masked(core, step, out);
 }
 
 static bool verify_full(tl_verifier *v)
@@ -40,23 +40,23 @@ static bool verify_full(tl_verifier *v)
 /* The operand that a move copies: vf.move_merg has its destination first. */
 static int source_of(const tl_instr *instr) { return instr->op->kernel; }
 
-static const tl_instr *exec_move(tl_core *core, const tl_instr *instr)
+static tl_status exec_move(tl_core *core, const tl_step *step)
 {
-    tl_vreg *out = tl_vf_result(core, instr, 0);
-    tl_vf_kernels(core)->copy(out, tl_vreg_at(core, instr, source_of(instr)));
-    return finish_if_masked(core, instr, out);
+    tl_vreg *out = tl_vf_result(core, step, 0);
+    tl_vf_kernels(core)->copy(out, tl_vreg_at(core, step, source_of(step->instr)));
+    return finish_if_masked(core, step, out);
 }
 
-static const tl_instr *exec_move_mask(tl_core *core, const tl_instr *instr)
+static tl_status exec_move_mask(tl_core *core, const tl_step *step)
 {
     static const tl_vmask none;
-    int source = source_of(instr), mask = source + 1;
-    const tl_vmask *from = tl_vmask_at(core, instr, source);
-    const tl_vmask *kept = source > 0 ? tl_vmask_at(core, instr, 0) : &none;
-    *(tl_vmask *)tl_vf_result(core, instr, 0) =
-        tl_given(instr, mask) ? tl_vf_select_bits(from, kept, tl_vmask_at(core, instr, mask))
+    int source = source_of(step->instr), mask = source + 1;
+    const tl_vmask *from = tl_vmask_at(core, step, source);
+    const tl_vmask *kept = source > 0 ? tl_vmask_at(core, step, 0) : &none;
+    *(tl_vmask *)tl_vf_result(core, step, 0) =
+        tl_given(step->instr, mask) ? tl_vf_select_bits(from, kept, tl_vmask_at(core, step, mask))
                               : *from;
-    return instr + 1;
+    return TL_GO_ON;
 }
 
 static bool verify_move(tl_verifier *v)

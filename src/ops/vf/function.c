@@ -15,8 +15,9 @@ static bool yield_register(tl_verifier *v, tl_kind kind, tl_dtype dtype)
 bool tl_yield_vreg(tl_verifier *v, tl_dtype dtype) { return yield_register(v, TL_VREG, dtype); }
 bool tl_yield_vmask(tl_verifier *v, tl_dtype dtype) { return yield_register(v, TL_VMASK, dtype); }
 
-uint8_t *tl_vf_memory_checked(tl_core *core, const tl_instr *instr, const tl_vf_access *access)
+uint8_t *tl_vf_memory_checked(tl_core *core, const tl_step *step, const tl_vf_access *access)
 {
+    const tl_instr *instr = step->instr;
     const tl_memory *buffer = &core->buffer[TL_VEC];
     if ((uint64_t)access->address > buffer->size - access->bytes) {
         tl_fault(core, instr, TL_OUT_OF_RANGE,
@@ -38,14 +39,14 @@ uint8_t *tl_vf_memory_checked(tl_core *core, const tl_instr *instr, const tl_vf_
         core, instr, (tl_vf_span){first, first + access->bytes, access->operand, access->writes});
 }
 
-void tl_vf_undefine(tl_core *core, const tl_instr *instr, tl_vreg *out, const tl_vmask *mask,
+void tl_vf_undefine(tl_core *core, const tl_step *step, tl_vreg *out, const tl_vmask *mask,
                     bool active, size_t size)
 {
     tl_vreg undefined;
     for (size_t lane = 0; lane < TL_VREG_BYTES / size; lane++)
         memset(undefined.bytes + (lane * size),
                tl_lane_is_active(mask, lane, size) == active ? UINT8_MAX : 0, size);
-    uint8_t fill = core->watch != NULL ? tl_vf_watch_undefined(core, instr, &undefined) : TL_POISON;
+    uint8_t fill = core->watch != NULL ? tl_vf_watch_undefined(core, step->instr, &undefined) : TL_POISON;
     for (size_t at = 0; at < TL_VREG_BYTES; at++)
         out->bytes[at] = undefined.bytes[at] != 0 ? fill : out->bytes[at];
 }
@@ -67,16 +68,16 @@ static bool verify_leave(tl_verifier *v)
 extern const tl_op tl_vf_function_ops[];
 enum { ENTER, LEAVE };
 
-static const tl_instr *exec_enter(tl_core *core, const tl_instr *instr)
+static tl_status exec_enter(tl_core *core, const tl_step *step)
 {
-    return core->watch != NULL ? tl_vf_watch_run(core, instr, &tl_vf_function_ops[LEAVE])
-                               : instr + 1;
+    return core->watch != NULL ? tl_vf_watch_run(core, step->instr, &tl_vf_function_ops[LEAVE])
+                               : TL_GO_ON;
 }
 
-static const tl_instr *exec_leave(tl_core *core, const tl_instr *instr)
+static tl_status exec_leave(tl_core *core, const tl_step *step)
 {
     (void)core;
-    return instr + 1;
+    return TL_GO_ON;
 }
 
 enum {
@@ -101,7 +102,7 @@ static const tl_enum mode_enum = {
                           "ST_VST", "LD_VST", "VV_ALL", "VS_ALL", "SV_ALL", NULL},
     "Which earlier accesses finish before which later ones, of registers (V) or scalars."};
 
-static const tl_instr *exec_barrier(tl_core *core, const tl_instr *instr)
+static tl_status exec_barrier(tl_core *core, const tl_step *step)
 {
     static const unsigned orders[MODES] = {
         [VST_VLD] = TL_STORES_BEFORE_LOADS,
@@ -112,8 +113,8 @@ static const tl_instr *exec_barrier(tl_core *core, const tl_instr *instr)
         [SV_ALL] = TL_SCALAR_STORES_FIRST,
     };
     if (core->watch != NULL)
-        tl_vf_watch_barrier(core, orders[tl_given(instr, 0) ? instr->arg[0].constant : VST_VLD]);
-    return instr + 1;
+        tl_vf_watch_barrier(core, orders[tl_given(step->instr, 0) ? step->instr->arg[0].constant : VST_VLD]);
+    return TL_GO_ON;
 }
 
 enum { BASE, OFFSET };
@@ -125,24 +126,24 @@ static bool verify_address(tl_verifier *v)
     return tl_yield(v, (tl_type){.kind = TL_ADDRESS, .dtype = base->dtype});
 }
 
-static const tl_instr *exec_address(tl_core *core, const tl_instr *instr)
+static tl_status exec_address(tl_core *core, const tl_step *step)
 {
-    const tl_tile *tile = tl_handle_at(core, instr, BASE);
-    return tl_give_int(core, instr, tile->view.data - tile->view.memory->base);
+    const tl_tile *tile = tl_handle_at(core, step, BASE);
+    return tl_give_int(core, step, tile->view.data - tile->view.memory->base);
 }
 
-static const tl_instr *exec_offset(tl_core *core, const tl_instr *instr)
+static tl_status exec_offset(tl_core *core, const tl_step *step)
 {
-    return tl_give_int(core, instr,
-                       tl_vf_moved(tl_number_at(core, instr, BASE).i,
-                                   tl_number_at(core, instr, OFFSET).i,
-                                   (int64_t)tl_dtype_size(instr->dtype)));
+    return tl_give_int(core, step,
+                       tl_vf_moved(tl_number_at(core, step, BASE).i,
+                                   tl_number_at(core, step, OFFSET).i,
+                                   (int64_t)tl_dtype_size(step->dtype)));
 }
 
-static const tl_instr *exec_hand_back(tl_core *core, const tl_instr *instr)
+static tl_status exec_hand_back(tl_core *core, const tl_step *step)
 {
-    core->slot[instr->src[0]].number = tl_number_at(core, instr, 1);
-    return instr + 1;
+    core->slot[step->src[0]].number = tl_number_at(core, step, 1);
+    return TL_GO_ON;
 }
 
 /* Follows a nested function, which works on a copy of an address. In August such a function was

@@ -18,16 +18,16 @@ static bool verify_explicit(tl_verifier *v)
 }
 
 /* Accumulating onto a variable that holds no register builds, but gives undefined lanes. */
-static const tl_instr *exec_onto_nothing(tl_core *core, const tl_instr *instr)
+static tl_status exec_onto_nothing(tl_core *core, const tl_step *step)
 {
     static const tl_vmask none;
-    const tl_vf_lanes *plan = instr->plan;
-    tl_vreg *out = tl_vf_result(core, instr, 0);
+    const tl_vf_lanes *plan = step->plan;
+    tl_vreg *out = tl_vf_result(core, step, 0);
     bool zeroes = plan->kept != TL_VF_UNASSIGNED;
     *out = tl_vf_zeros;
-    tl_vf_undefine(core, instr, out, zeroes ? tl_vmask_at(core, instr, plan->mask) : &none, zeroes,
+    tl_vf_undefine(core, step, out, zeroes ? tl_vmask_at(core, step, plan->mask) : &none, zeroes,
                    plan->size);
-    return instr + 1;
+    return TL_GO_ON;
 }
 
 static bool verify_implicit(tl_verifier *v)
@@ -37,39 +37,39 @@ static bool verify_implicit(tl_verifier *v)
     return (!has_previous || tl_vf_require_like(v, PREVIOUS)) && tl_vf_verify_binary(v);
 }
 
-static const tl_instr *mul_add(tl_core *core, const tl_instr *instr, int destination, int first)
+static tl_status mul_add(tl_core *core, const tl_step *step, int destination, int first)
 {
-    const tl_vf_lanes *plan = instr->plan;
-    tl_plane dst = tl_vf_plane(tl_vreg_at(core, instr, destination));
-    tl_plane last = tl_vf_plane(tl_vf_input(core, instr, first + 1));
-    tl_vreg *out = tl_vf_result(core, instr, 0);
+    const tl_vf_lanes *plan = step->plan;
+    tl_plane dst = tl_vf_plane(tl_vreg_at(core, step, destination));
+    tl_plane last = tl_vf_plane(tl_vf_input(core, step, first + 1));
+    tl_vreg *out = tl_vf_result(core, step, 0);
     bool adds_dst = plan->kernel == ADDS_DST;
     tl_fused_kernels(core->options->isa)
-        ->mul_add[plan->dtype](tl_vf_plane(out), tl_vf_plane(tl_vreg_at(core, instr, first)),
+        ->mul_add[plan->dtype](tl_vf_plane(out), tl_vf_plane(tl_vreg_at(core, step, first)),
                                adds_dst ? last : dst, false, adds_dst ? dst : last,
                                tl_vf_extent(plan->dtype));
-    return tl_vf_finish_arithmetic(core, instr, out);
+    return tl_vf_finish_arithmetic(core, step, out);
 }
 
-static const tl_instr *exec_explicit(tl_core *core, const tl_instr *instr)
+static tl_status exec_explicit(tl_core *core, const tl_step *step)
 {
-    return mul_add(core, instr, 0, 1);
+    return mul_add(core, step, 0, 1);
 }
 
-static const tl_instr *exec_implicit(tl_core *core, const tl_instr *instr)
+static tl_status exec_implicit(tl_core *core, const tl_step *step)
 {
-    return mul_add(core, instr, PREVIOUS, 0);
+    return mul_add(core, step, PREVIOUS, 0);
 }
 
 enum { LHS, RHS, MASK, LAYOUT, DTYPE };
 
-static const tl_instr *exec_exp_sub(tl_core *core, const tl_instr *instr)
+static tl_status exec_exp_sub(tl_core *core, const tl_step *step)
 {
-    tl_vreg *out = tl_vf_result(core, instr, 0);
-    tl_vf_binary(core, TL_BINARY_SUB, TL_FP32, out, tl_vreg_at(core, instr, LHS),
-                 tl_vreg_at(core, instr, RHS));
+    tl_vreg *out = tl_vf_result(core, step, 0);
+    tl_vf_binary(core, TL_BINARY_SUB, TL_FP32, out, tl_vreg_at(core, step, LHS),
+                 tl_vreg_at(core, step, RHS));
     tl_vf_unary(core, TL_UNARY_EXP, TL_FP32, out, out);
-    return tl_vf_finish(core, instr, out);
+    return tl_vf_finish(core, step, out);
 }
 
 static float half_at(const tl_vreg *reg, size_t lane)
@@ -79,14 +79,14 @@ static float half_at(const tl_vreg *reg, size_t lane)
     return tl_fp16_widen(bits);
 }
 
-static const tl_instr *exec_exp_sub_widening(tl_core *core, const tl_instr *instr)
+static tl_status exec_exp_sub_widening(tl_core *core, const tl_step *step)
 {
-    size_t odd = (size_t)instr->arg[LAYOUT].constant;
-    tl_vreg *out = tl_vf_result(core, instr, 0);
-    tl_vmask active = *tl_vmask_at(core, instr, MASK);
+    size_t odd = (size_t)step->instr->arg[LAYOUT].constant;
+    tl_vreg *out = tl_vf_result(core, step, 0);
+    tl_vmask active = *tl_vmask_at(core, step, MASK);
     for (size_t lane = 0; lane < TL_VREG_BYTES / sizeof(float); lane++) {
-        float difference = half_at(tl_vreg_at(core, instr, LHS), (2 * lane) + odd) -
-                           half_at(tl_vreg_at(core, instr, RHS), (2 * lane) + odd);
+        float difference = half_at(tl_vreg_at(core, step, LHS), (2 * lane) + odd) -
+                           half_at(tl_vreg_at(core, step, RHS), (2 * lane) + odd);
         memcpy(out->bytes + (lane * sizeof difference), &difference, sizeof difference);
     }
     tl_vf_unary(core, TL_UNARY_EXP, TL_FP32, out, out);
@@ -94,7 +94,7 @@ static const tl_instr *exec_exp_sub_widening(tl_core *core, const tl_instr *inst
     for (int word = 0; word < TL_VMASK_WORDS; word++)
         active.words[word] >>= 2 * odd;
     tl_vf_kernels(core)->select(out, out, &tl_vf_zeros, &active, sizeof(float));
-    return instr + 1;
+    return TL_GO_ON;
 }
 
 static bool verify_exp_sub(tl_verifier *v)

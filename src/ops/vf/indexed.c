@@ -19,60 +19,60 @@ static uint64_t index_at(const tl_vreg *indices, size_t lane, size_t size)
 }
 
 /* Moves each active lane of `lanes` to or from its element. The mask follows the indices. */
-static const tl_instr *move_lanes(tl_core *core, const tl_instr *instr, uint8_t *lanes, int index)
+static tl_status move_lanes(tl_core *core, const tl_step *step, uint8_t *lanes, int index)
 {
-    const lanes_plan *plan = instr->plan;
-    int64_t base = tl_number_at(core, instr, TILE).i;
-    if (!tl_vf_require_block_aligned(core, instr, base))
-        return NULL;
+    const lanes_plan *plan = step->plan;
+    int64_t base = tl_number_at(core, step, TILE).i;
+    if (!tl_vf_require_block_aligned(core, step, base))
+        return TL_FAILED;
     for (size_t lane = 0; lane < TL_VREG_BYTES / plan->lane_size; lane++) {
-        if (!tl_lane_is_active(tl_vmask_at(core, instr, index + 1), lane, plan->lane_size))
+        if (!tl_lane_is_active(tl_vmask_at(core, step, index + 1), lane, plan->lane_size))
             continue;
-        uint64_t element = index_at(tl_vreg_at(core, instr, index), lane, plan->index_size);
+        uint64_t element = index_at(tl_vreg_at(core, step, index), lane, plan->index_size);
         tl_vf_access access = {tl_vf_moved(base, element > INT64_MAX ? INT64_MAX : (int64_t)element,
                                            (int64_t)plan->size),
                                (uint32_t)plan->size, 1};
         uint8_t *at = lanes + (lane * plan->lane_size);
-        if (index == SCATTER_INDEX ? !tl_vf_write(core, instr, access, at)
-                                   : !tl_vf_read(core, instr, access, at))
-            return NULL;
+        if (index == SCATTER_INDEX ? !tl_vf_write(core, step, access, at)
+                                   : !tl_vf_read(core, step, access, at))
+            return TL_FAILED;
     }
-    return instr + 1;
+    return TL_GO_ON;
 }
 
-static const tl_instr *exec_gather(tl_core *core, const tl_instr *instr)
+static tl_status exec_gather(tl_core *core, const tl_step *step)
 {
-    return move_lanes(core, instr, memset(tl_vf_result(core, instr, 0), 0, TL_VREG_BYTES), INDEX);
+    return move_lanes(core, step, memset(tl_vf_result(core, step, 0), 0, TL_VREG_BYTES), INDEX);
 }
 
-static const tl_instr *exec_scatter(tl_core *core, const tl_instr *instr)
+static tl_status exec_scatter(tl_core *core, const tl_step *step)
 {
-    return move_lanes(core, instr, tl_handle_at(core, instr, SCATTERED), SCATTER_INDEX);
+    return move_lanes(core, step, tl_handle_at(core, step, SCATTERED), SCATTER_INDEX);
 }
 
-static const tl_instr *exec_gather_blocks(tl_core *core, const tl_instr *instr)
+static tl_status exec_gather_blocks(tl_core *core, const tl_step *step)
 {
-    uint8_t *to = memset(tl_vf_result(core, instr, 0), 0, TL_VREG_BYTES);
+    uint8_t *to = memset(tl_vf_result(core, step, 0), 0, TL_VREG_BYTES);
     for (size_t block = 0; block < TL_VREG_BLOCKS; block++, to += TL_BLOCK_BYTES) {
-        int64_t offset = (int64_t)index_at(tl_vreg_at(core, instr, INDEX), block, 4);
-        tl_vf_access access = {tl_vf_moved(tl_number_at(core, instr, SOURCE).i, offset, 1),
+        int64_t offset = (int64_t)index_at(tl_vreg_at(core, step, INDEX), block, 4);
+        tl_vf_access access = {tl_vf_moved(tl_number_at(core, step, SOURCE).i, offset, 1),
                                TL_BLOCK_BYTES, TL_BLOCK_BYTES};
-        if (tl_block_is_active(tl_vmask_at(core, instr, MASK), block) &&
-            !tl_vf_read(core, instr, access, to))
-            return NULL;
+        if (tl_block_is_active(tl_vmask_at(core, step, MASK), block) &&
+            !tl_vf_read(core, step, access, to))
+            return TL_FAILED;
     }
-    return instr + 1;
+    return TL_GO_ON;
 }
 
-static const tl_instr *exec_shuffle(tl_core *core, const tl_instr *instr)
+static tl_status exec_shuffle(tl_core *core, const tl_step *step)
 {
-    size_t size = tl_dtype_size(instr->dtype), lanes = TL_VREG_BYTES / size;
-    uint8_t *to = tl_vf_result(core, instr, 0);
+    size_t size = tl_dtype_size(step->dtype), lanes = TL_VREG_BYTES / size;
+    uint8_t *to = tl_vf_result(core, step, 0);
     for (size_t lane = 0; lane < lanes; lane++) {
-        size_t from = index_at(tl_vreg_at(core, instr, INDEX), lane, size) & (lanes - 1);
-        memcpy(to + (lane * size), tl_vreg_at(core, instr, SOURCE)->bytes + (from * size), size);
+        size_t from = index_at(tl_vreg_at(core, step, INDEX), lane, size) & (lanes - 1);
+        memcpy(to + (lane * size), tl_vreg_at(core, step, SOURCE)->bytes + (from * size), size);
     }
-    return instr + 1;
+    return TL_GO_ON;
 }
 
 /* `widths` is the sum of the sizes that an index may have. */

@@ -89,12 +89,12 @@ bool tl_vf_plan_lanes(tl_verifier *v, tl_dtype dtype, int scalar)
     return !has_scalar || plan_scalar(v, plan);
 }
 
-const tl_vreg *tl_vf_spread_scalar(tl_core *core, const tl_instr *instr)
+const tl_vreg *tl_vf_spread_scalar(tl_core *core, const tl_step *step)
 {
-    const tl_vf_lanes *plan = instr->plan;
-    tl_vreg *spread = (tl_vreg *)tl_storage(core, instr) + 1;
-    tl_vf_kernels(core)->repeat(spread, repeated_number(tl_number_at(core, instr, plan->scalar),
-                                                        tl_type_of(instr, plan->scalar)->dtype,
+    const tl_vf_lanes *plan = step->plan;
+    tl_vreg *spread = (tl_vreg *)tl_storage(core, step) + 1;
+    tl_vf_kernels(core)->repeat(spread, repeated_number(tl_number_at(core, step, plan->scalar),
+                                                        tl_type_of(step->instr, plan->scalar)->dtype,
                                                         plan->dtype));
     return spread;
 }
@@ -128,13 +128,13 @@ bool tl_vf_require_one_kind(const tl_verifier *v, int a, int b)
                      tl_name_of(v->instr, a), tl_name_of(v->instr, b));
 }
 
-void tl_vf_replace_inactive(tl_core *core, const tl_instr *instr, tl_vreg *out)
+void tl_vf_replace_inactive(tl_core *core, const tl_step *step, tl_vreg *out)
 {
-    const tl_vf_lanes *plan = instr->plan;
-    const tl_vreg *kept = plan->kept < 0 ? &tl_vf_zeros : tl_vreg_at(core, instr, plan->kept);
-    const tl_vmask *mask = tl_vmask_at(core, instr, plan->mask);
+    const tl_vf_lanes *plan = step->plan;
+    const tl_vreg *kept = plan->kept < 0 ? &tl_vf_zeros : tl_vreg_at(core, step, plan->kept);
+    const tl_vmask *mask = tl_vmask_at(core, step, plan->mask);
     if (plan->kept == TL_VF_UNASSIGNED)
-        tl_vf_undefine(core, instr, out, mask, false, plan->size);
+        tl_vf_undefine(core, step, out, mask, false, plan->size);
     else
         tl_vf_kernels(core)->select(out, out, kept, mask, plan->size);
 }
@@ -159,39 +159,39 @@ void tl_vf_binary(const tl_core *core, tl_binary op, tl_dtype dtype, tl_vreg *ou
                                 tl_vf_extent(dtype));
 }
 
-const tl_instr *tl_vf_exec_unary(tl_core *core, const tl_instr *instr)
+tl_status tl_vf_exec_unary(tl_core *core, const tl_step *step)
 {
-    const tl_vf_lanes *plan = instr->plan;
-    tl_vreg *out = tl_vf_result(core, instr, 0);
-    tl_vf_unary(core, plan->kernel, plan->dtype, out, tl_vreg_at(core, instr, 0));
-    return plan->kernel == TL_UNARY_NOT ? tl_vf_finish(core, instr, out)
-                                        : tl_vf_finish_arithmetic(core, instr, out);
+    const tl_vf_lanes *plan = step->plan;
+    tl_vreg *out = tl_vf_result(core, step, 0);
+    tl_vf_unary(core, plan->kernel, plan->dtype, out, tl_vreg_at(core, step, 0));
+    return plan->kernel == TL_UNARY_NOT ? tl_vf_finish(core, step, out)
+                                        : tl_vf_finish_arithmetic(core, step, out);
 }
 
-__attribute__((noinline)) const tl_instr *tl_vf_exec_binary(tl_core *core, const tl_instr *instr)
+__attribute__((noinline)) tl_status tl_vf_exec_binary(tl_core *core, const tl_step *step)
 {
-    const tl_vf_lanes *plan = instr->plan;
-    tl_vreg *out = tl_vf_result(core, instr, 0);
-    tl_vf_binary(core, plan->kernel, plan->dtype, out, tl_vreg_at(core, instr, 0),
-                 tl_vf_input(core, instr, 1));
-    return tl_vf_finish_arithmetic(core, instr, out);
+    const tl_vf_lanes *plan = step->plan;
+    tl_vreg *out = tl_vf_result(core, step, 0);
+    tl_vf_binary(core, plan->kernel, plan->dtype, out, tl_vreg_at(core, step, 0),
+                 tl_vf_input(core, step, 1));
+    return tl_vf_finish_arithmetic(core, step, out);
 }
 
-static const tl_instr *exec_unmasked_fp32(tl_core *core, const tl_instr *instr)
+static tl_status exec_unmasked_fp32(tl_core *core, const tl_step *step)
 {
-    const tl_vf_lanes *plan = instr->plan;
-    const tl_vreg *lhs = tl_vreg_at(core, instr, 0);
-    const tl_vreg *rhs = plan->constant == NULL ? tl_vreg_at(core, instr, 1) : plan->constant;
+    const tl_vf_lanes *plan = step->plan;
+    const tl_vreg *lhs = tl_vreg_at(core, step, 0);
+    const tl_vreg *rhs = plan->constant == NULL ? tl_vreg_at(core, step, 1) : plan->constant;
     tl_vreg_binary_fn *kernel = plan->whole[core->options->isa];
-    return kernel(tl_vf_result(core, instr, 0), lhs, rhs, instr + 1);
+    return kernel(tl_vf_result(core, step, 0), lhs, rhs, TL_GO_ON);
 }
 
-static const tl_instr *exec_masked_fp32(tl_core *core, const tl_instr *instr)
+static tl_status exec_masked_fp32(tl_core *core, const tl_step *step)
 {
-    const tl_vf_lanes *plan = instr->plan;
-    return tl_all_active(tl_vmask_at(core, instr, plan->mask), sizeof(float))
-               ? exec_unmasked_fp32(core, instr)
-               : tl_vf_exec_binary(core, instr);
+    const tl_vf_lanes *plan = step->plan;
+    return tl_all_active(tl_vmask_at(core, step, plan->mask), sizeof(float))
+               ? exec_unmasked_fp32(core, step)
+               : tl_vf_exec_binary(core, step);
 }
 
 /* The commonest binary ops go straight to their kernel. */

@@ -63,15 +63,15 @@ tl_exec_fn tl_vf_exec_unary, tl_vf_exec_binary;
 /* A word that is filled with copies of an element. */
 uint64_t tl_vf_repeated(const void *element, size_t size);
 
-const tl_vreg *tl_vf_spread_scalar(tl_core *core, const tl_instr *instr);
+const tl_vreg *tl_vf_spread_scalar(tl_core *core, const tl_step *step);
 
 /* An operand that may be a scalar, as a register. */
-static inline const tl_vreg *tl_vf_input(tl_core *core, const tl_instr *instr, int operand)
+static inline const tl_vreg *tl_vf_input(tl_core *core, const tl_step *step, int operand)
 {
-    const tl_vf_lanes *plan = instr->plan;
+    const tl_vf_lanes *plan = step->plan;
     if (operand != plan->scalar)
-        return tl_vreg_at(core, instr, operand);
-    return plan->constant != NULL ? plan->constant : tl_vf_spread_scalar(core, instr);
+        return tl_vreg_at(core, step, operand);
+    return plan->constant != NULL ? plan->constant : tl_vf_spread_scalar(core, step);
 }
 
 static inline tl_plane tl_vf_plane(const tl_vreg *reg)
@@ -102,24 +102,24 @@ static inline tl_vmask tl_vf_select_bits(const tl_vmask *if_set, const tl_vmask 
 
 extern const tl_vreg tl_vf_zeros;
 
-void tl_vf_replace_inactive(tl_core *core, const tl_instr *instr, tl_vreg *out);
+void tl_vf_replace_inactive(tl_core *core, const tl_step *step, tl_vreg *out);
 
 /* Ends an op that has a mask and has computed every lane of `out`. */
-static inline const tl_instr *tl_vf_finish(tl_core *core, const tl_instr *instr, tl_vreg *out)
+static inline tl_status tl_vf_finish(tl_core *core, const tl_step *step, tl_vreg *out)
 {
-    const tl_vf_lanes *plan = instr->plan;
-    const uint64_t *words = tl_vmask_at(core, instr, plan->mask)->words;
+    const tl_vf_lanes *plan = step->plan;
+    const uint64_t *words = tl_vmask_at(core, step, plan->mask)->words;
     if (~(words[0] & words[1] & words[2] & words[3]) & plan->firsts)
-        tl_vf_replace_inactive(core, instr, out);
-    return instr + 1;
+        tl_vf_replace_inactive(core, step, out);
+    return TL_GO_ON;
 }
 
 /* The same for arithmetic, as against an op that only moves bits. */
-static inline const tl_instr *tl_vf_finish_arithmetic(tl_core *core, const tl_instr *instr,
+static inline tl_status tl_vf_finish_arithmetic(tl_core *core, const tl_step *step,
                                                       tl_vreg *out)
 {
-    tl_vf_saturate(core, ((const tl_vf_lanes *)instr->plan)->dtype, out);
-    return tl_vf_finish(core, instr, out);
+    tl_vf_saturate(core, ((const tl_vf_lanes *)step->plan)->dtype, out);
+    return tl_vf_finish(core, step, out);
 }
 
 #endif

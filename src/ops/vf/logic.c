@@ -4,35 +4,35 @@
 enum { LHS, RHS, MASK, MODE, DTYPE };
 enum { NOT_MASK = 1 };
 
-static const tl_instr *exec_on_masks(tl_core *core, const tl_instr *instr)
+static tl_status exec_on_masks(tl_core *core, const tl_step *step)
 {
-    tl_vmask *out = tl_vf_result(core, instr, 0);
-    int op = instr->op->kernel;
+    tl_vmask *out = tl_vf_result(core, step, 0);
+    int op = step->instr->op->kernel;
     for (int i = 0; i < TL_VMASK_WORDS; i++) {
-        uint64_t a = tl_vmask_at(core, instr, LHS)->words[i];
-        uint64_t b = tl_vmask_at(core, instr, RHS)->words[i];
+        uint64_t a = tl_vmask_at(core, step, LHS)->words[i];
+        uint64_t b = tl_vmask_at(core, step, RHS)->words[i];
         uint64_t both = op == TL_BINARY_XOR ? 0 : a & b, one = op == TL_BINARY_AND ? 0 : a ^ b;
-        out->words[i] = (both | one) & tl_vmask_at(core, instr, MASK)->words[i];
+        out->words[i] = (both | one) & tl_vmask_at(core, step, MASK)->words[i];
     }
-    return instr + 1;
+    return TL_GO_ON;
 }
 
-static const tl_instr *exec_not_mask(tl_core *core, const tl_instr *instr)
+static tl_status exec_not_mask(tl_core *core, const tl_step *step)
 {
-    tl_vmask *out = tl_vf_result(core, instr, 0);
+    tl_vmask *out = tl_vf_result(core, step, 0);
     for (int i = 0; i < TL_VMASK_WORDS; i++)
         out->words[i] =
-            ~tl_vmask_at(core, instr, LHS)->words[i] & tl_vmask_at(core, instr, NOT_MASK)->words[i];
-    return instr + 1;
+            ~tl_vmask_at(core, step, LHS)->words[i] & tl_vmask_at(core, step, NOT_MASK)->words[i];
+    return TL_GO_ON;
 }
 
 /* As bytes, because the 8-bit floats have no kernels of their own. */
-static const tl_instr *exec_on_registers(tl_core *core, const tl_instr *instr)
+static tl_status exec_on_registers(tl_core *core, const tl_step *step)
 {
-    tl_vreg *out = tl_vf_result(core, instr, 0);
-    tl_vf_binary(core, instr->op->kernel, TL_UINT8, out, tl_vreg_at(core, instr, LHS),
-                 tl_vreg_at(core, instr, RHS));
-    return tl_vf_finish(core, instr, out);
+    tl_vreg *out = tl_vf_result(core, step, 0);
+    tl_vf_binary(core, step->instr->op->kernel, TL_UINT8, out, tl_vreg_at(core, step, LHS),
+                 tl_vreg_at(core, step, RHS));
+    return tl_vf_finish(core, step, out);
 }
 
 static bool verify_bitwise(tl_verifier *v)

@@ -28,10 +28,10 @@ static bool verify_create(tl_verifier *v)
     return true;
 }
 
-static const tl_instr *exec_create(tl_core *core, const tl_instr *instr)
+static tl_status exec_create(tl_core *core, const tl_step *step)
 {
-    *(tl_vmask *)tl_vf_result(core, instr, 0) = *(const tl_vmask *)instr->plan;
-    return instr + 1;
+    *(tl_vmask *)tl_vf_result(core, step, 0) = *(const tl_vmask *)step->plan;
+    return TL_GO_ON;
 }
 
 static void activate_first(tl_vmask *mask, uint64_t lanes, size_t size)
@@ -45,19 +45,19 @@ static void activate_first(tl_vmask *mask, uint64_t lanes, size_t size)
 
 enum { COUNT };
 
-static const tl_instr *exec_update(tl_core *core, const tl_instr *instr)
+static tl_status exec_update(tl_core *core, const tl_step *step)
 {
-    activate_first(tl_vf_result(core, instr, 0), (uint32_t)tl_number_at(core, instr, COUNT).u,
-                   tl_dtype_size(instr->dtype));
-    return instr + 1;
+    activate_first(tl_vf_result(core, step, 0), (uint32_t)tl_number_at(core, step, COUNT).u,
+                   tl_dtype_size(step->dtype));
+    return TL_GO_ON;
 }
 
-static const tl_instr *exec_update_by_float(tl_core *core, const tl_instr *instr)
+static tl_status exec_update_by_float(tl_core *core, const tl_step *step)
 {
-    tl_number count = tl_number_convert(tl_number_at(core, instr, COUNT),
-                                        tl_type_of(instr, COUNT)->dtype, TL_UINT32);
-    activate_first(tl_vf_result(core, instr, 0), count.u, tl_dtype_size(instr->dtype));
-    return instr + 1;
+    tl_number count = tl_number_convert(tl_number_at(core, step, COUNT),
+                                        tl_type_of(step->instr, COUNT)->dtype, TL_UINT32);
+    activate_first(tl_vf_result(core, step, 0), count.u, tl_dtype_size(step->dtype));
+    return TL_GO_ON;
 }
 
 static bool verify_update(tl_verifier *v)
@@ -89,12 +89,12 @@ static bool verify_from_register(tl_verifier *v)
            tl_yield_vmask(v, dtype);
 }
 
-static const tl_instr *exec_from_register(tl_core *core, const tl_instr *instr)
+static tl_status exec_from_register(tl_core *core, const tl_step *step)
 {
-    size_t size = tl_dtype_size(instr->dtype);
-    size_t start = (size_t)instr->arg[OFFSET].constant * (TL_VREG_BYTES / size / 8);
-    spread_bits(tl_vf_result(core, instr, 0), tl_vreg_at(core, instr, SRC)->bytes + start, size);
-    return instr + 1;
+    size_t size = tl_dtype_size(step->dtype);
+    size_t start = (size_t)step->instr->arg[OFFSET].constant * (TL_VREG_BYTES / size / 8);
+    spread_bits(tl_vf_result(core, step, 0), tl_vreg_at(core, step, SRC)->bytes + start, size);
+    return TL_GO_ON;
 }
 
 static const tl_enum width_enum = {"MaskWidth", (const char *const[]){"B32", "B16", NULL},
@@ -108,11 +108,11 @@ static bool verify_from_special(tl_verifier *v)
     return tl_yield_vmask(v, v->instr->dtype);
 }
 
-static const tl_instr *exec_from_special(tl_core *core, const tl_instr *instr)
+static tl_status exec_from_special(tl_core *core, const tl_step *step)
 {
     const uint64_t on[] = {~core->control.mask_off[0], ~core->control.mask_off[1]};
-    spread_bits(tl_vf_result(core, instr, 0), (const uint8_t *)on, tl_dtype_size(instr->dtype));
-    return instr + 1;
+    spread_bits(tl_vf_result(core, step, 0), (const uint8_t *)on, tl_dtype_size(step->dtype));
+    return TL_GO_ON;
 }
 
 static const tl_family update = {

@@ -17,30 +17,30 @@ static bool verify_create(tl_verifier *v)
 }
 
 /* The value of an address register is an offset in bytes. */
-static const tl_instr *exec_create(tl_core *core, const tl_instr *instr)
+static tl_status exec_create(tl_core *core, const tl_step *step)
 {
     int64_t elements = 0;
-    for (size_t i = 0; i < instr->arg[STRIDES].count; i++) {
+    for (size_t i = 0; i < step->instr->arg[STRIDES].count; i++) {
         size_t loop = i * LOOP_ITEMS;
-        int64_t step = tl_item_at(core, instr, LOOPS, loop + STEP);
-        int64_t gone = tl_vf_moved(tl_item_at(core, instr, LOOPS, loop + COUNTER),
-                                   tl_item_at(core, instr, LOOPS, loop + START), -1);
+        int64_t step = tl_item_at(core, step, LOOPS, loop + STEP);
+        int64_t gone = tl_vf_moved(tl_item_at(core, step, LOOPS, loop + COUNTER),
+                                   tl_item_at(core, step, LOOPS, loop + START), -1);
         int64_t turn = step == 0 || gone == INT64_MIN ? gone : gone / step;
-        elements = tl_vf_moved(elements, turn, tl_item_at(core, instr, STRIDES, i));
+        elements = tl_vf_moved(elements, turn, tl_item_at(core, step, STRIDES, i));
     }
-    size_t size = tl_dtype_size(tl_vf_counted_as((tl_dtype)instr->arg[DTYPE].constant));
-    return tl_give_int(core, instr, tl_vf_moved(0, elements, (int64_t)size));
+    size_t size = tl_dtype_size(tl_vf_counted_as((tl_dtype)step->instr->arg[DTYPE].constant));
+    return tl_give_int(core, step, tl_vf_moved(0, elements, (int64_t)size));
 }
 
 enum { BASE, OFFSET };
 
 static bool verify_displace(tl_verifier *v) { return tl_yield(v, *tl_type_of(v->instr, BASE)); }
 
-static const tl_instr *exec_displace(tl_core *core, const tl_instr *instr)
+static tl_status exec_displace(tl_core *core, const tl_step *step)
 {
     return tl_give_int(
-        core, instr,
-        tl_vf_moved(tl_number_at(core, instr, BASE).i, tl_number_at(core, instr, OFFSET).i, 1));
+        core, step,
+        tl_vf_moved(tl_number_at(core, step, BASE).i, tl_number_at(core, step, OFFSET).i, 1));
 }
 
 static bool verify_position(tl_verifier *v)
@@ -48,12 +48,12 @@ static bool verify_position(tl_verifier *v)
     return tl_require_items(v, OFFSET, 2) && tl_yield_scalar(v, TL_INT64);
 }
 
-static const tl_instr *exec_position(tl_core *core, const tl_instr *instr)
+static tl_status exec_position(tl_core *core, const tl_step *step)
 {
-    return tl_give_int(core, instr,
-                       tl_vf_moved(tl_item_at(core, instr, OFFSET, 1),
-                                   tl_item_at(core, instr, OFFSET, 0),
-                                   tl_number_at(core, instr, BASE).i));
+    return tl_give_int(core, step,
+                       tl_vf_moved(tl_item_at(core, step, OFFSET, 1),
+                                   tl_item_at(core, step, OFFSET, 0),
+                                   tl_number_at(core, step, BASE).i));
 }
 
 static const tl_family create = {

@@ -15,13 +15,13 @@ static const tl_enum squeeze_enum = {"SqueezeMode",
 
 static bool moves_masks(const tl_instr *instr) { return tl_type_of(instr, 0)->kind == TL_VMASK; }
 
-static const tl_vreg *lanes_at(const tl_core *core, const tl_instr *instr, int operand,
+static const tl_vreg *lanes_at(const tl_core *core, const tl_step *step, int operand,
                                tl_vreg *spare)
 {
-    if (!moves_masks(instr))
-        return tl_vreg_at(core, instr, operand);
+    if (!moves_masks(step->instr))
+        return tl_vreg_at(core, step, operand);
     for (size_t bit = 0; bit < TL_VREG_BYTES; bit++)
-        spare->bytes[bit] = tl_lane_is_active(tl_vmask_at(core, instr, operand), bit, 1);
+        spare->bytes[bit] = tl_lane_is_active(tl_vmask_at(core, step, operand), bit, 1);
     return spare;
 }
 
@@ -66,15 +66,15 @@ static bool verify_pair(tl_verifier *v)
     return true;
 }
 
-static const tl_instr *exec_pair(tl_core *core, const tl_instr *instr)
+static tl_status exec_pair(tl_core *core, const tl_step *step)
 {
-    size_t size = tl_dtype_size(instr->dtype);
+    size_t size = tl_dtype_size(step->dtype);
     tl_vreg spare[2];
-    const tl_vreg *src[] = {lanes_at(core, instr, SRC0, &spare[0]),
-                            lanes_at(core, instr, SRC1, &spare[1])};
-    bool interleaves = instr->op->kernel;
+    const tl_vreg *src[] = {lanes_at(core, step, SRC0, &spare[0]),
+                            lanes_at(core, step, SRC1, &spare[1])};
+    bool interleaves = step->instr->op->kernel;
     for (size_t result = 0; result < 2; result++) {
-        tl_vreg *out = tl_vf_result(core, instr, (int)result);
+        tl_vreg *out = tl_vf_result(core, step, (int)result);
         for (size_t side = 0; side < 2; side++) {
             if (interleaves)
                 tl_put_part(out, src[side]->bytes + (result * HALF),
@@ -83,9 +83,9 @@ static const tl_instr *exec_pair(tl_core *core, const tl_instr *instr)
                 tl_take_part(out->bytes + (side * HALF), src[side],
                              (tl_part){2 * size, size, result * size});
         }
-        finish(instr, out);
+        finish(step->instr, out);
     }
-    return instr + 1;
+    return TL_GO_ON;
 }
 
 enum { SRC, DTYPE, PART };
@@ -103,35 +103,37 @@ static bool verify_resize(tl_verifier *v)
     return yield_like_source(v);
 }
 
-static const tl_instr *exec_pack(tl_core *core, const tl_instr *instr)
+static tl_status exec_pack(tl_core *core, const tl_step *step)
 {
-    size_t size = moves_masks(instr) ? 1 : tl_dtype_size(instr->dtype);
-    tl_vreg spare, *out = tl_vf_result(core, instr, 0);
+    const tl_instr *instr = step->instr;
+    size_t size = moves_masks(instr) ? 1 : tl_dtype_size(step->dtype);
+    tl_vreg spare, *out = tl_vf_result(core, step, 0);
     *out = (tl_vreg){0};
     tl_take_part(out->bytes + (instr->arg[PART].constant * HALF),
-                 lanes_at(core, instr, SRC, &spare), (tl_part){2 * size, size, 0});
+                 lanes_at(core, step, SRC, &spare), (tl_part){2 * size, size, 0});
     finish(instr, out);
-    return instr + 1;
+    return TL_GO_ON;
 }
 
-static const tl_instr *exec_unpack(tl_core *core, const tl_instr *instr)
+static tl_status exec_unpack(tl_core *core, const tl_step *step)
 {
+    const tl_instr *instr = step->instr;
     tl_dtype from = moves_masks(instr) ? TL_UINT8 : tl_type_of(instr, SRC)->dtype;
     size_t size = tl_dtype_size(from);
-    tl_vreg spare, *out = tl_vf_result(core, instr, 0);
+    tl_vreg spare, *out = tl_vf_result(core, step, 0);
     const uint8_t *half =
-        lanes_at(core, instr, SRC, &spare)->bytes + (instr->arg[PART].constant * HALF);
+        lanes_at(core, step, SRC, &spare)->bytes + (instr->arg[PART].constant * HALF);
     if (tl_dtype_in(from, TL_SIGNED_INTS)) {
         tl_dtype to = size == 4 ? TL_INT64 : TL_INT32;
         tl_convert_plane(core->options->isa, &(tl_conversion){from, size == 1 ? TL_INT16 : to},
                          (tl_plane){out->bytes, 0}, (tl_plane){(uint8_t *)half, 0},
                          (tl_extent){1, (uint32_t)(HALF / size)});
-        return instr + 1;
+        return TL_GO_ON;
     }
     *out = (tl_vreg){0};
     tl_put_part(out, half, (tl_part){2 * size, size, 0});
     finish(instr, out);
-    return instr + 1;
+    return TL_GO_ON;
 }
 
 enum { MASK = SRC + 1, GATHER_MODE, SQUEEZE_DTYPE };
@@ -142,12 +144,12 @@ static bool verify_squeeze(tl_verifier *v)
     return yield_like_source(v);
 }
 
-static const tl_instr *exec_squeeze(tl_core *core, const tl_instr *instr)
+static tl_status exec_squeeze(tl_core *core, const tl_step *step)
 {
-    size_t size = tl_dtype_size(instr->dtype), kept = 0;
-    const tl_vreg *src = tl_vreg_at(core, instr, SRC);
-    const tl_vmask *mask = tl_vmask_at(core, instr, MASK);
-    tl_vreg *out = tl_vf_result(core, instr, 0);
+    size_t size = tl_dtype_size(step->dtype), kept = 0;
+    const tl_vreg *src = tl_vreg_at(core, step, SRC);
+    const tl_vmask *mask = tl_vmask_at(core, step, MASK);
+    tl_vreg *out = tl_vf_result(core, step, 0);
     *out = (tl_vreg){0};
     for (size_t word = 0; word < TL_VMASK_WORDS; word++) {
         for (uint64_t on = mask->words[word] & tl_lane_bits(size); on != 0; on &= on - 1) {
@@ -155,11 +157,11 @@ static const tl_instr *exec_squeeze(tl_core *core, const tl_instr *instr)
             kept += size;
         }
     }
-    if (instr->arg[GATHER_MODE].constant) {
+    if (step->instr->arg[GATHER_MODE].constant) {
         core->control.squeezed = (uint32_t)kept;
         core->control.ar += (int64_t)kept;
     }
-    return instr + 1;
+    return TL_GO_ON;
 }
 
 #define EITHER (TL_VREG | TL_VMASK)

@@ -126,12 +126,12 @@ static bool has_row_from_negative_zero(const reduce_plan *plan, const tl_vreg *l
     return false;
 }
 
-static const tl_instr *exec_reduce(tl_core *core, const tl_instr *instr)
+static tl_status exec_reduce(tl_core *core, const tl_step *step)
 {
-    const reduce_plan *plan = instr->plan;
-    const tl_vmask *mask = tl_vmask_at(core, instr, MASK);
-    const tl_vreg *lanes = tl_vreg_at(core, instr, SRC);
-    tl_vreg *out = tl_vf_result(core, instr, 0), filled;
+    const reduce_plan *plan = step->plan;
+    const tl_vmask *mask = tl_vmask_at(core, step, MASK);
+    const tl_vreg *lanes = tl_vreg_at(core, step, SRC);
+    tl_vreg *out = tl_vf_result(core, step, 0), filled;
     if (!tl_all_active(mask, plan->size)) {
         tl_vf_kernels(core)->repeat(&filled, plan->identity);
         tl_vf_kernels(core)->select(&filled, lanes, &filled, mask, plan->size);
@@ -149,7 +149,7 @@ static const tl_instr *exec_reduce(tl_core *core, const tl_instr *instr)
         memcpy(out->bytes + plan->size, &index, sizeof index);
     }
     tl_vf_saturate(core, plan->to, out);
-    return instr + 1;
+    return TL_GO_ON;
 }
 
 #define SUMMABLE (TL_DT(FP16) | TL_DT(FP32))

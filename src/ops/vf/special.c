@@ -56,49 +56,49 @@ static void write_ctrl(tl_core *core, uint64_t field, uint64_t bits)
     *flipped = (*flipped & ~field) | ((bits ^ TL_CTRL_AT_ENTRY) & field);
 }
 
-static const tl_instr *exec_set(tl_core *core, const tl_instr *instr)
+static tl_status exec_set(tl_core *core, const tl_step *step)
 {
-    write_ctrl(core, field_of(instr),
-               tl_number_at(core, instr, VALUE).u << instr->arg[START].constant);
-    return instr + 1;
+    write_ctrl(core, field_of(step->instr),
+               tl_number_at(core, step, VALUE).u << step->instr->arg[START].constant);
+    return TL_GO_ON;
 }
 
-static const tl_instr *exec_reset(tl_core *core, const tl_instr *instr)
+static tl_status exec_reset(tl_core *core, const tl_step *step)
 {
-    write_ctrl(core, field_of(instr), TL_CTRL_AFTER_RESET);
-    return instr + 1;
+    write_ctrl(core, field_of(step->instr), TL_CTRL_AFTER_RESET);
+    return TL_GO_ON;
 }
 
-static const tl_instr *exec_get(tl_core *core, const tl_instr *instr)
+static tl_status exec_get(tl_core *core, const tl_step *step)
 {
-    uint64_t bits = (core->control.ctrl_flipped ^ TL_CTRL_AT_ENTRY) & field_of(instr);
-    return tl_give_number(core, instr, (tl_number){.u = bits >> instr->arg[START].constant});
+    uint64_t bits = (core->control.ctrl_flipped ^ TL_CTRL_AT_ENTRY) & field_of(step->instr);
+    return tl_give_number(core, step, (tl_number){.u = bits >> step->instr->arg[START].constant});
 }
 
-static const tl_instr *exec_set_flag(tl_core *core, const tl_instr *instr)
+static tl_status exec_set_flag(tl_core *core, const tl_step *step)
 {
-    int bit = flag_bits[instr->arg[MODE].constant];
-    bool enable = tl_number_at(core, instr, ENABLE).i != 0;
+    int bit = flag_bits[step->instr->arg[MODE].constant];
+    bool enable = tl_number_at(core, step, ENABLE).i != 0;
     write_ctrl(core, UINT64_C(1) << bit,
                enable == (bit == TL_CTRL_INTEGERS_SATURATE) ? UINT64_MAX : 0);
-    return instr + 1;
+    return TL_GO_ON;
 }
 
-static const tl_instr *exec_get_flag(tl_core *core, const tl_instr *instr)
+static tl_status exec_get_flag(tl_core *core, const tl_step *step)
 {
-    int bit = flag_bits[instr->arg[MODE].constant];
-    return tl_give_int(core, instr, tl_ctrl_bit(core, bit) == (bit == TL_CTRL_INTEGERS_SATURATE));
+    int bit = flag_bits[step->instr->arg[MODE].constant];
+    return tl_give_int(core, step, tl_ctrl_bit(core, bit) == (bit == TL_CTRL_INTEGERS_SATURATE));
 }
 
-static const tl_instr *exec_get_ar(tl_core *core, const tl_instr *instr)
+static tl_status exec_get_ar(tl_core *core, const tl_step *step)
 {
-    return tl_give_int(core, instr, core->control.ar);
+    return tl_give_int(core, step, core->control.ar);
 }
 
-static const tl_instr *exec_clear_ar(tl_core *core, const tl_instr *instr)
+static tl_status exec_clear_ar(tl_core *core, const tl_step *step)
 {
     core->control.ar = core->control.squeezed = 0;
-    return instr + 1;
+    return TL_GO_ON;
 }
 
 #define FIELD_OPERANDS                                                                             \

@@ -10,23 +10,23 @@ static bool verify_init(tl_verifier *v)
     return tl_yield(v, (tl_type){.kind = TL_VALIGN});
 }
 
-static const tl_instr *exec_init(tl_core *core, const tl_instr *instr)
+static tl_status exec_init(tl_core *core, const tl_step *step)
 {
-    return tl_give_handle(core, instr, memset(tl_storage(core, instr), 0, sizeof(tl_valign)));
+    return tl_give_handle(core, step, memset(tl_storage(core, step), 0, sizeof(tl_valign)));
 }
 
-static int64_t int_or(const tl_core *core, const tl_instr *instr, int operand, int64_t otherwise)
+static int64_t int_or(const tl_core *core, const tl_step *step, int operand, int64_t otherwise)
 {
-    return tl_given(instr, operand) ? tl_number_at(core, instr, operand).i : otherwise;
+    return tl_given(step->instr, operand) ? tl_number_at(core, step, operand).i : otherwise;
 }
 
 /* The elements that a `count` operand asks for, or -1 after an error. */
-static int64_t count_at(tl_core *core, const tl_instr *instr, int operand, int64_t size)
+static int64_t count_at(tl_core *core, const tl_step *step, int operand, int64_t size)
 {
-    int64_t lanes = TL_VREG_BYTES / size, count = int_or(core, instr, operand, lanes);
+    int64_t lanes = TL_VREG_BYTES / size, count = int_or(core, step, operand, lanes);
     if (count >= 0 && count <= lanes)
         return count;
-    tl_fault(core, instr, TL_OUT_OF_RANGE, "`count` must be 0 to %" PRId64 ", not %" PRId64, lanes,
+    tl_fault(core, step->instr, TL_OUT_OF_RANGE, "`count` must be 0 to %" PRId64 ", not %" PRId64, lanes,
              count);
     return -1;
 }
@@ -42,42 +42,44 @@ static bool verify_load(tl_verifier *v)
     return tl_yield_vreg(v, v->instr->dtype);
 }
 
-static const tl_instr *load_elements(tl_core *core, const tl_instr *instr, int64_t count,
+static tl_status load_elements(tl_core *core, const tl_step *step, int64_t count,
                                      int64_t stride)
 {
+    const tl_instr *instr = step->instr;
     int tile = instr->op->kernel;
     int64_t size = tl_vf_unit(instr, tile);
-    uint8_t *to = tl_vf_result(core, instr, 0);
-    tl_vf_access access = {tl_number_at(core, instr, tile).i, (uint32_t)(count * size),
+    uint8_t *to = tl_vf_result(core, step, 0);
+    tl_vf_access access = {tl_number_at(core, step, tile).i, (uint32_t)(count * size),
                            (uint32_t)size, .operand = tile};
     memset(to + access.bytes, 0, TL_VREG_BYTES - access.bytes);
-    if (count > 0 && !tl_vf_read(core, instr, access, to))
-        return NULL;
-    if (int_or(core, instr, tile + LOAD_POST_UPDATE, tl_given(instr, tile + LOAD_STRIDE)))
-        tl_vf_advance(core, instr, tile, int_or(core, instr, tile + LOAD_STRIDE, stride), size);
-    return instr + 1;
+    if (count > 0 && !tl_vf_read(core, step, access, to))
+        return TL_FAILED;
+    if (int_or(core, step, tile + LOAD_POST_UPDATE, tl_given(instr, tile + LOAD_STRIDE)))
+        tl_vf_advance(core, step, tile, int_or(core, step, tile + LOAD_STRIDE, stride), size);
+    return TL_GO_ON;
 }
 
-static const tl_instr *exec_load(tl_core *core, const tl_instr *instr)
+static tl_status exec_load(tl_core *core, const tl_step *step)
 {
-    int64_t count = count_at(core, instr, LOAD_COUNT, tl_vf_unit(instr, TILE));
+    int64_t count = count_at(core, step, LOAD_COUNT, tl_vf_unit(step->instr, TILE));
     return count < 0
                ? NULL
-               : load_elements(core, instr, count, tl_number_at(core, instr, LOAD_REPEAT_STRIDE).i);
+               : load_elements(core, step, count, tl_number_at(core, step, LOAD_REPEAT_STRIDE).i);
 }
 
-static const tl_instr *exec_prime(tl_core *core, const tl_instr *instr)
+static tl_status exec_prime(tl_core *core, const tl_step *step)
 {
-    ((tl_valign *)tl_handle_at(core, instr, 0))->is_primed = true;
-    return instr + 1;
+    ((tl_valign *)tl_handle_at(core, step, 0))->is_primed = true;
+    return TL_GO_ON;
 }
 
-static const tl_instr *exec_load_unalign(tl_core *core, const tl_instr *instr)
+static tl_status exec_load_unalign(tl_core *core, const tl_step *step)
 {
-    if (!((const tl_valign *)tl_handle_at(core, instr, 0))->is_primed)
+    const tl_instr *instr = step->instr;
+    if (!((const tl_valign *)tl_handle_at(core, step, 0))->is_primed)
         return tl_fault(core, instr, TL_INVALID_OPERATION,
                         "`%s` has not been given to vf.load_unalign_pre", tl_name_of(instr, 0));
-    return load_elements(core, instr, TL_VREG_BYTES / tl_vf_unit(instr, 1), 0);
+    return load_elements(core, step, TL_VREG_BYTES / tl_vf_unit(instr, 1), 0);
 }
 
 /* ---- Stores ---- */
@@ -86,17 +88,17 @@ enum { SOURCE = 1, COUNT, STORE_POST_UPDATE, STORE_REPEAT_STRIDE };
 enum { ALIGNMENT = 2, STRIDE, POST_UPDATE };
 enum { FLUSHED = 1, FLUSH_STRIDE, FLUSH_POST_UPDATE };
 
-static const tl_instr *exec_store(tl_core *core, const tl_instr *instr)
+static tl_status exec_store(tl_core *core, const tl_step *step)
 {
-    int64_t size = tl_vf_unit(instr, SOURCE), count = count_at(core, instr, COUNT, size);
-    tl_vf_access access = {tl_number_at(core, instr, TILE).i, (uint32_t)(count * size), 1};
+    int64_t size = tl_vf_unit(step->instr, SOURCE), count = count_at(core, step, COUNT, size);
+    tl_vf_access access = {tl_number_at(core, step, TILE).i, (uint32_t)(count * size), 1};
     if (count < 0 ||
-        (count > 0 && !tl_vf_write(core, instr, access, tl_vreg_at(core, instr, SOURCE))))
-        return NULL;
-    int64_t stride = tl_number_at(core, instr, STORE_REPEAT_STRIDE).i;
-    if (*(const bool *)instr->plan)
-        tl_vf_advance(core, instr, TILE, stride != 0 ? stride : count, size);
-    return instr + 1;
+        (count > 0 && !tl_vf_write(core, step, access, tl_vreg_at(core, step, SOURCE))))
+        return TL_FAILED;
+    int64_t stride = tl_number_at(core, step, STORE_REPEAT_STRIDE).i;
+    if (*(const bool *)step->plan)
+        tl_vf_advance(core, step, TILE, stride != 0 ? stride : count, size);
+    return TL_GO_ON;
 }
 
 /* The plan says whether the address moves. In August, other accesses did not see it move. */
@@ -107,18 +109,18 @@ static bool verify_store(tl_verifier *v)
     return true;
 }
 
-static const tl_instr *append(tl_core *core, const tl_instr *instr, int64_t address,
+static tl_status append(tl_core *core, const tl_step *step, int64_t address,
                               const void *from, uint32_t bytes)
 {
-    tl_valign *state = tl_handle_at(core, instr, ALIGNMENT);
+    tl_valign *state = tl_handle_at(core, step, ALIGNMENT);
     if (state->count == 0)
         state->address = address;
     if (tl_vf_moved(state->address, state->count, 1) != address)
-        return tl_fault(core, instr, TL_INVALID_OPERATION,
+        return tl_fault(core, step->instr, TL_INVALID_OPERATION,
                         "`%s` still holds %u bytes for address 0x%" PRIx64
                         ", and this store does not follow them" TL_HINT
                         "flush them with vf.store_unalign_post, or pass post_update=True",
-                        tl_name_of(instr, ALIGNMENT), state->count, state->address);
+                        tl_name_of(step->instr, ALIGNMENT), state->count, state->address);
     uint8_t stream[TL_BLOCK_BYTES + TL_VREG_BYTES];
     memcpy(stream, state->held, TL_BLOCK_BYTES);
     memcpy(stream + state->count, from, bytes);
@@ -126,42 +128,43 @@ static const tl_instr *append(tl_core *core, const tl_instr *instr, int64_t addr
     uint32_t tail = (uint32_t)(((uint64_t)address + bytes) % TL_BLOCK_BYTES);
     uint32_t written = total > tail ? total - tail : 0;
     if (written > 0 &&
-        !tl_vf_write(core, instr, (tl_vf_access){state->address, written, 1}, stream))
-        return NULL;
+        !tl_vf_write(core, step, (tl_vf_access){state->address, written, 1}, stream))
+        return TL_FAILED;
     state->address = tl_vf_moved(state->address, written, 1);
     state->count = total - written;
     memcpy(state->held, stream + written, state->count);
-    return instr + 1;
+    return TL_GO_ON;
 }
 
-static const tl_instr *exec_store_counted(tl_core *core, const tl_instr *instr)
+static tl_status exec_store_counted(tl_core *core, const tl_step *step)
 {
-    int64_t size = tl_vf_unit(instr, SOURCE), stride = tl_number_at(core, instr, STRIDE).i;
+    const tl_instr *instr = step->instr;
+    int64_t size = tl_vf_unit(instr, SOURCE), stride = tl_number_at(core, step, STRIDE).i;
     if (stride < 0)
         return tl_fault(core, instr, TL_OUT_OF_RANGE, "`stride` is negative: %" PRId64, stride);
-    int64_t address = tl_number_at(core, instr, TILE).i;
+    int64_t address = tl_number_at(core, step, TILE).i;
     if (instr->arg[POST_UPDATE].constant)
-        tl_vf_advance(core, instr, TILE, stride, size);
-    return append(core, instr, address, tl_vreg_at(core, instr, SOURCE),
+        tl_vf_advance(core, step, TILE, stride, size);
+    return append(core, step, address, tl_vreg_at(core, step, SOURCE),
                   stride < TL_VREG_BYTES / size ? (uint32_t)(stride * size) : TL_VREG_BYTES);
 }
 
-static const tl_instr *exec_store_squeezed(tl_core *core, const tl_instr *instr)
+static tl_status exec_store_squeezed(tl_core *core, const tl_step *step)
 {
     const tl_control *control = &core->control;
     int64_t address =
-        tl_vf_moved(tl_number_at(core, instr, TILE).i, control->ar - control->squeezed, 1);
-    return append(core, instr, address, tl_vreg_at(core, instr, SOURCE), control->squeezed);
+        tl_vf_moved(tl_number_at(core, step, TILE).i, control->ar - control->squeezed, 1);
+    return append(core, step, address, tl_vreg_at(core, step, SOURCE), control->squeezed);
 }
 
-static const tl_instr *exec_store_mask(tl_core *core, const tl_instr *instr)
+static tl_status exec_store_mask(tl_core *core, const tl_step *step)
 {
-    size_t size = tl_dtype_size(instr->dtype), bytes = sizeof(tl_vmask) / size;
+    size_t size = tl_dtype_size(step->dtype), bytes = sizeof(tl_vmask) / size;
     uint8_t bits[sizeof(tl_vmask)];
-    tl_vf_thin_bits(bits, tl_handle_at(core, instr, SOURCE), TL_VREG_BYTES, size);
-    int64_t address = tl_number_at(core, instr, TILE).i;
-    tl_vf_advance(core, instr, TILE, (int64_t)bytes, 1);
-    return append(core, instr, address, bits, (uint32_t)bytes);
+    tl_vf_thin_bits(bits, tl_handle_at(core, step, SOURCE), TL_VREG_BYTES, size);
+    int64_t address = tl_number_at(core, step, TILE).i;
+    tl_vf_advance(core, step, TILE, (int64_t)bytes, 1);
+    return append(core, step, address, bits, (uint32_t)bytes);
 }
 
 static bool verify_store_unalign(tl_verifier *v)
@@ -178,20 +181,20 @@ static bool verify_store_unalign(tl_verifier *v)
            tl_refuse(v, TL_INVALID_ARGUMENT, "a mask is stored without a `stride`");
 }
 
-static const tl_instr *exec_flush(tl_core *core, const tl_instr *instr)
+static tl_status exec_flush(tl_core *core, const tl_step *step)
 {
-    tl_valign *state = tl_handle_at(core, instr, FLUSHED);
+    tl_valign *state = tl_handle_at(core, step, FLUSHED);
     tl_vf_access access = {state->address, state->count, 1};
     state->count = 0;
-    return access.bytes == 0 || tl_vf_write(core, instr, access, state->held) ? instr + 1 : NULL;
+    return access.bytes == 0 || tl_vf_write(core, step, access, state->held) ? TL_GO_ON : TL_FAILED;
 }
 
-static const tl_instr *exec_flush_and_move(tl_core *core, const tl_instr *instr)
+static tl_status exec_flush_and_move(tl_core *core, const tl_step *step)
 {
-    if (instr->arg[FLUSH_POST_UPDATE].constant)
-        tl_vf_advance(core, instr, TILE, tl_number_at(core, instr, FLUSH_STRIDE).i,
-                      tl_vf_unit(instr, TILE));
-    return exec_flush(core, instr);
+    if (step->instr->arg[FLUSH_POST_UPDATE].constant)
+        tl_vf_advance(core, step, TILE, tl_number_at(core, step, FLUSH_STRIDE).i,
+                      tl_vf_unit(step->instr, TILE));
+    return exec_flush(core, step);
 }
 
 static const tl_family init = {

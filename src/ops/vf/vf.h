@@ -8,7 +8,7 @@
 
 #include "kernels/vreg.h"
 #include "machine/registers.h"
-#include "ops/exec.h"
+#include "exec/exec.h"
 
 #define TL_MASK_OPERAND {"preg", TL_VMASK}
 /* The front end passes the value that the call's assignment target had, if it was a register. */
@@ -30,14 +30,14 @@ static inline tl_dtype tl_vf_counted_as(tl_dtype dtype)
     return tl_dtype_size(dtype) == 1 && !tl_dtype_in(dtype, TL_INTS) ? TL_FP32 : dtype;
 }
 
-static inline const tl_vreg *tl_vreg_at(const tl_core *core, const tl_instr *instr, int operand)
+static inline const tl_vreg *tl_vreg_at(const tl_core *core, const tl_step *step, int operand)
 {
-    return tl_handle_at(core, instr, operand);
+    return tl_handle_at(core, step, operand);
 }
 
-static inline const tl_vmask *tl_vmask_at(const tl_core *core, const tl_instr *instr, int operand)
+static inline const tl_vmask *tl_vmask_at(const tl_core *core, const tl_step *step, int operand)
 {
-    return tl_handle_at(core, instr, operand);
+    return tl_handle_at(core, step, operand);
 }
 
 static inline const tl_vreg_table *tl_vf_kernels(const tl_core *core)
@@ -46,15 +46,15 @@ static inline const tl_vreg_table *tl_vf_kernels(const tl_core *core)
 }
 
 /* Where result `index` goes: a tl_vreg or a tl_vmask, with stale contents. */
-static inline void *tl_vf_result(tl_core *core, const tl_instr *instr, int index)
+static inline void *tl_vf_result(tl_core *core, const tl_step *step, int index)
 {
-    return core->slot[instr->dst[index]].handle =
-               core->storage + instr->storage + ((size_t)index * TL_VREG_BYTES);
+    return core->slot[step->dst[index]].handle =
+               core->storage + step->storage + ((size_t)index * TL_VREG_BYTES);
 }
 
 /* Poisons those lanes of the op's result, `out`, whose bit in `mask` equals `active`: on the device
  * they depend on what an unassigned register happens to hold. */
-void tl_vf_undefine(tl_core *core, const tl_instr *instr, tl_vreg *out, const tl_vmask *mask,
+void tl_vf_undefine(tl_core *core, const tl_step *step, tl_vreg *out, const tl_vmask *mask,
                     bool active, size_t size);
 
 /* Bytes of the vector buffer that a register op is about to touch. */
@@ -66,17 +66,17 @@ typedef struct tl_vf_access {
     int operand; /* The address. */
 } tl_vf_access;
 
-uint8_t *tl_vf_memory_checked(tl_core *core, const tl_instr *instr, const tl_vf_access *access);
+uint8_t *tl_vf_memory_checked(tl_core *core, const tl_step *step, const tl_vf_access *access);
 
 /* A register op's only route to memory. NULL after an error. */
-static inline uint8_t *tl_vf_memory(tl_core *core, const tl_instr *instr, tl_vf_access access)
+static inline uint8_t *tl_vf_memory(tl_core *core, const tl_step *step, tl_vf_access access)
 {
     const tl_memory *buffer = &core->buffer[TL_VEC];
     if (core->watch == NULL && (uint64_t)access.address <= buffer->size - access.bytes &&
         (access.address & (access.alignment - 1)) == 0)
         return buffer->base + access.address;
     /* Field by field: a copy of the whole would stall the fast path on its own stores. */
-    return tl_vf_memory_checked(core, instr,
+    return tl_vf_memory_checked(core, step,
                                 &(tl_vf_access){access.address, access.bytes, access.alignment,
                                                 access.writes, access.operand});
 }

@@ -1,0 +1,36 @@
+/* Consecutive bytes of the vector buffer that a register op touches. */
+#ifndef TL_EVENTS_VF_SPAN_H
+#define TL_EVENTS_VF_SPAN_H
+
+#include "ir/program.h"
+#include "machine/core.h"
+
+typedef struct tl_vf_span {
+    uint32_t first;
+    uint32_t end;
+    int operand; /* The address. */
+    bool writes;
+} tl_vf_span;
+
+static inline tl_view tl_view_of_span(const tl_core *core, tl_vf_span span)
+{
+    const tl_memory *buffer = &core->buffer[TL_VEC];
+    return (tl_view){.data = buffer->base + span.first,
+                     .memory = buffer,
+                     .pitch = span.end - span.first,
+                     .step = 1,
+                     .rows = 1,
+                     .cols = span.end - span.first,
+                     .size = 1};
+}
+
+/* The position of an op's first operand of that kind, or -1. */
+static inline int tl_first_operand_of_kind(const tl_instr *instr, tl_kind kind)
+{
+    for (int i = 0; tl_operand_of(instr, i)->name != NULL; i++)
+        if (tl_kind_of(&instr->arg[i]) == kind)
+            return i;
+    return -1;
+}
+
+#endif

@@ -1,0 +1,15 @@
+/* Explicit locks and unlocks that do not pair up. */
+#ifndef TL_EXEC_LOCKS_H
+#define TL_EXEC_LOCKS_H
+
+#include "ir/program.h"
+#include "machine/core.h"
+
+/* A lock of an id that `holder` already holds on that pipe, or with NULL an unlock of one that
+ * nothing holds. */
+void tl_report_unpaired_lock(const tl_core *core, const tl_instr *instr, uint32_t id,
+                             const tl_instr *holder);
+/* For a core that has ended. */
+void tl_report_held_locks(const tl_core *core);
+
+#endif

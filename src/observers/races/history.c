@@ -1,0 +1,278 @@
+#include "observers/races/history.h"
+
+#include <stdlib.h>
+
+#include "ir/program.h"
+
+enum { KEPT_RECORDS = 1 << 14, REMOVALS_PER_SEARCH = 64 };
+
+void tl_records_reset(tl_records *records)
+{
+    if (records->capacity > KEPT_RECORDS) {
+        free(records->at);
+        *records = (tl_records){0};
+    }
+    records->count = records->first_free = 0;
+}
+
+static uint32_t allocate(tl_records *records)
+{
+    uint32_t index = records->first_free;
+    if (index != 0) {
+        records->first_free = records->at[index].child[0];
+        return index;
+    }
+    if (records->count + 1 >= records->capacity) {
+        uint32_t capacity = records->capacity > 0 ? 2 * records->capacity : 64;
+        tl_record *larger = capacity > 0 ? realloc(records->at, capacity * sizeof *larger) : NULL;
+        if (larger == NULL)
+            return 0;
+        records->at = larger;
+        records->capacity = capacity;
+    }
+    return ++records->count;
+}
+
+static uint32_t priority(uint32_t index)
+{
+    index *= 0x9E3779B1U;
+    index ^= index >> 15;
+    return index * 0x85EBCA6BU;
+}
+
+static tl_range columns_of(const tl_history *history, const tl_footprint *f)
+{
+    int64_t pitch = history->pitch;
+    if (pitch > 0 && f->bytes < pitch && f->start >= 0 && (f->pitch == pitch || f->rows == 1)) {
+        int64_t first = f->start % pitch;
+        if (first + f->bytes <= pitch)
+            return (tl_range){first, first + f->bytes};
+    }
+    return (tl_range){0, INT64_MAX};
+}
+
+static void widen_bounds(tl_record *record, const tl_record *below)
+{
+    record->end = below->end > record->end ? below->end : record->end;
+    if (below->columns.first < record->columns.first)
+        record->columns.first = below->columns.first;
+    if (below->columns.end > record->columns.end)
+        record->columns.end = below->columns.end;
+}
+
+static void update_bounds(tl_record *at, uint32_t index)
+{
+    tl_record *record = &at[index];
+    record->end = tl_footprint_end(&record->access.footprint);
+    record->columns = record->own_columns;
+    for (int side = 0; side < 2; side++)
+        if (record->child[side] != 0)
+            widen_bounds(record, &at[record->child[side]]);
+}
+
+static int compare(const tl_access *a, const tl_access *b)
+{
+    const tl_footprint *f = &a->footprint, *g = &b->footprint;
+    if (f->start != g->start)
+        return f->start < g->start ? -1 : 1;
+    int64_t differences[] = {f->bytes - g->bytes, f->pitch - g->pitch,
+                             f->rows - g->rows,   a->agent - b->agent,
+                             a->block - b->block, a->instr->is_atomic - b->instr->is_atomic};
+    for (size_t i = 0; i < sizeof differences / sizeof *differences; i++)
+        if (differences[i] != 0)
+            return differences[i] < 0 ? -1 : 1;
+    return 0;
+}
+
+/* Divides a subtree into the records before the new one and those after, as its children. */
+static void split(tl_record *at, uint32_t root, const tl_access *access, uint32_t *before,
+                  uint32_t *after)
+{
+    if (root == 0) {
+        *before = *after = 0;
+        return;
+    }
+    if (compare(access, &at[root].access) > 0) {
+        *before = root;
+        split(at, at[root].child[1], access, &at[root].child[1], after);
+    } else {
+        *after = root;
+        split(at, at[root].child[0], access, before, &at[root].child[0]);
+    }
+    update_bounds(at, root);
+}
+
+/* One walk down, which reads no record beside its path. */
+static void insert(tl_record *at, uint32_t *link, uint32_t index)
+{
+    tl_record *added = &at[index];
+    while (*link != 0 && priority(*link) > priority(index)) {
+        tl_record *above = &at[*link];
+        widen_bounds(above, added);
+        link = &above->child[compare(&added->access, &above->access) > 0];
+    }
+    split(at, *link, &added->access, &added->child[0], &added->child[1]);
+    update_bounds(at, index);
+    *link = index;
+}
+
+static uint32_t join(tl_record *at, uint32_t left, uint32_t right)
+{
+    if (left == 0 || right == 0)
+        return left | right;
+    uint32_t top = priority(left) > priority(right) ? left : right;
+    if (top == left)
+        at[top].child[1] = join(at, at[top].child[1], right);
+    else
+        at[top].child[0] = join(at, left, at[top].child[0]);
+    update_bounds(at, top);
+    return top;
+}
+
+static uint32_t unlink_from(tl_record *at, uint32_t root, uint32_t index)
+{
+    if (root == index)
+        return join(at, at[root].child[0], at[root].child[1]);
+    int side = compare(&at[index].access, &at[root].access) > 0;
+    at[root].child[side] = unlink_from(at, at[root].child[side], index);
+    update_bounds(at, root);
+    return root;
+}
+
+static void remove_record(tl_history *history, tl_records *records, uint32_t index)
+{
+    int kind = records->at[index].access.writes;
+    history->root[kind] = unlink_from(records->at, history->root[kind], index);
+    if (history->latest[kind] == index)
+        history->latest[kind] = 0;
+    records->at[index].child[0] = records->first_free;
+    records->first_free = index;
+}
+
+typedef struct search {
+    tl_record *at;
+    const tl_footprint *footprint;
+    int64_t end;
+    tl_range columns;
+    tl_judge_fn *judge;
+    void *context;
+    bool stopped;
+    int removal_count;
+    uint32_t removals[REMOVALS_PER_SEARCH];
+} search;
+
+static void examine(search *s, uint32_t index)
+{
+    tl_access *earlier = &s->at[index].access;
+    const tl_footprint *theirs = &earlier->footprint;
+    tl_range shared;
+    if (!earlier->superseded && tl_footprints_meet(s->footprint, theirs, &shared)) {
+        tl_verdict verdict = s->judge(s->context, earlier, shared);
+        s->stopped |= verdict == TL_STOP_SEARCH;
+        earlier->superseded = verdict == TL_SUPERSEDE && tl_footprint_covers(s->footprint, theirs);
+    }
+    /* One of the same size is left in place: a loop will soon make that access again. */
+    bool same_size = theirs->bytes == s->footprint->bytes && theirs->rows == s->footprint->rows;
+    if (earlier->superseded && !same_size && s->removal_count < REMOVALS_PER_SEARCH)
+        s->removals[s->removal_count++] = index;
+}
+
+static void walk(search *s, uint32_t index)
+{
+    while (index != 0 && !s->stopped) {
+        const tl_record *record = &s->at[index];
+        if (record->end <= s->footprint->start || record->columns.end <= s->columns.first ||
+            record->columns.first >= s->columns.end)
+            return;
+        walk(s, record->child[0]);
+        if (record->access.footprint.start >= s->end)
+            return;
+        if (tl_footprint_end(&record->access.footprint) > s->footprint->start)
+            examine(s, index);
+        index = record->child[1];
+    }
+}
+
+void tl_history_search(tl_history *history, tl_records *records, const tl_access *access,
+                       tl_judge_fn *judge, void *context)
+{
+    search s;
+    s.at = records->at;
+    s.footprint = &access->footprint;
+    s.end = tl_footprint_end(s.footprint);
+    s.columns = columns_of(history, s.footprint);
+    s.judge = judge;
+    s.context = context;
+    s.stopped = false;
+    s.removal_count = 0;
+    walk(&s, history->root[true]);
+    if (access->writes)
+        walk(&s, history->root[false]);
+    for (int i = 0; i < s.removal_count; i++)
+        remove_record(history, records, s.removals[i]);
+}
+
+/* A loop over single elements leaves one record, not one for each. */
+static void merge_with_latest(tl_history *history, tl_records *records, tl_access *access)
+{
+    uint32_t index = history->latest[access->writes];
+    if (index == 0)
+        return;
+    const tl_access *latest = &records->at[index].access;
+    if (latest->instr != access->instr || latest->epoch != access->epoch ||
+        latest->agent != access->agent || latest->block != access->block || latest->superseded ||
+        latest->operand != access->operand ||
+        latest->footprint.rows + access->footprint.rows != 2 ||
+        tl_footprint_end(&latest->footprint) != access->footprint.start)
+        return;
+    access->footprint.start = latest->footprint.start;
+    access->footprint.bytes += latest->footprint.bytes;
+    remove_record(history, records, index);
+}
+
+bool tl_history_add(tl_history *history, tl_records *records, const tl_access *access)
+{
+    tl_access added = *access;
+    int kind = added.writes;
+    merge_with_latest(history, records, &added);
+    int64_t end = tl_footprint_end(&added.footprint);
+    for (uint32_t index = history->root[kind]; index != 0;) {
+        if (records->at[index].end < end)
+            break; /* All of this subtree ends before an equal would. */
+        int order = compare(&added, &records->at[index].access);
+        if (order == 0) {
+            records->at[index].access = added;
+            history->latest[kind] = index;
+            return true;
+        }
+        index = records->at[index].child[order > 0];
+    }
+
+    uint32_t index = allocate(records);
+    if (index == 0)
+        return false;
+    if (history->pitch == 0)
+        history->pitch = added.footprint.pitch;
+    tl_range columns = columns_of(history, &added.footprint);
+    records->at[index] = (tl_record){added, {0, 0}, end, columns, columns};
+    insert(records->at, &history->root[kind], index);
+    history->latest[kind] = index;
+    return true;
+}
+
+static void visit_subtree(const tl_record *at, uint32_t index,
+                          void (*visit)(void *context, const tl_access *access), void *context)
+{
+    for (; index != 0; index = at[index].child[1]) {
+        visit_subtree(at, at[index].child[0], visit, context);
+        if (!at[index].access.superseded)
+            visit(context, &at[index].access);
+    }
+}
+
+void tl_history_each(const tl_history *history, const tl_records *records,
+                     void (*visit)(void *context, const tl_access *access), void *context)
+{
+    visit_subtree(records->at, history->root[true], visit, context);
+    visit_subtree(records->at, history->root[false], visit, context);
+}

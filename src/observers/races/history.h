@@ -1,0 +1,64 @@
+/* The accesses to one memory that a later access may still race with. */
+#ifndef TL_OBSERVERS_RACES_HISTORY_H
+#define TL_OBSERVERS_RACES_HISTORY_H
+
+#include "observers/races/footprint.h"
+
+typedef struct tl_access {
+    tl_footprint footprint;
+    const struct tl_instr *instr;
+    uint64_t epoch; /* Its agent's, when it was made. */
+    int32_t block;
+    uint32_t mutex_ids;
+    uint32_t links; /* How many the relay had by then. */
+    uint8_t agent;
+    uint8_t operand;
+    bool writes;
+    bool superseded; /* A later write has taken its place. */
+} tl_access;
+
+typedef struct tl_record {
+    tl_access access;
+    uint32_t child[2];
+    /* Bounds of the subtree, so that a search skips what lies elsewhere: in address, and in
+     * column, since the tiles of one band of a tensor all span the same addresses. */
+    int64_t end;
+    tl_range columns;
+    tl_range own_columns;
+} tl_record;
+
+/* Records for any number of histories. Starts as {0}. */
+typedef struct tl_records {
+    tl_record *at; /* at[0] stands for none. */
+    uint32_t count;
+    uint32_t capacity;
+    uint32_t first_free;
+} tl_records;
+
+/* Two treaps by address, of reads and of writes. Starts as {0}. */
+typedef struct tl_history {
+    uint32_t root[2];
+    uint32_t latest[2];
+    int64_t pitch; /* That of its first strided access; columns are addresses modulo this. */
+} tl_history;
+
+typedef enum tl_verdict { TL_KEEP, TL_SUPERSEDE, TL_STOP_SEARCH } tl_verdict;
+
+typedef tl_verdict tl_judge_fn(void *context, const tl_access *earlier, tl_range shared);
+
+/* Shows `judge` each access that shares bytes with the new one, if either writes. TL_SUPERSEDE
+ * takes effect where the new one covers it. */
+void tl_history_search(tl_history *history, tl_records *records, const tl_access *access,
+                       tl_judge_fn *judge, void *context);
+
+/* An access replaces that of the same bytes, kind, agent and block. False without memory. */
+bool tl_history_add(tl_history *history, tl_records *records, const tl_access *access);
+
+/* Calls `visit` for each access, in an order that depends on nothing else. */
+void tl_history_each(const tl_history *history, const tl_records *records,
+                     void (*visit)(void *context, const tl_access *access), void *context);
+
+/* Forgets every history that uses them, and keeps the memory unless there is much of it. */
+void tl_records_reset(tl_records *records);
+
+#endif

@@ -1,0 +1,45 @@
+/* Gathers each load's and store's accesses into strided footprints for the race checker. Nothing
+ * synchronises within a vector function, so they may be handed over late. */
+#ifndef TL_OBSERVERS_RACES_VF_FOOTPRINTS_H
+#define TL_OBSERVERS_RACES_VF_FOOTPRINTS_H
+
+#include "observers/races/footprint.h"
+#include "events/vf_span.h"
+
+/* What one instruction has touched, and not yet handed over. */
+typedef struct tl_vf_site {
+    const tl_instr *instr;
+    struct tl_vf_site *next_open;
+    bool is_open;
+    tl_vf_span run;    /* The latest accesses, which adjoin. */
+    uint32_t limit;    /* Where the tile ends in which `run` starts. */
+    tl_footprint rows; /* The runs before it. */
+    tl_footprint band; /* Earlier sets of rows that lie side by side, as block copies leave them. */
+} tl_vf_site;
+
+typedef struct tl_vf_footprints {
+    const tl_value *tiles; /* The function's arguments. */
+    uint32_t mutex_ids;
+    tl_vf_site *first_open, *last_open;
+} tl_vf_footprints;
+
+void tl_vf_footprints_begin(tl_vf_footprints *all, const tl_core *core, const tl_value *tiles,
+                            bool locks);
+
+/* The rest return false without memory. */
+
+bool tl_vf_footprints_end(tl_vf_footprints *all, tl_core *core);
+bool tl_vf_start_run(tl_vf_footprints *all, tl_core *core, tl_vf_site *site, tl_vf_span span);
+
+static inline bool tl_vf_add_footprint(tl_vf_footprints *all, tl_core *core, tl_vf_site *site,
+                                       tl_vf_span span)
+{
+    tl_vf_span *run = &site->run;
+    if (!site->is_open || span.first < run->first || span.first > run->end ||
+        span.first >= site->limit || span.writes != run->writes)
+        return tl_vf_start_run(all, core, site, span);
+    run->end = span.end > run->end ? span.end : run->end;
+    return true;
+}
+
+#endif

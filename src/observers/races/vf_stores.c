@@ -1,0 +1,111 @@
+#include "observers/races/vf_stores.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/silence.h"
+#include "exec/exec.h"
+
+enum { LINE_BYTES = 64 };
+
+typedef struct tl_vf_line {
+    uint64_t period;
+    uint64_t bytes; /* One bit each. */
+    const tl_instr *store;
+} tl_vf_line;
+
+void tl_vf_stores_finish(tl_vf_stores *stores, bool before_loads, bool before_stores)
+{
+    tl_vf_pending none = {++stores->period, UINT32_MAX, 0};
+    if (before_loads)
+        stores->pending[0] = none;
+    if (before_stores)
+        stores->pending[1] = none;
+}
+
+bool tl_vf_stores_begin(tl_vf_stores *stores, const tl_core *core)
+{
+    if (stores->lines == NULL)
+        stores->lines = calloc(core->buffer[TL_VEC].size / LINE_BYTES, sizeof *stores->lines);
+    tl_vf_stores_finish(stores, true, true);
+    return stores->lines != NULL;
+}
+
+/* The variable that a load fills or a store empties. */
+static const char *register_of(const tl_instr *instr)
+{
+    if (instr->result_count > 0)
+        return instr->result[0]->name;
+    int data = tl_first_operand_of_kind(instr, TL_VREG);
+    data = data >= 0 ? data : tl_first_operand_of_kind(instr, TL_VMASK);
+    return data >= 0 ? instr->arg[data].reg->name : "";
+}
+
+/* The device keeps the accesses of one register in order, and those of one unaligned stream. */
+static bool share_a_register(const tl_instr *store, const tl_instr *later)
+{
+    int ours = tl_first_operand_of_kind(later, TL_VALIGN);
+    int theirs = tl_first_operand_of_kind(store, TL_VALIGN);
+    if (ours >= 0 && theirs >= 0 && later->src[ours] == store->src[theirs])
+        return true;
+    const char *name = register_of(store);
+    return name[0] != 0 && strcmp(name, register_of(later)) == 0;
+}
+
+/* Returns whether it was a finding. */
+static bool report(tl_core *core, const tl_instr *store, const tl_instr *instr, tl_vf_span span)
+{
+    if (store == instr || share_a_register(store, instr) ||
+        tl_is_silenced(core->report, TL_MISSING_MEM_BAR, instr->place, store->place))
+        return false;
+    tl_origin origin = tl_origin_on(core, instr);
+    if (tl_count_again(core->report, origin, TL_MISSING_MEM_BAR))
+        return true;
+    const char *memory = core->buffer[TL_VEC].name;
+    tl_phrase note = {""};
+    tl_phrase_add(&note, "%s %s[0x%x, 0x%x)", span.writes ? "writes" : "reads", memory, span.first,
+                  span.end);
+    origin.evidence = &(tl_evidence){.other = tl_origin_on(core, store),
+                                     .note = note.text,
+                                     .other_note = "writes some of those bytes",
+                                     .why = "only accesses through one register keep their order",
+                                     .memory = memory,
+                                     .first_byte = span.first,
+                                     .end_byte = span.end};
+    origin.op = NULL;
+    tl_note_finding(core->report, origin, TL_MISSING_MEM_BAR,
+                    "%s may %s `%s` before an earlier %s has landed there" TL_HINT
+                    "insert before line %d\n    vf.mem_bar(mode=pl.MemBarMode.%s)",
+                    instr->name, span.writes ? "write" : "read", tl_name_of(instr, span.operand),
+                    store->name, instr->place->line, span.writes ? "VST_VST" : "VST_VLD");
+    return true;
+}
+
+static uint64_t bytes_in_line(tl_vf_span span, uint32_t start)
+{
+    uint64_t bytes = span.first > start ? UINT64_MAX << (span.first - start) : UINT64_MAX;
+    return span.end - start < LINE_BYTES ? bytes & ~(UINT64_MAX << (span.end - start)) : bytes;
+}
+
+void tl_vf_stores_meet(tl_vf_stores *stores, tl_core *core, const tl_instr *instr, tl_vf_span span)
+{
+    uint64_t since = stores->pending[span.writes].since, period = stores->period;
+    bool reported = false;
+    for (uint32_t at = span.first / LINE_BYTES * LINE_BYTES; at < span.end; at += LINE_BYTES) {
+        tl_vf_line *line = &stores->lines[at / LINE_BYTES];
+        uint64_t bytes = bytes_in_line(span, at);
+        if (line->period >= since && (line->bytes & bytes) != 0 && !reported)
+            reported = report(core, line->store, instr, span);
+        if (span.writes) {
+            bytes |= line->period == period && line->store == instr ? line->bytes : 0;
+            *line = (tl_vf_line){period, bytes, instr};
+        } else if (line->period < since) {
+            line->bytes &= ~bytes; /* A barrier made this load wait, so they have landed. */
+        }
+    }
+    for (int later = 0; span.writes && later < 2; later++) {
+        tl_vf_pending *pending = &stores->pending[later];
+        pending->first = span.first < pending->first ? span.first : pending->first;
+        pending->end = span.end > pending->end ? span.end : pending->end;
+    }
+}

@@ -1,0 +1,39 @@
+/* Finds a load or store of bytes that the same vector function has stored, with no barrier since.
+ */
+#ifndef TL_OBSERVERS_RACES_VF_STORES_H
+#define TL_OBSERVERS_RACES_VF_STORES_H
+
+#include "events/vf_span.h"
+
+/* The stores that a later load, or a later store, may overtake. */
+typedef struct tl_vf_pending {
+    uint64_t since; /* Their least period. */
+    uint32_t first; /* They lie in [first, end). */
+    uint32_t end;
+} tl_vf_pending;
+
+typedef struct tl_vf_stores {
+    uint64_t period;          /* Each function and each barrier starts one. */
+    tl_vf_pending pending[2]; /* For loads, and for stores. */
+    struct tl_vf_line *lines; /* The latest stores to each 64 bytes. */
+} tl_vf_stores;
+
+/* False without memory. */
+bool tl_vf_stores_begin(tl_vf_stores *stores, const tl_core *core);
+void tl_vf_stores_finish(tl_vf_stores *stores, bool before_loads, bool before_stores);
+void tl_vf_stores_meet(tl_vf_stores *stores, tl_core *core, const tl_instr *instr, tl_vf_span span);
+
+static inline bool tl_vf_may_be_pending(const tl_vf_pending *pending, tl_vf_span span)
+{
+    return span.first < pending->end && span.end > pending->first;
+}
+
+static inline void tl_vf_check_barrier(tl_vf_stores *stores, tl_core *core, const tl_instr *instr,
+                                       tl_vf_span span)
+{
+    if (span.writes || tl_vf_may_be_pending(&stores->pending[0], span) ||
+        tl_vf_may_be_pending(&stores->pending[1], span))
+        tl_vf_stores_meet(stores, core, instr, span);
+}
+
+#endif

@@ -1,0 +1,301 @@
+#include "observers/record/operands.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#include "check/watch.h"
+#include "machine/fractal.h"
+#include "exec/call.h"
+
+enum { MAX_SHOWN = 64, MAX_SHOWN_BYTES = 1 << 22 };
+
+typedef struct shown {
+    const char *role, *name;
+    uint32_t is;
+    tl_view whole;   /* Of a tile, with what lies beyond its valid shape. */
+    tl_view touched; /* What the op uses of it. */
+    uint32_t valid_rows, valid_cols;
+    int64_t first_byte;
+    bool is_copy; /* Its data does not lie in its memory. */
+} shown;
+
+static bool is_in_memory(const tl_view *view)
+{
+    return !tl_view_is_empty(view) &&
+           (size_t)(view->data - view->memory->base) + tl_view_span(view) <= view->memory->size;
+}
+
+static shown shown_tile(const tl_tile *tile, const char *name)
+{
+    const tl_tile_type *type = tile->type;
+    shown tile_shown = {.name = name, .first_byte = tile->view.data - tile->view.memory->base};
+    if (!(TL_BIT(type->layout) & TL_ANY_LAYOUT))
+        return tile_shown;
+    tl_view valid = tl_tile_part(tile, (tl_area){0, 0, tile->view.rows, tile->view.cols});
+    tl_view room = tl_tile_part(tile, (tl_area){0, 0, tile->room_rows, tile->room_cols});
+    /* A compact tile has no place for the rest of its shape. */
+    bool has_room = !(tl_is_fractal(type->layout) && type->compact != 0) && is_in_memory(&room);
+    if (is_in_memory(&valid)) {
+        tile_shown.whole = has_room ? room : valid;
+        tile_shown.touched = valid;
+        tile_shown.valid_rows = valid.rows;
+        tile_shown.valid_cols = valid.cols;
+    }
+    return tile_shown;
+}
+
+static shown shown_operand(const tl_shown_op *op, int i)
+{
+    const tl_call *call = op->call;
+    const tl_operand *operand = tl_operand_of(op->instr, i);
+    const tl_value *value = &op->instr->arg[i];
+    const char *name = value->form == TL_REGISTER ? tl_name_of(op->instr, i) : operand->name;
+    shown result = {.name = name};
+    if (tl_kind_of(value) == TL_TILE)
+        result = shown_tile(call->tile[i], name);
+    result.role = operand->name;
+    result.is = operand->is;
+    const tl_view *used = &call->arg[i];
+    if (result.whole.memory != NULL) {
+        /* An input may be read from a copy by now, and some ops widen their views. */
+        bool is_own = !tl_view_is_empty(used) && used->data == result.touched.data;
+        result.touched = is_own && used->dtype == result.whole.dtype ? *used : result.touched;
+    } else if (!tl_view_is_empty(used) && used->memory != NULL) {
+        result.whole = result.touched = *used;
+        result.valid_rows = used->rows;
+        result.valid_cols = used->cols;
+        result.is_copy = (call->strayed & TL_BIT(i)) != 0;
+        result.first_byte =
+            result.is_copy ? call->window[i].offset : used->data - used->memory->base;
+        result.is_copy |= !is_in_memory(used);
+    }
+    return result;
+}
+
+static int list_operands(const tl_shown_op *op, shown *list)
+{
+    const tl_instr *instr = op->instr;
+    int count = 0;
+    for (int i = 0; tl_operand_of(instr, i)->name != NULL; i++) {
+        const tl_value *value = &instr->arg[i];
+        if (op->call != NULL && (instr->touches & TL_BIT(i)) &&
+            (tl_operand_of(instr, i)->is & (TL_READ | TL_WRITE))) {
+            list[count] = shown_operand(op, i);
+            count += list[count].whole.memory != NULL;
+        }
+        for (uint32_t k = 0; op->call == NULL && value->form == TL_ITEMS && k < value->count; k++) {
+            const tl_register *reg = value->items[k].reg;
+            if (count == MAX_SHOWN || tl_kind_of(&value->items[k]) != TL_TILE)
+                continue;
+            list[count] = shown_tile(op->core->slot[reg->index].handle, reg->name);
+            list[count].role = reg->name;
+            list[count].is = TL_READ | TL_WRITE;
+            count += list[count].whole.memory != NULL;
+        }
+    }
+    return count;
+}
+
+static void describe_scalar(const tl_shown_op *op, const tl_value *value)
+{
+    char text[TL_NUMBER_TEXT_SIZE];
+    const tl_register *reg = value->reg;
+    tl_text_add(&op->recorder->events, "%s",
+                tl_number_text(text, op->core->slot[reg->index].number, reg->type.dtype));
+}
+
+static void describe_scalars(const tl_shown_op *op)
+{
+    tl_text *events = &op->recorder->events;
+    const char *comma = "";
+    tl_text_add(events, ", \"scalars\": {");
+    for (int i = 0; tl_operand_of(op->instr, i)->name != NULL; i++) {
+        const tl_value *value = &op->instr->arg[i];
+        bool is_list = value->form == TL_ITEMS && value->count > 0;
+        for (uint32_t k = 0; is_list && k < value->count; k++)
+            is_list = tl_kind_of(&value->items[k]) == TL_SCALAR;
+        if (!is_list && tl_kind_of(value) != TL_SCALAR)
+            continue;
+        tl_text_add(events, "%s\"%s\": \"", comma, tl_operand_of(op->instr, i)->name);
+        for (uint32_t k = 0; is_list && k < value->count; k++) {
+            tl_text_add(events, k == 0 ? "[" : ", ");
+            describe_scalar(op, &value->items[k]);
+        }
+        if (!is_list)
+            describe_scalar(op, value);
+        tl_text_add(events, is_list ? "]\"" : "\"");
+        comma = ", ";
+    }
+    tl_text_add(events, "}");
+}
+
+static void describe_axis(tl_text *events, const char *key, tl_boxes boxes, ptrdiff_t stride)
+{
+    tl_text_add(events, ", \"%s\": [%td, %u, %u, %" PRId32 "]", key, stride, boxes.length,
+                boxes.skipped, boxes.stride);
+}
+
+void tl_describe_operands(const tl_shown_op *op)
+{
+    tl_text *events = &op->recorder->events;
+    shown list[MAX_SHOWN];
+    int count = list_operands(op, list);
+    tl_text_add(events, ", \"operands\": [");
+    for (const shown *s = list; s < list + count; s++) {
+        const tl_view *view = &s->whole;
+        tl_text_add(events, "%s{\"role\": ", s > list ? ", " : "");
+        tl_text_add_quoted(events, s->role);
+        tl_text_add(events, ", \"name\": ");
+        tl_text_add_quoted(events, s->name);
+        tl_text_add(events, ", \"memory\": ");
+        tl_text_add_quoted(events, view->memory->name);
+        tl_text_add(events,
+                    ", \"dtype\": \"%s\", \"size\": %u, \"shape\": [%u, %u], \"valid\": [%u, %u], "
+                    "\"first_byte\": %" PRId64 ", \"bytes\": %zu, \"reads\": %d, \"writes\": %d",
+                    tl_dtype_name(view->dtype), view->size, view->rows, view->cols, s->valid_rows,
+                    s->valid_cols, s->first_byte, tl_view_span(view), (s->is & TL_READ) != 0,
+                    (s->is & TL_WRITE) != 0);
+        describe_axis(events, "down", view->down, view->pitch);
+        describe_axis(events, "across", view->across, view->step);
+        tl_text_add(events, "}");
+    }
+    tl_text_add(events, "]");
+    describe_scalars(op);
+}
+
+static size_t bytes_of(const tl_view *view) { return (size_t)view->rows * view->cols * view->size; }
+
+static uint8_t *reserve(const tl_shown_op *op, tl_scratch *scratch, size_t size)
+{
+    uint8_t *bytes = tl_scratch_reserve(scratch, size);
+    op->recorder->events.failed |= bytes == NULL;
+    return bytes;
+}
+
+/* The shadow of each byte, row by row; NULL if the view has none. */
+static const tl_cell *shadow_of(const tl_shown_op *op, const shown *s, const tl_view *view)
+{
+    if (s->is_copy || view->memory->space == TL_DDR)
+        return NULL;
+    tl_cell *cells = (tl_cell *)reserve(op, &op->recorder->cells, bytes_of(view) * sizeof *cells);
+    return cells != NULL && tl_read_shadow(op->core, view, cells) ? cells : NULL;
+}
+
+/* The view's elements, row by row; NULL if they are too many. */
+static uint8_t *pack(const tl_shown_op *op, const tl_view *view)
+{
+    uint8_t *packed = bytes_of(view) <= MAX_SHOWN_BYTES
+                          ? reserve(op, &op->recorder->packed, bytes_of(view))
+                          : NULL;
+    for (tl_piece piece = {0}; packed != NULL && tl_next_piece(view, &piece);) {
+        const tl_view *part = &piece.view;
+        size_t run = tl_rows_are_contiguous(part) ? part->cols : 1;
+        for (size_t row = 0; row < part->rows; row++)
+            for (size_t col = 0; col < part->cols; col += run)
+                memcpy(packed + ((((piece.row + row) * view->cols) + piece.col + col) * view->size),
+                       tl_element(part, row, col), run * view->size);
+    }
+    return packed;
+}
+
+/* Keeps the cells' unwritten or mask bits, unless there are none. False if there is no room. */
+static bool describe_bits(const tl_shown_op *op, const tl_cell *cells, size_t count, bool of_mask)
+{
+    uint8_t *bits = op->recorder->packed.data, any = 0;
+    for (size_t i = 0; cells != NULL && i < count; i++) {
+        bits[i] = of_mask ? cells[i].mask : cells[i].unwritten;
+        any |= bits[i];
+    }
+    int64_t offset = any != 0 ? tl_keep_blob(&op->recorder->blobs, bits, count) : 0;
+    if (any != 0)
+        tl_text_add(&op->recorder->events, ", \"%s\": %" PRId64, of_mask ? "mask" : "unwritten",
+                    offset);
+    return offset != TL_NO_BLOB;
+}
+
+static void describe_value(const tl_shown_op *op, const shown *s)
+{
+    tl_recorder *recorder = op->recorder;
+    size_t bytes = bytes_of(&s->whole), start = recorder->events.size;
+    /* The shadow comes first, because reading it poisons what is unwritten. */
+    const tl_cell *cells = shadow_of(op, s, &s->whole);
+    const uint8_t *packed = pack(op, &s->whole);
+    int64_t offset = packed != NULL ? tl_keep_blob(&recorder->blobs, packed, bytes) : TL_NO_BLOB;
+    tl_text_add(&recorder->events, "{\"data\": %" PRId64, offset);
+    if (offset != TL_NO_BLOB && describe_bits(op, cells, bytes, false) &&
+        describe_bits(op, cells, bytes, true)) {
+        tl_text_add(&recorder->events, "}");
+        return;
+    }
+    recorder->past_max_bytes++;
+    recorder->events.size = start;
+    tl_text_add(&recorder->events, "null");
+}
+
+void tl_describe_values(const tl_shown_op *op, const char *key)
+{
+    shown list[MAX_SHOWN];
+    int count = list_operands(op, list);
+    tl_text_add(&op->recorder->events, ", \"%s\": [", key);
+    for (int i = 0; i < count; i++) {
+        tl_text_add(&op->recorder->events, "%s", i > 0 ? ", " : "");
+        describe_value(op, &list[i]);
+    }
+    tl_text_add(&op->recorder->events, "]");
+}
+
+static unsigned kind_of(double value)
+{
+    return isnan(value) ? TL_NAN : TL_INFINITY * !!isinf(value);
+}
+
+/* TL_NAN, TL_INFINITY or 0. */
+static inline unsigned kind_of_element(const uint8_t *element, tl_dtype dtype)
+{
+    uint32_t bits = 0, infinity = 0;
+    if (dtype == TL_FP32) {
+        memcpy(&bits, element, sizeof(uint32_t));
+        bits &= INT32_MAX;
+        infinity = 0x7F800000;
+    } else if (dtype == TL_FP16 || dtype == TL_BF16) {
+        bits = (element[0] | (element[1] << 8)) & INT16_MAX;
+        infinity = dtype == TL_FP16 ? 0x7C00 : 0x7F80;
+    } else if (dtype == TL_FP8E5M2) {
+        bits = *element & INT8_MAX;
+        infinity = 0x7C;
+    } else {
+        return dtype == TL_FP8E4M3FN && (*element & INT8_MAX) == INT8_MAX ? TL_NAN : 0;
+    }
+    return bits > infinity ? TL_NAN : TL_INFINITY * (bits == infinity);
+}
+
+static unsigned nonfinite_in(const tl_shown_op *op, const shown *s)
+{
+    const tl_view *view = &s->touched;
+    const uint8_t *packed = tl_dtype_in(view->dtype, TL_INTS) ? NULL : pack(op, view);
+    const tl_cell *cells = NULL;
+    unsigned found = 0;
+    for (size_t at = 0, end = packed != NULL ? bytes_of(view) : 0; at < end; at += view->size) {
+        unsigned kind = kind_of_element(packed + at, view->dtype);
+        if ((kind & ~found) == 0)
+            continue;
+        cells = cells != NULL ? cells : shadow_of(op, s, view);
+        if (cells == NULL || (cells[at].unwritten | cells[at].mask) == 0)
+            found |= kind;
+    }
+    return found;
+}
+
+unsigned tl_nonfinite_among(const tl_shown_op *op, uint32_t role)
+{
+    shown list[MAX_SHOWN];
+    unsigned found = 0;
+    for (int i = list_operands(op, list); i-- > 0;)
+        found |= list[i].is & role ? nonfinite_in(op, &list[i]) : 0;
+    for (int i = 0; role == TL_READ && tl_operand_of(op->instr, i)->name != NULL; i++)
+        if (tl_kind_of(&op->instr->arg[i]) == TL_SCALAR &&
+            !tl_dtype_in(tl_type_of(op->instr, i)->dtype, TL_INTS | TL_DT(BOOL)))
+            found |= kind_of(tl_number_at(op->core, op->instr, i).f);
+    return found;
+}

@@ -1,0 +1,291 @@
+#include "observers/record/record.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "check/watch.h"
+#include "observers/record/operands.h"
+
+enum { DEFAULT_OPS = 20000, DEFAULT_BYTES = 16 << 20 };
+
+static tl_recorder *recorder_of(const tl_core *core) { return core->watch->launch->recorder; }
+
+static tl_recorded_core *state_of(const tl_core *core)
+{
+    return &core->watch->recorded[core - core->siblings];
+}
+
+void tl_recorder_start(tl_recorder *recorder, tl_recording *asked)
+{
+    *recorder =
+        (tl_recorder){.asked = asked,
+                      .blobs.limit = asked->max_bytes > 0 ? asked->max_bytes : DEFAULT_BYTES,
+                      .not_made_yet = TL_NAN | TL_INFINITY};
+}
+
+bool tl_recorder_finish(tl_recorder *recorder)
+{
+    tl_text_add(&recorder->events,
+                "{\"event\": \"left_out\", \"cores\": %" PRIu64 ", \"lines\": %" PRIu64
+                ", \"ops\": %" PRIu64 ", \"values\": %" PRIu64 "}\n",
+                recorder->on_other_cores, recorder->on_other_lines, recorder->past_max_ops,
+                recorder->past_max_bytes);
+    free(recorder->blobs.known);
+    free(recorder->places.items);
+    free(recorder->makers.items);
+    free(recorder->cells.data);
+    free(recorder->packed.data);
+    if (recorder->events.failed || recorder->blobs.failed) {
+        free(recorder->events.data);
+        free(recorder->blobs.data);
+        return false;
+    }
+    recorder->asked->events = recorder->events.data;
+    recorder->asked->values = recorder->blobs.data;
+    recorder->asked->values_size = recorder->blobs.size;
+    return true;
+}
+
+/* The pointer's position in the list, to which it is added if it is new. */
+static size_t position_in(tl_recorder *recorder, tl_list *list, const void *pointer, bool *is_new)
+{
+    const void **known = (const void **)list->items;
+    *is_new = false;
+    for (size_t i = list->count; i-- > 0;)
+        if (known[i] == pointer)
+            return i;
+    const void **added = (const void **)tl_list_append(list, sizeof pointer);
+    if (added == NULL) {
+        recorder->events.failed = true;
+        return 0;
+    }
+    *added = pointer;
+    *is_new = true;
+    return list->count - 1;
+}
+
+/* Places are numbered by their events, which this writes when they are first met. -1 is none. */
+static int64_t number_of_place(tl_recorder *recorder, const tl_place *place)
+{
+    if (place == NULL)
+        return -1;
+    int64_t caller = number_of_place(recorder, place->caller);
+    bool is_new = false;
+    size_t number = position_in(recorder, &recorder->places, place, &is_new);
+    if (is_new) {
+        tl_text_add(&recorder->events, "{\"event\": \"place\", \"file\": ");
+        tl_text_add_quoted(&recorder->events, place->file);
+        tl_text_add(&recorder->events, ", \"text\": ");
+        tl_text_add_quoted(&recorder->events, place->text != NULL ? place->text : "");
+        tl_text_add(&recorder->events, ", \"line\": %d, \"caller\": %" PRId64 "}\n", place->line,
+                    caller);
+    }
+    return (int64_t)number;
+}
+
+static bool is_named_in(const char *names, const char *name)
+{
+    size_t length = strlen(name);
+    for (const char *at = strstr(names, name); at != NULL; at = strstr(at + length, name))
+        if (at[length] == ',' || at[length] == 0)
+            return true;
+    return false;
+}
+
+void tl_record_core(tl_core *core)
+{
+    tl_recorder *recorder = recorder_of(core);
+    tl_recorded_core *state = state_of(core);
+    const char *wanted = recorder->asked->cores;
+    *state = (tl_recorded_core){0};
+    tl_phrase_add(&state->name, "%s core %" PRId64, tl_core_kind_names[core->kind],
+                  tl_core_index(core));
+    state->is_wanted = wanted == NULL
+                           ? core->block == 0
+                           : strcmp(wanted, "all") == 0 || is_named_in(wanted, state->name.text);
+    if (core->block > 0 || recorder->places.count > 0)
+        return;
+    const tl_program *program = core->watch->launch->program;
+    int64_t place = number_of_place(recorder, program->place);
+    tl_text_add(&recorder->events, "{\"event\": \"kernel\", \"place\": %" PRId64 "}\n", place);
+}
+
+static bool is_on_wanted_line(const tl_recording *asked, const tl_place *place)
+{
+    for (; place != NULL; place = place->caller)
+        for (size_t i = 0; i < asked->line_count; i++)
+            if (asked->lines[i] == place->line)
+                return true;
+    return asked->line_count == 0;
+}
+
+/* Counts an op that is left out. */
+static bool is_wanted(const tl_core *core, const tl_instr *instr)
+{
+    tl_recorder *recorder = recorder_of(core);
+    const tl_recording *asked = recorder->asked;
+    if (!state_of(core)->is_wanted)
+        recorder->on_other_cores++;
+    else if (!is_on_wanted_line(asked, instr->place))
+        recorder->on_other_lines++;
+    else if (recorder->ops >= (asked->max_ops > 0 ? asked->max_ops : DEFAULT_OPS))
+        recorder->past_max_ops++;
+    else
+        return true;
+    return false;
+}
+
+/* Leaves the event open. Returns the op's number. */
+static size_t open_op(const tl_core *core, const tl_instr *instr, tl_pipe pipe, const char *kind)
+{
+    tl_recorder *recorder = recorder_of(core);
+    int64_t place = number_of_place(recorder, instr->place);
+    tl_text_add(&recorder->events,
+                "{\"event\": \"op\", \"name\": \"%s\", \"kind\": \"%s\", \"core\": \"%s\", "
+                "\"pipe\": \"%s\", \"place\": %" PRId64,
+                instr->name, kind, state_of(core)->name.text, tl_pipe_names[pipe], place);
+    return recorder->ops++;
+}
+
+/* An op that takes a token waits for those that post it. */
+static void add_mutex_tokens(const tl_core *core, const char *key, uint32_t ids)
+{
+    const tl_recorded_core *state = state_of(core);
+    tl_text *events = &recorder_of(core)->events;
+    tl_text_add(events, ", \"%s\": [", key);
+    for (; ids != 0; ids &= ids - 1)
+        tl_text_add(events, "\"mutex %d/%s/%u\"%s", __builtin_ctz(ids), state->name.text,
+                    state->mutex_turns[__builtin_ctz(ids)], ids & (ids - 1) ? ", " : "");
+    tl_text_add(events, "]");
+}
+
+static void release_mutexes(const tl_core *core, uint32_t ids)
+{
+    for (; ids != 0; ids &= ids - 1)
+        state_of(core)->mutex_turns[__builtin_ctz(ids)]++;
+}
+
+static const char *kind_of_op(const tl_instr *instr)
+{
+    tl_flow flow = instr->op->family->flow;
+    if (flow == TL_FLOW_COMPARE)
+        return "compare";
+    return flow == TL_FLOW_SELECT ? "select" : "work";
+}
+
+void tl_record_begin(tl_core *core, const tl_instr *instr, const struct tl_call *call,
+                     uint32_t mutex_ids)
+{
+    tl_recorder *recorder = recorder_of(core);
+    tl_recorded_core *state = state_of(core);
+    const tl_shown_op op = {recorder, core, instr, call};
+    state->findings_before = core->report->finding_count;
+    state->inputs_hold = recorder->not_made_yet != 0 ? tl_nonfinite_among(&op, TL_READ) : 0;
+    state->is_recording = is_wanted(core, instr);
+    if (!state->is_recording) {
+        release_mutexes(core, mutex_ids);
+        return;
+    }
+    state->op = open_op(core, instr, instr->pipe, kind_of_op(instr));
+    add_mutex_tokens(core, "takes", mutex_ids);
+    release_mutexes(core, mutex_ids);
+    add_mutex_tokens(core, "posts", mutex_ids);
+    tl_describe_operands(&op);
+    tl_describe_values(&op, "before");
+    tl_text_add(&recorder->events, "}\n");
+}
+
+/* The kinds that the op is the first to make. An infinity that comes of a NaN is no news. */
+static unsigned newly_made(const tl_shown_op *op)
+{
+    unsigned held = state_of(op->core)->inputs_hold;
+    unsigned sought = op->recorder->not_made_yet & (held & TL_NAN ? 0 : ~held);
+    return sought != 0 ? sought & tl_nonfinite_among(op, TL_WRITE) : 0;
+}
+
+void tl_record_end(tl_core *core, const tl_instr *instr, const struct tl_call *call)
+{
+    tl_recorder *recorder = recorder_of(core);
+    tl_recorded_core *state = state_of(core);
+    const tl_shown_op op = {recorder, core, instr, call};
+    if (core->report->failed)
+        return;
+    unsigned made = newly_made(&op);
+    bool has_found = core->report->finding_count > state->findings_before;
+    recorder->not_made_yet &= ~made;
+    if (!state->is_recording) {
+        if (made == 0 && !has_found)
+            return;
+        /* Whatever the limits, though its inputs' earlier values are gone. */
+        state->op = open_op(core, instr, instr->pipe, kind_of_op(instr));
+        tl_describe_operands(&op);
+        tl_text_add(&recorder->events, "}\n");
+    }
+    tl_text_add(&recorder->events,
+                "{\"event\": \"end\", \"op\": %zu, \"nan\": %d, \"infinity\": %d, \"found\": %d",
+                state->op, (made & TL_NAN) != 0, (made & TL_INFINITY) != 0, has_found);
+    tl_describe_values(&op, "after");
+    tl_text_add(&recorder->events, "}\n");
+}
+
+static void add_channel_token(const tl_core *core, const tl_core *owner, const tl_signal *signal)
+{
+    int channel = signal->channel;
+    const tl_channel *counts = &owner->sync.channels[channel];
+    int64_t scope = (core->block * TL_CORES_PER_BLOCK) + (owner - core->siblings);
+    if (tl_is_barrier(channel))
+        scope = channel < TL_SAME_KIND_CHANNELS ? core->block : 0;
+    if (channel >= TL_SAME_KIND_CHANNELS && channel != TL_MIXED_SYNC_ALL)
+        scope = core->kind;
+    tl_text_add(&recorder_of(core)->events, "\"%s/%d/%" PRId64 "/%u\"",
+                channel < TL_MUTEX_CHANNELS ? "flag" : "event", channel, scope,
+                signal->takes ? counts->takes : counts->posts);
+}
+
+void tl_record_signal(tl_core *core, const tl_signal *signal)
+{
+    tl_text *events = &recorder_of(core)->events;
+    uint32_t id = tl_is_mutex(signal->channel) ? TL_BIT(signal->channel - TL_MUTEX_CHANNELS) : 0;
+    const char *key = signal->takes ? "takes" : "posts";
+    release_mutexes(core, signal->takes ? 0 : id);
+    if (!is_wanted(core, signal->instr))
+        return;
+    open_op(core, signal->instr, signal->pipe, "sync");
+    if (id != 0) {
+        add_mutex_tokens(core, key, id);
+    } else {
+        tl_text_add(events, ", \"%s\": [", key);
+        for (int i = 0; i < 2 && signal->owners[i] != NULL; i++) {
+            tl_text_add(events, "%s", i > 0 ? ", " : "");
+            add_channel_token(core, signal->owners[i], signal);
+        }
+        tl_text_add(events, "]");
+    }
+    tl_text_add(events, "}\n");
+}
+
+void tl_record_barrier(tl_core *core, const tl_instr *instr)
+{
+    if (!is_wanted(core, instr))
+        return;
+    open_op(core, instr, instr->pipe, "barrier");
+    tl_text_add(&recorder_of(core)->events, "}\n");
+}
+
+void tl_record_tiles(tl_core *core, const tl_instr *instr, const tl_tile *tiles, uint32_t count)
+{
+    tl_recorder *recorder = recorder_of(core);
+    bool is_new = false;
+    position_in(recorder, &recorder->makers, instr, &is_new);
+    int64_t place = is_new ? number_of_place(recorder, instr->place) : 0;
+    for (uint32_t i = 0; is_new && i < count; i++) {
+        const tl_memory *memory = tiles[i].view.memory;
+        tl_text_add(&recorder->events, "{\"event\": \"tile\", \"name\": ");
+        tl_text_add_quoted(&recorder->events, instr->result[0]->name);
+        tl_text_add(&recorder->events,
+                    ", \"slot\": %u, \"slots\": %u, \"memory\": \"%s\", \"capacity\": %zu, "
+                    "\"first_byte\": %td, \"bytes\": %u, \"place\": %" PRId64 "}\n",
+                    i, count, memory->name, memory->size, tiles[i].view.data - memory->base,
+                    tiles[i].type->bytes, place);
+    }
+}

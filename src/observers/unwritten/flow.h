@@ -1,0 +1,38 @@
+/* Follows unwritten bytes and masks from an op's inputs to its outputs, by its flow class. */
+#ifndef TL_OBSERVERS_UNWRITTEN_FLOW_H
+#define TL_OBSERVERS_UNWRITTEN_FLOW_H
+
+#include "observers/unwritten/shadow.h"
+
+/* Memory that an op uses. It may be cut into boxes. Global memory needs no `data`. */
+typedef struct tl_port {
+    const tl_view *view;
+    uint32_t is; /* TL_READ, TL_WRITE, TL_STEERS, TL_SCRATCH and TL_PARTLY. */
+    int operand; /* Names it in a report. */
+} tl_port;
+
+/* A block's. */
+typedef struct tl_flows {
+    tl_shadow shadow[TL_CORES_PER_BLOCK][TL_SPACES]; /* By the core that owns the buffer. */
+    tl_scratch cells;
+    tl_scratch reruns;
+    tl_sources sources;
+} tl_flows;
+
+void tl_flows_start(tl_flows *flows);
+void tl_flows_release(tl_flows *flows);
+
+/* For an op with its own `exec`, when core->watch is set: call it before touching the memory, which
+ * must be in bounds, once or for each part of the work. What is written without it counts as
+ * unwritten, and turns into poison. The instruction's scalar operands and result are followed too:
+ * if that sets core->holds_unwritten, the op must end the core's turn.
+ * TL_FLOW_GATHER counts as TL_FLOW_NONE here. Returns false after an error. */
+bool tl_follow(tl_core *core, const tl_instr *instr, tl_flow flow, const tl_port *ports, int count);
+
+/* One cell for each byte of an on-chip view, row by row. False without memory. */
+bool tl_read_shadow(tl_core *core, const tl_view *view, tl_cell *cells);
+
+/* As tl_follow, for an op that has `run`. */
+bool tl_follow_call(struct tl_call *call);
+
+#endif

@@ -1,0 +1,63 @@
+/* The slow path: one routine for each flow class, on packed copies of the shadows. */
+#ifndef TL_OBSERVERS_UNWRITTEN_FLOW_RULES_H
+#define TL_OBSERVERS_UNWRITTEN_FLOW_RULES_H
+
+#include "observers/unwritten/cells.h"
+#include "observers/unwritten/flow.h"
+
+/* The shadow of a port, row by row without gaps. That of a scalar is one element. */
+typedef struct tl_lanes {
+    const tl_port *port;
+    tl_cell *cells;
+    uint32_t rows, cols, size;
+    unsigned has; /* TL_HAS_ flags. */
+    bool is_scalar;
+} tl_lanes;
+
+/* One run of an op. */
+typedef struct tl_transfer {
+    tl_core *core;
+    const tl_instr *instr;
+    struct tl_call *call; /* NULL unless the op has `run`. */
+    tl_flow flow;
+    tl_lanes in[TL_MAX_OPERANDS]; /* In the order of the ports, and then the unwritten scalars. */
+    int inputs;
+} tl_transfer;
+
+static inline size_t tl_cell_count(const tl_lanes *lanes)
+{
+    return (size_t)lanes->rows * lanes->cols * lanes->size;
+}
+
+static inline tl_cell *tl_lane(const tl_lanes *lanes, size_t row, size_t col)
+{
+    return lanes->is_scalar ? lanes->cells
+                            : lanes->cells + (((row * lanes->cols) + col) * lanes->size);
+}
+
+/* The source of the first unwritten one of the cells, or TL_NO_SOURCE. */
+static inline tl_source_id tl_unwritten_among(const tl_cell *cells, size_t count)
+{
+    size_t first = tl_written_at_start(cells, count);
+    return first < count ? cells[first].read_at : TL_NO_SOURCE;
+}
+
+tl_source_id tl_unwritten_in_any_input(const tl_transfer *transfer);
+
+/* The source of the mask that a compare writes, for a granule with `bits` results. */
+tl_source_id tl_mask_source(const tl_transfer *transfer, const tl_port *mask, uint32_t bits);
+
+/* Whether a select of [rows, cols] may find the mask's rows `pitch` bytes apart. */
+static inline bool tl_mask_pitch_fits(const tl_source *mask, uint32_t rows, uint32_t cols,
+                                      ptrdiff_t pitch)
+{
+    return mask->pitch == 0 || mask->pitch == pitch || rows == 1 || cols == 8 * pitch;
+}
+
+/* Reports the first bit of a select's mask that no compare wrote for a result like `out`. */
+void tl_judge_mask(const tl_transfer *transfer, const tl_view *out);
+
+/* Fills `out`, whose cells start clean. Returns false without memory. */
+bool tl_apply_flow(const tl_transfer *transfer, const tl_lanes *out);
+
+#endif
