@@ -185,7 +185,7 @@ static bool needs_contiguity(binder b)
         const tl_body *body = &b.program->body[kind];
         for (uint32_t i = 0; body->present && i < body->length; i++) {
             const tl_instr *instr = &body->code[i];
-            for (uint32_t k = 0; k < instr->given_count; k++)
+            for (uint32_t k = 0; tl_runs(instr) && k < instr->given_count; k++)
                 if (mentions(&instr->given[k], body->registers[b.param - b.program->params]) &&
                     !ignores_strides(instr))
                     return true;

@@ -2,7 +2,8 @@
 #ifndef TL_API_ARGUMENTS_H
 #define TL_API_ARGUMENTS_H
 
-#include "vm/launch.h"
+#include "ir/program.h"
+#include "machine/handles.h"
 
 /* `binding` points into itself, so it must stay where it is. */
 bool tl_bind_argument(const tl_program *program, uint32_t index, const tl_arg *arg,

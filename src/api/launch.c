@@ -1,12 +1,17 @@
+#include "api/launch.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 
 #include "api/arguments.h"
 #include "api/call_report.h"
-#include "api/host.h"
 #include "api/options.h"
+#include "lower/lower.h"
+#include "observers/races/observer.h"
+#include "observers/record/observer.h"
+#include "observers/unwritten/observer.h"
 
-enum { MAX_BLOCKS = 1 << 20, BINDINGS_ON_STACK = 16 };
+enum { MAX_BLOCKS = 1 << 20 };
 
 static bool check_counts(const tl_program *program, int64_t block_dim, const tl_arg *args,
                          size_t arg_count, tl_report *report)
@@ -20,30 +25,6 @@ static bool check_counts(const tl_program *program, int64_t block_dim, const tl_
     return arg_count == program->param_count ||
            tl_fail(report, origin, TL_INVALID_ARGUMENT, "%s takes %u arguments, but got %zu",
                    program->name, program->param_count, arg_count);
-}
-
-static void bind_and_run(tl_run *run, const tl_arg *args, tl_report *report)
-{
-    const tl_program *program = run->program;
-    tl_binding on_stack[BINDINGS_ON_STACK];
-    tl_binding *bindings = program->param_count <= BINDINGS_ON_STACK
-                               ? on_stack
-                               : malloc(program->param_count * sizeof *bindings);
-    if (bindings == NULL) {
-        tl_fail_out_of_memory(report);
-        return;
-    }
-    bool bound = true;
-    for (uint32_t i = 0; bound && i < program->param_count; i++)
-        bound = tl_bind_argument(program, i, &args[i], &bindings[i], report);
-    if (bound && run->options.check != TL_CHECK_OFF)
-        tl_find_aliases(program, bindings);
-    run->bindings = bindings;
-    if (bound)
-        tl_run_blocks(run, report);
-    run->bindings = NULL;
-    if (bindings != on_stack)
-        free(bindings);
 }
 
 bool tl_check_launch(const tl_program *program, int64_t block_dim, const tl_arg *args,
@@ -64,31 +45,91 @@ bool tl_check_launch(const tl_program *program, int64_t block_dim, const tl_arg 
     return tl_end_call(report, &own, false);
 }
 
+static bool bind_arguments(tl_launch_state *launch, const tl_arg *args)
+{
+    const tl_program *program = launch->execution.run.program;
+    tl_binding *bindings = launch->few_bindings;
+    if (program->param_count > TL_FEW_BINDINGS)
+        bindings = launch->many_bindings = malloc(program->param_count * sizeof *bindings);
+    if (bindings == NULL)
+        return tl_fail_out_of_memory(launch->report);
+    launch->execution.run.bindings = bindings;
+    for (uint32_t i = 0; i < program->param_count; i++)
+        if (!tl_bind_argument(program, i, &args[i], &bindings[i], launch->report))
+            return false;
+    if (launch->execution.run.options.check != TL_CHECK_OFF)
+        tl_find_aliases(program, bindings);
+    return true;
+}
+
+/* The record comes first, so that it sees an op before the checkers do, and their findings after.
+ */
+static const tl_code *code_for(const tl_run *run, const tl_observer *extra, tl_report *report)
+{
+    const tl_observer *observers[TL_MAX_OBSERVERS + 1] = {0}, **next = observers;
+    if (run->options.recording != NULL)
+        *next++ = &tl_record_observer;
+    if (run->options.check != TL_CHECK_OFF) {
+        *next++ = &tl_race_observer;
+        *next++ = &tl_unwritten_observer;
+    }
+    *next = extra;
+    return tl_code_for(run->program, observers, report);
+}
+
+void tl_launch_begin(tl_launch_state *launch, const tl_launch_request *request, tl_report *report)
+{
+    tl_run *run = &launch->execution.run;
+    *run = (tl_run){.program = request->program, .block_count = request->block_dim};
+    launch->report = report = tl_begin_call(report, &launch->own_report);
+    launch->many_bindings = NULL;
+    launch->has_begun = false;
+    tl_recording *recording = request->options != NULL ? request->options->recording : NULL;
+    if (recording != NULL) {
+        recording->events = NULL;
+        recording->values = NULL;
+        recording->values_size = 0;
+    }
+    if (!check_counts(run->program, run->block_count, request->args, request->arg_count, report) ||
+        !tl_resolve_options(request->options, &run->options, report))
+        return;
+    report->ignored = run->options.ignored;
+    if (recording != NULL && run->options.check == TL_CHECK_OFF)
+        run->options.check = TL_CHECK_WARN; /* A record shows unwritten bytes and findings. */
+    tl_leave_host(&launch->host, &run->options);
+    if (bind_arguments(launch, request->args))
+        run->code = code_for(run, request->observer, report);
+    launch->has_begun = run->code != NULL;
+    if (launch->has_begun)
+        tl_execution_begin(&launch->execution, report);
+    else
+        tl_return_to_host(&launch->host);
+}
+
+bool tl_launch_resume(tl_launch_state *launch)
+{
+    return !launch->report->failed && tl_execution_resume(&launch->execution);
+}
+
+bool tl_launch_end(tl_launch_state *launch)
+{
+    const tl_run *run = &launch->execution.run;
+    if (launch->has_begun) {
+        tl_execution_end(&launch->execution);
+        tl_return_to_host(&launch->host);
+    }
+    free(launch->many_bindings);
+    launch->report->kernel = tl_program_name(run->program);
+    return tl_end_call(launch->report, &launch->own_report, run->options.check == TL_CHECK_ERROR);
+}
+
 bool tl_launch(const tl_program *program, int64_t block_dim, const tl_arg *args, size_t arg_count,
                const tl_options *options, tl_report *report)
 {
-    tl_report own;
-    report = tl_begin_call(report, &own);
-    tl_run run = {.program = program, .block_count = block_dim};
-    if (options != NULL && options->recording != NULL) {
-        options->recording->events = NULL;
-        options->recording->values = NULL;
-        options->recording->values_size = 0;
+    tl_launch_state launch;
+    tl_launch_begin(&launch, &(tl_launch_request){program, block_dim, args, arg_count, options},
+                    report);
+    while (tl_launch_resume(&launch)) {
     }
-    if (check_counts(program, block_dim, args, arg_count, report) &&
-        tl_resolve_options(options, &run.options, report)) {
-        report->ignored = run.options.ignored;
-        if (run.options.recording != NULL) {
-            run.options.threads = 1;
-            run.options.check =
-                run.options.check == TL_CHECK_ERROR ? TL_CHECK_ERROR : TL_CHECK_WARN;
-        }
-        tl_host host;
-        tl_leave_host(&host, &run.options);
-        bind_and_run(&run, args, report);
-        tl_return_to_host(&host);
-        run.options.context = NULL;
-    }
-    report->kernel = tl_program_name(program);
-    return tl_end_call(report, &own, run.options.check == TL_CHECK_ERROR);
+    return tl_launch_end(&launch);
 }

@@ -4,7 +4,7 @@
 #include "base/float_mode.h"
 #include "ir/parse.h"
 #include "ir/verify.h"
-#include "exec/exec.h"
+#include "lower/lower.h"
 #include "ops/ops.h"
 #include "passes/passes.h"
 
@@ -23,12 +23,12 @@ static bool compile(tl_program *program, const char *text, size_t size, tl_repor
     if (compiled) {
         tl_add_mutexes(program);
         tl_find_polls(program);
-        compiled = tl_link(program, &tl_guard_op, &tl_end_op, report);
+        tl_find_parameter_uses(program);
+        compiled = tl_add_guards(program, &tl_guard_op, &tl_end_op, report);
     }
-    if (compiled)
-        tl_add_checkpoints(program, tl_exec_checkpoint);
     program->arena.on_failure = NULL;
-    return compiled;
+    /* Lowering it once now tells of a frame that is too large before any launch. */
+    return compiled && tl_code_for(program, (const tl_observer *const[]){NULL}, report) != NULL;
 }
 
 tl_program *tl_program_load(const char *text, size_t size, tl_report *report)
@@ -50,8 +50,10 @@ tl_program *tl_program_load(const char *text, size_t size, tl_report *report)
 
 void tl_program_free(tl_program *program)
 {
-    if (program != NULL)
-        tl_arena_free(&program->arena);
+    if (program == NULL)
+        return;
+    tl_free_codes(program);
+    tl_arena_free(&program->arena);
     free(program);
 }
 

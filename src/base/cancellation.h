@@ -21,7 +21,8 @@ typedef struct tl_cancellation {
 /* On the monotonic clock. */
 double tl_seconds_now(void);
 
-static inline void tl_cancellation_start(tl_cancellation *cancellation, const tl_options *options, int64_t blocks)
+static inline void tl_cancellation_start(tl_cancellation *cancellation, const tl_options *options,
+                                         int64_t blocks)
 {
     cancellation->options = options;
     cancellation->blocks = blocks;

@@ -2,7 +2,6 @@
 #ifndef TL_EVENTS_VF_SPAN_H
 #define TL_EVENTS_VF_SPAN_H
 
-#include "ir/program.h"
 #include "machine/core.h"
 
 typedef struct tl_vf_span {
@@ -22,15 +21,6 @@ static inline tl_view tl_view_of_span(const tl_core *core, tl_vf_span span)
                      .rows = 1,
                      .cols = span.end - span.first,
                      .size = 1};
-}
-
-/* The position of an op's first operand of that kind, or -1. */
-static inline int tl_first_operand_of_kind(const tl_instr *instr, tl_kind kind)
-{
-    for (int i = 0; tl_operand_of(instr, i)->name != NULL; i++)
-        if (tl_kind_of(&instr->arg[i]) == kind)
-            return i;
-    return -1;
 }
 
 #endif

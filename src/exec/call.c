@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "base/red_zones.h"
-#include "check/watch.h"
 
 _Static_assert((int)TL_SCRATCH_SLOTS > (int)TL_MAX_OPERANDS, "one for each operand and the op");
 
@@ -83,13 +82,13 @@ bool tl_call_open_window(tl_call *call, int operand, const tl_window *window)
         return false;
     tl_window_read(window, view->data);
     call->window[operand] = *window;
-    call->strayed |= TL_BIT(operand);
+    call->out_of_bounds |= TL_BIT(operand);
     return true;
 }
 
 static void close_windows(const tl_call *call)
 {
-    for (unsigned rest = call->strayed; rest != 0; rest &= rest - 1) {
+    for (unsigned rest = call->out_of_bounds; rest != 0; rest &= rest - 1) {
         int i = __builtin_ctz(rest);
         if (tl_operand_of(call->instr, i)->is & TL_WRITE)
             tl_window_write(&call->window[i], call->arg[i].data);
@@ -136,7 +135,7 @@ static bool place_views(tl_call *call, const tl_call_plan *plan, placement *plac
         const tl_view *view = &call->arg[i];
         if (tl_view_is_empty(view)) {
             placed->empty = true;
-        } else if (!(call->strayed & TL_BIT(i)) &&
+        } else if (!(call->out_of_bounds & TL_BIT(i)) &&
                    !lies_between(view, plan->first_byte[i], plan->end_byte[i])) {
             placed->may_overlap = true; /* It was widened past its tile. */
             if (!lies_between(view, 0, view->memory->size))
@@ -190,10 +189,11 @@ static bool separate_inputs(tl_call *call, const tl_call_plan *plan)
 static inline void begin_call(tl_call *call, tl_core *core, const tl_step *step)
 {
     call->instr = step->instr;
+    call->step = step;
     call->core = core;
     call->report = core->report;
     call->isa = core->options->isa;
-    call->strayed = 0;
+    call->out_of_bounds = 0;
 }
 
 static inline void open_tile(tl_call *call, int i, const tl_view *settled)
@@ -205,11 +205,10 @@ static inline void open_tile(tl_call *call, int i, const tl_view *settled)
     call->arg[i].memory = tile->view.memory;
 }
 
-static inline const tl_instr *exec_part(tl_call *call)
+static inline tl_status exec_part(tl_call *call)
 {
     tl_core *core = call->core;
-    const tl_instr *instr = call->instr;
-    const tl_call_plan *plan = instr->call_plan;
+    const tl_call_plan *plan = call->step->plan;
     uint64_t element[TL_MAX_OPERANDS];
     for (int k = 0; k < plan->tiles.count; k++) {
         int i = plan->tiles.at[k];
@@ -219,28 +218,27 @@ static inline const tl_instr *exec_part(tl_call *call)
         int i = plan->scalars.at[k];
         call->arg[i] = plan->view[i];
         if (call->arg[i].data == NULL && !open_scalar(call, i, &element[i]))
-            return NULL;
+            return TL_FAILED;
     }
 
     placement placed = {.may_overlap = plan->may_overlap};
     if (!plan->settled && !place_views(call, plan, &placed))
-        return NULL;
-    bool runs = !placed.empty || plan->family->runs_when_empty;
-    bool held_unwritten = core->holds_unwritten;
-    if ((core->watch != NULL && !tl_watch_call(call, runs)) ||
-        (placed.may_overlap && !separate_inputs(call, plan)))
-        return NULL;
-    if (runs)
-        plan->family->run(call);
-    if (call->strayed != 0)
-        close_windows(call);
-    if (core->watch != NULL)
-        tl_watch_call_ended(call);
-    if (core->holds_unwritten != held_unwritten) {
-        core->pc = instr + 1; /* Its next turn is in the loop that follows scalars. */
-        return NULL;
+        return call->report->failed ? TL_FAILED : TL_PIPE_BLOCKED;
+    tl_work work = {call->step, call, .is_empty = placed.empty && !plan->family->runs_when_empty};
+    if (tl_is_observed(core)) {
+        work.mutex_ids = tl_mutex_ids_of(core, call->step);
+        if (!tl_emit_work_begin(core, &work))
+            return TL_FAILED;
     }
-    return call->report->failed ? NULL : instr + 1;
+    if (placed.may_overlap && !separate_inputs(call, plan))
+        return TL_FAILED;
+    if (!work.is_empty)
+        plan->family->run(call);
+    if (call->out_of_bounds != 0)
+        close_windows(call);
+    if (tl_is_observed(core))
+        tl_emit_work_end(core, &work);
+    return call->report->failed ? TL_FAILED : TL_GO_ON;
 }
 
 static tl_status exec_call(tl_core *core, const tl_step *step)
@@ -249,18 +247,16 @@ static tl_status exec_call(tl_core *core, const tl_step *step)
     for (call.part = 0;; call.part++) {
         begin_call(&call, core, step);
         call.has_next_part = false;
-        const tl_instr *next = exec_part(&call);
-        if (next == NULL || !call.has_next_part)
-            return next;
+        tl_status status = exec_part(&call);
+        if (status != TL_GO_ON || !call.has_next_part)
+            return status;
     }
 }
 
 /* The commonest op has three tiles, and nothing left to check. That takes half the time. */
 static tl_status exec_three_settled_tiles(tl_core *core, const tl_step *step)
 {
-    if (core->watch != NULL)
-        return exec_call(core, step);
-    const tl_call_plan *plan = step->instr->call_plan;
+    const tl_call_plan *plan = step->plan;
     tl_call call;
     begin_call(&call, core, step);
     open_tile(&call, 0, &plan->view[0]);
@@ -273,10 +269,21 @@ static tl_status exec_three_settled_tiles(tl_core *core, const tl_step *step)
 static tl_status exec_parts(tl_core *core, const tl_step *step)
 {
     tl_parts *parts = tl_storage(core, step);
-    for (*parts = (tl_parts){.count = 1}; parts->index < parts->count; parts->index++)
-        if (exec_call(core, step) == NULL)
-            return TL_FAILED;
-    return TL_GO_ON;
+    tl_status status = TL_GO_ON;
+    for (*parts = (tl_parts){.count = 1}; status == TL_GO_ON && parts->index < parts->count;
+         parts->index++)
+        status = exec_call(core, step);
+    return status;
+}
+
+tl_exec_fn *tl_call_executor(const tl_instr *instr, bool is_observed)
+{
+    const tl_call_plan *plan = instr->call_plan;
+    if (plan->family->runs_in_parts)
+        return exec_parts;
+    bool plain = plan->settled && !plan->may_overlap && plan->scalars.count == 0;
+    bool three_tiles = plan->tiles.count == 3 && plan->tiles.at[2] == 2;
+    return plain && three_tiles && !is_observed ? exec_three_settled_tiles : exec_call;
 }
 
 static void add(operand_list *list, int operand) { list->at[list->count++] = (uint8_t)operand; }
@@ -383,12 +390,7 @@ bool tl_prepare_call(tl_verifier *v)
         return false;
     plan->may_overlap = may_overlap(instr, plan);
     instr->call_plan = plan;
-    bool plain = plan->settled && !plan->may_overlap && plan->scalars.count == 0;
-    bool three_tiles = plan->tiles.count == 3 && plan->tiles.at[2] == 2;
-    instr->exec = plain && three_tiles ? exec_three_settled_tiles : exec_call;
-    if (plan->family->runs_in_parts) {
-        instr->exec = exec_parts;
+    if (plan->family->runs_in_parts)
         instr->storage_size = sizeof(tl_parts);
-    }
     return true;
 }

@@ -1,27 +1,22 @@
-/* One run of an op on memory. Its operands arrive as views, which are the only route there. */
+/* Runs the ops that work on views, and what their hooks can ask for. */
 #ifndef TL_EXEC_CALL_H
 #define TL_EXEC_CALL_H
 
-#include "kernels/kernels.h"
-#include "machine/window.h"
 #include "exec/exec.h"
-
-typedef struct tl_call {
-    const tl_instr *instr;
-    tl_core *core; /* NULL when `shape` runs before the launch. */
-    tl_report *report;
-    tl_isa isa;
-    unsigned strayed; /* Operands whose view is a copy of their window. */
-    /* An op whose outputs have separate inputs runs in parts: `locate` asks for each next one. */
-    uint8_t part;
-    bool has_next_part;
-    /* A tile's view starts as its valid region, and a TL_TYPED scalar's is one element. */
-    tl_view arg[TL_MAX_OPERANDS];
-    const tl_tile *tile[TL_MAX_OPERANDS]; /* Of the tiles that are read or written. */
-    tl_window window[TL_MAX_OPERANDS];    /* Of the strayed ones. */
-} tl_call;
+#include "kernels/kernels.h"
 
 bool tl_prepare_call(tl_verifier *v);
+
+/* The executor for an instruction whose family has `run`. Its step's plan is the call's. */
+tl_exec_fn *tl_call_executor(const tl_instr *instr, bool is_observed);
+
+/* For `locate`, before it has had any effect: the op joins its pipe's queue until `wait` is over,
+ * and then starts again. Returns false. */
+static inline bool tl_call_block_pipe(const tl_call *call, const tl_edge *wait)
+{
+    call->core->sync.blocker = *wait;
+    return false;
+}
 
 /* Reports an error and returns false. */
 bool tl_call_fail(const tl_call *call, const char *code, const char *format, ...) TL_PRINTF(3);

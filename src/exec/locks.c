@@ -1,6 +1,6 @@
 #include "exec/locks.h"
 
-#include "exec/exec.h"
+#include "events/findings.h"
 
 #define UNLOCK_HINT(where)                                                                         \
     TL_HINT "insert " where "\n    pl.system.mutex_unlock(pipe=pl.PipeType.%s, mutex_id=%u)"
@@ -8,6 +8,8 @@
 void tl_report_unpaired_lock(const tl_core *core, const tl_instr *instr, uint32_t id,
                              const tl_instr *holder)
 {
+    if (core->options->check == TL_CHECK_OFF)
+        return;
     tl_origin origin = tl_origin_on(core, instr);
     const char *pipe = tl_pipe_names[instr->pipe];
     if (holder == NULL) {
@@ -28,7 +30,7 @@ void tl_report_unpaired_lock(const tl_core *core, const tl_instr *instr, uint32_
 
 void tl_report_held_locks(const tl_core *core)
 {
-    for (int pipe = 0; pipe < TL_PIPE_ALL; pipe++) {
+    for (int pipe = 0; core->options->check != TL_CHECK_OFF && pipe < TL_PIPE_ALL; pipe++) {
         for (uint32_t held = core->sync.held[pipe]; held != 0; held &= held - 1) {
             uint32_t id = (uint32_t)__builtin_ctz(held);
             tl_note_finding(

@@ -23,7 +23,8 @@ enum {
     TL_MAX_PENDING_SIGNALS = 1 << 20,
     TL_MAX_BARRIER_ARRIVALS = 1 << 20,
     TL_MAX_ATOMIC_LINKS = 1 << 22,
-    TL_MAX_QUEUED_SIGNALS = 1 << 14, /* Each new one has the queue searched. */
+    TL_MAX_QUEUED = 1 << 14, /* Entries in the queues of a core's pipes. */
+    TL_MAX_QUEUED_BYTES = 64 << 20,
 };
 
 /* Refuses, as "`whole` has more than `most` `parts`". Returns false. */

@@ -1,4 +1,4 @@
-/* A kernel as the parser builds it, the verifier completes it and the VM runs it. */
+/* A kernel as the parser builds it, and as the verifier and the passes complete it. */
 #ifndef TL_IR_PROGRAM_H
 #define TL_IR_PROGRAM_H
 
@@ -35,9 +35,9 @@ typedef struct tl_register {
     tl_number value; /* Of a constant. */
     tl_number exact; /* As written: a float literal before it is rounded to fp32. */
     tl_dtype exact_dtype;
-    tl_dtype declared;    /* Of an arithmetic result: its dtype before C's promotion. */
-    bool is_variable;     /* `mov` assigns it, so some path may not. */
-    uint32_t doubt_index; /* Its position among the registers that may be unassigned. */
+    tl_dtype declared;   /* Of an arithmetic result: its dtype before C's promotion. */
+    bool is_variable;    /* `mov` assigns it, so some path may not. */
+    uint32_t flow_index; /* Its position among the registers that may be unassigned. */
 
     const struct tl_vmask *pattern; /* Of a mask register whose bits are known. */
 
@@ -63,30 +63,33 @@ typedef struct tl_value {
     int64_t constant; /* Of a constant integer, a choice or a dtype; a label's position. */
 } tl_value;
 
+/* The code of a vector or SIMT function. The instruction that opens it lies outside it, and the one
+ * that closes it inside. */
+typedef struct tl_region {
+    tl_region_kind kind;
+    uint32_t opener; /* Positions in the body. */
+    uint32_t closer;
+} tl_region;
+
 typedef struct tl_instr {
-    /* What running it needs comes first, to share a cache line. */
     tl_exec_fn *exec;
-    const struct tl_instr *target;        /* Of its label. */
     void *plan;                           /* What its verifier worked out. */
     const struct tl_call_plan *call_plan; /* Of an op that has `run`. */
-    uint32_t dst[TL_MAX_RESULTS];         /* Register indices of the results, */
-    uint32_t src[TL_MAX_OPERANDS];        /* and of the operands. */
-    uint32_t storage;                     /* Offset of its state in a core. */
-
-    tl_exec_fn *own_exec; /* Of a checkpoint, whose `exec` first sees whether to go on. */
+    const tl_region *region;              /* The one that it lies in, or NULL. */
+    const tl_region *opened;              /* The one that it opens, or NULL. */
     const tl_op *op;
     tl_value *arg; /* In the order of the family's operands. */
     tl_dtype dtype;
     tl_pipe pipe;
     bool is_atomic;       /* It updates its tensor indivisibly, so two such may overlap. */
     bool polls;           /* It is atomic, and its result is used. */
+    bool ignores_compact; /* It reads the accumulator at a pitch that `compact` does not decide. */
     unsigned touches;     /* Sets of operands: those whose memory it uses, */
     unsigned writes;      /* those that it may change, */
     unsigned locks;       /* those whose mutex ids it holds meanwhile, */
     unsigned never_locks; /* and those that its verifier keeps from auto_mutex. */
     unsigned cores;       /* The core kinds that can run it. 0: judged by its pipe and tiles. */
     uint32_t storage_size;
-    uint32_t simt_body; /* For the verifier: where the SIMT code around it starts, or 0. */
     const tl_place *place;
     uint32_t order;
 
@@ -97,6 +100,7 @@ typedef struct tl_instr {
     tl_register *result[TL_MAX_RESULTS];
     uint32_t result_count;
     bool is_target;
+    bool is_dropped; /* This kind of core does not run it, or another instruction stands for it. */
 } tl_instr;
 
 /* The code of one kind of core. Its first registers are the parameters. */
@@ -106,8 +110,6 @@ typedef struct tl_body {
     uint32_t length;
     tl_register **registers;
     uint32_t register_count;
-    tl_number *initial; /* Every register's value at the start. */
-    size_t storage_size;
     uint32_t used_bytes[TL_DDR]; /* Where the last tile of each buffer ends. */
     bool reshapes_any;           /* A set_validshape cannot be traced to one maker. */
     uint32_t named_mutex_ids;    /* Those that the kernel chose, which "auto" avoids. */
@@ -138,6 +140,7 @@ struct tl_program {
     bool polls;           /* It uses the results of atomics, so any core may wait for any other. */
     bool mixes_locks;     /* It has explicit locks beside auto_mutex. */
     bool serial;          /* Its blocks have effects whose order shows, so they run in order. */
+    _Atomic(struct tl_code *) lowered; /* Its runnable forms so far: see lower/lower.h. */
 };
 
 static inline const tl_operand *tl_operand_of(const tl_instr *instr, int operand)
@@ -153,6 +156,47 @@ static inline bool tl_given(const tl_instr *instr, int operand)
 static inline tl_kind tl_kind_of(const tl_value *value)
 {
     return value->form == TL_REGISTER ? value->reg->type.kind : TL_NO_KIND;
+}
+
+/* False for an instruction that acts only at compile time. */
+static inline bool tl_runs(const tl_instr *instr)
+{
+    return !instr->is_dropped && (instr->exec != NULL || instr->op->family->run != NULL);
+}
+
+/* Gives the body new code, in which the instruction from position i is at moved_to[i]. */
+static inline void tl_replace_code(tl_body *body, tl_instr *code, uint32_t length,
+                                   const uint32_t *moved_to)
+{
+    for (tl_instr *instr = code; instr < code + length; instr++)
+        for (int i = 0; tl_operand_of(instr, i)->name != NULL; i++)
+            if (instr->arg[i].form == TL_TARGET)
+                instr->arg[i].constant = moved_to[instr->arg[i].constant];
+    body->code = code;
+    body->length = length;
+}
+
+/* The position of the first operand of that kind, or -1. */
+static inline int tl_first_operand_of_kind(const tl_instr *instr, tl_kind kind)
+{
+    for (int i = 0; tl_operand_of(instr, i)->name != NULL; i++)
+        if (tl_kind_of(&instr->arg[i]) == kind)
+            return i;
+    return -1;
+}
+
+/* The position of the label that it may jump to, or -1. */
+static inline int64_t tl_target_of(const tl_instr *instr)
+{
+    for (int i = 0; tl_operand_of(instr, i)->name != NULL; i++)
+        if (instr->arg[i].form == TL_TARGET)
+            return instr->arg[i].constant;
+    return -1;
+}
+
+static inline bool tl_is_in(const tl_instr *instr, tl_region_kind kind)
+{
+    return instr->region != NULL && instr->region->kind == kind;
 }
 
 /* The next three need an operand that is a register. */

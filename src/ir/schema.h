@@ -9,6 +9,7 @@
 struct tl_call;
 struct tl_core;
 struct tl_instr;
+struct tl_step;
 struct tl_verifier;
 
 enum { TL_MAX_OPERANDS = 12, TL_MAX_RESULTS = 2 };
@@ -101,8 +102,28 @@ typedef enum tl_flow {
     TL_FLOW_MIX,  /* Every element of every input, as in a merge. */
 } tl_flow;
 
-/* Runs an instruction and returns the next one, or NULL when the core stops. */
-typedef const struct tl_instr *tl_exec_fn(struct tl_core *core, const struct tl_instr *instr);
+/* How a step ends. Failure is 0, so that a function which returns bool can pass it on. */
+typedef enum tl_status {
+    TL_FAILED, /* The report has an error. */
+
+    /* The step has run. */
+    TL_GO_ON,
+    TL_JUMP,       /* The core goes on at the step's target. */
+    TL_RESCHEDULE, /* A queue or a thread has changed, so the core chooses anew what to run. */
+    TL_YIELD,      /* The core's turn ends. */
+    TL_DONE,       /* The core has ended. */
+
+    /* The step has not run, and will be tried again. */
+    TL_BLOCKED,      /* The core waits for its `blocker`. */
+    TL_PIPE_BLOCKED, /* Only the step's pipe has to wait for that, so the step joins its queue. */
+    TL_PREEMPTED,    /* The core's turn ends. */
+    TL_PAUSED,       /* The launch returns to its caller. */
+} tl_status;
+
+typedef tl_status tl_exec_fn(struct tl_core *core, const struct tl_step *step);
+
+/* A stretch of code between two instructions, which open and close it. */
+typedef enum tl_region_kind { TL_NO_REGION, TL_VECTOR_FUNCTION, TL_SIMT_FUNCTION } tl_region_kind;
 
 /* Ops that differ only in their arithmetic. Every hook is optional; one that returns false has
  * reported an error. A family has `run` or `exec`, or neither if it acts at compile time. */
@@ -126,6 +147,15 @@ typedef struct tl_family {
     bool runs_in_parts;   /* `locate` and `run` repeat, for more axes than a view has: tl_parts. */
 
     tl_exec_fn *exec;
+    /* In SIMT code `exec` may stop a thread at the step. This then runs once for the threads that
+     * wait there: the `lanes` of the warp that starts at thread `first`, or all at a barrier. */
+    tl_status (*exec_together)(struct tl_core *core, const struct tl_step *step, uint32_t first,
+                               uint32_t lanes);
+
+    tl_region_kind opens; /* Its first operand then lists the tiles that the region uses. */
+    tl_region_kind closes;
+    bool returns;      /* It ends the core's code. */
+    bool drains_pipes; /* It starts only when all the core's earlier work is done. */
 } tl_family;
 
 /* Rows that share a name are forms of one call; the first that takes the arguments is used. */

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "ir/limits.h"
+#include "ir/regions.h"
 #include "ir/rules.h"
 #include "ir/types.h"
 
@@ -145,7 +146,7 @@ static bool verify_body(tl_verifier *v, tl_names *ops)
             (v->instr->op->family->run != NULL && !v->program->language->prepare_call(v)))
             return false;
     }
-    return true;
+    return tl_find_regions(v->program, body, v->report);
 }
 
 bool tl_verify(tl_program *program, tl_report *report)

@@ -7,9 +7,9 @@
 #include "kernels/elementwise.h"
 #include "machine/registers.h"
 
-/* Returns `next`, so that an instruction can end by jumping to its kernel. */
-typedef const void *tl_vreg_binary_fn(tl_vreg *out, const tl_vreg *lhs, const tl_vreg *rhs,
-                                      const void *next);
+/* Returns `status`, so that an executor can end by jumping to its kernel. */
+typedef unsigned tl_vreg_binary_fn(tl_vreg *out, const tl_vreg *lhs, const tl_vreg *rhs,
+                                   unsigned status);
 
 /* Sets the lanes that are active and for which the relation holds. */
 typedef void tl_vreg_compare_fn(tl_vmask *out, const tl_vreg *lhs, const tl_vreg *rhs,

@@ -16,24 +16,24 @@ uint8_t *tl_scratch_grow(tl_scratch *scratch, size_t size)
     return scratch->data;
 }
 
-size_t tl_core_state_size(const tl_core *core) { return core->frame.size + sizeof core->control; }
+size_t tl_core_state_size(const tl_core *core) { return core->frame_size + sizeof core->control; }
 
 void tl_core_save_state(const tl_core *core, uint8_t *state)
 {
-    memcpy(state, core->frame.data, core->frame.size);
-    memcpy(state + core->frame.size, &core->control, sizeof core->control);
+    memcpy(state, core->frame.data, core->frame_size);
+    memcpy(state + core->frame_size, &core->control, sizeof core->control);
 }
 
 void tl_core_load_state(tl_core *core, const uint8_t *state)
 {
-    memcpy(core->frame.data, state, core->frame.size);
-    memcpy(&core->control, state + core->frame.size, sizeof core->control);
+    memcpy(core->frame.data, state, core->frame_size);
+    memcpy(&core->control, state + core->frame_size, sizeof core->control);
 }
 
 bool tl_core_has_state(const tl_core *core, const uint8_t *state)
 {
-    return memcmp(state, core->frame.data, core->frame.size) == 0 &&
-           memcmp(state + core->frame.size, (const uint8_t *)&core->control,
+    return memcmp(state, core->frame.data, core->frame_size) == 0 &&
+           memcmp(state + core->frame_size, (const uint8_t *)&core->control,
                   sizeof core->control) == 0;
 }
 
@@ -62,15 +62,29 @@ bool tl_core_init(tl_core *core, tl_core_kind kind)
     return true;
 }
 
+void tl_core_clear_queues(tl_core *core)
+{
+    tl_sync *sync = &core->sync;
+    for (; sync->stalled_pipes != 0; sync->stalled_pipes &= sync->stalled_pipes - 1) {
+        tl_queue *queue = &sync->queues[__builtin_ctz(sync->stalled_pipes)];
+        for (; queue->head < queue->entries.count; queue->head++)
+            free(tl_head_of(queue)->state);
+        queue->head = queue->entries.count = queue->mutex_ids = 0;
+    }
+    sync->queued = sync->queued_work = 0;
+    sync->running = NULL;
+}
+
 void tl_core_release(tl_core *core)
 {
+    tl_core_clear_queues(core);
+    for (int pipe = 0; pipe < TL_PIPE_ALL; pipe++)
+        free(core->sync.queues[pipe].entries.items);
     free(core->frame.data);
     free(core->chip.data);
     free(core->poll_state.data);
-    free(core->deferred_states.data);
-    free(core->signal_queue.data);
+    free(core->suspended_state.data);
     free(core->simt_threads.data);
-    free(core->simt_cells.data);
     for (int i = 0; i < TL_SCRATCH_SLOTS; i++)
         free(core->scratch[i].data);
 }

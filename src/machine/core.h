@@ -5,6 +5,7 @@
 #include "base/report.h"
 #include "machine/handles.h"
 #include "machine/sync.h"
+#include "machine/threads.h"
 #include "machine/unit_flags.h"
 
 /* Host memory that is kept for the next launch. */
@@ -31,17 +32,25 @@ typedef struct tl_control {
 typedef struct tl_poll {
     uint64_t events; /* The team's signals and writes. */
     uint64_t count;
-    const struct tl_instr *instr; /* After which `poll_state` was saved. */
-    bool is_parked;               /* It has come back to that state. */
+    const struct tl_step *step; /* After which `poll_state` was saved. */
+    bool is_parked;             /* It has come back to that state. */
 } tl_poll;
 
 typedef struct tl_core {
     tl_slot *slot;             /* The registers. */
     uint8_t *storage;          /* What the handles in them point at. */
-    uint32_t jumps_left;       /* Until it pauses, so that an endless loop can be interrupted. */
-    const struct tl_instr *pc; /* Where it resumes; NULL once it has ended. */
+    uint32_t traps;            /* Those that are armed: see events/step.h. */
+    uint32_t jumps_left;       /* Until its turn ends. */
     const tl_options *options; /* Its check and isa are not the defaults. */
     tl_report *report;
+    const struct tl_subscriber *observers; /* NULL if there are none. */
+
+    const struct tl_step *pc;         /* Where it resumes; NULL once it has ended. */
+    const struct tl_step *stop;       /* The step at which it last stopped. */
+    const struct tl_step *turn_start; /* Where its turn began, until that step has run. */
+    const struct tl_step *function;   /* The start of the vector or SIMT function that it is in. */
+    uint32_t function_mutex_ids;
+    tl_simt *simt; /* The SIMT launch that it is in the middle of, or NULL. */
 
     tl_control control;
     tl_core_kind kind;
@@ -54,23 +63,47 @@ typedef struct tl_core {
 
     struct tl_core *siblings; /* The cores of its block, whether or not they run. */
     tl_team *team;
-    struct tl_watch *watch; /* The checker; NULL with checks off. */
-    bool (*on_signal)(struct tl_core *core, const tl_signal *signal); /* False without memory. */
-    bool holds_unwritten; /* A scalar has come of unwritten bytes, so each step is followed. */
-    struct tl_simt *simt; /* The SIMT launch that it is in the middle of, or NULL. */
     tl_sync sync;
     tl_poll poll;
     tl_unit_flags unit_flags;
 
-    tl_scratch signal_queue;
+    /* The frame holds `storage`, `slot` and then `taint`, which has a byte for each word before it.
+     * Those bytes start as 0, are an observer's to fill, and go wherever the words are copied. */
+    tl_scratch frame;
+    size_t frame_size;
+    uint8_t *taint;
+    bool has_taint; /* Some byte of it may not be 0. */
+
     tl_scratch simt_threads;
-    tl_scratch simt_cells;
     tl_scratch poll_state;
-    tl_scratch deferred_states;
-    tl_scratch frame; /* Holds `slot` and `storage`. */
-    tl_scratch chip;  /* Holds the buffers of its own. */
+    tl_scratch suspended_state;
+    tl_scratch chip; /* Holds the buffers of its own. */
     tl_scratch scratch[TL_SCRATCH_SLOTS];
 } tl_core;
+
+/* Its position in its block. */
+static inline int tl_sibling_index(const tl_core *core) { return (int)(core - core->siblings); }
+
+/* The position in its block of the core that an on-chip buffer belongs to. */
+static inline int tl_owner_of(const tl_core *core, const tl_memory *memory)
+{
+    const tl_core *second_vector = &core->siblings[TL_CORES_PER_BLOCK - 1];
+    int owner = memory->space != TL_VEC ? TL_CUBE_SIBLING : TL_CUBE_SIBLING + 1;
+    return owner + (memory->base == second_vector->buffer[TL_VEC].base);
+}
+
+static inline uint8_t *tl_taint_of(const tl_core *core, const void *word)
+{
+    return core->taint + ((size_t)((const uint8_t *)word - core->frame.data) / sizeof(tl_slot));
+}
+
+/* Whether `other` takes part when `core` uses the channel of a barrier. */
+static inline bool tl_shares_barrier(const tl_core *core, const tl_core *other, int channel)
+{
+    return channel == TL_MIXED_SYNC_ALL ||
+           (other->kind == core->kind &&
+            (channel >= TL_SAME_KIND_CHANNELS || other->block == core->block));
+}
 
 /* Its number among the cores of its kind, as get_block_idx gives it. */
 static inline int64_t tl_core_index(const tl_core *core)
@@ -99,6 +132,8 @@ static inline uint8_t *tl_scratch_reserve(tl_scratch *scratch, size_t size)
 
 /* Gives a zeroed core the buffers of its kind. Returns false without memory. */
 bool tl_core_init(tl_core *core, tl_core_kind kind);
+/* Drops what a failed launch has left in the queues. */
+void tl_core_clear_queues(tl_core *core);
 void tl_core_release(tl_core *core);
 
 #endif

@@ -1,14 +1,12 @@
-/* Signals between pipes and cores. Flags, mutexes, cross-core events and barriers are all channels
- * that count their posts and takes. */
+/* The state of a core's synchronisation: its channels, and the queues of its pipes. */
 #ifndef TL_MACHINE_SYNC_H
 #define TL_MACHINE_SYNC_H
 
-#include "base/device.h"
+#include "base/list.h"
+#include "machine/edge.h"
 
-struct tl_core;
-struct tl_instr;
-
-/* A core's channels, by where each kind starts. */
+/* Flags, mutexes, cross-core events and barriers are all channels that count their posts and takes.
+ * These are where each kind starts. */
 enum {
     TL_FLAG_CHANNELS = 0, /* [set pipe][wait pipe][id] */
     TL_MUTEX_CHANNELS = TL_FLAG_CHANNELS + (TL_PIPE_ALL * TL_PIPE_ALL * TL_FLAG_IDS),
@@ -27,45 +25,53 @@ typedef struct tl_channel {
     uint32_t takes;
 } tl_channel;
 
-/* A post or a take by one pipe. */
-typedef struct tl_signal {
-    const struct tl_instr *instr;
-    tl_pipe pipe;
-    bool takes;
-    int channel;
-    struct tl_core *owners[2]; /* Whose channel. The cube signals both vector cores at once. */
+/* What the core has issued to a pipe that is stalled. */
+typedef struct tl_queued {
+    tl_edge edge;       /* The edge to carry out or, for work, what the work waits for. */
+    uint64_t ticket;    /* Its position in program order, among the entries of all queues. */
+    uint32_t mutex_ids; /* Those that it needs. Entries get an id in the order of their tickets. */
+    const struct tl_step *work; /* An op or the start of a function; NULL for an edge. */
+    uint8_t *state;             /* For work: the core's state when it was issued. */
+    bool has_started;           /* Work may start, and then find that it has to wait again. */
+} tl_queued;
 
-    /* Or work that waits for its mutex ids, and has no owners: see vm/defer.h. */
-    void (*run)(struct tl_core *core, const struct tl_signal *signal);
-    uint32_t mutex_ids;
-    uint32_t state;
-} tl_signal;
+typedef struct tl_queue {
+    tl_list entries;
+    size_t head;        /* The entries before it are done. */
+    uint32_t mutex_ids; /* Those of all its entries since it was last empty. */
+} tl_queue;
 
 typedef struct tl_sync {
     tl_channel channels[TL_CHANNELS];
-    /* The signals of pipes that wait while the core has gone on, in program order. */
-    size_t queued;
-    unsigned stalled_pipes;
-    uint32_t held[TL_PIPE_ALL]; /* Mutex ids that explicit locks hold, */
+    uint32_t held[TL_PIPE_ALL]; /* The mutex ids of the explicit locks that have been issued, */
     const struct tl_instr *holders[TL_PIPE_ALL][TL_MUTEX_IDS]; /* and the latest lock of each. */
-    uint8_t taken_by[TL_MUTEX_IDS]; /* The pipe whose lock was last carried out. */
-    bool has_deferred_work;         /* These three hold only while something is queued. */
-    uint32_t deferred_ids;
-    uint32_t kept_states;
-    tl_signal blocker; /* What holds up the whole core, if its instr is set. */
-    bool runs_ahead;   /* Let the next wait for another core stall only its pipe. */
+    uint32_t taken;                 /* The ids whose explicit lock has been carried out, */
+    uint8_t taken_by[TL_MUTEX_IDS]; /* and the pipe that did so. */
+
+    tl_queue queues[TL_PIPE_ALL];
+    unsigned stalled_pipes; /* Those whose queue has entries. */
+    uint32_t queued;        /* Entries in all queues, */
+    uint32_t queued_work;   /* and how many of them are work. */
+    uint64_t tickets;
+
+    /* While the core runs the work at the head of a queue, its own code is suspended. */
+    tl_queue *running;
+    const struct tl_step *suspended_pc;
+
+    tl_edge blocker; /* What holds up the whole core, if its `instr` is set. */
+    bool runs_ahead; /* The next wait for another core may stall its pipe, and not the core. */
 } tl_sync;
 
-/* The cores that are alive together: one block's, or many if blocks may wait for each other. */
+/* The cores that one thread runs in turn: one block's, or those of all co-scheduled blocks. */
 typedef struct tl_team {
     struct tl_core **cores;
     int count;
-    uint64_t signals;    /* Posts and takes so far: the scheduler's measure of progress. */
+    uint64_t signals;    /* Edges and queued work so far: the scheduler's measure of progress. */
     uint64_t writes;     /* Changes of memory so far. Complete only in a program that polls. */
-    uint64_t idle_polls; /* Those that followed another with no signal or write between. */
-    int64_t unstarted;   /* Blocks that may yet join. */
+    uint64_t idle_polls; /* Polls that followed another with no signal or write between. */
+    int64_t unstarted;   /* Co-scheduled blocks that may yet join. */
     struct tl_cancellation *cancellation;
-    bool on_caller;       /* They run on the launching thread. */
+    bool on_caller;       /* The cores run on the launching thread. */
     unsigned checkpoints; /* Passed so far. */
 } tl_team;
 
@@ -76,26 +82,10 @@ static inline bool tl_is_mutex(int channel)
     return channel >= TL_MUTEX_CHANNELS && channel < TL_TO_CUBE_CHANNELS;
 }
 
-/* Whether `other` takes part when `core` uses the barrier. */
-bool tl_meets_at(const struct tl_core *core, const struct tl_core *other, int channel);
-
-/* A core whose post the take still lacks, or NULL if it can go ahead. */
-const struct tl_core *tl_awaited_core(const struct tl_core *core, const tl_signal *take);
-
-/* Those of the ids that the pipe must wait for: another has locked them, or deferred work that
- * needs them came first. */
-uint32_t tl_busy_mutex_ids(const struct tl_core *core, tl_pipe pipe, uint32_t ids);
-
-typedef enum tl_outcome { TL_GO_ON, TL_BLOCKED, TL_NO_MEMORY } tl_outcome;
-
-/* On the device a wait stalls only its pipe. So a take that must wait is queued, with all later
- * signals of its pipe, and the core goes on. It blocks instead if the pipe is S, or if another
- * core may yet post: that keeps program order a valid order for as long as possible. */
-tl_outcome tl_send(struct tl_core *core, const tl_signal *signal);
-
-/* Carries out the queued signals that now can be. */
-void tl_drain(struct tl_core *core);
-
-const tl_signal *tl_queued_signals(const struct tl_core *core);
+/* The entry that a stalled pipe stands at. */
+static inline tl_queued *tl_head_of(const tl_queue *queue)
+{
+    return (tl_queued *)queue->entries.items + queue->head;
+}
 
 #endif

@@ -21,10 +21,7 @@ typedef struct tl_unit_flags {
     uint8_t state[TL_ACC_UNITS];
     const struct tl_instr *cause[TL_ACC_UNITS];
     const struct tl_instr *drained; /* The last product, if it has had a Final read of any part. */
-
-    /* An op that found the flag of a unit against it. Its pipe has stood still since. */
-    const struct tl_instr *waiter;
-    uint32_t awaited;
+    uint8_t awaited[2][TL_ACC_UNITS]; /* The units that M, and that FIX, waits for. */
 } tl_unit_flags;
 
 #endif

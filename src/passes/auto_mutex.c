@@ -110,7 +110,9 @@ static void choose_ids(tl_program *program, tl_core_kind kind)
 
 static void lock_tiles(tl_instr *instr)
 {
-    for (int i = 0; tl_operand_of(instr, i)->name != NULL; i++)
+    if (instr->op->family->opens != TL_NO_REGION)
+        instr->locks = TL_BIT(0);
+    for (int i = 0; instr->op->family->run != NULL && tl_operand_of(instr, i)->name != NULL; i++)
         if (tl_kind_of(&instr->arg[i]) == TL_TILE && instr->arg[i].keyword == NULL &&
             !(instr->never_locks & TL_BIT(i)))
             instr->locks |= TL_BIT(i);
@@ -121,7 +123,6 @@ void tl_add_mutexes(tl_program *program)
     for (int kind = 0; program->auto_mutex && kind < TL_CORE_KINDS; kind++) {
         choose_ids(program, (tl_core_kind)kind);
         for (uint32_t i = 0; i < program->body[kind].length; i++)
-            if (program->body[kind].code[i].op->family->run != NULL)
-                lock_tiles(&program->body[kind].code[i]);
+            lock_tiles(&program->body[kind].code[i]);
     }
 }

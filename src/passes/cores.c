@@ -36,14 +36,15 @@ bool tl_assign_cores(tl_program *program, tl_report *report)
             tl_instr *instr = &body->code[i];
             depth += strcmp(instr->name, "section.begin") == 0;
             depth -= strcmp(instr->name, "section.end") == 0;
-            if (cores_for(instr) & TL_BIT(kind))
+            if (instr->is_dropped || (cores_for(instr) & TL_BIT(kind)))
                 continue;
             if (depth > 0 || !mixed)
                 return tl_fail(report, tl_origin_of(instr), TL_INVALID_OPERATION,
                                "only a %s core can run this, but it stands in %s code" TL_HINT
                                "move it under `with pl.section_%s():`",
                                other, tl_core_kind_names[kind], other);
-            instr->exec = NULL;
+            for (uint32_t k = i; k <= (instr->opened != NULL ? instr->opened->closer : i); k++)
+                body->code[k].is_dropped = true;
         }
     }
     return true;

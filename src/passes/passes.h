@@ -1,4 +1,4 @@
-/* What turns a verified program into one that the VM can run, in this order. */
+/* What turns a verified program into one that can be lowered, in this order. */
 #ifndef TL_PASSES_PASSES_H
 #define TL_PASSES_PASSES_H
 
@@ -17,20 +17,20 @@ bool tl_add_hand_overs(tl_program *program, const tl_op *hand_over, tl_report *r
 /* Marks the atomics whose results are used. */
 void tl_find_polls(tl_program *program);
 
-/* A register that an instruction may find unassigned, as after a loop that ran zero times. */
-typedef struct tl_doubt {
+/* An instruction that may find a register unassigned, as after a loop that ran zero times. */
+typedef struct tl_unassigned_use {
     uint32_t position;
     tl_register *reg;
-} tl_doubt;
+} tl_unassigned_use;
 
-/* Lists the body's doubts in program order, and returns their number. */
-size_t tl_find_doubts(tl_arena *arena, const tl_body *body, tl_doubt **doubts);
+/* Lists those of a body in program order, and returns their number. */
+size_t tl_find_unassigned_uses(tl_arena *arena, const tl_body *body, tl_unassigned_use **uses);
 
-/* Drops what acts only at compile time, puts `guard` before each doubt so that no op meets a
- * null handle, ends with `end`, and lays out the registers and storage of a core. */
-bool tl_link(tl_program *program, const tl_op *guard, const tl_op *end, tl_report *report);
+/* Puts `guard` before each of those, so that no op meets a null handle, and `end` after the code.
+ */
+bool tl_add_guards(tl_program *program, const tl_op *guard, const tl_op *end, tl_report *report);
 
-/* Spreads checkpoints over the linked code, so that a long run of work can be stopped. */
-void tl_add_checkpoints(tl_program *program, tl_exec_fn *checkpoint);
+/* Marks the parameters that the kernel reads, and those that it writes. */
+void tl_find_parameter_uses(tl_program *program);
 
 #endif

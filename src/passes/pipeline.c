@@ -99,7 +99,7 @@ static usage usage_in_stage(const buffer *b, const tl_instr *begin)
 {
     usage found = {0};
     for (const tl_instr *instr = begin; !is_named(instr, "stage.end"); instr++) {
-        for (int i = 0; instr->exec != NULL && tl_operand_of(instr, i)->name != NULL; i++) {
+        for (int i = 0; tl_runs(instr) && tl_operand_of(instr, i)->name != NULL; i++) {
             uint32_t is = tl_operand_of(instr, i)->is;
             if (!touches(instr, is) || !reaches(b, &instr->arg[i]))
                 continue;
@@ -398,12 +398,7 @@ static void rewrite(const side *s, const tl_op *op)
         begin = ends ? NULL : begin;
     }
     moved_to[body->length] = w.length;
-    for (tl_instr *instr = w.code; instr < w.code + w.length; instr++)
-        for (int i = 0; tl_operand_of(instr, i)->name != NULL; i++)
-            if (instr->arg[i].form == TL_TARGET)
-                instr->arg[i].constant = moved_to[instr->arg[i].constant];
-    body->code = w.code;
-    body->length = w.length;
+    tl_replace_code(body, w.code, w.length, moved_to);
 }
 
 static bool pair_buffers(side *s, side *other, tl_report *report)

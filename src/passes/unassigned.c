@@ -2,7 +2,8 @@
 
 #include <string.h>
 
-/* Beyond these, the analysis would be slow, and every label doubts all. That only costs guards. */
+/* Beyond these, the analysis would be slow, and all is taken to be unassigned at every label. That
+ * only costs guards. */
 enum { MOST_WORDS_OF_SETS = 1 << 22, MOST_SWEEPS = 32 };
 
 /* Each set holds the registers that may be unassigned at one point. */
@@ -13,11 +14,11 @@ typedef struct analysis {
     uint64_t **at_label; /* By position; NULL until a jump there is seen. */
     uint64_t *current;
     uint64_t *at_start; /* All that the code assigns. */
-    bool doubts_all;
+    bool assumes_all;
     bool grew; /* A jump backwards added to a label's set. */
     bool collecting;
-    tl_doubt *doubts;
-    size_t doubt_count;
+    tl_unassigned_use *uses;
+    size_t use_count;
 } analysis;
 
 static bool is_followed(const tl_register *reg)
@@ -25,16 +26,16 @@ static bool is_followed(const tl_register *reg)
     return (reg->type.kind & TL_HANDLES) || reg->is_variable;
 }
 
-static bool in_doubt(const analysis *a, const tl_register *reg)
+static bool may_be_unassigned(const analysis *a, const tl_register *reg)
 {
-    return (a->current[reg->doubt_index / 64] >> (reg->doubt_index % 64)) & 1U;
+    return (a->current[reg->flow_index / 64] >> (reg->flow_index % 64)) & 1U;
 }
 
-static void set_doubt(const analysis *a, const tl_register *reg, bool doubtful)
+static void set_unassigned(const analysis *a, const tl_register *reg, bool unassigned)
 {
-    uint64_t *word = &a->current[reg->doubt_index / 64];
-    uint64_t bit = (uint64_t)1 << (reg->doubt_index % 64);
-    *word = doubtful ? *word | bit : *word & ~bit;
+    uint64_t *word = &a->current[reg->flow_index / 64];
+    uint64_t bit = (uint64_t)1 << (reg->flow_index % 64);
+    *word = unassigned ? *word | bit : *word & ~bit;
 }
 
 static bool add_set(const analysis *a, uint64_t *to, const uint64_t *from)
@@ -51,18 +52,18 @@ static void use(analysis *a, const tl_value *value, uint32_t position)
 {
     for (uint32_t i = 0; value->form == TL_ITEMS && i < value->count; i++)
         use(a, &value->items[i], position);
-    if (value->form != TL_REGISTER || !is_followed(value->reg) || !in_doubt(a, value->reg))
+    if (value->form != TL_REGISTER || !is_followed(value->reg) || !may_be_unassigned(a, value->reg))
         return;
-    set_doubt(a, value->reg, false);
+    set_unassigned(a, value->reg, false);
     if (a->collecting) {
-        a->doubts = tl_arena_extend(a->arena, a->doubts, a->doubt_count, sizeof *a->doubts);
-        a->doubts[a->doubt_count++] = (tl_doubt){position, value->reg};
+        a->uses = tl_arena_extend(a->arena, a->uses, a->use_count, sizeof *a->uses);
+        a->uses[a->use_count++] = (tl_unassigned_use){position, value->reg};
     }
 }
 
 static void jump(analysis *a, uint32_t from, uint32_t to)
 {
-    if (a->doubts_all)
+    if (a->assumes_all)
         return;
     if (a->at_label[to] == NULL)
         a->at_label[to] = tl_arena_alloc(a->arena, a->words * sizeof(uint64_t));
@@ -73,23 +74,27 @@ static void jump(analysis *a, uint32_t from, uint32_t to)
 static void step(analysis *a, uint32_t position)
 {
     const tl_instr *instr = &a->body->code[position];
-    if (a->doubts_all && instr->is_target)
+    bool follows_region = position > 0 && instr[-1].op->family->closes != TL_NO_REGION;
+    if (a->assumes_all && (instr->is_target || follows_region))
         memcpy(a->current, a->at_start, a->words * sizeof(uint64_t));
     else if (a->at_label[position] != NULL)
         add_set(a, a->current, a->at_label[position]);
-    if (instr->exec == NULL)
+    if (!tl_runs(instr))
         return;
     /* An unassigned value may be passed on; only using it is a fault. */
-    bool passes_doubt = strcmp(instr->name, "mov") == 0 && is_followed(instr->arg[0].reg) &&
-                        in_doubt(a, instr->arg[0].reg);
-    for (int i = 0; !passes_doubt && tl_operand_of(instr, i)->name != NULL; i++) {
+    bool passes_it_on = strcmp(instr->name, "mov") == 0 && is_followed(instr->arg[0].reg) &&
+                        may_be_unassigned(a, instr->arg[0].reg);
+    for (int i = 0; !passes_it_on && tl_operand_of(instr, i)->name != NULL; i++) {
         use(a, &instr->arg[i], position);
         if (instr->arg[i].form == TL_TARGET)
             jump(a, position, (uint32_t)instr->arg[i].constant);
     }
+    /* Threads, and a function that is queued, leave the core's own registers as they were. */
+    if (instr->opened != NULL)
+        jump(a, position, instr->opened->closer + 1);
     for (uint32_t i = 0; i < instr->result_count; i++)
         if (is_followed(instr->result[i]))
-            set_doubt(a, instr->result[i], passes_doubt);
+            set_unassigned(a, instr->result[i], passes_it_on);
 }
 
 static void find_assigned(analysis *a)
@@ -98,7 +103,7 @@ static void find_assigned(analysis *a)
         const tl_instr *instr = &a->body->code[i];
         for (uint32_t k = 0; k < instr->result_count; k++)
             if (is_followed(instr->result[k]))
-                set_doubt(a, instr->result[k], true);
+                set_unassigned(a, instr->result[k], true);
     }
     memcpy(a->at_start, a->current, a->words * sizeof(uint64_t));
 }
@@ -111,12 +116,12 @@ static void sweep(analysis *a)
         step(a, i);
 }
 
-size_t tl_find_doubts(tl_arena *arena, const tl_body *body, tl_doubt **doubts)
+size_t tl_find_unassigned_uses(tl_arena *arena, const tl_body *body, tl_unassigned_use **uses)
 {
     uint32_t followed = 0;
     for (uint32_t i = 0; i < body->register_count; i++)
         if (is_followed(body->registers[i]))
-            body->registers[i]->doubt_index = followed++;
+            body->registers[i]->flow_index = followed++;
 
     analysis a = {.arena = arena, .body = body, .words = (followed / 64) + 1};
     a.at_label = tl_arena_alloc(arena, (body->length + 1) * sizeof *a.at_label);
@@ -125,13 +130,13 @@ size_t tl_find_doubts(tl_arena *arena, const tl_body *body, tl_doubt **doubts)
     find_assigned(&a);
     size_t labels = 0;
     for (uint32_t i = 0; i < body->length; i++)
-        labels += body->code[i].is_target;
+        labels += body->code[i].is_target + (body->code[i].opened != NULL);
     a.grew = true;
     for (int n = 0; a.grew && n < MOST_SWEEPS && labels * a.words <= MOST_WORDS_OF_SETS; n++)
         sweep(&a);
-    a.doubts_all = a.grew;
+    a.assumes_all = a.grew;
     a.collecting = true;
     sweep(&a);
-    *doubts = a.doubts;
-    return a.doubt_count;
+    *uses = a.uses;
+    return a.use_count;
 }

@@ -4,16 +4,27 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "exec/locks.h"
+#include "exec/unit_flags.h"
+#include "vm/dispatch.h"
+
 enum { CUBE = TL_CUBE_SIBLING };
 
 static pthread_key_t kept_block;
 static bool can_keep;
 
-static void free_block(void *block)
+static void free_block(void *context)
 {
+    tl_block *block = context;
     for (int i = 0; i < TL_CORES_PER_BLOCK; i++)
-        tl_core_release(&((tl_block *)block)->cores[i]);
-    tl_watch_free(((tl_block *)block)->watch);
+        tl_core_release(&block->cores[i]);
+    const tl_subscriber *kept = block->kept.items;
+    for (size_t i = 0; i < block->kept.count; i++) {
+        if (kept[i].observer->block_free != NULL)
+            kept[i].observer->block_free(kept[i].block);
+        free(kept[i].block);
+    }
+    free(block->kept.items);
     free(block);
 }
 
@@ -46,6 +57,8 @@ tl_block *tl_block_acquire(void)
 
 void tl_block_release(tl_block *block)
 {
+    for (int i = 0; i < TL_CORES_PER_BLOCK; i++)
+        tl_core_clear_queues(&block->cores[i]);
     if (!can_keep || pthread_getspecific(kept_block) != NULL ||
         pthread_setspecific(kept_block, block) != 0)
         free_block(block);
@@ -54,15 +67,17 @@ void tl_block_release(tl_block *block)
 static bool load_frame(tl_core *core, const tl_run *run)
 {
     const tl_program *program = run->program;
-    const tl_body *body = &program->body[core->kind];
+    const tl_routine *routine = &run->code->routine[core->kind];
     size_t tensors_size = program->param_count * sizeof(tl_tensor);
-    size_t slots_size = body->register_count * sizeof(tl_slot);
-    core->storage =
-        tl_scratch_reserve(&core->frame, body->storage_size + tensors_size + slots_size);
+    size_t slots_size = program->body[core->kind].register_count * sizeof(tl_slot);
+    size_t words_size = routine->storage_size + tensors_size + slots_size;
+    core->frame_size = words_size + (words_size / sizeof(tl_slot));
+    core->storage = tl_scratch_reserve(&core->frame, core->frame_size);
     if (core->storage == NULL)
         return false;
-    tl_tensor *tensors = (tl_tensor *)(core->storage + body->storage_size);
-    core->slot = memcpy(tensors + program->param_count, body->initial, slots_size);
+    core->taint = memset(core->storage + words_size, 0, core->frame_size - words_size);
+    tl_tensor *tensors = (tl_tensor *)(core->storage + routine->storage_size);
+    core->slot = memcpy(tensors + program->param_count, routine->initial, slots_size);
     for (uint32_t i = 0; i < program->param_count; i++) {
         if (program->params[i].public.kind == TL_PARAM_SCALAR) {
             core->slot[i].number = run->bindings[i].number;
@@ -71,10 +86,60 @@ static bool load_frame(tl_core *core, const tl_run *run)
             core->slot[i].handle = &tensors[i];
         }
     }
-    core->pc = body->code;
+    core->pc = routine->steps;
+    return true;
+}
+
+/* Field by field, because a core is large and a launch may be very short. */
+static void reset_core(tl_core *core)
+{
+    core->traps = TL_STANDING_TRAPS;
+    core->function = NULL;
     core->simt = NULL;
-    core->unit_flags.in_use = false;
+    core->has_taint = core->unit_flags.in_use = core->sync.runs_ahead = false;
     core->control = (tl_control){0};
+    core->poll = (tl_poll){0};
+    core->sync.taken = 0;
+    core->sync.blocker.instr = NULL;
+    memset(core->sync.held, 0, sizeof core->sync.held);
+}
+
+/* The observer's state for this block, which is made at first use. NULL without memory. */
+static void *kept_state(tl_block *block, const tl_observer *observer)
+{
+    const tl_subscriber *kept = block->kept.items;
+    for (size_t i = 0; i < block->kept.count; i++)
+        if (kept[i].observer == observer)
+            return kept[i].block;
+    void *state = calloc(1, observer->block_size + 1);
+    tl_subscriber *added = state != NULL ? tl_list_append(&block->kept, sizeof *added) : NULL;
+    if (added == NULL) {
+        free(state);
+        return NULL;
+    }
+    *added = (tl_subscriber){observer, state};
+    return state;
+}
+
+static bool start_observers(tl_block *block, const tl_run *run)
+{
+    int count = 0;
+    for (; run->code->observers[count] != NULL; count++) {
+        const tl_observer *observer = run->code->observers[count];
+        block->observers[count] = (tl_subscriber){observer, kept_state(block, observer)};
+        if (block->observers[count].block == NULL)
+            return false;
+    }
+    block->observers[count].observer = NULL;
+    for (int i = 0; i < block->running_count; i++)
+        block->running[i]->observers = count > 0 ? block->observers : NULL;
+    for (int i = 0; i < count; i++) {
+        const tl_subscriber *s = &block->observers[i];
+        if (s->observer->block_begin != NULL &&
+            !s->observer->block_begin(s->block, run->observer_states[i], block->running,
+                                      block->running_count))
+            return false;
+    }
     return true;
 }
 
@@ -104,12 +169,11 @@ bool tl_block_start(tl_block *block, const tl_run *run, int64_t index, tl_team *
     for (int i = 0; program->synchronises && i < TL_CORES_PER_BLOCK; i++)
         memset(block->cores[i].sync.channels, 0, sizeof block->cores[i].sync.channels);
 
+    block->running_count = 0;
     for (int i = first; i < end; i++) {
-        tl_core *core = team->cores[team->count++] = &block->cores[i];
+        tl_core *core = block->running[block->running_count++] = &block->cores[i];
+        reset_core(core);
         core->team = team;
-        core->watch = NULL;
-        core->holds_unwritten = false;
-        memset(core->sync.held, 0, sizeof core->sync.held);
         core->siblings = block->cores;
         core->options = &run->options;
         core->report = report;
@@ -117,13 +181,30 @@ bool tl_block_start(tl_block *block, const tl_run *run, int64_t index, tl_team *
         core->block_count = run->block_count;
         core->subblock = i == CUBE ? 0 : i - 1;
         core->subblock_count = i == CUBE ? 1 : vector_cores;
-        core->sync.queued = core->sync.stalled_pipes = 0;
-        core->sync.runs_ahead = false;
         if (!load_frame(core, run))
             return tl_fail_out_of_memory(report);
     }
-    return run->watch == NULL ||
-           tl_watch_block(&block->watch, run->watch, team->cores + team->count - (end - first),
-                          end - first) ||
-           tl_fail_out_of_memory(report);
+    return start_observers(block, run) || tl_fail_out_of_memory(report);
+}
+
+bool tl_block_has_ended(const tl_block *block)
+{
+    for (int i = 0; i < block->running_count; i++)
+        if (!tl_core_has_ended(block->running[i]))
+            return false;
+    return true;
+}
+
+void tl_block_finish(tl_block *block)
+{
+    for (int i = 0; i < block->running_count; i++) {
+        tl_report_set_unit_flags(block->running[i]);
+        tl_report_held_locks(block->running[i]);
+    }
+    int count = 0;
+    while (block->observers[count].observer != NULL)
+        count++;
+    while (count-- > 0)
+        if (block->observers[count].observer->block_end != NULL)
+            block->observers[count].observer->block_end(block->observers[count].block);
 }

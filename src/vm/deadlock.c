@@ -3,10 +3,12 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "vm/defer.h"
+#include "exec/queues.h"
+#include "exec/unit_flags.h"
+#include "exec/waits.h"
 #include "vm/poll.h"
 
-enum { MOST_WAITS_LISTED = 12, POLL = -1 /* In place of a channel. */ };
+enum { MOST_WAITS_LISTED = 12 };
 
 static void add_core(tl_text *text, const tl_core *core)
 {
@@ -34,10 +36,10 @@ static bool is_in_team(const tl_core *core, const tl_team *team)
     return false;
 }
 
-static void add_awaited(tl_text *text, const tl_core *core, const tl_signal *wait)
+static void add_awaited(tl_text *text, const tl_core *core, const tl_edge *wait)
 {
     int channel = wait->channel;
-    if (channel == POLL) {
+    if (wait->kind == TL_EDGE_ATOMIC) {
         tl_text_add(text, "a change of `%s`, which it polls", tl_name_of(wait->instr, 0));
         return;
     }
@@ -77,14 +79,26 @@ typedef struct wait_list {
     tl_text text;
     int count;
     tl_origin first;
-    int first_channel;
+    const char *hint;
 } wait_list;
 
-static void list_wait(wait_list *list, const tl_core *core, const tl_signal *wait)
+static const char *hint_for(const tl_edge *wait)
+{
+    if (wait->kind == TL_EDGE_ATOMIC)
+        return "no core is left to write the value that ends the loop; check the count, the offset "
+               "and the initial value";
+    if (wait->channel < TL_MUTEX_CHANNELS)
+        return "each sync_dst uses up one sync_src with the same pipes and event_id, on every path";
+    if (tl_is_mutex(wait->channel))
+        return "unlock the id on the pipe that locked it, on every path";
+    return "each wait uses up one signal from every core concerned, also from one that has no work";
+}
+
+static void list_wait(wait_list *list, const tl_core *core, const tl_edge *wait)
 {
     if (list->count++ == 0) {
         list->first = origin_at(core, wait->instr);
-        list->first_channel = wait->channel;
+        list->hint = hint_for(wait);
     }
     if (list->count > MOST_WAITS_LISTED)
         return;
@@ -95,37 +109,63 @@ static void list_wait(wait_list *list, const tl_core *core, const tl_signal *wai
     add_awaited(&list->text, core, wait);
 }
 
-static const char *hint_for(int channel)
+/* Lists a wait for a signal or a mutex id. Any other only follows from one of those. */
+static void list_entry(wait_list *list, const tl_core *core, const tl_queued *entry)
 {
-    if (channel == POLL)
-        return "no core is left to write the value that ends the loop; check the count, the offset "
-               "and the initial value";
-    if (channel < TL_MUTEX_CHANNELS)
-        return "each sync_dst uses up one sync_src with the same pipes and event_id, on every path";
-    if (tl_is_mutex(channel))
-        return "unlock the id on the pipe that locked it, on every path";
-    return "each wait uses up one signal from every core concerned, also from one that has no work";
+    const tl_edge *edge = &entry->edge;
+    uint32_t busy = tl_busy_mutex_ids(core, edge->pipe, entry->mutex_ids, entry->ticket);
+    if (edge->kind == TL_EDGE_SIGNAL)
+        list_wait(list, core, edge);
+    else if (busy != 0)
+        list_wait(list, core,
+                  &(tl_edge){TL_EDGE_SIGNAL, edge->instr, edge->pipe, true,
+                             .channel = TL_MUTEX_CHANNELS + __builtin_ctz(busy)});
 }
 
-void tl_report_deadlock(const tl_team *team, bool polls)
+static void list_waits(wait_list *list, const tl_core *core)
+{
+    const tl_sync *sync = &core->sync;
+    for (unsigned pipes = sync->stalled_pipes; pipes != 0;) {
+        const tl_queued *head = tl_oldest_head(core, pipes);
+        list_entry(list, core, head);
+        pipes &= ~TL_BIT(head->edge.pipe);
+    }
+    const tl_edge *blocker = &sync->blocker;
+    if (blocker->instr != NULL)
+        list_entry(list, core,
+                   &(tl_queued){*blocker, sync->tickets,
+                                blocker->kind == TL_EDGE_MUTEXES ? blocker->mutex_ids : 0});
+    else if (tl_is_parked(core))
+        list_wait(list, core, &(tl_edge){TL_EDGE_ATOMIC, core->poll.step->instr, TL_PIPE_S});
+}
+
+/* A unit flag has an explanation of its own. It is the cause unless the pipe that would turn it
+ * stalled first. */
+static bool report_unit_flag(tl_core *core)
+{
+    const tl_queued *head = tl_oldest_head(core, TL_BIT(TL_PIPE_M) | TL_BIT(TL_PIPE_FIX));
+    if (head == NULL || head->edge.kind != TL_EDGE_UNIT_FLAGS ||
+        tl_awaited_unit(core, &head->edge) < 0)
+        return false;
+    tl_report_unit_flag_hang(core, &head->edge);
+    return true;
+}
+
+void tl_report_deadlock(const tl_team *team)
 {
     wait_list list = {0};
+    bool has_full_queues = false;
     for (int i = 0; i < team->count; i++) {
-        const tl_core *core = team->cores[i];
-        unsigned listed = 0;
-        for (size_t k = 0; k < core->sync.queued; k++) {
-            const tl_signal *signal = &tl_queued_signals(core)[k];
-            if (!(listed & TL_BIT(signal->pipe)))
-                list_wait(&list, core, signal);
-            listed |= TL_BIT(signal->pipe);
-        }
-        if (core->sync.blocker.takes)
-            list_wait(&list, core, &core->sync.blocker);
-        else if (polls && tl_is_parked(core))
-            list_wait(&list, core, &(tl_signal){core->poll.instr, TL_PIPE_S, true, POLL});
+        const tl_edge *blocker = &team->cores[i]->sync.blocker;
+        if (report_unit_flag(team->cores[i]))
+            return;
+        list_waits(&list, team->cores[i]);
+        has_full_queues |= blocker->instr != NULL && blocker->kind == TL_EDGE_QUEUE;
     }
     if (list.count > MOST_WAITS_LISTED)
         tl_text_add(&list.text, "; and %d more pipes wait", list.count - MOST_WAITS_LISTED);
+    if (has_full_queues)
+        tl_text_add(&list.text, "; the queues behind these waits are full");
     if (team->unstarted > 0)
         tl_text_add(&list.text, "; %" PRId64 " more blocks cannot start before one of these ends",
                     team->unstarted);
@@ -134,26 +174,6 @@ void tl_report_deadlock(const tl_team *team, bool polls)
         tl_fail_out_of_memory(report);
     else
         tl_fail(report, list.first, TL_DEADLOCK, "the kernel would hang: %s" TL_HINT "%s",
-                list.text.data, hint_for(list.first_channel));
+                list.text.data, list.hint);
     free(list.text.data);
-}
-
-void tl_report_overtaking(const tl_overtaking *overtaking)
-{
-    if (overtaking->wait.instr == overtaking->work && tl_starts_function(overtaking->work)) {
-        tl_fail(overtaking->core->report, origin_at(overtaking->core, overtaking->work),
-                TL_NOT_SUPPORTED,
-                "this ordering is not supported: the call waits for mutex id %d, which only later "
-                "code unlocks. The device may well run it" TL_HINT
-                "write the mutex_unlock, and the work that it guards, before the call",
-                overtaking->wait.channel - TL_MUTEX_CHANNELS);
-        return;
-    }
-    tl_fail(overtaking->core->report, origin_at(overtaking->core, overtaking->work),
-            TL_NOT_SUPPORTED,
-            "this ordering is not supported: pl.%s is queued on pipe %s behind the wait at %s, "
-            "which only later code satisfies. The device may well run it" TL_HINT
-            "write the signal, and the work that it announces, before the wait",
-            overtaking->work->name, tl_pipe_names[overtaking->wait.pipe],
-            line_of(overtaking->wait.instr).text);
 }

@@ -1,26 +1,25 @@
-/* Runs a program's blocks on the thread pool. */
+/* Runs a program's blocks, on the thread pool where it can. */
 #ifndef TL_VM_LAUNCH_H
 #define TL_VM_LAUNCH_H
 
-#include <stdatomic.h>
+#include "vm/scheduler.h"
 
-#include "base/cancellation.h"
-#include "check/watch.h"
+/* A launch from its start to its end. It must not be moved. */
+typedef struct tl_execution {
+    tl_run run;
+    tl_report *report;
+    int observers_started;
+    tl_scheduler scheduler; /* The caller's, if no other thread takes part. */
+} tl_execution;
 
-typedef struct tl_run {
-    const tl_program *program;
-    const tl_binding *bindings;
-    tl_options options; /* Its check and isa are not the defaults. */
-    int64_t block_count;
-    tl_launch_watch *watch; /* NULL with checks off. */
+/* The caller has set the run's program, code, bindings, options and block count. Whatever this
+ * returns, tl_execution_end must follow. */
+bool tl_execution_begin(tl_execution *e, tl_report *report);
 
-    _Atomic int64_t next_block;
-    /* Blocks from here on are abandoned. Those before a failed one still run, so that the error
-     * is the one that a single thread would meet. */
-    _Atomic int64_t end_block;
-    tl_cancellation cancellation;
-} tl_run;
+/* Returns true if an observer has paused the launch, which the next call resumes. */
+bool tl_execution_resume(tl_execution *e);
 
-void tl_run_blocks(tl_run *run, tl_report *report);
+/* It may follow a pause too, which abandons the rest of the launch. */
+void tl_execution_end(tl_execution *e);
 
 #endif

@@ -1,12 +1,11 @@
-/* Tells when a core that polls is sure to go round the same loop until another core acts. */
+/* Tells when a core that polls memory is sure to go round the same loop until another core acts. */
 #ifndef TL_VM_POLL_H
 #define TL_VM_POLL_H
 
-#include "ir/program.h"
-#include "machine/core.h"
+#include "events/step.h"
 
-/* Call after each instruction. Returns whether the core is parked now. */
-bool tl_note_step(tl_core *core, const tl_instr *instr);
+/* After a step with TL_TRAP_PROGRESS. Returns whether the core is parked now. */
+bool tl_note_progress(tl_core *core, const tl_step *step);
 
 static inline bool tl_is_parked(const tl_core *core)
 {

@@ -1,132 +1,133 @@
 #include "vm/scheduler.h"
 
-#include "exec/locks.h"
-#include "ir/limits.h"
-#include "ops/cube/phase.h"
-#include "ops/simt/simt.h"
-#include "vm/defer.h"
-#include "vm/poll.h"
-#include "vm/deadlock.h"
+#include <inttypes.h>
 
-enum { JUMPS_PER_TURN = 256, MOST_ROUNDS_AFTER_OVERTAKING = 1 << 14 };
+#include "vm/deadlock.h"
+#include "vm/dispatch.h"
+#include "vm/threads.h"
+
 /* After so many rounds or idle polls, the cores may be waiting for a block that has not started. */
 enum { ROUNDS_OF_PATIENCE = 256, POLLS_OF_PATIENCE = 1024 };
 
-typedef struct schedule {
-    tl_team *team;
-    const tl_program *program;
-    const tl_roster *roster;
-    int rounds; /* Since the last block started. */
-    /* Once this is set the launch will fail. The cores go on, without their work, only to learn
-     * whether the wait is ever satisfied. */
-    tl_overtaking overtaking;
-} schedule;
-
-/* What a stalled pipe waits for. */
-static const tl_signal *wait_of(const tl_core *core, tl_pipe pipe)
+void tl_scheduler_init(tl_scheduler *s, tl_run *run, tl_report *report, bool on_caller)
 {
-    const tl_signal *wait = tl_queued_signals(core);
-    while (wait->pipe != pipe)
-        wait++;
-    return wait;
-}
-
-static tl_admission admit(schedule *s, tl_core *core, const tl_instr *work)
-{
-    bool is_stalled = (core->sync.stalled_pipes & TL_BIT(work->pipe)) != 0;
-    tl_admission admission = TL_RUN_NOW;
-    if (is_stalled && wait_of(core, work->pipe)->run == NULL)
-        admission = TL_NO_ROOM;
-    else if (s->program->mixes_locks)
-        admission = tl_defer_if_locked(core, work);
-    if (admission == TL_NO_ROOM)
-        s->overtaking = (tl_overtaking){core, work, *wait_of(core, work->pipe)};
-    return admission;
-}
-
-static const tl_instr *step_with_care(schedule *s, tl_core *core, const tl_instr *instr)
-{
-    bool is_work = instr->op->family->flow != TL_FLOW_NONE || instr->op->family->run != NULL;
-    tl_admission admission =
-        is_work && s->overtaking.work == NULL ? admit(s, core, instr) : TL_RUN_NOW;
-    if (admission == TL_CORE_WAITS) {
-        core->pc = instr;
-        return NULL;
+    s->run = run;
+    s->report = report;
+    s->team = (tl_team){s->cores, .cancellation = &run->cancellation, .on_caller = on_caller};
+    s->alive = s->next_core = 0;
+    s->most_alive = 1;
+    if (tl_is_co_scheduled(run->program)) {
+        const tl_chip *chip = tl_device_chip(run->options.device);
+        s->most_alive =
+            run->program->body[TL_CUBE_CORE].present ? chip->cube_cores : chip->vector_cores;
     }
-    bool is_scalar_atomic = instr->is_atomic && instr->pipe == TL_PIPE_S; /* It may end a poll. */
-    if (is_work && s->overtaking.work != NULL && instr->result_count == 0 && !is_scalar_atomic)
-        return instr + 1;
-    if (core->holds_unwritten)
-        tl_follow_scalars(core, instr);
-    if (admission == TL_DEFERRED)
-        return instr + 1;
-    const tl_instr *next = instr->exec(core, instr);
-    bool has_run = core->sync.blocker.instr == NULL;
-    if (!s->program->polls || !has_run || !tl_note_step(core, instr) || next == NULL)
-        return next;
-    core->pc = next;
-    return NULL;
 }
 
-/* A signal that stalls a pipe ends the turn, and so does the first unwritten scalar: the plain
- * loop meets neither. */
-static void take_turn(schedule *s, tl_core *core)
+void tl_scheduler_release(tl_scheduler *s)
 {
-    const tl_instr *instr = core->pc;
-    core->jumps_left = JUMPS_PER_TURN;
-    core->sync.blocker = (tl_signal){0};
-    bool always_with_care = s->program->polls || s->program->mixes_locks;
-    while (instr != NULL && (always_with_care || core->sync.stalled_pipes != 0 ||
-                             s->overtaking.work != NULL || core->holds_unwritten))
-        instr = step_with_care(s, core, instr);
-    /* A block's vector cores run side by side on the device, so where both update the same bytes,
-     * both read before either stores. Taking turns at each store gives that race the same result.
-     */
-    while (instr != NULL && core->subblock_count > 1) {
-        instr = instr->exec(core, instr);
-        if (instr != NULL && instr->pipe == TL_PIPE_MTE3 && instr->writes != 0) {
-            core->pc = instr;
-            return;
+    while (s->alive > 0)
+        tl_block_release(s->blocks[--s->alive]);
+}
+
+static void join_team(tl_team *team, const tl_block *block)
+{
+    for (int i = 0; i < block->running_count; i++)
+        team->cores[team->count++] = block->running[i];
+}
+
+/* False if there is no block left or no room for it, and after an error. */
+static bool start_block(tl_scheduler *s)
+{
+    tl_run *run = s->run;
+    s->patience = 0;
+    s->team.idle_polls = 0;
+    if (s->alive == s->most_alive || atomic_load(&run->next_block) >= run->block_count)
+        return false;
+    int64_t index = atomic_fetch_add(&run->next_block, 1);
+    if (index >= atomic_load(&run->end_block))
+        return false;
+    tl_block *block = tl_block_acquire();
+    if (block == NULL)
+        return tl_fail_out_of_memory(s->report);
+    s->blocks[s->alive++] = block;
+    if (!tl_block_start(block, run, index, &s->team, s->report))
+        return false;
+    join_team(&s->team, block);
+    s->team.unstarted = s->most_alive > 1 ? run->block_count - index - 1 : 0;
+    return index == 0 || tl_may_go_on(block->running[0], block->running[0]->pc->instr);
+}
+
+/* Blocks that meet at barriers must all be alive together. Others start one by one. */
+static bool start_first_blocks(tl_scheduler *s)
+{
+    const tl_run *run = s->run;
+    if (run->program->gathers_blocks && run->block_count > s->most_alive)
+        return tl_fail(s->report, (tl_origin){.place = run->program->place}, TL_DEADLOCK,
+                       "the kernel would hang: its %" PRId64 " blocks wait for each other, but the "
+                       "%s runs no more than %d of them at once" TL_HINT "lower block_dim",
+                       run->block_count, tl_device_chip(run->options.device)->name, s->most_alive);
+    while (start_block(s) && run->program->gathers_blocks) {
+    }
+    return s->alive > 0 && !s->report->failed;
+}
+
+static void retire_blocks(tl_scheduler *s)
+{
+    int ended = 0, kept = 0;
+    for (int i = 0; i < s->alive; i++)
+        ended += tl_block_has_ended(s->blocks[i]);
+    _Atomic int64_t *done = &s->run->cancellation.meter.done;
+    if (s->run->program->gathers_blocks) { /* A barrier asks after the ended ones too. */
+        atomic_store(done, ended);
+        ended = ended == s->alive ? ended : 0;
+    } else if (ended > 0) {
+        atomic_fetch_add_explicit(done, ended, memory_order_relaxed);
+    }
+    if (ended == 0)
+        return;
+    s->team.count = 0;
+    for (int i = 0; i < s->alive; i++) {
+        tl_block *block = s->blocks[i];
+        if (tl_block_has_ended(block)) {
+            tl_block_finish(block);
+            tl_block_release(block);
+        } else {
+            join_team(&s->team, block);
+            s->blocks[kept++] = block;
         }
     }
-    while (instr != NULL)
-        instr = instr->exec(core, instr);
+    s->alive = kept;
 }
 
-/* A core that pauses within a function may keep its own pc at the call. */
 static bool may_go_on(tl_core *core)
 {
-    const tl_instr *within = core->watch != NULL ? tl_vf_watch_paused_at(core) : NULL;
-    return tl_may_go_on(core, within != NULL ? within : tl_simt_next_instr(core));
+    return tl_may_go_on(core, tl_step_in_progress(core)->instr);
 }
 
-/* Gives each core a turn. Returns whether any got further. */
-static bool run_round(schedule *s, bool *all_ended)
+/* Gives each core a turn. Returns TL_GO_ON, TL_PAUSED or TL_FAILED. */
+static tl_status run_round(tl_scheduler *s)
 {
-    uint64_t signals = s->team->signals;
-    bool moved = false;
-    *all_ended = true;
-    for (int i = 0; i < s->team->count; i++) {
-        tl_core *core = s->team->cores[i];
-        if (core->sync.queued > 0)
-            tl_drain(core);
-        const tl_instr *before = core->pc;
-        if (before != NULL && !(s->program->polls && tl_is_parked(core))) {
-            take_turn(s, core);
-            moved |= core->pc != before || core->sync.blocker.instr == NULL;
-            if (core->jumps_left == 0 && s->team->count > TL_CORES_PER_BLOCK)
-                may_go_on(core); /* A crowd's round may be long. */
-        }
-        if (core->sync.queued > TL_MAX_QUEUED_SIGNALS && s->overtaking.work == NULL)
-            tl_fault(core, tl_queued_signals(core)->instr, TL_OVER_LIMIT,
-                     "more than %d signals are queued behind this wait" TL_HINT
-                     "send the signal that it waits for",
-                     TL_MAX_QUEUED_SIGNALS);
-        *all_ended &= tl_core_has_ended(core);
-        if (core->report->failed)
-            break;
+    tl_team *team = &s->team;
+    if (!tl_is_paused(team->cores[s->next_core])) {
+        s->signals_before = team->signals;
+        s->has_moved = false;
     }
-    return moved || s->team->signals != signals;
+    for (; s->next_core < team->count; s->next_core++) {
+        tl_core *core = team->cores[s->next_core];
+        if (!tl_is_paused(core))
+            s->pc_before = core->pc;
+        tl_status status = tl_take_turn(core, s->run->program);
+        if (status == TL_PAUSED || status == TL_FAILED)
+            return status;
+        s->has_moved |= core->pc != s->pc_before || status == TL_YIELD || status == TL_PREEMPTED;
+        /* A round of many cores may be long. */
+        if (status == TL_YIELD && team->count > TL_CORES_PER_BLOCK && core->pc != NULL &&
+            !may_go_on(core))
+            return TL_FAILED;
+    }
+    s->next_core = 0;
+    s->has_moved |= team->signals != s->signals_before;
+    return TL_GO_ON;
 }
 
 /* Every core waits. On the device, one whose S pipe is free would go on issuing. */
@@ -134,7 +135,8 @@ static bool let_one_run_ahead(const tl_team *team)
 {
     for (int i = 0; i < team->count; i++) {
         tl_sync *sync = &team->cores[i]->sync;
-        if (sync->blocker.takes && sync->blocker.pipe != TL_PIPE_S) {
+        if (sync->blocker.instr != NULL && sync->blocker.kind == TL_EDGE_SIGNAL &&
+            sync->blocker.pipe != TL_PIPE_S) {
             sync->runs_ahead = true;
             return true;
         }
@@ -156,55 +158,44 @@ static tl_core *busiest_core(const tl_team *team)
     return waiting;
 }
 
-static bool is_abandoned(const tl_team *team, tl_run *run)
+/* Blocks leave and join, and a deadlock or a cancellation ends the launch. */
+static bool end_round(tl_scheduler *s)
 {
-    tl_core *core = busiest_core(team);
-    return (core != NULL && !may_go_on(core)) ||
-           team->cores[0]->block >= atomic_load_explicit(&run->end_block, memory_order_relaxed);
+    int alive = s->alive;
+    retire_blocks(s);
+    if (s->alive == 0 || s->report->failed)
+        return !s->report->failed;
+    bool wants_block = !s->has_moved || s->alive != alive || ++s->patience >= ROUNDS_OF_PATIENCE ||
+                       s->team.idle_polls >= POLLS_OF_PATIENCE;
+    bool has_joined = wants_block && start_block(s);
+    if (!s->has_moved && !has_joined && !s->report->failed && !let_one_run_ahead(&s->team))
+        tl_report_deadlock(&s->team);
+    tl_core *core = s->report->failed ? NULL : busiest_core(&s->team);
+    return core != NULL ? may_go_on(core) : !s->report->failed;
 }
 
-/* Returns whether a block has joined. */
-static bool change_blocks(schedule *s, bool is_stuck)
+static void abandon_from(tl_run *run, int64_t block)
 {
-    if (s->roster == NULL)
-        return false;
-    int cores = s->team->count;
-    if (s->overtaking.work == NULL) /* That names a core, which must stay. */
-        s->roster->retire_blocks(s->roster->context);
-    if (!is_stuck && s->team->count == cores && ++s->rounds < ROUNDS_OF_PATIENCE &&
-        s->team->idle_polls < POLLS_OF_PATIENCE)
-        return false;
-    s->rounds = 0;
-    s->team->idle_polls = 0;
-    return s->roster->start_block(s->roster->context);
-}
-
-void tl_team_run(tl_team *team, tl_run *run, const tl_roster *roster)
-{
-    schedule s = {team, run->program, roster};
-    const tl_report *report = team->cores[0]->report;
-    for (int wasted_rounds = 0; wasted_rounds < MOST_ROUNDS_AFTER_OVERTAKING;) {
-        bool all_ended = false;
-        bool moved = run_round(&s, &all_ended);
-        bool joined = !report->failed && change_blocks(&s, all_ended || !moved);
-        if (report->failed)
-            return;
-        if (all_ended && !joined)
-            break;
-        if (!moved && !joined && !let_one_run_ahead(team)) {
-            if (s.overtaking.work != NULL && team->unstarted > 0)
-                break;
-            tl_report_deadlock(team, s.program->polls);
-            return;
-        }
-        if (is_abandoned(team, run))
-            return;
-        wasted_rounds += s.overtaking.work != NULL;
+    int64_t end = atomic_load(&run->end_block);
+    while (block < end && !atomic_compare_exchange_weak(&run->end_block, &end, block)) {
     }
-    if (s.overtaking.work != NULL)
-        tl_report_overtaking(&s.overtaking);
-    for (int i = 0; i < team->count; i++)
-        tl_phase_at_exit(team->cores[i]);
-    for (int i = 0; run->program->synchronises && run->watch != NULL && i < team->count; i++)
-        tl_report_held_locks(team->cores[i]);
+}
+
+tl_status tl_schedule(tl_scheduler *s)
+{
+    int64_t block = 0;
+    while (s->alive > 0 || start_first_blocks(s)) {
+        block = s->team.cores[0]->block;
+        if (block >= atomic_load_explicit(&s->run->end_block, memory_order_relaxed))
+            break;
+        tl_status status = run_round(s);
+        if (status == TL_PAUSED)
+            return status;
+        if (status == TL_FAILED || !end_round(s))
+            break;
+    }
+    if (!s->report->failed)
+        return TL_DONE;
+    abandon_from(s->run, block + 1);
+    return TL_FAILED;
 }

@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "check.h"
-#include "observers/races/history.h"
 #include "ir/program.h"
+#include "observers/races/history.h"
 
 enum { SPACE = 1024, AGENTS = 3 };
 

@@ -7,16 +7,16 @@ enum { WORD_BITS = 64 };
 
 TL_INLINE vu8 part_of(const tl_vreg *reg, size_t at) { return load(reg->bytes + at, VECTOR_BYTES); }
 
-__attribute__((noinline)) static const void *make_canonical(tl_vreg *reg, const void *next)
+__attribute__((noinline)) static unsigned make_canonical(tl_vreg *reg, unsigned status)
 {
     for (size_t at = 0; at < TL_VREG_BYTES; at += VECTOR_BYTES)
         store(reg->bytes + at, (vu8)floats_canonical((vf32)part_of(reg, at)), VECTOR_BYTES);
-    return next;
+    return status;
 }
 
 /* NaNs are mended afterwards, so that the next op need not wait for the test. */
-TL_INLINE const void *binary(tl_vreg *out, const tl_vreg *lhs, const tl_vreg *rhs, const void *next,
-                             vf32 (*compute)(vf32, vf32))
+TL_INLINE unsigned binary(tl_vreg *out, const tl_vreg *lhs, const tl_vreg *rhs, unsigned status,
+                          vf32 (*compute)(vf32, vf32))
 {
     vmask nans = mask_from_bits(0, 4);
 #pragma GCC unroll 8
@@ -25,15 +25,14 @@ TL_INLINE const void *binary(tl_vreg *out, const tl_vreg *lhs, const tl_vreg *rh
         store(out->bytes + at, (vu8)result, VECTOR_BYTES);
         nans |= mask_nan(result);
     }
-    return mask_to_bits(nans, 4) != 0 ? make_canonical(out, next) : next;
+    return mask_to_bits(nans, 4) != 0 ? make_canonical(out, status) : status;
 }
 
 #define BINARY(name, result)                                                                       \
     TL_INLINE vf32 name##_lanes(vf32 a, vf32 b) { return result; }                                 \
-    static const void *name(tl_vreg *out, const tl_vreg *lhs, const tl_vreg *rhs,                  \
-                            const void *next)                                                      \
+    static unsigned name(tl_vreg *out, const tl_vreg *lhs, const tl_vreg *rhs, unsigned status)    \
     {                                                                                              \
-        return binary(out, lhs, rhs, next, name##_lanes);                                          \
+        return binary(out, lhs, rhs, status, name##_lanes);                                        \
     }
 
 BINARY(add, a + b)

@@ -1,8 +1,7 @@
-/* Races between blocks that never meet, found after the launch. */
-#include "base/cancellation.h"
+/* Races between blocks that nothing orders, found after the launch. */
 #include "observers/races/races.h"
 
-enum { ENTRIES_PER_POLL = 256 };
+enum { ENTRIES_PER_CLOCK_READ = 256 };
 
 typedef struct handed_in {
     tl_access access;
@@ -11,7 +10,7 @@ typedef struct handed_in {
 } handed_in;
 
 typedef struct collector {
-    tl_launch_watch *launch;
+    tl_launch_races *launch;
     uint32_t history;
     uint32_t position;
 } collector;
@@ -25,12 +24,12 @@ static void collect(void *context, const tl_access *access)
     c->launch->out_of_memory |= added == NULL;
 }
 
-void tl_hand_in_accesses(const tl_watch *watch)
+void tl_hand_in_accesses(const tl_block_races *block)
 {
-    collector c = {watch->launch};
+    collector c = {block->launch};
     pthread_mutex_lock(&c.launch->lock);
-    for (; c.history < 2 * c.launch->program->param_count; c.history++)
-        tl_history_each(tl_history_at(watch->global, c.history), &watch->global->records, collect,
+    for (; c.history < 2 * c.launch->run->program->param_count; c.history++)
+        tl_history_each(tl_history_at(block->global, c.history), &block->global->records, collect,
                         &c);
     pthread_mutex_unlock(&c.launch->lock);
 }
@@ -43,18 +42,18 @@ static int by_block(const void *left, const void *right)
     return a->position < b->position ? -1 : 1;
 }
 
-typedef struct inquiry {
+typedef struct search {
     tl_race *race;
     const tl_report *report;
-} inquiry;
+} search;
 
-static tl_verdict judge_between_blocks(void *context, const tl_access *earlier, tl_range shared)
+static tl_verdict compare_with_other_block(void *context, const tl_access *earlier, tl_range shared)
 {
-    const inquiry *asked = context;
-    tl_race *race = asked->race;
+    const search *s = context;
+    tl_race *race = s->race;
     if (earlier->instr->is_atomic && race->later.instr->is_atomic)
         return TL_KEEP;
-    if (tl_is_race_silenced(asked->report, race, earlier, false))
+    if (tl_is_race_silenced(s->report, race, earlier, false))
         return TL_KEEP;
     race->earlier = *earlier;
     race->earlier.block = (int32_t)earlier->epoch;
@@ -72,49 +71,50 @@ static bool add_as_witness(tl_global_history *global, const handed_in *entry)
     return tl_history_add(tl_history_at(global, entry->history), &global->records, &access);
 }
 
-static void compare_with_earlier_blocks(tl_launch_watch *launch, const handed_in *entry,
+static void compare_with_earlier_blocks(tl_launch_races *launch, const handed_in *entry,
                                         const tl_instr **last_racer, tl_report *report)
 {
-    tl_global_history *global = &launch->together;
+    tl_global_history *global = &launch->shared;
     tl_race race = {.later = entry->access,
                     .by_cache_line = entry->history % 2,
-                    .memory = &launch->bindings[entry->history / 2].memory};
+                    .memory = &launch->run->bindings[entry->history / 2].memory};
     if (tl_is_race_silenced(report, &race, &entry->access, false))
         return;
     tl_history_search(tl_history_at(global, entry->history), &global->records, &entry->access,
-                      judge_between_blocks, &(inquiry){&race, report});
+                      compare_with_other_block, &(search){&race, report});
     /* Scalars that race for their bytes are not reported for their line as well. */
     if (race.earlier.instr == NULL || (race.by_cache_line && *last_racer == entry->access.instr))
         return;
     if (!race.by_cache_line)
         *last_racer = entry->access.instr;
-    tl_report_race(report, launch->program, &race);
+    tl_report_race(report, launch->run->program, &race);
 }
 
-static bool may_go_on(const tl_launch_watch *launch, const handed_in *entry, tl_report *report)
+static bool may_go_on(const tl_launch_races *launch, const handed_in *entry, tl_report *report)
 {
-    tl_ask_host(launch->cancellation);
-    return !tl_is_cancelled(launch->cancellation) ||
-           tl_fail_cancelled(launch->cancellation, report, tl_origin_of(entry->access.instr));
+    tl_ask_host(&launch->run->cancellation);
+    return !tl_is_cancelled(&launch->run->cancellation) ||
+           tl_fail_cancelled(&launch->run->cancellation, report, tl_origin_of(entry->access.instr));
 }
 
-void tl_check_between_blocks(tl_launch_watch *launch, tl_report *report)
+void tl_check_between_blocks(tl_launch_races *launch, tl_report *report)
 {
     handed_in *entries = launch->handed_in.items;
     size_t count = launch->handed_in.count;
     bool has_memory =
-        !launch->out_of_memory && tl_global_history_start(&launch->together, launch->program);
+        !launch->out_of_memory && tl_global_history_start(&launch->shared, launch->run->program);
     if (count > 0)
         qsort(entries, count, sizeof *entries, by_block);
     for (size_t first = 0, end = 0; has_memory && first < count; first = end) {
         const tl_instr *last_racer = NULL;
         for (; end < count && entries[end].access.block == entries[first].access.block; end++) {
-            if ((end + 1) % ENTRIES_PER_POLL == 0 && !may_go_on(launch, &entries[end], report))
+            if ((end + 1) % ENTRIES_PER_CLOCK_READ == 0 &&
+                !may_go_on(launch, &entries[end], report))
                 return;
             compare_with_earlier_blocks(launch, &entries[end], &last_racer, report);
         }
         for (size_t i = first; has_memory && i < end; i++)
-            has_memory = add_as_witness(&launch->together, &entries[i]);
+            has_memory = add_as_witness(&launch->shared, &entries[i]);
     }
     if (!has_memory)
         tl_fail_out_of_memory(report);

@@ -1,88 +1,122 @@
-/* Happens-before, as vector clocks. An agent is one pipe of one core of a block; a clock says how
- * much of each agent's work is known to be finished. */
+/* Happens-before within a block, as vector clocks. An agent is one pipe of one core. It numbers its
+ * work in epochs, and a clock says up to which epoch each agent's work is known to be finished. */
 #ifndef TL_OBSERVERS_RACES_CLOCKS_H
 #define TL_OBSERVERS_RACES_CLOCKS_H
 
-#include "base/list.h"
-#include "observers/races/history.h"
-#include "machine/core.h"
+#include "events/observer.h"
 
 /* Scalar reads finish before anything later is issued. Scalar writes are buffered, and so count
  * as an agent of their own. */
 enum { TL_SCALAR_WRITES = TL_PIPE_ALL, TL_AGENTS_PER_CORE };
 
+/* Barriers further back than this count as passed, which errs towards order. */
+enum { TL_RECENT_BARRIERS = 64 };
+
 typedef struct tl_clock {
-    /* The launch's meetings between blocks are numbered as they are held. The clock follows those
-     * up to `meetings`, except number meetings - i for each bit i of `missed`. */
-    uint64_t meetings;
+    /* Barriers between blocks are numbered as they complete. The clock comes after those up to
+     * `barriers`, except number barriers - i for each bit i of `missed`. */
+    uint64_t barriers;
     uint64_t missed;
-    uint32_t heard[TL_CORES_PER_BLOCK]; /* By each core of the block, in atomics: see relay.h. */
+    uint32_t reads[TL_CORES_PER_BLOCK]; /* Each core's latest atomic read, as a node: atomics.h. */
     uint64_t of[TL_CORES_PER_BLOCK * TL_AGENTS_PER_CORE];
 } tl_clock;
 
-typedef struct tl_core_order {
+/* The clocks that releases have left for later acquires, oldest first. */
+typedef struct tl_token_queue {
+    uint32_t first;
+    uint32_t last;
+} tl_token_queue;
+
+typedef struct tl_core_clocks {
+    tl_core *core;
+    struct tl_block_clocks *block;
     int first_agent;
-    uint64_t epoch[TL_AGENTS_PER_CORE]; /* Of the work issued since the agent last published. */
+    uint64_t epoch[TL_AGENTS_PER_CORE]; /* Of the work issued since the agent last released. */
     tl_clock pipe[TL_PIPE_ALL];
-    unsigned behind_scalar; /* Pipes that have yet to learn what S knows. */
+    unsigned behind_scalar; /* The pipes whose clock has yet to be joined with that of S. */
 
     uint32_t released; /* The mutex ids that have a clock. */
     uint8_t released_by[TL_MUTEX_IDS];
     tl_clock mutex[TL_MUTEX_IDS];
 
-    /* The clocks that posts have left, oldest first. The last few are the subblock barriers' from
-     * the second vector core. */
-    struct tl_token_queue {
-        uint32_t first;
-        uint32_t last;
-    } tokens[TL_CHANNELS + TL_EVENT_IDS];
-} tl_core_order;
+    struct {
+        tl_token_queue of_channel[TL_CHANNELS];
+        tl_token_queue of_second_core[TL_EVENT_IDS]; /* At the barriers of the two vector cores. */
+        tl_token_queue of_pipe[TL_PIPE_ALL];         /* One for each entry of the pipe's queue. */
+    } tokens;
+} tl_core_clocks;
 
-/* What one side has left with the accumulator's unit flags. An op keeps its clock under its first
- * unit; a later op may replace it there, which errs towards order. */
-typedef struct tl_unit_posts {
+/* What one side has released through the accumulator's unit flags. An op keeps its clock under its
+ * first unit; a later op may replace it there, which errs towards order. */
+typedef struct tl_unit_clocks {
     bool any;                            /* Until then the rest is stale. */
     uint16_t clock_number[TL_ACC_UNITS]; /* From 1. */
     tl_clock clocks[TL_ACC_UNITS];
-} tl_unit_posts;
+} tl_unit_clocks;
 
-typedef struct tl_block_order {
+typedef struct tl_block_clocks {
     int agents;
-    tl_core_order cores[TL_CORES_PER_BLOCK];
+    tl_core_clocks cores[TL_CORES_PER_BLOCK];
     tl_list tokens;
     uint32_t free_token;
-    tl_list published;           /* What its cores have brought to meetings, oldest first. */
-    tl_unit_posts unit_posts[2]; /* By M, and by FIX. */
-} tl_block_order;
+    tl_list arrivals;        /* Of its cores at barriers between blocks: see barriers.c. */
+    tl_unit_clocks units[2]; /* Of M, and of FIX. */
+} tl_block_clocks;
 
-void tl_order_start(tl_block_order *block, tl_core *const *cores, int count, bool synchronises);
-void tl_order_release(tl_block_order *block);
+void tl_clocks_start(tl_block_clocks *block, tl_core *const *cores, int count, bool synchronises);
+void tl_clocks_free(tl_block_clocks *block);
 
-/* Work on a pipe starts with the first and, if it has locked anything, ends with the second. */
-void tl_order_lock(const tl_core *core, tl_pipe pipe, uint32_t mutex_ids);
-void tl_order_unlock(const tl_core *core, tl_pipe pipe, uint32_t mutex_ids);
-void tl_order_barrier(const tl_core *core, tl_pipe pipe);
-/* As a flag that is set and awaited at once. */
-void tl_order_pipes(const tl_core *core, tl_pipe earlier, tl_pipe later);
-/* Pipe M or FIX turns the flags of these units, or has waited for the other to. */
-void tl_order_post_units(const tl_core *core, tl_pipe pipe, const uint8_t *units, uint32_t count);
-void tl_order_take_units(const tl_core *core, tl_pipe pipe, const uint8_t *units, uint32_t count);
-/* `meetings` lists the launch's barriers between blocks so far. False without memory. */
-bool tl_order_signal(const tl_core *core, const tl_signal *signal, tl_list *meetings);
-/* After a scalar atomic. If its result is used, the core follows the writes that led to that. If it
- * has changed the element, it is such a write. False after an error. */
-bool tl_order_atomic(tl_core *core, const struct tl_instr *instr, const void *element,
-                     bool changed);
-
-/* Stamps an access of the pipe with its agent and epoch. */
-void tl_order_stamp(const tl_core *core, tl_pipe pipe, tl_access *access);
-/* Whether an earlier access is sure to be finished before the pipe's current work. */
-bool tl_is_finished(const tl_core *core, tl_pipe pipe, const tl_access *earlier);
+static inline tl_core_clocks *tl_clocks_of(tl_block_clocks *block, const tl_core *core)
+{
+    return &block->cores[tl_sibling_index(core)];
+}
 
 static inline tl_pipe tl_pipe_of_agent(int agent)
 {
     int own = agent % TL_AGENTS_PER_CORE;
     return own == TL_SCALAR_WRITES ? TL_PIPE_S : (tl_pipe)own;
 }
+
+/* Operations on clocks. */
+
+/* The bytes of a clock that the block uses. */
+static inline size_t tl_clock_size(const tl_block_clocks *block)
+{
+    return offsetof(tl_clock, of) + ((size_t)block->agents * sizeof(uint64_t));
+}
+
+/* The clock's `missed`, were it counted back from a barrier that is no earlier. */
+static inline uint64_t tl_missed_until(const tl_clock *clock, uint64_t number)
+{
+    uint64_t since = number - clock->barriers;
+    return since >= TL_RECENT_BARRIERS ? UINT64_MAX : ~(~clock->missed << since);
+}
+
+void tl_join_barriers(tl_clock *clock, const tl_clock *from);
+void tl_join_clocks(const tl_block_clocks *block, tl_clock *clock, const tl_clock *from);
+
+/* Operations on pipes. */
+
+/* The pipe's clock, brought up to date for work that is issued now. */
+tl_clock *tl_clock_of(tl_core_clocks *own, tl_pipe pipe);
+void tl_acquire(tl_core_clocks *own, tl_pipe pipe, const tl_clock *from);
+/* Gives what is known once the pipe has finished its work so far. The pipe's own clock does not
+ * gain from that, because its later work may still overtake. */
+void tl_release(tl_core_clocks *own, tl_pipe pipe, tl_clock *to);
+
+/* Work on a pipe starts with the first, and ends with the second. */
+void tl_acquire_mutexes(tl_core_clocks *own, tl_pipe pipe, uint32_t mutex_ids);
+void tl_release_mutexes(tl_core_clocks *own, tl_pipe pipe, uint32_t mutex_ids);
+/* `earlier` may be TL_PIPE_ALL. */
+void tl_order_pipes(tl_core_clocks *own, tl_pipe earlier, tl_pipe later);
+void tl_follow_unit_flags(tl_core_clocks *own, const tl_edge *edge);
+
+/* These two return false without memory. The first takes any signal but the wait at a barrier
+ * between blocks. */
+bool tl_follow_signal(tl_core_clocks *own, const tl_edge *signal);
+bool tl_follow_queue(tl_core_clocks *own, const tl_edge *edge);
+
+/* Removes the oldest token, which must exist. It is valid until the block's next release. */
+const tl_clock *tl_take_token(tl_block_clocks *block, tl_token_queue *queue);
 
 #endif

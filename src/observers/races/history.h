@@ -10,7 +10,7 @@ typedef struct tl_access {
     uint64_t epoch; /* Its agent's, when it was made. */
     int32_t block;
     uint32_t mutex_ids;
-    uint32_t links; /* How many the relay had by then. */
+    uint32_t atomic_nodes; /* How many the graph of atomics had by then. */
     uint8_t agent;
     uint8_t operand;
     bool writes;

@@ -160,7 +160,7 @@ static void advise_on_pipes(const tl_program *program, const tl_race *race, tl_p
 
 static bool is_by_thread(const tl_access *access)
 {
-    return strncmp(access->instr->op->name, "simt.", strlen("simt.")) == 0;
+    return tl_is_in(access->instr, TL_SIMT_FUNCTION);
 }
 
 static void advise_on_cores(const tl_program *program, const tl_race *race, tl_text *hint)

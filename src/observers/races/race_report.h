@@ -2,8 +2,8 @@
 #ifndef TL_OBSERVERS_RACES_RACE_REPORT_H
 #define TL_OBSERVERS_RACES_RACE_REPORT_H
 
-#include "observers/races/history.h"
 #include "ir/program.h"
+#include "observers/races/history.h"
 
 typedef struct tl_race {
     tl_access earlier;

@@ -4,7 +4,7 @@
 
 enum { CACHE_LINE_BYTES = 64, MOST_RACES_PER_ACCESS = 8, MOST_SILENCED_PER_ACCESS = 256 };
 
-/* Past this, a window has strayed so far that only its bounds finding matters. */
+/* Past this, a window lies so far out that only its bounds finding matters. */
 #define FAR_AWAY ((int64_t)1 << 42)
 
 bool tl_global_history_start(tl_global_history *global, const tl_program *program)
@@ -23,13 +23,14 @@ void tl_global_history_free(tl_global_history *global)
     free(global->histories.data);
 }
 
-typedef struct trial {
+typedef struct search {
+    tl_block_races *block;
     const tl_core *core;
     tl_race race;
     int races;
     int silenced;
     bool found;
-} trial;
+} search;
 
 static bool is_same_core(const tl_access *a, const tl_access *b)
 {
@@ -47,41 +48,53 @@ static bool is_in_order(const tl_access *earlier, const tl_access *later, tl_spa
 }
 
 /* The cores of one block often repeat each other's writes, as in code outside any section. */
-static bool may_be_harmless(const tl_access *earlier, const tl_access *later)
+static bool may_be_benign(const tl_access *earlier, const tl_access *later)
 {
     return earlier->writes && later->writes && earlier->block == later->block &&
            !is_same_core(earlier, later) && !earlier->instr->is_atomic && !later->instr->is_atomic;
 }
 
-static tl_verdict convict(trial *t, const tl_access *earlier, tl_range shared)
+/* Whether an earlier access is sure to be finished before the current work of the later's pipe. */
+static bool happens_before(const search *s, const tl_access *earlier)
 {
-    if (tl_is_race_silenced(t->core->report, &t->race, earlier,
-                            is_same_core(earlier, &t->race.later)))
-        return ++t->silenced < MOST_SILENCED_PER_ACCESS ? TL_KEEP : TL_STOP_SEARCH;
-    /* The first is reported, unless it may be harmless and a later one cannot be. */
-    bool weaker = t->found && (may_be_harmless(earlier, &t->race.later) ||
-                               !may_be_harmless(&t->race.earlier, &t->race.later));
-    if (!weaker) {
-        t->race.earlier = *earlier;
-        t->race.shared = shared;
-    }
-    t->found = true;
-    return ++t->races < MOST_RACES_PER_ACCESS ? TL_KEEP : TL_STOP_SEARCH;
+    tl_launch_races *launch = s->block->launch;
+    const tl_clock *clock =
+        &tl_clocks_of(&s->block->clocks, s->core)->pipe[tl_pipe_of_agent(s->race.later.agent)];
+    return (earlier->block == s->core->block && clock->of[earlier->agent] >= earlier->epoch) ||
+           (launch->atomics.nodes.count > 0 &&
+            tl_atomics_order(&launch->atomics, earlier, clock)) ||
+           (clock->barriers > 0 && tl_barriers_order(&launch->barriers, earlier, clock));
 }
 
-static tl_verdict judge_in_launch(void *context, const tl_access *earlier, tl_range shared)
+static tl_verdict note_race(search *s, const tl_access *earlier, tl_range shared)
 {
-    trial *t = context;
-    const tl_access *later = &t->race.later;
-    if (earlier->instr->is_atomic && later->instr->is_atomic && t->race.memory->space == TL_DDR)
+    if (tl_is_race_silenced(s->core->report, &s->race, earlier,
+                            is_same_core(earlier, &s->race.later)))
+        return ++s->silenced < MOST_SILENCED_PER_ACCESS ? TL_KEEP : TL_STOP_SEARCH;
+    /* The first is reported, unless it may be benign and a later one cannot be. */
+    bool weaker = s->found && (may_be_benign(earlier, &s->race.later) ||
+                               !may_be_benign(&s->race.earlier, &s->race.later));
+    if (!weaker) {
+        s->race.earlier = *earlier;
+        s->race.shared = shared;
+    }
+    s->found = true;
+    return ++s->races < MOST_RACES_PER_ACCESS ? TL_KEEP : TL_STOP_SEARCH;
+}
+
+static tl_verdict compare_with_earlier(void *context, const tl_access *earlier, tl_range shared)
+{
+    search *s = context;
+    const tl_access *later = &s->race.later;
+    if (earlier->instr->is_atomic && later->instr->is_atomic && s->race.memory->space == TL_DDR)
         return TL_KEEP;
-    bool ordered = t->race.by_cache_line ? is_same_core(earlier, later)
-                                         : is_in_order(earlier, later, t->race.memory->space);
-    if (!ordered && !tl_is_finished(t->core, tl_pipe_of_agent(later->agent), earlier))
-        return convict(t, earlier, shared);
-    /* A write does not stand for a read where another core could harmlessly repeat the write. */
-    if (!earlier->writes && t->race.memory->space == TL_DDR &&
-        t->core->watch->order.agents > TL_AGENTS_PER_CORE)
+    bool ordered = s->race.by_cache_line ? is_same_core(earlier, later)
+                                         : is_in_order(earlier, later, s->race.memory->space);
+    if (!ordered && !happens_before(s, earlier))
+        return note_race(s, earlier, shared);
+    /* A write does not stand for a read where another core could benignly repeat the write. */
+    if (!earlier->writes && s->race.memory->space == TL_DDR &&
+        s->block->clocks.agents > TL_AGENTS_PER_CORE)
         return TL_KEEP;
     /* An atomic add does not stand for an earlier write: other adds may overlap it. */
     return later->writes && !later->instr->is_atomic ? TL_SUPERSEDE : TL_KEEP;
@@ -99,43 +112,41 @@ static uint64_t digest_of(const tl_view *view)
     return digest;
 }
 
-/* An op counts once for each kind of race, however many of its operands are in it. */
-static void report_once(const tl_core *core, const tl_race *race)
+static void report_once(tl_block_races *block, const tl_core *core, const tl_race *race)
 {
-    tl_watch *watch = core->watch;
-    bool *reported = &watch->has_raced[is_same_core(&race->earlier, &race->later)];
+    bool *reported = &block->has_raced[is_same_core(&race->earlier, &race->later)];
     if (!*reported)
-        tl_report_race(core->report, watch->launch->program, race);
+        tl_report_race(core->report, block->launch->run->program, race);
     *reported = true;
 }
 
-static void sentence(tl_core *core, const tl_use *use, const tl_race *race)
+static void report_or_defer(tl_block_races *block, const tl_core *core, const tl_use *use,
+                            const tl_race *race)
 {
-    tl_watch *watch = core->watch;
-    if (!use->has_bytes || !may_be_harmless(&race->earlier, &race->later) || watch->is_in_doubt) {
-        report_once(core, race);
+    if (!use->has_bytes || !may_be_benign(&race->earlier, &race->later) ||
+        block->has_pending_race) {
+        report_once(block, core, race);
         return;
     }
-    watch->bytes_before = digest_of(use->view);
-    watch->doubtful = *race;
-    watch->is_in_doubt = true;
+    block->digest_before = digest_of(use->view);
+    block->pending_race = *race;
+    block->has_pending_race = true;
 }
 
-void tl_settle_doubtful_race(const tl_core *core, const tl_view *views)
+void tl_settle_pending_race(tl_block_races *block, const tl_core *core, const tl_view *views)
 {
-    tl_watch *watch = core->watch;
-    if (digest_of(&views[watch->doubtful.later.operand]) != watch->bytes_before)
-        report_once(core, &watch->doubtful);
-    watch->is_in_doubt = false;
+    if (digest_of(&views[block->pending_race.later.operand]) != block->digest_before)
+        report_once(block, core, &block->pending_race);
+    block->has_pending_race = false;
 }
 
-static bool check_footprints(trial *t, tl_history *history, tl_records *records, tl_footprints all)
+static bool check_footprints(search *s, tl_history *history, tl_records *records, tl_footprints all)
 {
-    tl_access *access = &t->race.later;
+    tl_access *access = &s->race.later;
     for (int64_t i = 0; i < all.count; i++) {
         access->footprint = all.first;
         access->footprint.start += i * all.step;
-        tl_history_search(history, records, access, judge_in_launch, t);
+        tl_history_search(history, records, access, compare_with_earlier, s);
         if (!tl_history_add(history, records, access))
             return false;
     }
@@ -157,35 +168,43 @@ static tl_view whole_strips(const tl_view *view)
     return strips;
 }
 
-static bool check_view(trial *t, tl_history *history, tl_records *records, const tl_view *view,
+static bool check_view(search *s, tl_history *history, tl_records *records, const tl_view *view,
                        int64_t offset)
 {
     if (!tl_view_is_boxed(view))
-        return check_footprints(t, history, records, tl_footprints_of(view, offset));
+        return check_footprints(s, history, records, tl_footprints_of(view, offset));
     tl_view lines = view->across.length != 0 ? *view : tl_transposed(*view);
     tl_view strips = whole_strips(&lines);
     if (strips.rows > 0 &&
-        !check_footprints(t, history, records, tl_footprints_of(&strips, offset)))
+        !check_footprints(s, history, records, tl_footprints_of(&strips, offset)))
         return false;
     uint32_t done = strips.rows * lines.across.length;
     for (tl_piece piece = {.col = done}; done < lines.cols && tl_next_piece(&lines, &piece);) {
         int64_t start = offset + tl_element_offset(&lines, piece.row, piece.col);
-        if (!check_footprints(t, history, records, tl_footprints_of(&piece.view, start)))
+        if (!check_footprints(s, history, records, tl_footprints_of(&piece.view, start)))
             return false;
     }
     return true;
 }
 
-static tl_history *on_chip_history(tl_core *core, const tl_memory *memory)
+/* Gives the access its agent and epoch. */
+static void stamp(tl_block_races *block, const tl_core *core, tl_access *access)
 {
-    return &core->watch->on_chip[tl_owner_of(core, memory)][memory->space];
+    tl_core_clocks *own = tl_clocks_of(&block->clocks, core);
+    tl_pipe pipe = access->instr->pipe;
+    int agent = pipe == TL_PIPE_S && access->writes ? TL_SCALAR_WRITES : (int)pipe;
+    if (agent == TL_PIPE_S)
+        own->behind_scalar = ~0U;
+    access->agent = (uint8_t)(own->first_agent + agent);
+    access->epoch = own->epoch[agent];
+    access->block = (int32_t)core->block;
+    access->atomic_nodes = (uint32_t)block->launch->atomics.nodes.count;
 }
 
 static bool is_far(int64_t distance) { return distance <= -FAR_AWAY || distance >= FAR_AWAY; }
 
-bool tl_check_use(tl_core *core, const tl_use *use)
+bool tl_check_use(tl_block_races *block, const tl_core *core, const tl_use *use)
 {
-    tl_watch *watch = core->watch;
     const tl_view *view = use->view;
     const tl_memory *memory = view->memory;
     bool global = memory->space == TL_DDR;
@@ -193,36 +212,37 @@ bool tl_check_use(tl_core *core, const tl_use *use)
                    is_far(view->step)))
         return true;
 
-    trial t;
-    t.core = core;
-    t.races = t.silenced = 0;
-    t.found = false;
-    t.race.memory = memory;
-    t.race.by_cache_line = false;
-    t.race.later = (tl_access){.instr = use->instr,
+    search s;
+    s.block = block;
+    s.core = core;
+    s.races = s.silenced = 0;
+    s.found = false;
+    s.race.memory = memory;
+    s.race.by_cache_line = false;
+    s.race.later = (tl_access){.instr = use->instr,
                                .mutex_ids = use->mutex_ids,
                                .operand = (uint8_t)use->operand,
                                .writes = use->writes};
-    tl_order_stamp(core, use->instr->pipe, &t.race.later);
-    tl_records *records = global ? &watch->global->records : &watch->on_chip_records;
-    tl_history *history = global ? tl_history_at(watch->global, 2 * memory->alias_class)
-                                 : on_chip_history(core, memory);
-    if (!check_view(&t, history, records, view, use->offset + memory->alias_offset))
+    stamp(block, core, &s.race.later);
+    tl_records *records = global ? &block->global->records : &block->on_chip_records;
+    tl_history *history = global ? tl_history_at(block->global, 2 * memory->alias_class)
+                                 : &block->on_chip[tl_owner_of(core, memory)][memory->space];
+    if (!check_view(&s, history, records, view, use->offset + memory->alias_offset))
         return false;
-    if (t.found)
-        sentence(core, use, &t.race);
+    if (s.found)
+        report_or_defer(block, core, use, &s.race);
     if (!global || !use->writes || use->instr->pipe != TL_PIPE_S || use->instr->is_atomic)
         return true;
 
     /* The device aligns each allocation, wherever the host has put it. */
     int64_t line = (use->offset + memory->alias_offset) & -(int64_t)CACHE_LINE_BYTES;
-    bool has_raced = t.found;
-    t.found = false;
-    t.race.by_cache_line = true;
-    if (!check_footprints(&t, tl_history_at(watch->global, (2 * memory->alias_class) + 1), records,
+    bool has_raced = s.found;
+    s.found = false;
+    s.race.by_cache_line = true;
+    if (!check_footprints(&s, tl_history_at(block->global, (2 * memory->alias_class) + 1), records,
                           (tl_footprints){{line, CACHE_LINE_BYTES, 0, 1}, 1}))
         return false;
-    if (t.found && !has_raced)
-        tl_report_race(core->report, watch->launch->program, &t.race);
+    if (s.found && !has_raced)
+        tl_report_race(core->report, block->launch->run->program, &s.race);
     return true;
 }

@@ -1,8 +1,50 @@
-/* Finds accesses to common bytes, one of them a write, that nothing orders. */
+/* Finds accesses to common bytes, one of them a write, of which neither happens before the other.
+ */
 #ifndef TL_OBSERVERS_RACES_RACES_H
 #define TL_OBSERVERS_RACES_RACES_H
 
-#include "check/watch.h"
+#include <pthread.h>
+
+#include "observers/races/atomics.h"
+#include "observers/races/barriers.h"
+#include "observers/races/race_report.h"
+
+/* The histories of the arguments. */
+typedef struct tl_global_history {
+    tl_records records;
+    tl_scratch histories;
+} tl_global_history;
+
+/* What a launch's blocks share. */
+typedef struct tl_launch_races {
+    tl_run *run;
+
+    /* Co-scheduled blocks keep one history. */
+    tl_global_history shared;
+    tl_barriers barriers;
+    tl_atomic_graph atomics;
+
+    /* Others keep their own and hand it in, to be compared in block order once all have ended.
+     * That way no finding depends on the threads. */
+    pthread_mutex_t lock;
+    tl_list handed_in;
+    bool out_of_memory;
+} tl_launch_races;
+
+typedef struct tl_block_races {
+    tl_launch_races *launch;
+    tl_block_clocks clocks;
+    tl_records on_chip_records;
+    tl_history on_chip[TL_CORES_PER_BLOCK][TL_SPACES]; /* By the core that owns the buffer. */
+    tl_global_history own_global;
+    tl_global_history *global;
+
+    bool has_raced[2]; /* The current op: with another core, and within its own. */
+    /* A race of the current op that is benign if the op writes the bytes that are there already. */
+    bool has_pending_race;
+    tl_race pending_race;
+    uint64_t digest_before;
+} tl_block_races;
 
 /* One operand's use of memory. Its view's first element is `offset` bytes into the memory. */
 typedef struct tl_use {
@@ -15,10 +57,16 @@ typedef struct tl_use {
     bool has_bytes; /* view->data can be read, and shows what the op writes. */
 } tl_use;
 
-/* Between tl_order_lock and tl_order_unlock. False without memory. */
-bool tl_check_use(tl_core *core, const tl_use *use);
+/* An op counts once for each kind of race, however many uses it has. This starts the next. */
+static inline void tl_start_op(tl_block_races *block)
+{
+    block->has_raced[0] = block->has_raced[1] = false;
+}
+
+/* While the work holds its mutex ids. False without memory. */
+bool tl_check_use(tl_block_races *block, const tl_core *core, const tl_use *use);
 /* After the op has run; `views` are its operands'. */
-void tl_settle_doubtful_race(const tl_core *core, const tl_view *views);
+void tl_settle_pending_race(tl_block_races *block, const tl_core *core, const tl_view *views);
 
 bool tl_global_history_start(tl_global_history *global, const tl_program *program);
 void tl_global_history_free(tl_global_history *global);
@@ -29,8 +77,8 @@ static inline tl_history *tl_history_at(const tl_global_history *global, uint32_
     return (tl_history *)global->histories.data + number;
 }
 
-/* For blocks that did not run together. */
-void tl_hand_in_accesses(const tl_watch *watch);
-void tl_check_between_blocks(tl_launch_watch *launch, tl_report *report);
+/* For blocks that are not co-scheduled. */
+void tl_hand_in_accesses(const tl_block_races *block);
+void tl_check_between_blocks(tl_launch_races *launch, tl_report *report);
 
 #endif

@@ -1,9 +1,6 @@
-/* Races between the threads of one launch. To the other checkers, all of them are pipe V. */
-#include "observers/races/races.h"
+#include "observers/races/threads.h"
 
 #include <string.h>
-
-#include "ops/simt/simt.h"
 
 enum { FIRST_CAPACITY = 512 };
 
@@ -14,77 +11,130 @@ typedef struct visit {
 } visit;
 
 /* What has happened to the element that starts at an address. */
-typedef struct cell {
+typedef struct tl_element_history {
     const uint8_t *address;
     visit store;
     visit reads[2]; /* The latest, and the latest by another thread. */
     visit atomics[2];
-} cell;
+} tl_element_history;
 
-static cell *probe(cell *cells, size_t capacity, const uint8_t *address)
+/* The times of a thread's latest edges. */
+typedef struct thread_order {
+    uint64_t fenced;
+    uint64_t released;           /* Its last fence that an atomic has followed. */
+    uint64_t acquired;           /* Its last atomic. */
+    uint64_t met[TL_WARP_LANES]; /* Its last collective with each lane, if the launch has any. */
+} thread_order;
+
+static thread_order *order_of(const tl_thread_races *races, uint32_t thread)
 {
-    size_t at = ((uint64_t)(uintptr_t)address * UINT64_C(0x9E3779B97F4A7C15)) >> 32;
-    while (cells[at & (capacity - 1)].address != NULL &&
-           cells[at & (capacity - 1)].address != address)
-        at++;
-    return &cells[at & (capacity - 1)];
+    return (thread_order *)races->orders.data + thread;
 }
 
-static bool grow_table(tl_core *core)
+void tl_thread_races_free(tl_thread_races *races)
 {
-    tl_simt *simt = core->simt;
-    size_t capacity = simt->cell_capacity > 0 ? 2 * simt->cell_capacity : FIRST_CAPACITY;
-    cell *old = (cell *)core->simt_cells.data, *cells = calloc(capacity, sizeof *cells);
-    if (cells == NULL)
+    free(races->orders.data);
+    free(races->elements);
+}
+
+bool tl_thread_races_start(tl_thread_races *races, const tl_simt_plan *plan)
+{
+    races->time = races->last_barrier = races->element_count = races->capacity = 0;
+    if (tl_scratch_reserve(&races->orders, plan->thread_count * sizeof(thread_order)) == NULL)
         return false;
-    for (size_t i = 0; i < simt->cell_capacity; i++)
-        if (old[i].address != NULL)
-            *probe(cells, capacity, old[i].address) = old[i];
-    free(old);
-    core->simt_cells = (tl_scratch){(uint8_t *)cells, capacity * sizeof *cells};
-    simt->cell_capacity = capacity;
+    for (uint32_t i = 0; i < plan->thread_count; i++) {
+        thread_order *order = order_of(races, i);
+        order->fenced = order->released = order->acquired = 0;
+        if (plan->converges)
+            memset(order->met, 0, sizeof order->met);
+    }
     return true;
 }
 
-static cell *cell_at(tl_core *core, const uint8_t *address)
+void tl_follow_thread_edge(tl_thread_races *races, const tl_core *core, const tl_edge *edge)
 {
-    tl_simt *simt = core->simt;
-    if (2 * simt->cell_count >= simt->cell_capacity && !grow_table(core))
+    races->time++;
+    if (edge->kind == TL_EDGE_FENCE) {
+        order_of(races, core->simt->current)->fenced = races->time;
+    } else if (edge->kind == TL_EDGE_COLLECTIVE) {
+        for (uint32_t rest = edge->lanes; rest != 0; rest &= rest - 1)
+            order_of(races, edge->thread)->met[__builtin_ctz(rest)] = races->time;
+    } else {
+        races->last_barrier = races->time;
+    }
+    if (edge->kind == TL_EDGE_GRID_BARRIER) /* Other blocks must see each access anew. */
+        races->element_count = races->capacity = 0;
+}
+
+bool tl_has_fenced(const tl_thread_races *races, const tl_core *core)
+{
+    return order_of(races, core->simt->current)->fenced != 0;
+}
+
+static tl_element_history *probe(tl_element_history *table, size_t capacity, const uint8_t *address)
+{
+    size_t at = ((uint64_t)(uintptr_t)address * UINT64_C(0x9E3779B97F4A7C15)) >> 32;
+    while (table[at & (capacity - 1)].address != NULL &&
+           table[at & (capacity - 1)].address != address)
+        at++;
+    return &table[at & (capacity - 1)];
+}
+
+static bool grow_table(tl_thread_races *races)
+{
+    size_t capacity = races->capacity > 0 ? 2 * races->capacity : FIRST_CAPACITY;
+    tl_element_history *old = races->elements, *table = calloc(capacity, sizeof *table);
+    if (table == NULL)
+        return false;
+    for (size_t i = 0; i < races->capacity; i++)
+        if (old[i].address != NULL)
+            *probe(table, capacity, old[i].address) = old[i];
+    free(old);
+    races->elements = table;
+    races->capacity = capacity;
+    return true;
+}
+
+static tl_element_history *history_at(tl_thread_races *races, const uint8_t *address)
+{
+    if (2 * races->element_count >= races->capacity && !grow_table(races))
         return NULL;
-    cell *found = probe((cell *)core->simt_cells.data, simt->cell_capacity, address);
-    simt->cell_count += found->address == NULL;
+    tl_element_history *found = probe(races->elements, races->capacity, address);
+    races->element_count += found->address == NULL;
     found->address = address;
     return found;
 }
 
 /* By a barrier, by a collective of both lanes, or by a fence and an atomic on one side and a later
  * atomic on the other, as in a lock. */
-static bool is_ordered(const tl_simt *simt, const visit *earlier)
+static bool is_ordered(const tl_thread_races *races, const tl_simt *simt, const visit *earlier)
 {
     if (earlier->instr == NULL || earlier->thread == simt->current ||
-        earlier->time < simt->last_barrier)
+        earlier->time < races->last_barrier)
         return true;
-    const tl_thread *own = &simt->threads[simt->current], *other = &simt->threads[earlier->thread];
+    const thread_order *own = order_of(races, simt->current);
     if (simt->plan->converges && earlier->thread / TL_WARP_LANES == simt->current / TL_WARP_LANES &&
         earlier->time < own->met[earlier->thread % TL_WARP_LANES])
         return true;
-    return earlier->time < other->published && earlier->time < own->acquired;
+    return earlier->time < order_of(races, earlier->thread)->released &&
+           earlier->time < own->acquired;
 }
 
 static const char *verb_of(const tl_instr *instr)
 {
     if (instr->is_atomic)
         return "updates";
-    return instr->op == &tl_simt_store_op ? "writes" : "reads";
+    return tl_operand_of(instr, 0)->is & TL_WRITE ? "writes" : "reads";
 }
 
-static void report_race(tl_core *core, const tl_instr *instr, const visit *earlier)
+static void report_race(tl_core *core, const tl_step *step, const visit *earlier)
 {
+    const tl_instr *instr = step->instr;
     tl_origin origin = tl_origin_on(core, instr);
     const tl_value *offset = &instr->arg[1];
     int64_t index[TL_MAX_RANK] = {0};
     for (uint32_t axis = 0; axis < offset->count; axis++)
-        index[axis] = tl_item_at(core, instr, 1, axis);
+        index[axis] = tl_item_at(core, step, 1, axis);
     tl_phrase note = {""}, other_note = {""};
     tl_phrase_add(&note, "thread %u %s it", core->simt->current, verb_of(instr));
     tl_phrase_add(&other_note, "thread %u %s it", earlier->thread, verb_of(earlier->instr));
@@ -99,83 +149,62 @@ static void report_race(tl_core *core, const tl_instr *instr, const visit *earli
                     tl_list_phrase(index, (int)offset->count).text, tl_name_of(instr, 0));
 }
 
-static const visit *unordered_among(const tl_simt *simt, const visit *visits, int count)
+static const visit *unordered_among(const tl_thread_races *races, const tl_simt *simt,
+                                    const visit *visits, int count)
 {
     for (int i = 0; i < count; i++)
-        if (!is_ordered(simt, &visits[i]))
+        if (!is_ordered(races, simt, &visits[i]))
             return &visits[i];
     return NULL;
 }
 
 /* Several threads may store one value, as when any of them raises a flag. */
-static const visit *find_rival(const tl_simt *simt, const cell *seen, const tl_instr *instr,
-                               const tl_view *element, const void *stored)
+static const visit *find_conflict(const tl_thread_races *races, const tl_simt *simt,
+                                  const tl_element_history *seen, bool is_atomic,
+                                  const tl_element_access *access)
 {
-    const visit *rival = NULL;
-    if (stored == NULL || memcmp(stored, element->data, element->size) != 0)
-        rival = unordered_among(simt, &seen->store, 1);
-    if (rival == NULL && instr->op != &tl_simt_load_op)
-        rival = unordered_among(simt, seen->reads, 2);
-    if (rival == NULL && !instr->is_atomic)
-        rival = unordered_among(simt, seen->atomics, 2);
-    return rival;
+    const tl_view *element = access->element;
+    const visit *conflict = NULL;
+    if (access->stored == NULL || memcmp(access->stored, element->data, element->size) != 0)
+        conflict = unordered_among(races, simt, &seen->store, 1);
+    if (conflict == NULL && (access->is & TL_WRITE))
+        conflict = unordered_among(races, simt, seen->reads, 2);
+    if (conflict == NULL && !is_atomic)
+        conflict = unordered_among(races, simt, seen->atomics, 2);
+    return conflict;
 }
 
-static bool check_races(tl_core *core, const tl_instr *instr, const tl_view *element,
-                        const void *stored)
+bool tl_check_element(tl_thread_races *races, tl_block_races *block, tl_core *core,
+                      const tl_step *step, const tl_element_access *access)
 {
-    tl_simt *simt = core->simt;
-    cell *seen = cell_at(core, element->data);
+    const tl_instr *instr = step->instr;
+    const tl_view *element = access->element;
+    uint32_t thread = core->simt->current;
+    tl_element_history *seen = history_at(races, element->data);
     if (seen == NULL)
         return false;
-    const visit *rival = find_rival(simt, seen, instr, element, stored);
-    if (rival != NULL)
-        report_race(core, instr, rival);
+    const visit *conflict = find_conflict(races, core->simt, seen, instr->is_atomic, access);
+    if (conflict != NULL)
+        report_race(core, step, conflict);
 
     visit *latest = instr->is_atomic ? seen->atomics : seen->reads;
-    if (stored != NULL)
+    if (access->stored != NULL)
         latest = &seen->store;
-    else if (latest->thread != simt->current)
+    else if (latest->thread != thread)
         latest[1] = latest[0];
     bool is_repeat = latest->instr != NULL;
-    *latest = (visit){instr, ++simt->clock, simt->current};
+    *latest = (visit){instr, ++races->time, thread};
     if (instr->is_atomic) {
-        tl_thread *thread = &simt->threads[simt->current];
-        thread->published = thread->fenced;
-        thread->acquired = simt->clock;
+        order_of(races, thread)->released = order_of(races, thread)->fenced;
+        order_of(races, thread)->acquired = races->time;
     }
     if (is_repeat)
         return true;
-    memset(core->watch->has_raced, 0, sizeof core->watch->has_raced);
-    return tl_check_use(core, &(tl_use){.instr = instr,
-                                        .view = element,
-                                        .offset = element->data - element->memory->base,
-                                        .mutex_ids = simt->mutex_ids,
-                                        .writes = instr->op != &tl_simt_load_op});
-}
-
-bool tl_simt_watch(tl_core *core, const tl_instr *instr, const tl_view *element, const void *stored)
-{
-    const tl_memory *memory = element->memory;
-    if (memory->space == TL_DDR && !memory->may_be_written)
-        return true;
-    if (!check_races(core, instr, element, stored))
-        return tl_fail_out_of_memory(core->report);
-    uint32_t is = tl_operand_of(instr, 0)->is & (TL_READ | TL_WRITE);
-    if (instr->is_atomic && instr->op->kernel == TL_ATOMIC_EXCH)
-        is = TL_WRITE; /* It may be what first fills the element. */
-    return tl_follow(core, instr, instr->is_atomic ? TL_FLOW_LANEWISE : TL_FLOW_NONE,
-                     &(tl_port){element, is, 0}, 1);
-}
-
-/* Hand-overs between cores are the scalar pipe's, so a fence first tells that pipe of V's work. */
-bool tl_simt_watch_hand_over(tl_core *core, const tl_instr *instr, const void *element,
-                             bool changed)
-{
-    if (changed && core->simt->threads[core->simt->current].fenced != 0)
-        tl_order_pipes(core, TL_PIPE_V, TL_PIPE_S);
-    if (!tl_order_atomic(core, instr, element, changed))
-        return false;
-    tl_order_lock(core, TL_PIPE_V, 0);
-    return true;
+    tl_start_op(block);
+    return tl_check_use(block, core,
+                        &(tl_use){.instr = instr,
+                                  .view = element,
+                                  .offset = element->data - element->memory->base,
+                                  .mutex_ids = core->function_mutex_ids,
+                                  .writes = (access->is & TL_WRITE) != 0});
 }

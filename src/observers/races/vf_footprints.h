@@ -3,8 +3,7 @@
 #ifndef TL_OBSERVERS_RACES_VF_FOOTPRINTS_H
 #define TL_OBSERVERS_RACES_VF_FOOTPRINTS_H
 
-#include "observers/races/footprint.h"
-#include "events/vf_span.h"
+#include "observers/races/races.h"
 
 /* What one instruction has touched, and not yet handed over. */
 typedef struct tl_vf_site {
@@ -17,27 +16,33 @@ typedef struct tl_vf_site {
     tl_footprint band; /* Earlier sets of rows that lie side by side, as block copies leave them. */
 } tl_vf_site;
 
+/* A core's. Starts as {0}. */
 typedef struct tl_vf_footprints {
-    const tl_value *tiles; /* The function's arguments. */
-    uint32_t mutex_ids;
+    tl_block_races *block;
+    tl_core *core;
+    const tl_step *steps; /* The core's; NULL at the start of a block. */
+    tl_scratch sites;     /* One for each of those. */
     tl_vf_site *first_open, *last_open;
 } tl_vf_footprints;
 
-void tl_vf_footprints_begin(tl_vf_footprints *all, const tl_core *core, const tl_value *tiles,
-                            bool locks);
+/* All return false without memory. */
 
-/* The rest return false without memory. */
+bool tl_vf_footprints_begin(tl_vf_footprints *all, tl_block_races *block, tl_core *core);
+bool tl_vf_footprints_end(tl_vf_footprints *all);
+bool tl_vf_start_run(tl_vf_footprints *all, const tl_step *step, tl_vf_span span);
 
-bool tl_vf_footprints_end(tl_vf_footprints *all, tl_core *core);
-bool tl_vf_start_run(tl_vf_footprints *all, tl_core *core, tl_vf_site *site, tl_vf_span span);
-
-static inline bool tl_vf_add_footprint(tl_vf_footprints *all, tl_core *core, tl_vf_site *site,
-                                       tl_vf_span span)
+static inline tl_vf_site *tl_vf_site_of(const tl_vf_footprints *all, const tl_step *step)
 {
+    return (tl_vf_site *)all->sites.data + (step - all->steps);
+}
+
+static inline bool tl_vf_add_footprint(tl_vf_footprints *all, const tl_step *step, tl_vf_span span)
+{
+    tl_vf_site *site = tl_vf_site_of(all, step);
     tl_vf_span *run = &site->run;
     if (!site->is_open || span.first < run->first || span.first > run->end ||
         span.first >= site->limit || span.writes != run->writes)
-        return tl_vf_start_run(all, core, site, span);
+        return tl_vf_start_run(all, step, span);
     run->end = span.end > run->end ? span.end : run->end;
     return true;
 }

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "base/silence.h"
-#include "exec/exec.h"
 
 enum { LINE_BYTES = 64 };
 
@@ -14,12 +13,12 @@ typedef struct tl_vf_line {
     const tl_instr *store;
 } tl_vf_line;
 
-void tl_vf_stores_finish(tl_vf_stores *stores, bool before_loads, bool before_stores)
+void tl_vf_stores_finish(tl_vf_stores *stores, unsigned orders)
 {
     tl_vf_pending none = {++stores->period, UINT32_MAX, 0};
-    if (before_loads)
+    if (orders & TL_STORES_BEFORE_LOADS)
         stores->pending[0] = none;
-    if (before_stores)
+    if (orders & TL_STORES_BEFORE_STORES)
         stores->pending[1] = none;
 }
 
@@ -27,7 +26,7 @@ bool tl_vf_stores_begin(tl_vf_stores *stores, const tl_core *core)
 {
     if (stores->lines == NULL)
         stores->lines = calloc(core->buffer[TL_VEC].size / LINE_BYTES, sizeof *stores->lines);
-    tl_vf_stores_finish(stores, true, true);
+    tl_vf_stores_finish(stores, TL_STORES_BEFORE_LOADS | TL_STORES_BEFORE_STORES);
     return stores->lines != NULL;
 }
 
@@ -46,7 +45,7 @@ static bool share_a_register(const tl_instr *store, const tl_instr *later)
 {
     int ours = tl_first_operand_of_kind(later, TL_VALIGN);
     int theirs = tl_first_operand_of_kind(store, TL_VALIGN);
-    if (ours >= 0 && theirs >= 0 && later->src[ours] == store->src[theirs])
+    if (ours >= 0 && theirs >= 0 && later->arg[ours].reg == store->arg[theirs].reg)
         return true;
     const char *name = register_of(store);
     return name[0] != 0 && strcmp(name, register_of(later)) == 0;
@@ -87,7 +86,7 @@ static uint64_t bytes_in_line(tl_vf_span span, uint32_t start)
     return span.end - start < LINE_BYTES ? bytes & ~(UINT64_MAX << (span.end - start)) : bytes;
 }
 
-void tl_vf_stores_meet(tl_vf_stores *stores, tl_core *core, const tl_instr *instr, tl_vf_span span)
+void tl_vf_check_stores(tl_vf_stores *stores, tl_core *core, const tl_instr *instr, tl_vf_span span)
 {
     uint64_t since = stores->pending[span.writes].since, period = stores->period;
     bool reported = false;

@@ -3,7 +3,7 @@
 #ifndef TL_OBSERVERS_RACES_VF_STORES_H
 #define TL_OBSERVERS_RACES_VF_STORES_H
 
-#include "events/vf_span.h"
+#include "events/observer.h"
 
 /* The stores that a later load, or a later store, may overtake. */
 typedef struct tl_vf_pending {
@@ -20,8 +20,10 @@ typedef struct tl_vf_stores {
 
 /* False without memory. */
 bool tl_vf_stores_begin(tl_vf_stores *stores, const tl_core *core);
-void tl_vf_stores_finish(tl_vf_stores *stores, bool before_loads, bool before_stores);
-void tl_vf_stores_meet(tl_vf_stores *stores, tl_core *core, const tl_instr *instr, tl_vf_span span);
+/* `orders` are those of a vf.mem_bar. */
+void tl_vf_stores_finish(tl_vf_stores *stores, unsigned orders);
+void tl_vf_check_stores(tl_vf_stores *stores, tl_core *core, const tl_instr *instr,
+                        tl_vf_span span);
 
 static inline bool tl_vf_may_be_pending(const tl_vf_pending *pending, tl_vf_span span)
 {
@@ -33,7 +35,7 @@ static inline void tl_vf_check_barrier(tl_vf_stores *stores, tl_core *core, cons
 {
     if (span.writes || tl_vf_may_be_pending(&stores->pending[0], span) ||
         tl_vf_may_be_pending(&stores->pending[1], span))
-        tl_vf_stores_meet(stores, core, instr, span);
+        tl_vf_check_stores(stores, core, instr, span);
 }
 
 #endif

@@ -4,9 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "check/watch.h"
 #include "machine/fractal.h"
-#include "exec/call.h"
 
 enum { MAX_SHOWN = 64, MAX_SHOWN_BYTES = 1 << 22 };
 
@@ -65,7 +63,7 @@ static shown shown_operand(const tl_shown_op *op, int i)
         result.whole = result.touched = *used;
         result.valid_rows = used->rows;
         result.valid_cols = used->cols;
-        result.is_copy = (call->strayed & TL_BIT(i)) != 0;
+        result.is_copy = (call->out_of_bounds & TL_BIT(i)) != 0;
         result.first_byte =
             result.is_copy ? call->window[i].offset : used->data - used->memory->base;
         result.is_copy |= !is_in_memory(used);
@@ -179,7 +177,7 @@ static const tl_cell *shadow_of(const tl_shown_op *op, const shown *s, const tl_
     if (s->is_copy || view->memory->space == TL_DDR)
         return NULL;
     tl_cell *cells = (tl_cell *)reserve(op, &op->recorder->cells, bytes_of(view) * sizeof *cells);
-    return cells != NULL && tl_read_shadow(op->core, view, cells) ? cells : NULL;
+    return cells != NULL && tl_read_cells(op->core, view, cells) ? cells : NULL;
 }
 
 /* The view's elements, row by row; NULL if they are too many. */
@@ -296,6 +294,6 @@ unsigned tl_nonfinite_among(const tl_shown_op *op, uint32_t role)
     for (int i = 0; role == TL_READ && tl_operand_of(op->instr, i)->name != NULL; i++)
         if (tl_kind_of(&op->instr->arg[i]) == TL_SCALAR &&
             !tl_dtype_in(tl_type_of(op->instr, i)->dtype, TL_INTS | TL_DT(BOOL)))
-            found |= kind_of(tl_number_at(op->core, op->instr, i).f);
+            found |= kind_of(op->core->slot[op->instr->arg[i].reg->index].number.f);
     return found;
 }

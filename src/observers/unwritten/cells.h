@@ -70,19 +70,19 @@ static inline void tl_fill_cells(tl_cell *cells, size_t count, tl_cell cell)
 }
 
 /* Makes the cells unwritten. One that is already keeps its source. */
-static inline void tl_spoil_cells(tl_cell *cells, size_t count, tl_source_id source)
+static inline void tl_taint_cells(tl_cell *cells, size_t count, tl_source_id source)
 {
-    const tl_cell spoilt = {.unwritten = UINT8_MAX, .read_at = source};
+    const tl_cell tainted = {.unwritten = UINT8_MAX, .read_at = source};
     uint32_t unwritten = tl_cell_bits((tl_cell){.unwritten = UINT8_MAX});
     size_t i = 0;
     for (; i + 4 <= count; i += 4) {
         tl_four_cells *at = (tl_four_cells *)(cells + i);
         tl_four_cells written = (tl_four_cells)((*at & unwritten) == 0);
-        *at = (*at & ~written) | (tl_cell_bits(spoilt) & written);
+        *at = (*at & ~written) | (tl_cell_bits(tainted) & written);
     }
     for (; i < count; i++)
         if (cells[i].unwritten == 0)
-            cells[i] = spoilt;
+            cells[i] = tainted;
 }
 
 #endif

@@ -1,9 +1,7 @@
 #include "observers/unwritten/default_compact.h"
 
-#include "check/watch.h"
 #include "machine/fractal.h"
-#include "ops/cube/fixpipe.h"
-#include "exec/exec.h"
+#include "observers/unwritten/state.h"
 
 static bool is_compact_by_default(const tl_tile_type *type)
 {
@@ -13,7 +11,8 @@ static bool is_compact_by_default(const tl_tile_type *type)
 static bool is_written(const tl_core *core, const tl_view *view)
 {
     const tl_memory *memory = view->memory;
-    tl_shadow *shadow = &core->watch->flows.shadow[tl_owner_of(core, memory)][memory->space];
+    tl_shadow *shadow =
+        &tl_unwritten_of(core)->flows.shadow[tl_owner_of(core, memory)][memory->space];
     if (shadow->state == NULL || tl_view_is_empty(view) ||
         (size_t)(view->data - memory->base) + tl_view_span(view) > memory->size)
         return false;
@@ -35,7 +34,7 @@ static tl_view loose_view(tl_tile tile)
 bool tl_read_follows_compact(const tl_instr *instr, const tl_tile_type *type)
 {
     if (type->space == TL_ACC && instr->pipe == TL_PIPE_FIX)
-        return tl_drain_follows_compact(instr);
+        return !instr->ignores_compact;
     return tl_kind_of(&instr->arg[0]) != TL_TENSOR;
 }
 
@@ -74,8 +73,9 @@ bool tl_is_unwritten_by_default(const tl_source *source)
     if (instr->op->family->run == NULL || tl_kind_of(&instr->arg[source->operand]) != TL_TILE)
         return false;
     if (instr->pipe != TL_PIPE_M)
-        return tl_misreads_by_default(core, instr, tl_handle_at(core, instr, source->operand));
-    const tl_pitches *pitches = &core->watch->pitches;
+        return tl_misreads_by_default(core, instr,
+                                      core->slot[instr->arg[source->operand].reg->index].handle);
+    const tl_pitches *pitches = &tl_unwritten_of(core)->pitches;
     const tl_tile_use *read = &pitches->last_read[source->memory->space];
     if (read->instr != instr || read->operand != source->operand)
         return false;

@@ -5,8 +5,8 @@
 #include "observers/unwritten/flow_report.h"
 #include "observers/unwritten/padding.h"
 #include "observers/unwritten/rerun.h"
-#include "check/watch.h"
-#include "exec/call.h"
+#include "observers/unwritten/scalars.h"
+#include "observers/unwritten/state.h"
 
 void tl_flows_start(tl_flows *flows)
 {
@@ -134,7 +134,7 @@ static bool is_whole_mask(tl_shadow *shadow, const tl_port *mask, const tl_view 
 
 static bool open_shadows(tl_core *core, wiring *w)
 {
-    tl_flows *flows = &core->watch->flows;
+    tl_flows *flows = &tl_unwritten_of(core)->flows;
     for (int i = 0; i < w->count; i++) {
         const tl_port *port = &w->ports[i];
         const tl_memory *memory = port->view->memory;
@@ -156,20 +156,20 @@ static bool open_shadows(tl_core *core, wiring *w)
 /* Returns whether the step has a mask to select by that needs a closer look. */
 static bool scan_inputs(const tl_transfer *transfer, wiring *w)
 {
-    bool doubts_mask = false;
+    bool needs_mask_check = false;
     for (int i = 0; i < w->count; i++) {
         const tl_port *port = &w->ports[i];
         if (!(port->is & TL_READ) || w->shadow[i] == NULL)
             continue;
         if (port == w->first_input && transfer->flow == TL_FLOW_SELECT) {
-            doubts_mask = !is_whole_mask(w->shadow[i], port, w->output->view);
-            if (!doubts_mask)
+            needs_mask_check = !is_whole_mask(w->shadow[i], port, w->output->view);
+            if (!needs_mask_check)
                 continue;
         }
         w->has[i] = act(w->shadow[i], port, SCAN, NULL);
         *(port == w->first_input ? &w->first_has : &w->others_have) |= w->has[i];
     }
-    return doubts_mask;
+    return needs_mask_check;
 }
 
 static bool overlaps_an_output(const wiring *w, const tl_view *view)
@@ -199,13 +199,13 @@ static void clean_outputs(const wiring *w)
             act(w->shadow[i], &w->ports[i], CLEAN, NULL);
 }
 
-static tl_lanes lanes_of(const tl_port *port, tl_cell *cells)
+static tl_cell_grid lanes_of(const tl_port *port, tl_cell *cells)
 {
     const tl_view *view = port->view;
-    return (tl_lanes){port, cells, view->rows, view->cols, view->size};
+    return (tl_cell_grid){port, cells, view->rows, view->cols, view->size};
 }
 
-static uint32_t offset_of_cell(const tl_lanes *lanes, size_t index)
+static uint32_t offset_of_cell(const tl_cell_grid *lanes, size_t index)
 {
     uint32_t lane = (uint32_t)(index / lanes->size);
     const tl_view *view = lanes->port->view;
@@ -220,7 +220,7 @@ static bool is_unread(const tl_cell *cell)
 }
 
 /* This step is the source of the unwritten bytes that no op has carried yet. */
-static void claim_unread_bytes(const tl_transfer *transfer, const tl_lanes *in)
+static void claim_unread_bytes(const tl_transfer *transfer, const tl_cell_grid *in)
 {
     size_t first = 0, end = tl_cell_count(in);
     while (first < end && !is_unread(&in->cells[first]))
@@ -230,7 +230,7 @@ static void claim_unread_bytes(const tl_transfer *transfer, const tl_lanes *in)
     if (first == end)
         return;
     uint32_t from = offset_of_cell(in, first), to = offset_of_cell(in, end - 1);
-    tl_source_id id = tl_source_id_of(&transfer->core->watch->flows.sources,
+    tl_source_id id = tl_source_id_of(&tl_unwritten_of(transfer->core)->flows.sources,
                                       &(tl_source){.instr = transfer->instr,
                                                    .core = transfer->core,
                                                    .memory = in->port->view->memory,
@@ -254,7 +254,7 @@ static bool takes_numbers(tl_flow flow)
            flow != TL_FLOW_SELECT && flow != TL_FLOW_GATHER;
 }
 
-static void judge_input(const tl_transfer *transfer, const tl_lanes *in)
+static void judge_input(const tl_transfer *transfer, const tl_cell_grid *in)
 {
     bool steers = (in->port->is & TL_STEERS) != 0;
     size_t count = tl_cell_count(in);
@@ -285,7 +285,7 @@ static tl_cell *read_inputs(tl_transfer *transfer, const wiring *w, tl_cell *cel
     for (int i = 0; i < w->count; i++) {
         if (!(w->ports[i].is & TL_READ))
             continue;
-        tl_lanes *in = &transfer->in[transfer->inputs++];
+        tl_cell_grid *in = &transfer->in[transfer->inputs++];
         *in = lanes_of(&w->ports[i], cells);
         in->has = w->has[i];
         cells += tl_cell_count(in);
@@ -300,7 +300,8 @@ static tl_cell *read_inputs(tl_transfer *transfer, const wiring *w, tl_cell *cel
     tl_source_id scalar = tl_unwritten_scalar_data(transfer->core, transfer->instr);
     if (scalar == TL_NO_SOURCE || transfer->inputs == TL_MAX_OPERANDS)
         return cells;
-    transfer->in[transfer->inputs++] = (tl_lanes){NULL, cells, 1, 1, SCALAR_CELLS, TL_HAS_UNWRITTEN, true};
+    transfer->in[transfer->inputs++] =
+        (tl_cell_grid){NULL, cells, 1, 1, SCALAR_CELLS, TL_HAS_UNWRITTEN, true};
     for (int i = 0; i < SCALAR_CELLS; i++)
         *cells++ = (tl_cell){.unwritten = UINT8_MAX, .read_at = scalar};
     return cells;
@@ -315,7 +316,7 @@ static bool is_global_fill(const tl_transfer *transfer, const tl_port *port)
 static bool write_output(const tl_transfer *transfer, const tl_port *port, tl_shadow *shadow,
                          tl_cell *cells)
 {
-    tl_lanes out = lanes_of(port, cells);
+    tl_cell_grid out = lanes_of(port, cells);
     if (is_global_fill(transfer, port))
         out.rows = out.cols = 1;
     size_t count = tl_cell_count(&out);
@@ -340,16 +341,16 @@ static bool follow_slowly(tl_transfer *transfer, const wiring *w)
     size_t needed = 2 * (size_t)SCALAR_CELLS;
     for (const tl_port *port = w->ports; port < w->ports + w->count; port++) {
         needed += port->is & TL_READ ? cells_for(port) : 0;
-        needed += (port->is & TL_WRITE) && !is_global_fill(transfer, port) ? 2 * cells_for(port) : 0;
+        needed +=
+            (port->is & TL_WRITE) && !is_global_fill(transfer, port) ? 2 * cells_for(port) : 0;
     }
-    tl_cell *cells =
-        (tl_cell *)tl_scratch_reserve(&transfer->core->watch->flows.cells, needed * sizeof *cells);
+    tl_cell *cells = (tl_cell *)tl_scratch_reserve(&tl_unwritten_of(transfer->core)->flows.cells,
+                                                   needed * sizeof *cells);
     if (cells == NULL)
         return false;
     cells = read_inputs(transfer, w, cells);
-    if (transfer->instr->result_count > 0 &&
-        !tl_set_result_source(transfer->core, transfer->instr, tl_unwritten_in_any_input(transfer)))
-        return false;
+    if (transfer->instr->result_count > 0)
+        tl_taint_result(transfer->core, transfer->instr, tl_unwritten_in_any_input(transfer));
     blank_scratch_tiles(w);
     for (int i = 0; i < w->count; i++)
         if ((w->ports[i].is & TL_WRITE) && !tl_view_is_empty(w->ports[i].view) &&
@@ -362,7 +363,7 @@ static bool follow_slowly(tl_transfer *transfer, const wiring *w)
 static bool judge_mask_alone(tl_transfer *transfer, wiring *w)
 {
     const tl_port *mask = w->first_input;
-    tl_cell *cells = (tl_cell *)tl_scratch_reserve(&transfer->core->watch->flows.cells,
+    tl_cell *cells = (tl_cell *)tl_scratch_reserve(&tl_unwritten_of(transfer->core)->flows.cells,
                                                    cells_for(mask) * sizeof *cells);
     if (cells == NULL)
         return false;
@@ -393,7 +394,7 @@ static bool follow(tl_transfer *transfer, const tl_port *ports, int count)
     if (!stays_on_chip && !takes_numbers(transfer->flow) && transfer->flow != TL_FLOW_GATHER)
         has &= ~(unsigned)TL_HAS_MASK;
     if (has != 0 || (stays_on_chip && (w.output->is & TL_PARTLY)) ||
-        (transfer->core->holds_unwritten &&
+        (transfer->core->has_taint &&
          tl_unwritten_scalar_data(transfer->core, transfer->instr) != TL_NO_SOURCE))
         return follow_slowly(transfer, &w);
 
@@ -404,13 +405,13 @@ static bool follow(tl_transfer *transfer, const tl_port *ports, int count)
     return true;
 }
 
-bool tl_follow(tl_core *core, const tl_instr *instr, tl_flow flow, const tl_port *ports, int count)
+bool tl_follow(tl_core *core, const tl_step *step, tl_flow flow, const tl_port *ports, int count)
 {
     tl_transfer transfer;
     transfer.core = core;
-    transfer.instr = instr;
+    transfer.instr = step->instr;
     transfer.call = NULL;
-    transfer.flow = flow == TL_FLOW_GATHER ? TL_FLOW_NONE : flow;
+    transfer.flow = flow;
     return follow(&transfer, ports, count) || tl_fail_out_of_memory(core->report);
 }
 
@@ -430,18 +431,18 @@ bool tl_follow_call(tl_call *call)
 {
     const tl_instr *instr = call->instr;
     tl_port ports[TL_MAX_OPERANDS];
-    tl_view strays[TL_MAX_OPERANDS];
+    tl_view outside[TL_MAX_OPERANDS];
     int count = 0;
     for (unsigned rest = instr->touches; rest != 0; rest &= rest - 1) {
         int i = __builtin_ctz(rest);
         tl_port *port = &ports[count++];
         *port = (tl_port){&call->arg[i], tl_operand_of(instr, i)->is, i};
         if (!(port->is & (TL_READ | TL_WRITE))) {
-            port->view = &((const tl_tile *)tl_handle_at(call->core, instr, i))->view;
-        } else if ((call->strayed & TL_BIT(i)) && is_on_chip(port->view)) {
-            strays[i] = call->arg[i]; /* It has its own finding, and no shadow. */
-            strays[i].rows = 0;
-            port->view = &strays[i];
+            port->view = &((const tl_tile *)tl_handle_at(call->core, call->step, i))->view;
+        } else if ((call->out_of_bounds & TL_BIT(i)) && is_on_chip(port->view)) {
+            outside[i] = call->arg[i]; /* It has its own finding, and no shadow. */
+            outside[i].rows = 0;
+            port->view = &outside[i];
         }
     }
     tl_transfer transfer;

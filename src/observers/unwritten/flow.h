@@ -22,12 +22,9 @@ typedef struct tl_flows {
 void tl_flows_start(tl_flows *flows);
 void tl_flows_release(tl_flows *flows);
 
-/* For an op with its own `exec`, when core->watch is set: call it before touching the memory, which
- * must be in bounds, once or for each part of the work. What is written without it counts as
- * unwritten, and turns into poison. The instruction's scalar operands and result are followed too:
- * if that sets core->holds_unwritten, the op must end the core's turn.
- * TL_FLOW_GATHER counts as TL_FLOW_NONE here. Returns false after an error. */
-bool tl_follow(tl_core *core, const tl_instr *instr, tl_flow flow, const tl_port *ports, int count);
+/* For an op with its own `exec`, before it touches the memory, which must be in bounds. Its scalar
+ * operands and result are followed too. Returns false after an error. */
+bool tl_follow(tl_core *core, const tl_step *step, tl_flow flow, const tl_port *ports, int count);
 
 /* One cell for each byte of an on-chip view, row by row. False without memory. */
 bool tl_read_shadow(tl_core *core, const tl_view *view, tl_cell *cells);

@@ -2,8 +2,7 @@
 
 #include "base/silence.h"
 #include "observers/unwritten/default_compact.h"
-#include "check/watch.h"
-#include "exec/exec.h"
+#include "observers/unwritten/state.h"
 
 /* A finding that is being put together. */
 typedef struct draft {
@@ -33,7 +32,7 @@ static void finish(draft *d, tl_core *core, const char *code)
 
 static const tl_source *source_of(const tl_core *core, tl_source_id id)
 {
-    return &core->watch->flows.sources.at[id];
+    return &tl_unwritten_of(core)->flows.sources.at[id];
 }
 
 bool tl_is_flow_silenced(const tl_core *core, const tl_instr *instr, const char *code,
@@ -162,7 +161,8 @@ static const tl_source *nearest_mask(const tl_transfer *transfer, const tl_cell 
     return source_of(transfer->core, TL_UNKNOWN_SOURCE);
 }
 
-void tl_report_not_a_mask(const tl_transfer *transfer, const tl_view *out, uint32_t row, uint32_t col)
+void tl_report_not_a_mask(const tl_transfer *transfer, const tl_view *out, uint32_t row,
+                          uint32_t col)
 {
     const tl_port *port = transfer->in[0].port;
     const tl_view *view = port->view;

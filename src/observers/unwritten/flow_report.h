@@ -17,6 +17,7 @@ void tl_report_unwritten(tl_core *core, const tl_instr *instr, tl_source_id id, 
                          int operand);
 void tl_report_mask_as_number(const tl_transfer *transfer, const tl_port *port, tl_source_id id);
 /* The bit of the step's first input that should pick element [row, col] of `out` is no mask's. */
-void tl_report_not_a_mask(const tl_transfer *transfer, const tl_view *out, uint32_t row, uint32_t col);
+void tl_report_not_a_mask(const tl_transfer *transfer, const tl_view *out, uint32_t row,
+                          uint32_t col);
 
 #endif

@@ -5,30 +5,33 @@
 #include "observers/unwritten/flow_report.h"
 #include "observers/unwritten/padding.h"
 #include "observers/unwritten/rerun.h"
-#include "check/watch.h"
+#include "observers/unwritten/state.h"
 
-static tl_sources *sources_of(const tl_transfer *transfer) { return &transfer->core->watch->flows.sources; }
+static tl_sources *sources_of(const tl_transfer *transfer)
+{
+    return &tl_unwritten_of(transfer->core)->flows.sources;
+}
 
-static bool reaches(const tl_lanes *in, size_t row, size_t col)
+static bool reaches(const tl_cell_grid *in, size_t row, size_t col)
 {
     return in->is_scalar || (row < in->rows && col < in->cols);
 }
 
-static tl_source_id unwritten_in_lane(const tl_lanes *in, size_t row, size_t col)
+static tl_source_id unwritten_in_lane(const tl_cell_grid *in, size_t row, size_t col)
 {
     return (in->has & TL_HAS_UNWRITTEN) && reaches(in, row, col)
                ? tl_unwritten_among(tl_lane(in, row, col), in->size)
                : TL_NO_SOURCE;
 }
 
-static tl_source_id unwritten_in_row(const tl_lanes *in, size_t row)
+static tl_source_id unwritten_in_row(const tl_cell_grid *in, size_t row)
 {
     return in->has & TL_HAS_UNWRITTEN
                ? tl_unwritten_among(tl_lane(in, row, 0), (size_t)in->cols * in->size)
                : TL_NO_SOURCE;
 }
 
-static tl_source_id unwritten_anywhere(const tl_lanes *in)
+static tl_source_id unwritten_anywhere(const tl_cell_grid *in)
 {
     return in->has & TL_HAS_UNWRITTEN ? tl_unwritten_among(in->cells, tl_cell_count(in))
                                       : TL_NO_SOURCE;
@@ -43,20 +46,21 @@ tl_source_id tl_unwritten_in_any_input(const tl_transfer *transfer)
 }
 
 /* Makes `count` lanes unwritten. One that is already keeps its source. */
-static void spoil(const tl_lanes *out, size_t row, size_t col, size_t count, tl_source_id source)
+static void taint(const tl_cell_grid *out, size_t row, size_t col, size_t count,
+                  tl_source_id source)
 {
     if (source != TL_NO_SOURCE)
-        tl_spoil_cells(tl_lane(out, row, col), count * out->size, source);
+        tl_taint_cells(tl_lane(out, row, col), count * out->size, source);
 }
 
 /* Lanes of one row that are unwritten, and from one source. */
-typedef struct spoilt_run {
+typedef struct tainted_run {
     size_t row, col, count;
     tl_source_id source;
-} spoilt_run;
+} tainted_run;
 
 /* Steps to the next run of `in` within [rows, cols]. Start with a zeroed one. */
-static bool next_spoilt_run(const tl_lanes *in, size_t rows, size_t cols, spoilt_run *run)
+static bool next_tainted_run(const tl_cell_grid *in, size_t rows, size_t cols, tainted_run *run)
 {
     if (!(in->has & TL_HAS_UNWRITTEN))
         return false;
@@ -74,24 +78,24 @@ static bool next_spoilt_run(const tl_lanes *in, size_t rows, size_t cols, spoilt
         cells = tl_lane(in, run->row, col);
         size_t alike =
             in->is_scalar ? cols : tl_equal_at_start(cells, (cols - col) * in->size) / in->size;
-        *run =
-            (spoilt_run){run->row, col, alike > 0 ? alike : 1, tl_unwritten_among(cells, in->size)};
+        *run = (tainted_run){run->row, col, alike > 0 ? alike : 1,
+                             tl_unwritten_among(cells, in->size)};
         return true;
     }
     return false;
 }
 
-static void spoil_lanewise(const tl_lanes *out, const tl_lanes *in)
+static void taint_lanewise(const tl_cell_grid *out, const tl_cell_grid *in)
 {
-    for (spoilt_run run = {0}; next_spoilt_run(in, out->rows, out->cols, &run);)
-        spoil(out, run.row, run.col, run.count, run.source);
+    for (tainted_run run = {0}; next_tainted_run(in, out->rows, out->cols, &run);)
+        taint(out, run.row, run.col, run.count, run.source);
 }
 
-/* An input that is no element for element copy, such as a scale, spoils whole lanes. */
-static void follow_bits(const tl_lanes *out, const tl_lanes *in)
+/* An input that is no element for element copy, such as a scale, taints whole lanes. */
+static void follow_bits(const tl_cell_grid *out, const tl_cell_grid *in)
 {
     if (in->size != out->size || in->is_scalar) {
-        spoil_lanewise(out, in);
+        taint_lanewise(out, in);
         return;
     }
     size_t count = (size_t)(in->cols < out->cols ? in->cols : out->cols) * out->size;
@@ -130,7 +134,7 @@ static uint8_t bits_between(size_t col, size_t end)
     return (uint8_t)((TL_BIT(count) - 1) << (col % 8));
 }
 
-static void follow_compare(const tl_transfer *transfer, const tl_lanes *out)
+static void follow_compare(const tl_transfer *transfer, const tl_cell_grid *out)
 {
     uint32_t cols = transfer->in[0].cols;
     tl_source_id made_at = tl_mask_source(transfer, out->port, TL_GRANULE_BITS);
@@ -138,8 +142,8 @@ static void follow_compare(const tl_transfer *transfer, const tl_lanes *out)
         for (size_t col = 0; col < cols; col += 8)
             tl_lane(out, row, 0)[col / 8] =
                 (tl_cell){.mask = bits_between(col, cols), .made_at = made_at};
-    for (const tl_lanes *in = transfer->in; in < transfer->in + transfer->inputs; in++) {
-        for (spoilt_run run = {0}; next_spoilt_run(in, out->rows, cols, &run);) {
+    for (const tl_cell_grid *in = transfer->in; in < transfer->in + transfer->inputs; in++) {
+        for (tainted_run run = {0}; next_tainted_run(in, out->rows, cols, &run);) {
             for (size_t col = run.col, end = col + run.count; col < end; col = (col | 7) + 1) {
                 tl_cell *cell = tl_lane(out, run.row, 0) + (col / 8);
                 cell->unwritten |= bits_between(col, end);
@@ -151,7 +155,7 @@ static void follow_compare(const tl_transfer *transfer, const tl_lanes *out)
 
 void tl_judge_mask(const tl_transfer *transfer, const tl_view *out)
 {
-    const tl_lanes *mask = &transfer->in[0];
+    const tl_cell_grid *mask = &transfer->in[0];
     const tl_source *sources = sources_of(transfer)->at;
     for (uint32_t row = 0; row < out->rows; row++) {
         const tl_cell *cells = tl_lane(mask, row, 0);
@@ -162,13 +166,14 @@ void tl_judge_mask(const tl_transfer *transfer, const tl_view *out)
             if (missing == 0 && tl_mask_pitch_fits(&sources[cell->made_at], out->rows, out->cols,
                                                    mask->port->view->pitch))
                 continue;
-            tl_report_not_a_mask(transfer, out, row, col + (missing != 0 ? __builtin_ctz(missing) : 0));
+            tl_report_not_a_mask(transfer, out, row,
+                                 col + (missing != 0 ? __builtin_ctz(missing) : 0));
             return;
         }
     }
 }
 
-static size_t clean_lanes_at_start(const tl_lanes *in, size_t row, size_t most)
+static size_t clean_lanes_at_start(const tl_cell_grid *in, size_t row, size_t most)
 {
     if (in->has == 0)
         return most;
@@ -179,19 +184,19 @@ static size_t clean_lanes_at_start(const tl_lanes *in, size_t row, size_t most)
 }
 
 /* A bit that is no mask's has had its finding, and picks nothing. */
-static void follow_select(const tl_transfer *transfer, const tl_lanes *out)
+static void follow_select(const tl_transfer *transfer, const tl_cell_grid *out)
 {
-    const tl_lanes *mask = &transfer->in[0];
+    const tl_cell_grid *mask = &transfer->in[0];
     for (size_t row = 0; row < out->rows; row++) {
         const tl_cell *cells = tl_lane(mask, row, 0);
         const uint8_t *bits = tl_row(mask->port->view, row);
         size_t written = out->cols;
-        for (const tl_lanes *in = mask + 1; in < transfer->in + transfer->inputs; in++)
+        for (const tl_cell_grid *in = mask + 1; in < transfer->in + transfer->inputs; in++)
             written = clean_lanes_at_start(in, row, written);
         for (size_t col = 0; col < out->cols; col++) {
             const tl_cell *cell = &cells[col / 8];
             if (col % 8 == 0 && col + 8 <= out->cols && (cell->mask & cell->unwritten) == 0xFF) {
-                spoil(out, row, col, 8, cell->read_at);
+                taint(out, row, col, 8, cell->read_at);
                 col += 7;
                 continue;
             }
@@ -200,7 +205,7 @@ static void follow_select(const tl_transfer *transfer, const tl_lanes *out)
                 continue;
             int picked = bits[col / 8] & bit ? 1 : 2;
             if (cell->unwritten & bit)
-                spoil(out, row, col, 1, cell->read_at);
+                taint(out, row, col, 1, cell->read_at);
             else if (col >= written && picked < transfer->inputs && transfer->in[picked].has != 0)
                 memcpy(tl_lane(out, row, col), tl_lane(&transfer->in[picked], row, col),
                        out->size * sizeof(tl_cell));
@@ -208,55 +213,55 @@ static void follow_select(const tl_transfer *transfer, const tl_lanes *out)
     }
 }
 
-static void follow_reduce(const tl_lanes *out, const tl_lanes *in)
+static void follow_reduce(const tl_cell_grid *out, const tl_cell_grid *in)
 {
-    for (spoilt_run run = {0}; next_spoilt_run(in, in->rows, in->cols, &run);)
-        spoil(out, out->rows > 1 ? run.row : 0, out->cols > 1 ? run.col : 0,
+    for (tainted_run run = {0}; next_tainted_run(in, in->rows, in->cols, &run);)
+        taint(out, out->rows > 1 ? run.row : 0, out->cols > 1 ? run.col : 0,
               out->cols > 1 ? run.count : 1, run.source);
 }
 
-static void follow_rows(const tl_lanes *out, const tl_lanes *in)
+static void follow_rows(const tl_cell_grid *out, const tl_cell_grid *in)
 {
     if (in->is_scalar || in->rows != out->rows) {
-        spoil(out, 0, 0, (size_t)out->rows * out->cols, unwritten_anywhere(in));
+        taint(out, 0, 0, (size_t)out->rows * out->cols, unwritten_anywhere(in));
         return;
     }
     for (size_t row = 0; row < out->rows; row++)
-        spoil(out, row, 0, out->cols, unwritten_in_row(in, row));
+        taint(out, row, 0, out->cols, unwritten_in_row(in, row));
 }
 
-static void follow_columns(const tl_lanes *out, const tl_lanes *in)
+static void follow_columns(const tl_cell_grid *out, const tl_cell_grid *in)
 {
     for (size_t col = 0; (in->has & TL_HAS_UNWRITTEN) && col < out->cols; col++) {
         tl_source_id source = TL_NO_SOURCE;
         for (size_t row = 0; row < in->rows && source == TL_NO_SOURCE; row++)
             source = unwritten_in_lane(in, row, col);
         for (size_t row = 0; source != TL_NO_SOURCE && row < out->rows; row++)
-            spoil(out, row, col, 1, source);
+            taint(out, row, col, 1, source);
     }
 }
 
-static void follow_contract(const tl_transfer *transfer, const tl_lanes *out)
+static void follow_contract(const tl_transfer *transfer, const tl_cell_grid *out)
 {
-    for (const tl_lanes *in = transfer->in; in < transfer->in + transfer->inputs; in++) {
+    for (const tl_cell_grid *in = transfer->in; in < transfer->in + transfer->inputs; in++) {
         if (in->is_scalar || in->port->view->memory == out->port->view->memory)
-            spoil_lanewise(out, in);
-        else if (tl_spoils_rows(in->port->view))
+            taint_lanewise(out, in);
+        else if (tl_taints_rows(in->port->view))
             follow_rows(out, in);
         else
             follow_columns(out, in);
     }
 }
 
-static void for_each_input(const tl_transfer *transfer, const tl_lanes *out,
-                           void (*follow)(const tl_lanes *, const tl_lanes *))
+static void for_each_input(const tl_transfer *transfer, const tl_cell_grid *out,
+                           void (*follow)(const tl_cell_grid *, const tl_cell_grid *))
 {
     for (int i = 0; i < transfer->inputs; i++)
         follow(out, &transfer->in[i]);
 }
 
 /* A mask that an op has placed has the pitch of its new tile. */
-static void forget_pitches(const tl_transfer *transfer, const tl_lanes *out)
+static void forget_pitches(const tl_transfer *transfer, const tl_cell_grid *out)
 {
     tl_source_id before = TL_NO_SOURCE, after = TL_NO_SOURCE;
     for (tl_cell *cell = out->cells, *end = cell + tl_cell_count(out); cell < end; cell++) {
@@ -274,11 +279,11 @@ static void forget_pitches(const tl_transfer *transfer, const tl_lanes *out)
     }
 }
 
-bool tl_apply_flow(const tl_transfer *transfer, const tl_lanes *out)
+bool tl_apply_flow(const tl_transfer *transfer, const tl_cell_grid *out)
 {
     switch (transfer->flow) {
     case TL_FLOW_LANEWISE:
-        for_each_input(transfer, out, spoil_lanewise);
+        for_each_input(transfer, out, taint_lanewise);
         return true;
     case TL_FLOW_COMPARE:
         follow_compare(transfer, out);
@@ -294,14 +299,14 @@ bool tl_apply_flow(const tl_transfer *transfer, const tl_lanes *out)
         return true;
     case TL_FLOW_NONE:
     case TL_FLOW_MIX:
-        spoil(out, 0, 0, (size_t)out->rows * out->cols, tl_unwritten_in_any_input(transfer));
+        taint(out, 0, 0, (size_t)out->rows * out->cols, tl_unwritten_in_any_input(transfer));
         return true;
     case TL_FLOW_COPY:
         for_each_input(transfer, out, follow_bits);
         break;
     case TL_FLOW_BITWISE:
         for_each_input(transfer, out, follow_bits);
-        tl_forgive_decided_bits(transfer, out);
+        tl_clear_decided_bits(transfer, out);
         break;
     case TL_FLOW_SELECT:
         follow_select(transfer, out);

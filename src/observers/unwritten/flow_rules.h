@@ -6,13 +6,13 @@
 #include "observers/unwritten/flow.h"
 
 /* The shadow of a port, row by row without gaps. That of a scalar is one element. */
-typedef struct tl_lanes {
+typedef struct tl_cell_grid {
     const tl_port *port;
     tl_cell *cells;
     uint32_t rows, cols, size;
     unsigned has; /* TL_HAS_ flags. */
     bool is_scalar;
-} tl_lanes;
+} tl_cell_grid;
 
 /* One run of an op. */
 typedef struct tl_transfer {
@@ -20,16 +20,17 @@ typedef struct tl_transfer {
     const tl_instr *instr;
     struct tl_call *call; /* NULL unless the op has `run`. */
     tl_flow flow;
-    tl_lanes in[TL_MAX_OPERANDS]; /* In the order of the ports, and then the unwritten scalars. */
+    tl_cell_grid
+        in[TL_MAX_OPERANDS]; /* In the order of the ports, and then the unwritten scalars. */
     int inputs;
 } tl_transfer;
 
-static inline size_t tl_cell_count(const tl_lanes *lanes)
+static inline size_t tl_cell_count(const tl_cell_grid *lanes)
 {
     return (size_t)lanes->rows * lanes->cols * lanes->size;
 }
 
-static inline tl_cell *tl_lane(const tl_lanes *lanes, size_t row, size_t col)
+static inline tl_cell *tl_lane(const tl_cell_grid *lanes, size_t row, size_t col)
 {
     return lanes->is_scalar ? lanes->cells
                             : lanes->cells + (((row * lanes->cols) + col) * lanes->size);
@@ -58,6 +59,6 @@ static inline bool tl_mask_pitch_fits(const tl_source *mask, uint32_t rows, uint
 void tl_judge_mask(const tl_transfer *transfer, const tl_view *out);
 
 /* Fills `out`, whose cells start clean. Returns false without memory. */
-bool tl_apply_flow(const tl_transfer *transfer, const tl_lanes *out);
+bool tl_apply_flow(const tl_transfer *transfer, const tl_cell_grid *out);
 
 #endif

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "check/watch.h"
+#include "observers/unwritten/state.h"
 
 enum { MOST_LINES = 4096 };
 
@@ -20,7 +20,7 @@ static tl_source_id claim(const tl_transfer *transfer, const tl_port *port, cons
     const tl_view *view = port->view;
     uint32_t first = (uint32_t)(view->data - view->memory->base);
     return tl_source_id_of(
-        &transfer->core->watch->flows.sources,
+        &tl_unwritten_of(transfer->core)->flows.sources,
         &(tl_source){.instr = transfer->instr,
                      .core = transfer->core,
                      .memory = view->memory,
@@ -32,9 +32,10 @@ static tl_source_id claim(const tl_transfer *transfer, const tl_port *port, cons
 }
 
 /* Returns false if the input holds a mask. */
-static bool gather_lines(const tl_transfer *transfer, const tl_port *port, tl_shadow *shadow, lines *out)
+static bool gather_lines(const tl_transfer *transfer, const tl_port *port, tl_shadow *shadow,
+                         lines *out)
 {
-    bool by_rows = tl_spoils_rows(port->view);
+    bool by_rows = tl_taints_rows(port->view);
     tl_view view = by_rows ? *port->view : tl_transposed(*port->view);
     tl_source_id claimed = TL_NO_SOURCE;
     view.cols = view.step == 0 ? 1 : view.cols;
@@ -60,10 +61,10 @@ static bool gather_lines(const tl_transfer *transfer, const tl_port *port, tl_sh
     return true;
 }
 
-static void spoil(tl_shadow *shadow, const tl_view *view, tl_source_id source)
+static void taint(tl_shadow *shadow, const tl_view *view, tl_source_id source)
 {
     for (tl_piece piece = {0}; tl_next_piece(view, &piece);)
-        tl_shadow_spoil(shadow, &piece.view, source);
+        tl_shadow_taint(shadow, &piece.view, source);
 }
 
 static void clean(tl_shadow *shadow, const tl_view *view)
@@ -73,15 +74,15 @@ static void clean(tl_shadow *shadow, const tl_view *view)
             tl_shadow_clean(shadow, &piece.view);
 }
 
-static void spoil_lines(tl_shadow *shadow, const tl_view *view, const lines *spoilt)
+static void spoil_lines(tl_shadow *shadow, const tl_view *view, const lines *tainted)
 {
-    for (uint32_t first = 0, end = 0; spoilt->any && first < spoilt->count; first = end) {
-        tl_source_id source = spoilt->source[first];
-        while (end < spoilt->count && spoilt->source[end] == source)
+    for (uint32_t first = 0, end = 0; tainted->any && first < tainted->count; first = end) {
+        tl_source_id source = tainted->source[first];
+        while (end < tainted->count && tainted->source[end] == source)
             end++;
         tl_view part = tl_view_part(view, first, 0, end - first, view->cols);
         if (source != TL_NO_SOURCE)
-            spoil(shadow, &part, source);
+            taint(shadow, &part, source);
     }
 }
 
@@ -96,8 +97,8 @@ static bool can_be_kept(tl_shadow *shadow, const tl_view *sums, const tl_view *o
     return true;
 }
 
-static bool follow_product(const tl_transfer *transfer, const tl_port *ports, tl_shadow *const *shadows,
-                           int count)
+static bool follow_product(const tl_transfer *transfer, const tl_port *ports,
+                           tl_shadow *const *shadows, int count)
 {
     const tl_view *out = ports[0].view;
     if (out->rows > MOST_LINES || out->cols > MOST_LINES)
@@ -116,16 +117,16 @@ static bool follow_product(const tl_transfer *transfer, const tl_port *ports, tl
         accumulates |= is_sums && in->data == out->data;
         if (tl_shadow_span_is_clean(shadows[i], in))
             continue;
-        if (is_sums
-                ? !can_be_kept(shadows[i], in, out)
-                : !gather_lines(transfer, &ports[i], shadows[i], tl_spoils_rows(in) ? &rows : &cols))
+        if (is_sums ? !can_be_kept(shadows[i], in, out)
+                    : !gather_lines(transfer, &ports[i], shadows[i],
+                                    tl_taints_rows(in) ? &rows : &cols))
             return false;
     }
     if (!accumulates)
         clean(shadows[0], out);
     tl_view columns = tl_transposed(*out);
     while (columns.cols > 0 && rows.source[columns.cols - 1] != TL_NO_SOURCE)
-        columns.cols--; /* Those rows are spoilt anyway. */
+        columns.cols--; /* Those rows are tainted anyway. */
     spoil_lines(shadows[0], &columns, &cols);
     spoil_lines(shadows[0], out, &rows);
     return true;
@@ -149,7 +150,8 @@ static int64_t clean_lines(tl_shadow *shadow, const tl_view *strip)
     return is_blank && first % PER_LINE == 0 ? (int64_t)(first / PER_LINE) : -1;
 }
 
-static bool follow_copy(const tl_transfer *transfer, const tl_port *ports, tl_shadow *const *shadows)
+static bool follow_copy(const tl_transfer *transfer, const tl_port *ports,
+                        tl_shadow *const *shadows)
 {
     tl_view to = *ports[0].view, from = *ports[1].view;
     if (!tl_view_is_boxed(&from) || to.memory == from.memory || to.rows != from.rows ||
@@ -176,7 +178,7 @@ static bool follow_copy(const tl_transfer *transfer, const tl_port *ports, tl_sh
             claimed = claim(transfer, &ports[1], &strip, written, by_rows);
         memset(tl_row(&strip.view, written), TL_POISON, (size_t)blank * TL_BLOCK_BYTES);
         tl_view part = tl_view_part(&to, strip.row + written, strip.col, blank, strip.view.cols);
-        spoil(shadows[0], &part, claimed);
+        taint(shadows[0], &part, claimed);
     }
     return true;
 }
@@ -187,7 +189,8 @@ bool tl_follow_padding(const tl_transfer *transfer, const tl_port *ports, tl_sha
     if (transfer->flow == TL_FLOW_CONTRACT)
         return follow_product(transfer, ports, shadows, count);
     const uint32_t roles = TL_READ | TL_WRITE | TL_PARTLY | TL_STEERS;
-    return transfer->flow == TL_FLOW_COPY && count == 2 && shadows[0] != NULL && shadows[1] != NULL &&
-           (ports[0].is & roles) == TL_WRITE && (ports[1].is & roles) == TL_READ &&
-           !transfer->core->holds_unwritten && follow_copy(transfer, ports, shadows);
+    return transfer->flow == TL_FLOW_COPY && count == 2 && shadows[0] != NULL &&
+           shadows[1] != NULL && (ports[0].is & roles) == TL_WRITE &&
+           (ports[1].is & roles) == TL_READ && !transfer->core->has_taint &&
+           follow_copy(transfer, ports, shadows);
 }

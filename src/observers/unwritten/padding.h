@@ -6,7 +6,7 @@
 #include "observers/unwritten/flow_rules.h"
 
 /* Whether an input's rows reach the output's rows. Otherwise its columns reach the columns. */
-static inline bool tl_spoils_rows(const tl_view *in)
+static inline bool tl_taints_rows(const tl_view *in)
 {
     return in->memory->space == TL_LEFT || in->memory->space == TL_SCALE_LEFT;
 }

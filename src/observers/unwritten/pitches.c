@@ -1,9 +1,8 @@
 #include "observers/unwritten/pitches.h"
 
-#include "observers/unwritten/default_compact.h"
-#include "check/watch.h"
 #include "machine/fractal.h"
-#include "exec/call.h"
+#include "observers/unwritten/default_compact.h"
+#include "observers/unwritten/state.h"
 
 static bool is_product(const tl_tile_use *use) { return use->instr->pipe == TL_PIPE_M; }
 
@@ -155,7 +154,7 @@ void tl_check_pitch(const tl_call *call, int operand, bool writes)
 {
     const tl_view *view = &call->arg[operand];
     const tl_tile *tile = call->tile[operand];
-    tl_pitches *pitches = &call->core->watch->pitches;
+    tl_pitches *pitches = &tl_unwritten_of(call->core)->pitches;
     tl_tile_use use = {.instr = call->instr,
                        .operand = operand,
                        .type = tile->type,

@@ -2,10 +2,7 @@
 #ifndef TL_OBSERVERS_UNWRITTEN_PITCHES_H
 #define TL_OBSERVERS_UNWRITTEN_PITCHES_H
 
-#include "ir/program.h"
-#include "machine/handles.h"
-
-struct tl_call;
+#include "events/call.h"
 
 #define TL_PRODUCT_SPACES                                                                          \
     (TL_BIT(TL_LEFT) | TL_BIT(TL_RIGHT) | TL_BIT(TL_ACC) | TL_BIT(TL_SCALE_LEFT) |                 \

@@ -2,8 +2,7 @@
 
 #include <string.h>
 
-#include "check/watch.h"
-#include "exec/call.h"
+#include "observers/unwritten/state.h"
 
 /* The real run reports the op's own findings. */
 static void run_quietly(tl_call *call)
@@ -35,18 +34,21 @@ static uint8_t *detach(const tl_transfer *transfer, tl_call *copy, unsigned oper
     *copy = *transfer->call;
     for (unsigned rest = operands; rest != 0; rest &= rest - 1)
         spare += packed_bytes(&copy->arg[__builtin_ctz(rest)]);
-    uint8_t *bytes = tl_scratch_reserve(&transfer->core->watch->flows.reruns, spare);
+    uint8_t *bytes = tl_scratch_reserve(&tl_unwritten_of(transfer->core)->flows.reruns, spare);
     for (unsigned rest = operands; bytes != NULL && rest != 0; rest &= rest - 1)
         bytes = pack_at(&copy->arg[__builtin_ctz(rest)], bytes);
     return bytes;
 }
 
-static bool is_moved(const tl_lanes *in) { return !in->is_scalar && !(in->port->is & TL_STEERS); }
+static bool is_moved(const tl_cell_grid *in)
+{
+    return !in->is_scalar && !(in->port->is & TL_STEERS);
+}
 
 /* Runs the op on one byte of each cell, or with `field` past those on zeros. */
 static void run_on_field(const tl_transfer *transfer, tl_call *copy, size_t field)
 {
-    for (const tl_lanes *in = transfer->in; in < transfer->in + transfer->inputs; in++) {
+    for (const tl_cell_grid *in = transfer->in; in < transfer->in + transfer->inputs; in++) {
         if (!is_moved(in))
             continue;
         uint8_t *bytes = copy->arg[in->port->operand].data;
@@ -59,10 +61,10 @@ static void run_on_field(const tl_transfer *transfer, tl_call *copy, size_t fiel
     run_quietly(copy);
 }
 
-bool tl_gather_cells(const tl_transfer *transfer, const tl_lanes *out)
+bool tl_gather_cells(const tl_transfer *transfer, const tl_cell_grid *out)
 {
     unsigned moved = TL_BIT(out->port->operand), has = 0;
-    for (const tl_lanes *in = transfer->in; in < transfer->in + transfer->inputs; in++) {
+    for (const tl_cell_grid *in = transfer->in; in < transfer->in + transfer->inputs; in++) {
         moved |= is_moved(in) ? TL_BIT(in->port->operand) : 0;
         has |= is_moved(in) ? in->has : 0;
     }
@@ -86,7 +88,8 @@ bool tl_gather_cells(const tl_transfer *transfer, const tl_lanes *out)
     return true;
 }
 
-bool tl_keep_untouched_cells(const tl_transfer *transfer, const tl_lanes *out, const tl_cell *before)
+bool tl_keep_untouched_cells(const tl_transfer *transfer, const tl_cell_grid *out,
+                             const tl_cell *before)
 {
     unsigned outputs = 0;
     for (unsigned rest = transfer->instr->writes; rest != 0; rest &= rest - 1)
@@ -131,11 +134,11 @@ static unsigned decided_by(unsigned value, unsigned table, int side)
     return (by_zero ? ~value : 0) | (by_one ? value : 0);
 }
 
-static void forgive_by_side(const tl_transfer *transfer, const tl_lanes *out, int operand, unsigned table,
-                            int side)
+static void clear_by_side(const tl_transfer *transfer, const tl_cell_grid *out, int operand,
+                          unsigned table, int side)
 {
     const tl_view *view = &transfer->call->arg[operand];
-    const tl_lanes *in = side < transfer->inputs ? &transfer->in[side] : NULL;
+    const tl_cell_grid *in = side < transfer->inputs ? &transfer->in[side] : NULL;
     for (size_t row = 0; row < out->rows; row++) {
         for (size_t col = 0; col < out->cols; col++) {
             tl_cell *cells = tl_lane(out, row, col);
@@ -152,7 +155,7 @@ static void forgive_by_side(const tl_transfer *transfer, const tl_lanes *out, in
     }
 }
 
-void tl_forgive_decided_bits(const tl_transfer *transfer, const tl_lanes *out)
+void tl_clear_decided_bits(const tl_transfer *transfer, const tl_cell_grid *out)
 {
     int operands[3] = {out->port->operand}, count = 1;
     for (int i = 0; count < 3 && tl_operand_of(transfer->instr, i)->name != NULL; i++)
@@ -162,5 +165,5 @@ void tl_forgive_decided_bits(const tl_transfer *transfer, const tl_lanes *out)
         return;
     unsigned table = truth_table(transfer, operands);
     for (int side = 0; side < 2; side++)
-        forgive_by_side(transfer, out, operands[1 + side], table, side);
+        clear_by_side(transfer, out, operands[1 + side], table, side);
 }

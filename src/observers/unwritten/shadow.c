@@ -223,24 +223,24 @@ void tl_shadow_blank(tl_shadow *shadow, const tl_view *view)
     }
 }
 
-void tl_shadow_spoil(tl_shadow *shadow, const tl_view *view, tl_source_id source)
+void tl_shadow_taint(tl_shadow *shadow, const tl_view *view, tl_source_id source)
 {
-    tl_cell spoilt[GRANULE];
+    tl_cell tainted[GRANULE];
     for (int i = 0; i < GRANULE; i++)
-        spoilt[i] = (tl_cell){.unwritten = UINT8_MAX, .read_at = source};
+        tainted[i] = (tl_cell){.unwritten = UINT8_MAX, .read_at = source};
     size_t start = reach(shadow, view);
     runs r = runs_of(view);
     for (size_t i = 0; i < r.lines * r.count; i++) {
         size_t at = start + (i / r.count * r.line_stride) + (i % r.count * r.stride);
         size_t end = at + r.bytes, head = at % GRANULE != 0 ? share_of(at, end) : 0;
         if (head > 0)
-            write_in_granule(shadow, at, head, spoilt);
+            write_in_granule(shadow, at, head, tainted);
         at += head;
         memset(shadow->state + (at / GRANULE), TL_MIXED, (end - at) / GRANULE);
         for (tl_cell *cells = shadow->cells; end - at >= GRANULE; at += GRANULE)
-            memcpy(cells + at, spoilt, sizeof spoilt);
+            memcpy(cells + at, tainted, sizeof tainted);
         if (at < end)
-            write_in_granule(shadow, at, end - at, spoilt);
+            write_in_granule(shadow, at, end - at, tainted);
     }
 }
 

@@ -10,14 +10,6 @@ enum { TL_GRANULE_BYTES = 16, TL_GRANULE_BITS = 128 };
 /* A state between TL_CLEAN and TL_MIXED is the source of the mask that fills the granule. */
 enum { TL_CLEAN = 0, TL_MIXED = 0x80, TL_BLANK = 0x81 };
 
-/* The shadow of one byte. All zero is an ordinary written byte. */
-typedef struct tl_cell {
-    uint8_t unwritten;    /* Bits. */
-    tl_source_id read_at; /* TL_NO_SOURCE until an op carries them somewhere. */
-    uint8_t mask;         /* Bits. */
-    tl_source_id made_at;
-} tl_cell;
-
 typedef struct tl_shadow {
     const tl_sources *sources;
     uint8_t *bytes; /* The buffer's own. */
@@ -43,7 +35,7 @@ void tl_shadow_clean(tl_shadow *shadow, const tl_view *view);
 void tl_shadow_blank(tl_shadow *shadow, const tl_view *view);
 
 /* Makes all its bytes unwritten, as carried by `source`. */
-void tl_shadow_spoil(tl_shadow *shadow, const tl_view *view, tl_source_id source);
+void tl_shadow_taint(tl_shadow *shadow, const tl_view *view, tl_source_id source);
 bool tl_shadow_span_has_blank(tl_shadow *shadow, const tl_view *view);
 /* The first cell that is not clean in a run of bytes, which lies in a view that the shadow has
  * seen. It poisons the run's blank bytes. */

@@ -2,8 +2,7 @@
 #ifndef TL_OBSERVERS_UNWRITTEN_SOURCES_H
 #define TL_OBSERVERS_UNWRITTEN_SOURCES_H
 
-#include "ir/program.h"
-#include "machine/core.h"
+#include "events/observer.h"
 
 typedef struct tl_source {
     const tl_instr *instr;
@@ -22,8 +21,6 @@ typedef struct tl_source {
     uint32_t pitch; /* 0: any will do, since it has one row or was moved. */
     uint32_t bits;  /* How many of a granule's are results; the rest is padding. */
 } tl_source;
-
-typedef uint8_t tl_source_id;
 
 /* The unknown source has no instruction. It stands in once the table is full. */
 enum { TL_NO_SOURCE, TL_UNKNOWN_SOURCE, TL_FIRST_SOURCE, TL_MOST_SOURCES = 256 };

@@ -131,11 +131,11 @@ static bool report_overrun(const tl_call *call, const box *b, const int64_t *rea
             tl_list_phrase(tensor->shape, tensor->rank).text, tl_name_of(call->instr, DST));
         return true;
     }
-    if (call->strayed != 0)
+    if (call->out_of_bounds != 0)
         tl_find(call->core, call->instr, TL_OUT_OF_BOUNDS,
                 "the load leaves the %zu bytes of `%s`; what lies outside reads as poison",
                 tensor->memory->size, tensor->memory->name);
-    return call->strayed != 0;
+    return call->out_of_bounds != 0;
 }
 
 /* The device reads a row of a feature map, or all the taps of one channel of weights, as

@@ -32,11 +32,6 @@ static bool extracts(const tl_instr *instr)
            src->cols >= dst->cols;
 }
 
-bool tl_drain_follows_compact(const tl_instr *instr)
-{
-    return tl_type_of(instr, DST)->kind == TL_TENSOR || extracts(instr);
-}
-
 /* The operand whose valid shape says how much is moved. */
 static int measured_by(const tl_instr *instr)
 {
@@ -75,6 +70,7 @@ static bool verify_move(tl_verifier *v)
 {
     const tl_instr *instr = v->instr;
     v->instr->storage_size = sizeof(tl_view); /* The whole source, from `locate` to `run`. */
+    v->instr->ignores_compact = !extracts(instr);
     bool splits_scalars = tl_release_defaults(v->program->api).limits_scales;
     if (splits(instr) && tl_given(instr, TL_MOVE_SCALE) &&
         (tl_scales_by_channel(instr) || !splits_scalars))

@@ -2,8 +2,8 @@
 #ifndef TL_OPS_CUBE_FEED_H
 #define TL_OPS_CUBE_FEED_H
 
-#include "machine/fractal.h"
 #include "exec/call.h"
+#include "machine/fractal.h"
 
 const tl_op *tl_feed_op(const tl_instr *instr);
 

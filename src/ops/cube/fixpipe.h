@@ -36,7 +36,4 @@ void tl_locate_scales(tl_call *call, uint32_t first);
  * the destination's. Both have one shape. */
 void tl_drain_acc(const tl_call *call);
 
-/* Whether this store, move or insert from Acc takes its pitch from the accumulator's `compact`. */
-bool tl_drain_follows_compact(const tl_instr *instr);
-
 #endif

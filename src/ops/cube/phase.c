@@ -1,9 +1,7 @@
 #include "ops/cube/phase.h"
 
-#include <inttypes.h>
 #include <string.h>
 
-#include "observers/races/clocks.h"
 #include "machine/fractal.h"
 #include "ops/tile/movement.h"
 
@@ -63,69 +61,38 @@ static int line_behind(const tl_call *call, const survey *s, tl_unit_state state
     return line_of(call->core->unit_flags.cause[s->example[state]]);
 }
 
-static bool is_stalled(const tl_call *call)
+static bool emit_edge(const tl_call *call, const survey *s, bool acquires)
 {
-    const tl_instr *waiter = call->core->unit_flags.waiter;
-    return waiter != NULL && waiter->pipe == call->instr->pipe;
+    return tl_emit_edge(call->core,
+                        &(tl_edge){TL_EDGE_UNIT_FLAGS, call->instr, call->instr->pipe, acquires,
+                                   .units = s->units, .unit_count = s->count});
 }
 
-static bool report_hang(tl_core *core)
+/* Whether the pipe that turns the flags is behind, so that it may yet turn some. */
+static bool is_behind(const tl_call *call, tl_pipe pipe)
 {
-    const tl_unit_flags *flags = &core->unit_flags;
-    const tl_instr *cause = flags->cause[flags->awaited];
-    bool writes = flags->waiter->pipe == TL_PIPE_M;
-    tl_phrase why = {""};
-    if (writes)
-        tl_phrase_add(&why, "the Final product at line %d has set it", line_of(cause));
-    else if (cause == NULL)
-        tl_phrase_add(&why, "no product has written there");
-    else if (flags->state[flags->awaited] == TL_UNIT_FREE)
-        tl_phrase_add(&why, "the Final read at line %d has cleared it", line_of(cause));
-    else
-        tl_phrase_add(&why, "the product at line %d is not Final", line_of(cause));
-    tl_fault(core, flags->waiter, TL_DEADLOCK,
-             "the kernel would hang: pipe %s of cube core %" PRId64
-             " waits at line %d for the unit flag of Acc address 0x%x to be %s; %s" TL_HINT "%s",
-             tl_pipe_names[flags->waiter->pipe], tl_core_index(core), line_of(flags->waiter),
-             flags->awaited * TL_UNIT_BYTES, writes ? "cleared" : "set", why.text,
-             writes ? "give the last read of each result phase=pl.STPhase.Final"
-                    : "give the last product of each result phase=pl.AccPhase.Final, and only its "
-                      "last read phase=pl.STPhase.Final");
-    return false;
+    return (call->core->sync.stalled_pipes & TL_BIT(pipe)) != 0;
 }
 
-/* A wait stalls only its pipe, so the core goes on, to learn whether the other pipe ends it. */
-static bool stall(const tl_call *call, uint32_t unit)
+static bool wait_for_units(tl_call *call, const survey *s)
 {
-    tl_unit_flags *flags = &call->core->unit_flags;
-    if (flags->waiter != NULL)
-        return report_hang(call->core);
-    flags->waiter = call->instr;
-    flags->awaited = unit;
-    return true;
+    tl_pipe pipe = call->instr->pipe;
+    const uint8_t *units = memcpy(flags_of(call)->awaited[pipe == TL_PIPE_FIX], s->units, s->count);
+    return tl_call_block_pipe(call, &(tl_edge){TL_EDGE_UNIT_FLAGS, call->instr, pipe, true,
+                                               .units = units, .unit_count = s->count});
 }
 
 static void enter_state(const tl_call *call, const tl_view *view, tl_unit_state state)
 {
     tl_unit_flags *flags = flags_of(call);
-    if (is_stalled(call))
-        return;
     survey s;
     take_survey(&s, flags, view);
     for (uint32_t i = 0; i < s.count; i++) {
         flags->state[s.units[i]] = (uint8_t)state;
         flags->cause[s.units[i]] = call->instr;
     }
-    if (state != TL_UNIT_FINAL && state != TL_UNIT_FREE)
-        return;
-    if (call->core->watch != NULL && s.count > 0)
-        tl_order_post_units(call->core, call->instr->pipe, s.units, s.count);
-    if (flags->waiter != NULL && memchr(s.units, (int)flags->awaited, s.count) != NULL)
-        tl_fault(call->core, flags->waiter, TL_NOT_SUPPORTED,
-                 "this ordering is not supported: it waits on pipe %s for a unit flag that only "
-                 "later code, at line %d, turns. The device may well run it" TL_HINT
-                 "write each result's products, then its reads, and then the next result's",
-                 tl_pipe_names[flags->waiter->pipe], line_of(call->instr));
+    if ((state == TL_UNIT_FINAL || state == TL_UNIT_FREE) && s.count > 0)
+        emit_edge(call, &s, false);
 }
 
 static void report_one_sided(const tl_call *call, int line, bool has_phase)
@@ -161,19 +128,19 @@ static void check_chain(const tl_call *call, const survey *s, bool accumulates)
                 "start it with pl.matmul");
 }
 
-bool tl_phase_before_product(const tl_call *call, tl_phase phase, const tl_view *dst,
-                             bool accumulates)
+bool tl_phase_before_product(tl_call *call, tl_phase phase, const tl_view *dst, bool accumulates)
 {
     survey s;
     take_survey(&s, flags_of(call), dst);
-    if (s.count == 0 || is_stalled(call))
+    if (s.count == 0)
         return true;
     if (phase == TL_NO_PHASE) {
         report_if_phased(call, &s);
         return true;
     }
-    if (s.states == TL_BIT(TL_UNIT_FINAL))
-        return stall(call, s.units[0]);
+    if (s.states == TL_BIT(TL_UNIT_FINAL) ||
+        (has(&s, TL_UNIT_FINAL) && is_behind(call, TL_PIPE_FIX)))
+        return wait_for_units(call, &s);
     if (has(&s, TL_UNIT_FINAL))
         tl_find(call->core, call->instr, TL_PHASE,
                 "the device may hang here: part of the result of line %d, as at Acc address 0x%x, "
@@ -181,9 +148,7 @@ bool tl_phase_before_product(const tl_call *call, tl_phase phase, const tl_view 
                 line_behind(call, &s, TL_UNIT_FINAL), s.example[TL_UNIT_FINAL] * TL_UNIT_BYTES);
     else
         check_chain(call, &s, accumulates);
-    if (call->core->watch != NULL)
-        tl_order_take_units(call->core, TL_PIPE_M, s.units, s.count);
-    return true;
+    return emit_edge(call, &s, true);
 }
 
 void tl_phase_after_product(const tl_call *call, tl_phase phase, const tl_view *dst)
@@ -196,30 +161,30 @@ void tl_phase_after_product(const tl_call *call, tl_phase phase, const tl_view *
         flags_of(call)->drained = NULL;
 }
 
-bool tl_phase_before_read(const tl_call *call, const tl_view *sums)
+bool tl_phase_before_read(tl_call *call, const tl_view *sums)
 {
     survey s;
     take_survey(&s, flags_of(call), sums);
-    if (s.count == 0 || is_stalled(call))
+    if (s.count == 0)
         return true;
     if (tl_phase_at(call->instr, TL_MOVE_PHASE) == TL_NO_PHASE) {
         if (report_if_phased(call, &s))
             enter_state(call, sums, TL_UNIT_UNPHASED); /* One fault, one finding. */
         return true;
     }
+    if (s.states != TL_BIT(TL_UNIT_FINAL) && is_behind(call, TL_PIPE_M))
+        return wait_for_units(call, &s);
     if (has(&s, TL_UNIT_UNPHASED) && !has(&s, TL_UNIT_FINAL))
         report_one_sided(call, line_behind(call, &s, TL_UNIT_UNPHASED), true);
     else if (!has(&s, TL_UNIT_FINAL))
-        return stall(call, s.units[0]);
+        return wait_for_units(call, &s);
     else if (s.states != TL_BIT(TL_UNIT_FINAL))
         tl_find(call->core, call->instr, TL_PHASE,
                 "the device may hang here: this reads more than the Final product at line %d "
                 "wrote" TL_HINT
                 "give both one valid shape; for DualModeSplitN, N must be a multiple of 32",
                 line_behind(call, &s, TL_UNIT_FINAL));
-    if (call->core->watch != NULL)
-        tl_order_take_units(call->core, TL_PIPE_FIX, s.units, s.count);
-    return true;
+    return emit_edge(call, &s, true);
 }
 
 void tl_phase_after_read(const tl_call *call, const tl_view *sums)
@@ -232,19 +197,4 @@ void tl_phase_after_read(const tl_call *call, const tl_view *sums)
     if (s.count > 0 && has(&s, TL_UNIT_FINAL))
         flags->drained = flags->cause[s.example[TL_UNIT_FINAL]];
     enter_state(call, sums, TL_UNIT_FREE);
-}
-
-void tl_phase_at_exit(tl_core *core)
-{
-    const tl_unit_flags *flags = &core->unit_flags;
-    if (!flags->in_use || (flags->waiter != NULL && !report_hang(core)))
-        return;
-    const uint8_t *set = memchr(flags->state, TL_UNIT_FINAL, TL_ACC_UNITS);
-    /* Kernels that end by storing only the valid part of a tail run on the device. */
-    if (set != NULL && flags->cause[set - flags->state] != flags->drained)
-        tl_find(core, flags->cause[set - flags->state], TL_PHASE,
-                "no Final read follows this Final product, so the unit flag of Acc address 0x%tx "
-                "stays set, and the core's next phased product would hang" TL_HINT
-                "give the last read phase=pl.STPhase.Final",
-                (set - flags->state) * TL_UNIT_BYTES);
 }

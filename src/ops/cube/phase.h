@@ -15,16 +15,12 @@ static inline tl_phase tl_phase_at(const tl_instr *instr, int operand)
 void tl_verify_phase(const tl_verifier *v, int operand);
 
 /* Every product calls both, with or without a phase: the first in `locate`, the second at the end
- * of `run`. The first returns false after an error. */
-bool tl_phase_before_product(const tl_call *call, tl_phase phase, const tl_view *dst,
-                             bool accumulates);
+ * of `run`. The first returns false after an error, or if the pipe has to wait. */
+bool tl_phase_before_product(tl_call *call, tl_phase phase, const tl_view *dst, bool accumulates);
 void tl_phase_after_product(const tl_call *call, tl_phase phase, const tl_view *dst);
 
 /* Likewise for a store, move or insert from the accumulator. */
-bool tl_phase_before_read(const tl_call *call, const tl_view *sums);
+bool tl_phase_before_read(tl_call *call, const tl_view *sums);
 void tl_phase_after_read(const tl_call *call, const tl_view *sums);
-
-/* Once a core has ended: reports a pipe that still waits, or a flag that is left set. */
-void tl_phase_at_exit(tl_core *core);
 
 #endif

@@ -2,7 +2,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "observers/races/clocks.h"
 #include "machine/fractal.h"
 #include "numeric/convert.h"
 #include "ops/debug/format.h"
@@ -105,8 +104,7 @@ typedef struct region {
 } region;
 
 /* The window that the call asks for, or else all of `shape`, clipped to `shape`. */
-static region clip_window(const tl_core *core, const tl_step *step, const int64_t *shape,
-                          int rank)
+static region clip_window(const tl_core *core, const tl_step *step, const int64_t *shape, int rank)
 {
     region r = {0};
     for (int axis = 0; axis < rank; axis++) {
@@ -150,16 +148,15 @@ static bool starts_high(const tl_tile_type *type, const region *r)
 }
 
 /* As the device does before every dump. */
-static void drain_pipes(const tl_core *core)
+static void drain_pipes(tl_core *core, const tl_instr *instr)
 {
-    if (core->watch != NULL)
-        tl_order_barrier(core, TL_PIPE_ALL);
+    tl_emit_pipe_edge(core, instr, TL_PIPE_ALL, TL_PIPE_S);
 }
 
 static bool locate_tile(tl_call *call)
 {
     const tl_tile *tile = call->tile[DATA];
-    drain_pipes(call->core);
+    drain_pipes(call->core, call->instr);
     tl_view *view = &call->arg[DATA];
     region r = tile_region(call);
     int along = !tl_is_turned(tile->type->layout);
@@ -283,8 +280,7 @@ static int advance(int64_t *at, const region *r, int rank)
     return rank - 1 - axis;
 }
 
-static void add_tensor_elements(tl_text *text, tl_core *core, const tl_step *step,
-                                const region *r)
+static void add_tensor_elements(tl_text *text, tl_core *core, const tl_step *step, const region *r)
 {
     const tl_instr *instr = step->instr;
     const tl_tensor *tensor = tl_handle_at(core, step, DATA);
@@ -315,7 +311,7 @@ static tl_status exec_tensor(tl_core *core, const tl_step *step)
     int rank = tensor->rank;
     region r = clip_window(core, step, tensor->shape, rank);
     tl_text text = {0};
-    drain_pipes(core);
+    drain_pipes(core, step->instr);
     report_window(core, step, tensor->shape, rank);
     begin_header(&text, instr, "tensor");
     tl_text_add(&text, ", Layout: %s", tl_layout_names[tl_type_of(instr, DATA)->layout]);
@@ -349,6 +345,7 @@ static const tl_family dump_tile = {
     .locate = locate_tile,
     .run = run_tile,
     .runs_when_empty = true,
+    .drains_pipes = true,
 };
 
 /* A window of a tensor may have more axes than a view, so it is read element by element. */
@@ -356,6 +353,7 @@ static const tl_family dump_tensor = {
     .operands = {{"data", TL_TENSOR}, OPTIONS},
     .verify = verify_dump,
     .exec = exec_tensor,
+    .drains_pipes = true,
 };
 
 const tl_op tl_dump_ops[] = {

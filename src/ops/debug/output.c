@@ -29,5 +29,6 @@ bool tl_print(tl_core *core, const tl_step *step, tl_text *text)
     }
     free(text->data);
     *text = (tl_text){0};
-    return !core->report->failed && tl_may_go_on(core, step->instr); /* The host may be slow to print. */
+    return !core->report->failed &&
+           tl_may_go_on(core, step->instr); /* The host may be slow to print. */
 }

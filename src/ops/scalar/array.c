@@ -4,9 +4,9 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "exec/exec.h"
 #include "ir/limits.h"
 #include "ir/types.h"
-#include "exec/exec.h"
 #include "ops/scalar/floats.h"
 
 enum { MAX_ITEMS = 1 << 16 };

@@ -2,7 +2,6 @@
  * which makes them indivisible and fixes their order. */
 #include "numeric/atomic.h"
 
-#include "observers/races/clocks.h"
 #include "ops/scalar/element.h"
 
 enum { TENSOR, OFFSET, FIRST_VALUE };
@@ -28,14 +27,14 @@ static void run_atomic(tl_call *call)
                                 number_in(&call->arg[FIRST_VALUE]));
     if (instr->result_count > 0)
         tl_give_number(call->core, call->step, old);
-    if (call->strayed != 0)
+    if (call->out_of_bounds != 0)
         return;
     bool changes = left.u != old.u;
     if (changes)
         tl_number_store(element->data, element->dtype, left);
     call->core->team->writes += changes;
-    if (call->core->watch != NULL)
-        tl_order_atomic(call->core, instr, element->data, changes);
+    tl_emit_edge(call->core, &(tl_edge){TL_EDGE_ATOMIC, instr, TL_PIPE_S, instr->polls,
+                                        .element = element->data, .changed = changes});
 }
 
 #define TARGET(role)                                                                               \

@@ -2,9 +2,9 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "exec/exec.h"
 #include "ir/types.h"
 #include "machine/registers.h"
-#include "exec/exec.h"
 #include "ops/ops.h"
 
 #define ANY_VALUE (TL_SCALAR | TL_ADDRESS | TL_HANDLES)
@@ -14,9 +14,16 @@
 
 static tl_status exec_end(tl_core *core, const tl_step *step)
 {
+    (void)core;
     (void)step;
-    core->pc = NULL;
-    return TL_FAILED;
+    return TL_DONE;
+}
+
+static tl_status exec_jump(tl_core *core, const tl_step *step)
+{
+    (void)core;
+    (void)step;
+    return TL_JUMP;
 }
 
 static tl_status exec_guard(tl_core *core, const tl_step *step)
@@ -46,7 +53,7 @@ static bool verify_branch(tl_verifier *v)
 
 static tl_status exec_jump_unless(tl_core *core, const tl_step *step)
 {
-    return is_true(core, step) ? TL_GO_ON : tl_jump(core, step);
+    return is_true(core, step) ? TL_GO_ON : TL_JUMP;
 }
 
 enum { COUNTER, STOP, STEP };
@@ -71,7 +78,7 @@ static tl_status exec_range_enter(tl_core *core, const tl_step *step)
     if (tl_number_at(core, step, STEP).i == 0)
         return tl_fault(core, step->instr, TL_INVALID_VAL, "the step of pl.range is 0");
     tl_give_int(core, step, start);
-    return before_stop(core, step, start) ? TL_GO_ON : tl_jump(core, step);
+    return before_stop(core, step, start) ? TL_GO_ON : TL_JUMP;
 }
 
 static tl_status exec_range_next(tl_core *core, const tl_step *step)
@@ -82,7 +89,7 @@ static tl_status exec_range_next(tl_core *core, const tl_step *step)
         !before_stop(core, step, next))
         return TL_GO_ON;
     tl_give_int(core, step, next);
-    return tl_jump(core, step);
+    return TL_JUMP;
 }
 
 static tl_status exec_mov(tl_core *core, const tl_step *step)
@@ -128,9 +135,9 @@ static tl_status exec_mov_tensor(tl_core *core, const tl_step *step)
 static tl_status exec_mov_register(tl_core *core, const tl_step *step)
 {
     const void *from = tl_handle_at(core, step, 0);
-    return tl_give_handle(core, step,
-                          from != NULL ? memmove(tl_storage(core, step), from, step->instr->storage_size)
-                                       : NULL);
+    return tl_give_handle(
+        core, step,
+        from != NULL ? memmove(tl_storage(core, step), from, step->instr->storage_size) : NULL);
 }
 
 static bool verify_mov(tl_verifier *v)
@@ -196,10 +203,10 @@ static tl_status exec_is_null(tl_core *core, const tl_step *step)
     return tl_give_int(core, step, tensor->memory->base == NULL && tensor->offset == 0);
 }
 
-static const tl_family end = {.exec = exec_end};
+static const tl_family end = {.exec = exec_end, .returns = true};
 static const tl_family guard = {.operands = {{"value", ANY_VALUE}}, .exec = exec_guard};
 static const tl_family marker = {0};
-static const tl_family jump = {.operands = {{"target", TL_LABEL}}, .exec = tl_jump};
+static const tl_family jump = {.operands = {{"target", TL_LABEL}}, .exec = exec_jump};
 
 static const tl_family jump_unless = {
     .operands = {{"condition", TL_SCALAR}, {"target", TL_LABEL}},

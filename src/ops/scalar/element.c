@@ -111,7 +111,7 @@ static void report_index(const tl_call *call, const tl_tensor *tensor)
     if (tensor->rank > 0)
         tl_phrase_add(&bounds, ", whose shape is %s",
                       tl_list_phrase(tensor->shape, tensor->rank).text);
-    if (call->strayed != 0)
+    if (call->out_of_bounds != 0)
         tl_phrase_add(&bounds, "; it lies outside the %zu bytes of `%s`, and %s",
                       tensor->memory->size, tensor->memory->name,
                       instr->result_count > 0 ? "reads as poison" : "was dropped");
@@ -144,7 +144,7 @@ bool tl_locate_element(tl_call *call)
     bool fits = find_element(call, tensor, &window);
     if (!tl_call_open_window(call, CONTAINER, &window))
         return false;
-    if (!fits || call->strayed != 0)
+    if (!fits || call->out_of_bounds != 0)
         report_index(call, tensor);
     return true;
 }

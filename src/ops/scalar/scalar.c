@@ -2,9 +2,9 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "exec/exec.h"
 #include "ir/releases.h"
 #include "ir/types.h"
-#include "exec/exec.h"
 #include "ops/scalar/floats.h"
 
 enum { LHS, RHS };
@@ -61,8 +61,8 @@ static tl_dtype common_dtype(tl_dtype lhs, tl_dtype rhs)
 
 static tl_number operand_as(const tl_core *core, const tl_step *step, int operand)
 {
-    return tl_number_convert(tl_number_at(core, step, operand), tl_type_of(step->instr, operand)->dtype,
-                             step->dtype);
+    return tl_number_convert(tl_number_at(core, step, operand),
+                             tl_type_of(step->instr, operand)->dtype, step->dtype);
 }
 
 /* A side that is declared with the op's dtype is not cast, so it keeps what C's promotion added.
@@ -163,8 +163,9 @@ static tl_status exec_float(tl_core *core, const tl_step *step)
 static tl_status exec_simt_extremum(tl_core *core, const tl_step *step)
 {
     double a = operand_as(core, step, LHS).f, b = operand_as(core, step, RHS).f;
-    return give_float(core, step,
-                      extremum((operation)step->instr->op->kernel, isnan(a) ? b : a, isnan(b) ? a : b));
+    return give_float(
+        core, step,
+        extremum((operation)step->instr->op->kernel, isnan(a) ? b : a, isnan(b) ? a : b));
 }
 
 static tl_status divide(tl_core *core, const tl_step *step, tl_number a, tl_number b)
@@ -250,10 +251,10 @@ static tl_status exec_integer(tl_core *core, const tl_step *step)
 
 /* Index arithmetic is nearly all int64, and nothing needs converting for that. */
 #define INT64_EXEC(name, result)                                                                   \
-    static const tl_instr *exec_##name(tl_core *core, const tl_instr *instr)                       \
+    static tl_status exec_##name(tl_core *core, const tl_step *step)                               \
     {                                                                                              \
-        tl_number a = tl_number_at(core, instr, LHS), b = tl_number_at(core, instr, RHS);          \
-        return tl_give_int(core, instr, (int64_t)(result));                                        \
+        tl_number a = tl_number_at(core, step, LHS), b = tl_number_at(core, step, RHS);            \
+        return tl_give_int(core, step, (int64_t)(result));                                         \
     }
 
 INT64_EXEC(add, a.u + b.u)

@@ -1,8 +1,8 @@
 /* Tensors and pointers as descriptions of global memory. Nothing here touches it. */
 #include <inttypes.h>
 
-#include "machine/window.h"
 #include "exec/exec.h"
+#include "machine/window.h"
 
 enum { SOURCE };
 
@@ -107,14 +107,13 @@ static bool read_shape(const tl_verifier *v, int operand, tl_type *type)
     return true;
 }
 
-static tl_status give_shaped(tl_core *core, const tl_step *step, int operand,
-                                   tl_tensor *tensor)
+static tl_status give_shaped(tl_core *core, const tl_step *step, int operand, tl_tensor *tensor)
 {
     for (int axis = 0; axis < tensor->rank; axis++) {
         tensor->shape[axis] = tl_item_at(core, step, operand, axis);
         if (tensor->shape[axis] < 0)
-            return tl_fault(core, step->instr, TL_INVALID_SHAPE, "axis %d has an extent of %" PRId64,
-                            axis, tensor->shape[axis]);
+            return tl_fault(core, step->instr, TL_INVALID_SHAPE,
+                            "axis %d has an extent of %" PRId64, axis, tensor->shape[axis]);
     }
     return tl_give_handle(core, step, tensor);
 }

@@ -83,12 +83,9 @@ static tl_view find_element(tl_core *core, const tl_step *step)
 {
     const tl_instr *instr = step->instr;
     uint32_t size = (uint32_t)tl_dtype_size(step->dtype);
-    tl_window window = {.view = {.pitch = size,
-                                 .step = size,
-                                 .rows = 1,
-                                 .cols = 1,
-                                 .dtype = step->dtype,
-                                 .size = size}};
+    tl_window window = {
+        .view = {
+            .pitch = size, .step = size, .rows = 1, .cols = 1, .dtype = step->dtype, .size = size}};
     int rank = (int)instr->arg[OFFSET].count;
     int64_t index[TL_MAX_RANK] = {0}, room[2] = {0};
     const int64_t *shape = room;
@@ -126,8 +123,8 @@ static tl_view find_element(tl_core *core, const tl_step *step)
 
 static tl_number operand_as_element(const tl_core *core, const tl_step *step, int operand)
 {
-    return tl_number_convert(tl_number_at(core, step, operand), tl_type_of(step->instr, operand)->dtype,
-                             step->dtype);
+    return tl_number_convert(tl_number_at(core, step, operand),
+                             tl_type_of(step->instr, operand)->dtype, step->dtype);
 }
 
 tl_number tl_simt_poison(tl_dtype dtype)
@@ -137,12 +134,17 @@ tl_number tl_simt_poison(tl_dtype dtype)
     return tl_number_load(&bytes, dtype);
 }
 
+static bool emit_access(tl_core *core, const tl_step *step, tl_element_access access)
+{
+    return !tl_is_observed(core) || tl_emit_element_access(core, step, &access);
+}
+
 static tl_status exec_load(tl_core *core, const tl_step *step)
 {
     tl_view element = find_element(core, step);
     if (element.data == NULL)
         return tl_give_number(core, step, tl_simt_poison(step->dtype));
-    if (core->watch != NULL && !tl_simt_watch(core, step, &element, NULL))
+    if (!emit_access(core, step, (tl_element_access){&element, TL_READ}))
         return TL_FAILED;
     return tl_give_number(core, step, tl_number_load(element.data, step->dtype));
 }
@@ -154,7 +156,7 @@ static tl_status exec_store(tl_core *core, const tl_step *step)
         return TL_GO_ON;
     uint64_t bytes = 0;
     tl_number_store(&bytes, step->dtype, operand_as_element(core, step, VALUE));
-    if (core->watch != NULL && !tl_simt_watch(core, step, &element, &bytes))
+    if (!emit_access(core, step, (tl_element_access){&element, TL_WRITE, &bytes}))
         return TL_FAILED;
     memcpy(element.data, &bytes, element.size);
     return TL_GO_ON;
@@ -162,20 +164,23 @@ static tl_status exec_store(tl_core *core, const tl_step *step)
 
 static tl_status exec_atomic(tl_core *core, const tl_step *step)
 {
+    const tl_instr *instr = step->instr;
     tl_view element = find_element(core, step);
     tl_number old = tl_simt_poison(step->dtype);
     if (element.data != NULL) {
-        if (core->watch != NULL && !tl_simt_watch(core, step, &element, NULL))
+        tl_atomic kind = (tl_atomic)instr->op->kernel;
+        /* An exchange may be what first fills the element. */
+        uint32_t is = kind == TL_ATOMIC_EXCH ? TL_WRITE : TL_READ | TL_WRITE;
+        if (!emit_access(core, step, (tl_element_access){&element, is}))
             return TL_FAILED;
-        tl_atomic kind = (tl_atomic)step->instr->op->kernel;
-        tl_number value =
-            operand_as_element(core, step, kind == TL_ATOMIC_CAS ? CAS_VALUE : VALUE);
+        tl_number value = operand_as_element(core, step, kind == TL_ATOMIC_CAS ? CAS_VALUE : VALUE);
         old = tl_number_load(element.data, step->dtype);
-        tl_number left = tl_atomic_update(kind, step->dtype, old, value,
-                                          operand_as_element(core, step, VALUE));
+        tl_number left =
+            tl_atomic_update(kind, step->dtype, old, value, operand_as_element(core, step, VALUE));
         tl_number_store(element.data, step->dtype, left);
-        if (core->watch != NULL && core->simt->plan->fences && element.memory->space == TL_DDR &&
-            !tl_simt_watch_hand_over(core, step, element.data, left.u != old.u))
+        if (core->simt->plan->fences && element.memory->space == TL_DDR &&
+            !tl_emit_edge(core, &(tl_edge){TL_EDGE_ATOMIC, instr, TL_PIPE_V, instr->polls,
+                                           .element = element.data, .changed = left.u != old.u}))
             return TL_FAILED;
     }
     return step->instr->result_count > 0 ? tl_give_number(core, step, old) : TL_GO_ON;

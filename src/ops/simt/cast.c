@@ -82,8 +82,7 @@ static tl_status exec_cast(tl_core *core, const tl_step *step)
     const tl_conversion *how = step->plan;
     if (step->instr->arg[MODE].constant == CAST_NONE)
         return tl_give_number(
-            core, step,
-            tl_number_convert(tl_simt_operand(core, step, VALUE), how->from, how->to));
+            core, step, tl_number_convert(tl_simt_operand(core, step, VALUE), how->from, how->to));
     uint64_t bits = bits_of_value(core, step);
     bool rounds_twice = tl_dtype_in(how->from, TL_INTS_64) && tl_dtype_in(how->to, TL_HALVES);
     bits = rounds_twice ? convert_by_way_of_fp32(how, bits) : tl_convert(how, bits);
@@ -114,7 +113,8 @@ static bool verify_bitcast(tl_verifier *v)
 static tl_status exec_bitcast(tl_core *core, const tl_step *step)
 {
     uint64_t bits = bits_of_value(core, step);
-    return tl_give_number(core, step, tl_number_load(&bits, (tl_dtype)step->instr->arg[DTYPE].constant));
+    return tl_give_number(core, step,
+                          tl_number_load(&bits, (tl_dtype)step->instr->arg[DTYPE].constant));
 }
 
 static const tl_family cast = TL_SIMT_FUNCTION(

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "ops/simt/simt.h"
+#include "ops/sync/sync.h"
 
 enum { TILES, THREADS, MAX_THREADS, GRID };
 enum { MAX_GRID_BLOCKS = 65535 };
@@ -32,32 +33,30 @@ static bool read_extents(const tl_verifier *v, int operand, int64_t most, uint32
     return true;
 }
 
-static const tl_instr *end_after(const tl_body *body, const tl_instr *instr)
+/* The instruction after the one being verified, if it has that name. */
+static tl_instr *follower_named(const tl_verifier *v, const char *name)
 {
-    for (instr++; instr < body->code + body->length; instr++)
-        if (strcmp(instr->name, "simt.end") == 0)
-            return instr;
-    return NULL;
+    tl_instr *next = v->instr + 1;
+    return next < v->body->code + v->body->length && strcmp(next->name, name) == 0 ? next : NULL;
 }
 
-/* The core itself jumps over the body, and so does one that cannot run the launch. */
+/* The text has a jump over the body after the launch. The region says as much, so it is dropped. */
 static bool verify_launch(tl_verifier *v)
 {
     tl_instr *instr = v->instr;
     if (v->simt_launch != NULL || v->in_vector_function)
         return tl_refuse(v, TL_INVALID_OPERATION,
                          "only a kernel's own code can launch SIMT threads");
-    if (end_after(v->body, instr) == NULL || strcmp(instr[1].name, "jump") != 0)
+    tl_instr *jump = follower_named(v, "jump");
+    if (jump == NULL)
         return tl_refuse(v, TL_INVALID_FORMAT, "`simt.launch` needs a `jump` past its `simt.end`");
+    jump->is_dropped = true;
 
     tl_simt_plan *plan = tl_plan(v, sizeof *plan);
-    *plan = (tl_simt_plan){.block_dim = {1, 1, 1},
-                           .grid_dim = {1, 1, 1},
-                           .is_kernel = tl_given(instr, GRID),
-                           .locks = v->program->auto_mutex};
+    *plan = (tl_simt_plan){.block_dim = {1, 1, 1}, .grid_dim = {1, 1, 1}};
     if (!tl_require_range(v, "max_threads", &instr->arg[MAX_THREADS], 1, TL_MAX_SIMT_THREADS) ||
         !read_extents(v, THREADS, TL_MAX_SIMT_THREADS, plan->block_dim) ||
-        (plan->is_kernel && !read_extents(v, GRID, MAX_GRID_BLOCKS, plan->grid_dim)))
+        (tl_given(instr, GRID) && !read_extents(v, GRID, MAX_GRID_BLOCKS, plan->grid_dim)))
         return false;
     long long count = (long long)plan->block_dim[0] * plan->block_dim[1] * plan->block_dim[2];
     if (count > instr->arg[MAX_THREADS].constant)
@@ -105,35 +104,6 @@ static bool runs_per_thread(const tl_instr *instr)
     return false;
 }
 
-static uint32_t simt_body_at(const tl_body *body, int64_t at)
-{
-    return at < body->length ? body->code[at].simt_body : 0;
-}
-
-static bool keeps_to_its_side(const tl_body *body, int64_t from, int64_t to)
-{
-    int64_t next = from + 1;
-    if (simt_body_at(body, next) == next) /* The core's own jump, past the body. */
-        return to > 0 && simt_body_at(body, to - 1) == next && simt_body_at(body, to) != next;
-    return simt_body_at(body, from) == simt_body_at(body, to);
-}
-
-/* On the verifier's first pass, later instructions have no operands yet. */
-static bool jumps_keep_to_their_side(tl_verifier *v)
-{
-    for (int64_t at = 0; at < v->body->length; at++) {
-        tl_instr *instr = &v->body->code[at];
-        for (int i = 0; instr->op != NULL && tl_operand_of(instr, i)->name != NULL; i++) {
-            if (instr->arg[i].form == TL_TARGET &&
-                !keeps_to_its_side(v->body, at, instr->arg[i].constant)) {
-                v->instr = instr;
-                return tl_refuse(v, TL_INVALID_FORMAT, "a jump crosses the bounds of SIMT code");
-            }
-        }
-    }
-    return true;
-}
-
 static bool verify_end(tl_verifier *v)
 {
     if (!tl_require_simt(v))
@@ -141,7 +111,7 @@ static bool verify_end(tl_verifier *v)
     tl_instr *launch = v->simt_launch, *end = v->instr;
     uint32_t first = v->body->register_count, last = 0;
     for (tl_instr *instr = launch + 1; instr < end; instr++) {
-        if (!runs_per_thread(instr) && (instr->is_target || !tl_is_grid_sync(instr - 1))) {
+        if (!runs_per_thread(instr) && (instr->is_target || !instr->is_dropped)) {
             v->instr = instr;
             return tl_refuse(v, TL_INVALID_OPERATION,
                              "a SIMT thread cannot run `%s`" TL_HINT
@@ -159,29 +129,48 @@ static bool verify_end(tl_verifier *v)
     plan->register_count = first <= last ? last - first + 1 : 0;
     plan->first_register = first <= last ? first : 0;
     v->simt_launch = NULL;
-    for (tl_instr *instr = launch + 2; instr <= end; instr++)
-        instr->simt_body = (uint32_t)(launch + 2 - v->body->code);
-    return end_after(v->body, end) != NULL || jumps_keep_to_their_side(v); /* Once for all. */
+    return true;
 }
 
+/* Each thread comes here, and after them the core. */
 static tl_status exec_end(tl_core *core, const tl_step *step)
 {
-    return tl_simt_wait(core, step, TL_THREAD_ENDED);
+    if (core->simt != NULL)
+        return tl_stop_thread(core, TL_THREAD_ENDED);
+    return tl_leave_function(core, step) == TL_FAILED ? TL_FAILED : TL_YIELD;
 }
 
 static tl_status exec_barrier(tl_core *core, const tl_step *step)
 {
-    return tl_simt_wait(core, step, TL_THREAD_AT_BARRIER);
+    (void)step;
+    return tl_stop_thread(core, TL_THREAD_AT_BARRIER);
+}
+
+/* A barrier of the grid has a sync_all as its plan, which the core runs for all its threads. */
+static tl_status pass_barrier(tl_core *core, const tl_step *step, uint32_t first, uint32_t lanes)
+{
+    (void)first;
+    (void)lanes;
+    const tl_instr *sync_all = step->plan;
+    tl_status status = sync_all != NULL ? tl_sync_all(core, sync_all) : TL_GO_ON;
+    if (status == TL_FAILED || status == TL_BLOCKED)
+        return status;
+    tl_edge_kind kind = sync_all != NULL ? TL_EDGE_GRID_BARRIER : TL_EDGE_THREAD_BARRIER;
+    return tl_emit_edge(core, &(tl_edge){kind, step->instr, TL_PIPE_V}) ? TL_GO_ON : TL_FAILED;
 }
 
 static bool verify_statement(tl_verifier *v) { return tl_require_simt(v); }
 
-/* Once the block's threads are here, the core runs the next instruction for them all. */
 static bool verify_grid_sync(tl_verifier *v)
 {
-    return tl_require_simt(v) &&
-           (strcmp(v->instr[1].name, "system.sync_all") == 0 ||
-            tl_refuse(v, TL_INVALID_FORMAT, "`system.sync_all` must follow `simt.grid_sync`"));
+    tl_instr *sync_all = follower_named(v, "system.sync_all");
+    if (!tl_require_simt(v))
+        return false;
+    if (sync_all == NULL)
+        return tl_refuse(v, TL_INVALID_FORMAT, "`system.sync_all` must follow `simt.grid_sync`");
+    sync_all->is_dropped = true;
+    v->instr->plan = sync_all;
+    return true;
 }
 
 enum { IN_BLOCK, IN_GRID };
@@ -196,9 +185,8 @@ static bool verify_fence(tl_verifier *v)
 
 static tl_status exec_fence(tl_core *core, const tl_step *step)
 {
-    tl_simt *simt = core->simt;
-    simt->threads[simt->current].fenced = ++simt->clock;
-    return TL_GO_ON;
+    return tl_emit_edge(core, &(tl_edge){TL_EDGE_FENCE, step->instr, TL_PIPE_V}) ? TL_GO_ON
+                                                                                 : TL_FAILED;
 }
 
 static bool verify_nop(tl_verifier *v)
@@ -265,12 +253,15 @@ static const tl_family launch = {
                  {"max_threads", TL_FIXED},
                  {"grid", TL_FIXED | TL_LIST, "None"}},
     .verify = verify_launch,
-    .exec = tl_simt_run,
+    .exec = tl_start_threads,
+    .opens = TL_SIMT_FUNCTION,
 };
 
-static const tl_family end = {.verify = verify_end, .exec = exec_end};
-static const tl_family barrier = {.verify = verify_statement, .exec = exec_barrier};
-static const tl_family grid_sync = {.verify = verify_grid_sync, .exec = exec_barrier};
+static const tl_family end = {.verify = verify_end, .exec = exec_end, .closes = TL_SIMT_FUNCTION};
+static const tl_family barrier = {
+    .verify = verify_statement, .exec = exec_barrier, .exec_together = pass_barrier};
+static const tl_family grid_sync = {
+    .verify = verify_grid_sync, .exec = exec_barrier, .exec_together = pass_barrier};
 static const tl_family fence = {.verify = verify_fence, .exec = exec_fence};
 static const tl_family nop = {.operands = {{"n", TL_FIXED}}, .verify = verify_nop};
 static const tl_family place = {.result = TL_SCALAR, .verify = verify_place, .exec = exec_place};
@@ -281,8 +272,6 @@ static const tl_family axis = {
     .verify = verify_axis,
     .exec = exec_axis,
 };
-
-bool tl_is_grid_sync(const tl_instr *instr) { return instr->op->family == &grid_sync; }
 
 const tl_op tl_simt_thread_ops[] = {
     {"simt.launch", &launch},

@@ -54,8 +54,7 @@ static double combine(operation op, double a, double b)
     }
 }
 
-static tl_status give_of_floats(tl_core *core, const tl_step *step, tl_number a,
-                                      tl_number b)
+static tl_status give_of_floats(tl_core *core, const tl_step *step, tl_number a, tl_number b)
 {
     operation op = (operation)step->instr->op->kernel;
     /* Given a NaN, these return one of their operands untouched. */
@@ -114,10 +113,10 @@ static double sum_to_odd(double a, double b)
 
 static tl_status exec_fma(tl_core *core, const tl_step *step)
 {
-    double exact_product =
-        tl_simt_operand(core, step, LHS).f * tl_simt_operand(core, step, RHS).f;
+    double exact_product = tl_simt_operand(core, step, LHS).f * tl_simt_operand(core, step, RHS).f;
     double sum = sum_to_odd(exact_product, tl_simt_operand(core, step, ADDEND).f);
-    return tl_simt_give_rounded(core, step, step->instr->op->kernel == FMA_RELU && sum <= 0 ? 0 : sum);
+    return tl_simt_give_rounded(core, step,
+                                step->instr->op->kernel == FMA_RELU && sum <= 0 ? 0 : sum);
 }
 
 /* No square of an fp32 leaves the range of a double. An infinity outweighs a NaN. */
@@ -128,7 +127,8 @@ static tl_status exec_norm(tl_core *core, const tl_step *step)
         double x = tl_simt_operand(core, step, i).f;
         sum = isinf(x) ? INFINITY : sum + (x * x);
     }
-    return tl_simt_give_rounded(core, step, step->instr->op->kernel == NORM ? sqrt(sum) : 1 / sqrt(sum));
+    return tl_simt_give_rounded(core, step,
+                                step->instr->op->kernel == NORM ? sqrt(sum) : 1 / sqrt(sum));
 }
 
 /* A shift that takes any fp32 out of range, but no double. */

@@ -17,13 +17,14 @@ enum { GROUP = 64 };
 #define SHUFFLED (TL_SIMT_INTS | TL_BIT(TL_FP16) | TL_BIT(TL_BF16) | TL_BIT(TL_FP32))
 #define REDUCED (SHUFFLED & ~TL_BIT(TL_BF16))
 
-typedef struct meeting {
+typedef struct collective {
     tl_core *core;
+    const tl_step *step;
     const tl_instr *instr;
     uint32_t first; /* The thread of lane 0. */
     uint32_t active;
     int kind;
-} meeting;
+} collective;
 
 static int kind_of(const tl_instr *instr) { return instr->op->kernel & ~GROUP; }
 static bool is_of_group(const tl_instr *instr) { return instr->op->kernel & GROUP; }
@@ -45,22 +46,22 @@ static uint32_t subgroup_of(uint32_t lane, uint32_t width)
     return (UINT32_MAX >> (TL_WARP_LANES - width)) << (lane & -width);
 }
 
-static tl_number operand_of(const meeting *m, uint32_t lane, int operand)
+static tl_number operand_of(const collective *c, uint32_t lane, int operand)
 {
-    return *tl_thread_register(m->core, m->first + lane, m->instr->src[operand]);
+    return *tl_thread_register(c->core, c->first + lane, c->step->src[operand]);
 }
 
-static void give(const meeting *m, uint32_t lane, tl_number result)
+static void give(const collective *c, uint32_t lane, tl_number result)
 {
-    *tl_thread_register(m->core, m->first + lane, m->instr->dst[0]) = result;
+    *tl_thread_register(c->core, c->first + lane, c->step->dst[0]) = result;
 }
 
-static uint32_t group_of(const meeting *m, uint32_t lane)
+static uint32_t group_of(const collective *c, uint32_t lane)
 {
-    if (!is_of_group(m->instr))
+    if (!is_of_group(c->instr))
         return UINT32_MAX;
-    int last = m->kind >= SHFL ? WIDTH : m->kind != SYNC;
-    return (uint32_t)operand_of(m, lane, last).u | (1U << lane);
+    int last = c->kind >= SHFL ? WIDTH : c->kind != SYNC;
+    return (uint32_t)operand_of(c, lane, last).u | (1U << lane);
 }
 
 /* The bits of `votes` that lie in `group`, numbered by rank. */
@@ -80,51 +81,51 @@ static uint32_t side_of(uint32_t votes, uint32_t group, uint32_t lane)
     return group & (has_lane(votes, lane) ? votes : ~votes);
 }
 
-static void vote(const meeting *m)
+static void vote(const collective *c)
 {
     uint32_t votes = 0;
     for (uint32_t lane = 0; lane < TL_WARP_LANES; lane++)
-        if (has_lane(m->active, lane) && (m->kind == ACTIVE_MASK || operand_of(m, lane, VALUE).u))
+        if (has_lane(c->active, lane) && (c->kind == ACTIVE_MASK || operand_of(c, lane, VALUE).u))
             votes |= 1U << lane;
     for (uint32_t lane = 0; lane < TL_WARP_LANES; lane++) {
-        if (!has_lane(m->active, lane))
+        if (!has_lane(c->active, lane))
             continue;
         /* A warp asks its active lanes, but a group counts an inactive member as a vote against. */
-        uint32_t group = group_of(m, lane), voters = is_of_group(m->instr) ? group : m->active;
+        uint32_t group = group_of(c, lane), voters = is_of_group(c->instr) ? group : c->active;
         uint32_t result = by_rank(votes, group);
-        if (m->kind == ALL || m->kind == ANY)
-            result = m->kind == ALL ? (voters & ~votes) == 0 : result != 0;
-        else if (m->kind == SPLIT)
+        if (c->kind == ALL || c->kind == ANY)
+            result = c->kind == ALL ? (voters & ~votes) == 0 : result != 0;
+        else if (c->kind == SPLIT)
             result = side_of(votes, group, lane);
-        give(m, lane, (tl_number){.u = result});
+        give(c, lane, (tl_number){.u = result});
     }
 }
 
 /* Neighbours first, skipping the inactive lanes. */
-static void reduce(const meeting *m)
+static void reduce(const collective *c)
 {
     tl_number values[TL_WARP_LANES] = {{0}};
-    uint32_t present = m->active;
+    uint32_t present = c->active;
     for (uint32_t lane = 0; lane < TL_WARP_LANES; lane++)
         if (has_lane(present, lane))
-            values[lane] = operand_of(m, lane, VALUE);
+            values[lane] = operand_of(c, lane, VALUE);
     for (uint32_t distance = 1; distance < TL_WARP_LANES; distance *= 2) {
         for (uint32_t lane = 0; lane < TL_WARP_LANES; lane += 2 * distance) {
             if (!has_lane(present, lane + distance))
                 continue;
             tl_number other = values[lane + distance];
             values[lane] = has_lane(present, lane)
-                               ? tl_atomic_update((tl_atomic)m->kind, m->instr->dtype, values[lane],
+                               ? tl_atomic_update((tl_atomic)c->kind, c->instr->dtype, values[lane],
                                                   other, other)
                                : other;
             present |= 1U << lane;
         }
     }
-    if (tl_dtype_in(m->instr->dtype, TL_FLOATS) && isnan(values[0].f))
+    if (tl_dtype_in(c->instr->dtype, TL_FLOATS) && isnan(values[0].f))
         values[0] = tl_simt_computed_nan(m->instr->dtype);
     for (uint32_t lane = 0; lane < TL_WARP_LANES; lane++)
-        if (has_lane(m->active, lane))
-            give(m, lane, values[0]);
+        if (has_lane(c->active, lane))
+            give(c, lane, values[0]);
 }
 
 /* The lane that `lane` reads; past the edge of its group, itself. */
@@ -142,84 +143,79 @@ static uint32_t source_lane(int kind, uint32_t group, uint32_t lane, uint64_t ar
     return (uint32_t)__builtin_ctz(group);
 }
 
-static bool is_lane_defined(const meeting *m, uint32_t lane, uint32_t group)
+static bool is_lane_defined(const collective *c, uint32_t lane, uint32_t group)
 {
-    const tl_instr *instr = m->instr;
+    const tl_instr *instr = c->instr;
     const char *name = tl_operand_of(instr, LANE)->name;
-    tl_number argument = operand_of(m, lane, LANE);
+    tl_number argument = operand_of(c, lane, LANE);
     if (argument.i < 0 && tl_type_of(instr, LANE)->dtype != TL_UINT64)
-        return tl_fault(m->core, instr, TL_OUT_OF_RANGE,
-                        "thread %u: %s is %" PRId64 ", but must not be negative", m->first + lane,
+        return tl_fault(c->core, instr, TL_OUT_OF_RANGE,
+                        "thread %u: %s is %" PRId64 ", but must not be negative", c->first + lane,
                         name, argument.i);
-    if (m->kind == SHFL_XOR && argument.u >= count_of(group))
-        return tl_fault(m->core, instr, TL_OUT_OF_RANGE,
-                        "thread %u: %s is %" PRIu64 ", but must be in 0..%u", m->first + lane, name,
+    if (c->kind == SHFL_XOR && argument.u >= count_of(group))
+        return tl_fault(c->core, instr, TL_OUT_OF_RANGE,
+                        "thread %u: %s is %" PRIu64 ", but must be in 0..%u", c->first + lane, name,
                         argument.u, count_of(group) - 1);
     return true;
 }
 
-static bool shuffle_into(const meeting *m, uint32_t lane)
+static bool shuffle_into(const collective *c, uint32_t lane)
 {
-    const tl_instr *instr = m->instr;
-    uint32_t group = group_of(m, lane), thread = m->first + lane;
+    const tl_instr *instr = c->instr;
+    uint32_t group = group_of(c, lane), thread = c->first + lane;
     if (!is_of_group(instr)) {
-        int64_t width = operand_of(m, lane, WIDTH).i;
+        int64_t width = operand_of(c, lane, WIDTH).i;
         if (!is_width(width))
-            return tl_fault(m->core, instr, TL_INVALID_VAL,
+            return tl_fault(c->core, instr, TL_INVALID_VAL,
                             "thread %u: width is %" PRId64 ", but must be " WIDTHS, thread, width);
         group = subgroup_of(lane, (uint32_t)width);
     }
-    if (!is_lane_defined(m, lane, group))
+    if (!is_lane_defined(c, lane, group))
         return false;
-    uint32_t source = source_lane(m->kind, group, lane, operand_of(m, lane, LANE).u);
-    if (!has_lane(m->active, source)) {
-        give(m, lane, tl_simt_poison(instr->dtype));
+    uint32_t source = source_lane(c->kind, group, lane, operand_of(c, lane, LANE).u);
+    if (!has_lane(c->active, source)) {
+        give(c, lane, tl_simt_poison(instr->dtype));
         return true;
     }
-    give(m, lane, operand_of(m, source, VALUE));
-    tl_thread_pass_source(m->core, thread, instr->dst[0], m->first + source, instr->src[VALUE]);
+    give(c, lane, operand_of(c, source, VALUE));
+    tl_copy_thread_taint(c->core, thread, c->step->dst[0], c->first + source, c->step->src[VALUE]);
     return true;
 }
 
-static bool is_whole_group_here(const meeting *m, uint32_t lane)
+static bool is_whole_group_here(const collective *c, uint32_t lane)
 {
-    uint32_t absent = group_of(m, lane) & ~m->active;
-    if (absent == 0 || m->first + __builtin_ctz(absent) >= m->core->simt->plan->thread_count)
+    uint32_t absent = group_of(c, lane) & ~c->active;
+    if (absent == 0 || c->first + __builtin_ctz(absent) >= c->core->simt->plan->thread_count)
         return true;
-    tl_fail_barrier(m->core, m->first + lane, m->first + __builtin_ctz(absent));
+    tl_fail_barrier(c->core, c->first + lane, c->first + __builtin_ctz(absent));
     return false;
 }
 
-static void note_meeting(const meeting *m, uint32_t lane)
+static tl_status run_collective(tl_core *core, const tl_step *step, uint32_t first, uint32_t active)
 {
-    tl_simt *simt = m->core->simt;
-    for (uint32_t rest = group_of(m, lane) & m->active; rest != 0; rest &= rest - 1)
-        simt->threads[m->first + lane].met[__builtin_ctz(rest)] = simt->clock;
-}
-
-bool tl_run_collective(tl_core *core, const tl_step *step, uint32_t first, uint32_t active)
-{
-    meeting m = {core, step->instr, first, active, kind_of(step->instr)};
-    core->simt->clock++;
-    if (m.kind < ALL)
-        reduce(&m);
-    else if (m.kind < SYNC)
-        vote(&m);
-    for (uint32_t lane = 0; lane < TL_WARP_LANES; lane++) {
-        if (!has_lane(active, lane))
-            continue;
-        if ((m.kind == SYNC && !is_whole_group_here(&m, lane)) ||
-            (m.kind >= SHFL && !shuffle_into(&m, lane)))
-            return false;
-        if (core->watch != NULL)
-            note_meeting(&m, lane);
+    collective c = {core, step, step->instr, first, active, kind_of(step->instr)};
+    if (c.kind < ALL)
+        reduce(&c);
+    else if (c.kind < SYNC)
+        vote(&c);
+    for (uint32_t rest = active; rest != 0; rest &= rest - 1) {
+        uint32_t lane = (uint32_t)__builtin_ctz(rest);
+        if ((c.kind == SYNC && !is_whole_group_here(&c, lane)) ||
+            (c.kind >= SHFL && !shuffle_into(&c, lane)))
+            return TL_FAILED;
+        if (tl_is_observed(core) &&
+            !tl_emit_edge(core,
+                          &(tl_edge){TL_EDGE_COLLECTIVE, c.instr, TL_PIPE_V, true,
+                                     .thread = first + lane, .lanes = group_of(&c, lane) & active}))
+            return TL_FAILED;
     }
-    return true;
+    return TL_GO_ON;
 }
 
 static tl_status exec_collective(tl_core *core, const tl_step *step)
 {
-    return tl_simt_wait(core, step, TL_THREAD_AT_COLLECTIVE);
+    (void)step;
+    return tl_stop_thread(core, TL_THREAD_AT_COLLECTIVE);
 }
 
 static bool verify_collective(tl_verifier *v)
@@ -299,7 +295,8 @@ static tl_status exec_partition(tl_core *core, const tl_step *step)
     {.operands = {__VA_ARGS__},                                                                    \
      .result = TL_SCALAR,                                                                          \
      .verify = verify_collective,                                                                  \
-     .exec = exec_collective}
+     .exec = exec_collective,                                                                      \
+     .exec_together = run_collective}
 #define WARP_SHUFFLE(lane)                                                                         \
     COLLECTIVE({"value", TL_SCALAR}, {lane, TL_INDEX}, {"width", TL_INDEX, "32"})
 

@@ -39,18 +39,20 @@ static bool verify_event(tl_verifier *v)
            tl_require_range(v, "event_id", &instr->arg[EVENT_ID], 0, TL_EVENT_IDS - 1);
 }
 
-tl_status tl_signal_in_block(tl_core *core, const tl_step *step, bool takes, uint32_t id,
-                                   bool picks_core)
+tl_status tl_signal_in_block(tl_core *core, const tl_instr *instr, bool takes, uint32_t id,
+                             bool picks_core)
 {
     bool on_cube = core->kind == TL_CUBE_CORE;
-    tl_signal signal = {step->instr, step->instr->pipe, takes, (int)(id % TL_EVENT_IDS), {core}};
+    tl_edge signal = {
+        TL_EDGE_SIGNAL,  instr, instr->pipe, takes, .channel = (int)(id % TL_EVENT_IDS),
+        .owners = {core}};
     signal.channel += on_cube == takes ? TL_TO_CUBE_CHANNELS : TL_FROM_CUBE_CHANNELS;
     if (on_cube) {
         tl_core *vectors = &core->siblings[TL_CUBE_SIBLING + 1];
         signal.owners[0] = &vectors[id / TL_EVENT_IDS];
         signal.owners[1] = picks_core ? NULL : &vectors[1];
     }
-    return tl_signal_and_go_on(core, &signal);
+    return tl_issue_edge(core, &signal);
 }
 
 static tl_status exec_event(tl_core *core, const tl_step *step)
@@ -63,10 +65,9 @@ static tl_status exec_event(tl_core *core, const tl_step *step)
     if (!tl_read_id(core, step, EVENT_ID, picks_core ? 2 * TL_EVENT_IDS : TL_EVENT_IDS, &id))
         return TL_FAILED;
     if (mode != INTER_BLOCK && mode != INTER_SUBBLOCK)
-        return tl_signal_in_block(core, step, takes, id, picks_core);
+        return tl_signal_in_block(core, instr, takes, id, picks_core);
     int first = mode == INTER_BLOCK ? TL_SAME_KIND_CHANNELS : TL_SUBBLOCK_CHANNELS;
-    return tl_signal_and_go_on(core,
-                               &(tl_signal){instr, instr->pipe, takes, first + (int)id, {core}});
+    return tl_signal(core, instr, instr->pipe, takes, first + (int)id);
 }
 
 enum { WORKSPACES, CORE_TYPE };
@@ -80,20 +81,22 @@ static bool verify_sync_all(tl_verifier *v)
     return true;
 }
 
+tl_status tl_sync_all(tl_core *core, const tl_instr *instr)
+{
+    int channel = instr->arg[CORE_TYPE].constant == MIX ? TL_MIXED_SYNC_ALL : TL_SAME_KIND_SYNC_ALL;
+    const tl_channel *counts = &core->sync.channels[channel];
+    tl_status status = TL_GO_ON;
+    if (counts->posts == counts->takes) { /* Otherwise it has arrived, and was blocked. */
+        status = tl_issue_edge(
+            core, &(tl_edge){TL_EDGE_PIPES, instr, TL_PIPE_S, true, .earlier = TL_PIPE_ALL});
+        status = status == TL_GO_ON ? tl_signal(core, instr, TL_PIPE_S, false, channel) : status;
+    }
+    return status == TL_GO_ON ? tl_signal(core, instr, TL_PIPE_S, true, channel) : status;
+}
+
 static tl_status exec_sync_all(tl_core *core, const tl_step *step)
 {
-    bool mixed = step->instr->arg[CORE_TYPE].constant == MIX;
-    tl_signal signal = {
-        step->instr, TL_PIPE_S, false, mixed ? TL_MIXED_SYNC_ALL : TL_SAME_KIND_SYNC_ALL, {core}};
-    const tl_channel *counts = &core->sync.channels[signal.channel];
-    bool has_arrived = counts->posts > counts->takes; /* A blocked core runs this again. */
-    if (!has_arrived) {
-        if (!tl_drain_pipes(core, step, TL_PIPE_ALL))
-            return TL_FAILED;
-        tl_send(core, &signal);
-    }
-    signal.takes = true;
-    return tl_signal_and_go_on(core, &signal);
+    return tl_sync_all(core, step->instr);
 }
 
 static const tl_family event = {

@@ -3,8 +3,6 @@
 #include <inttypes.h>
 
 #include "exec/locks.h"
-#include "observers/races/clocks.h"
-#include "check/watch.h"
 #include "ops/sync/sync.h"
 
 const tl_enum tl_pipe_enum = {"PipeType", tl_pipe_names, "A queue of a core's work."};
@@ -36,17 +34,6 @@ bool tl_read_id(tl_core *core, const tl_step *step, int operand, uint32_t count,
     return given.u < count;
 }
 
-const tl_instr *tl_signal_and_go_on(tl_core *core, const tl_signal *signal)
-{
-    tl_outcome outcome = tl_send(core, signal);
-    if (outcome == TL_GO_ON && core->sync.stalled_pipes == 0)
-        return signal->instr + 1;
-    if (outcome == TL_NO_MEMORY)
-        tl_fail_out_of_memory(core->report);
-    core->pc = signal->instr + (outcome == TL_GO_ON);
-    return NULL;
-}
-
 enum { SET_PIPE, WAIT_PIPE, EVENT_ID };
 enum { SET, WAIT };
 
@@ -75,8 +62,7 @@ static tl_status exec_flag(tl_core *core, const tl_step *step)
         return TL_FAILED;
     int64_t pair = (instr->arg[SET_PIPE].constant * TL_PIPE_ALL) + instr->arg[WAIT_PIPE].constant;
     int channel = TL_FLAG_CHANNELS + (int)((pair * TL_FLAG_IDS) + id);
-    return tl_signal_and_go_on(
-        core, &(tl_signal){instr, instr->pipe, instr->op->kernel == WAIT, channel, {core}});
+    return tl_signal(core, instr, instr->pipe, instr->op->kernel == WAIT, channel);
 }
 
 static bool verify_barrier(tl_verifier *v)
@@ -85,25 +71,12 @@ static bool verify_barrier(tl_verifier *v)
     return true;
 }
 
-bool tl_drain_pipes(tl_core *core, const tl_step *step, tl_pipe pipe)
-{
-    if (pipe == TL_PIPE_ALL && core->sync.stalled_pipes != 0) {
-        core->sync.blocker = (tl_signal){.instr = step->instr};
-        core->pc = step->instr;
-        return false;
-    }
-    if (core->watch != NULL)
-        tl_order_barrier(core, pipe);
-    return true;
-}
-
 static tl_status exec_barrier(tl_core *core, const tl_step *step)
 {
-    if (!tl_drain_pipes(core, step, step->instr->pipe))
-        return TL_FAILED;
-    if (tl_is_recorded(core))
-        tl_record_barrier(core, step->instr);
-    return TL_GO_ON;
+    tl_pipe pipe = step->instr->pipe;
+    return tl_issue_edge(core,
+                         &(tl_edge){TL_EDGE_BARRIER, step->instr,
+                                    pipe == TL_PIPE_ALL ? TL_PIPE_S : pipe, true, .earlier = pipe});
 }
 
 enum { PIPE, MUTEX_ID };
@@ -131,17 +104,15 @@ static tl_status exec_mutex(tl_core *core, const tl_step *step)
     uint32_t *held = &core->sync.held[instr->pipe];
     bool locks = instr->op->kernel == LOCK;
     if (locks == ((*held & TL_BIT(id)) != 0)) {
-        if (core->watch != NULL)
-            tl_report_unpaired_lock(core, instr, id, locks ? *holder : NULL);
+        tl_report_unpaired_lock(core, instr, id, locks ? *holder : NULL);
         return TL_GO_ON;
     }
-    const tl_instr *next = tl_signal_and_go_on(
-        core, &(tl_signal){instr, instr->pipe, locks, TL_MUTEX_CHANNELS + (int)id, {core}});
-    if (core->sync.blocker.instr == NULL) {
+    tl_status status = tl_signal(core, instr, instr->pipe, locks, TL_MUTEX_CHANNELS + (int)id);
+    if (status != TL_BLOCKED) {
         *held ^= TL_BIT(id);
         *holder = instr;
     }
-    return next;
+    return status;
 }
 
 static bool verify_nop(tl_verifier *v)

@@ -1,5 +1,4 @@
 /* The marks around a pipeline's stage, and the hand-over that passes/pipeline.c puts there. */
-#include "observers/races/clocks.h"
 #include "ir/hand_over.h"
 #include "machine/window.h"
 #include "ops/ops.h"
@@ -21,41 +20,49 @@ static void move_by_slots(tl_tensor *tensor, int64_t slots)
     tensor->lost = moved.lost;
 }
 
-/* One pipe waits, and one signals, for all that touch the buffer. */
-static void join_pipes(const tl_core *core, const tl_step *step, const tl_hand_over *plan)
+/* One pipe waits, and one signals, for all that touch the buffer. S comes first, because only it
+ * can block the core, and the step then runs again. */
+static tl_status join_pipes(tl_core *core, const tl_instr *instr, const tl_hand_over *plan)
 {
-    const tl_instr *instr = step->instr;
     bool enters = plan->step == TL_ENTER_SLOT;
-    for (tl_pipe other = 0; other < TL_PIPE_ALL; other++)
-        if (other != instr->pipe && (plan->pipes & TL_BIT(other)))
-            tl_order_pipes(core, enters ? instr->pipe : other, enters ? other : instr->pipe);
+    for (unsigned rest = plan->pipes & ~TL_BIT(instr->pipe); rest != 0;) {
+        tl_pipe other = rest & TL_BIT(TL_PIPE_S) ? TL_PIPE_S : (tl_pipe)__builtin_ctz(rest);
+        tl_status status =
+            tl_issue_edge(core, &(tl_edge){TL_EDGE_PIPES, instr, enters ? other : instr->pipe, true,
+                                           .earlier = enters ? instr->pipe : other});
+        if (status == TL_FAILED || status == TL_BLOCKED)
+            return status;
+        rest &= ~TL_BIT(other);
+    }
+    return core->sync.queued > 0 ? TL_RESCHEDULE : TL_GO_ON;
 }
 
 static tl_status exec_hand_over(tl_core *core, const tl_step *step)
 {
     const tl_hand_over *plan = step->plan;
-    if (core->watch != NULL)
-        join_pipes(core, step, plan);
+    tl_status status = join_pipes(core, step->instr, plan);
+    if (status == TL_FAILED || status == TL_BLOCKED)
+        return status;
     int64_t *turns = &core->slot[plan->turns->index].number.i;
     if (plan->step == TL_ENTER_SLOT || plan->step == TL_END_TURN) {
         tl_tensor *tensor = plan->tensor != NULL ? core->slot[plan->tensor->index].handle : NULL;
         if (tensor != NULL)
             move_by_slots(tensor, (plan->step == TL_ENTER_SLOT ? 1 : -1) * (*turns % plan->depth));
         *turns += plan->step == TL_END_TURN;
-        return TL_GO_ON;
+        return status;
     }
     uint32_t id = (uint32_t)plan->ids->items[*turns % plan->ids->count].constant;
     uint64_t *used_ids = &core->slot[plan->used_ids->index].number.u;
     if (plan->step == TL_AWAIT_FREE && !(*used_ids & TL_BIT(id))) {
         *used_ids |= TL_BIT(id);
-        return TL_GO_ON;
+        return status;
     }
     if (plan->step == TL_RECLAIM_ID && !(*used_ids & TL_BIT(id)))
-        return TL_GO_ON;
-    const tl_instr *next = tl_signal_in_block(core, step, plan->step != TL_ANNOUNCE, id, false);
-    if (plan->step == TL_RECLAIM_ID && core->sync.blocker.instr == NULL)
+        return status;
+    status = tl_signal_in_block(core, step->instr, plan->step != TL_ANNOUNCE, id, false);
+    if (plan->step == TL_RECLAIM_ID && status != TL_BLOCKED)
         *used_ids &= ~(uint64_t)TL_BIT(id);
-    return next;
+    return status;
 }
 
 static const tl_family marker = {0};

@@ -2,7 +2,7 @@
 #ifndef TL_OPS_SYNC_SYNC_H
 #define TL_OPS_SYNC_SYNC_H
 
-#include "exec/exec.h"
+#include "exec/queues.h"
 
 extern const tl_enum tl_pipe_enum;
 
@@ -20,14 +20,23 @@ static inline uint32_t tl_ids_of(const tl_instr *instr, int operand)
 
 /* Reads an id, and faults unless it is below `count`. */
 bool tl_read_id(tl_core *core, const tl_step *step, int operand, uint32_t count, uint32_t *id);
-/* Waits for the work of one pipe, or of all. If false, the core is blocked and will run the
- * instruction again. */
-bool tl_drain_pipes(tl_core *core, const tl_step *step, tl_pipe pipe);
-/* Ends an instruction with a signal. If that blocks the core, the instruction will run again. */
-const tl_instr *tl_signal_and_go_on(tl_core *core, const tl_signal *signal);
-/* The same, by an event between a block's cube and both its vector cores. If it `picks_core`, the
+
+/* The rest return as an executor does. */
+
+/* A post or take on one of the core's own channels. */
+static inline tl_status tl_signal(tl_core *core, const tl_instr *instr, tl_pipe pipe, bool takes,
+                                  int channel)
+{
+    return tl_issue_edge(
+        core, &(tl_edge){TL_EDGE_SIGNAL, instr, pipe, takes, .channel = channel, .owners = {core}});
+}
+
+/* The same for an event between a block's cube and both its vector cores. If it `picks_core`, the
  * cube deals with one only: the second from id TL_EVENT_IDS on. */
-tl_status tl_signal_in_block(tl_core *core, const tl_step *step, bool takes, uint32_t id,
-                                   bool picks_core);
+tl_status tl_signal_in_block(tl_core *core, const tl_instr *instr, bool takes, uint32_t id,
+                             bool picks_core);
+
+/* What the sync_all at `instr` does. */
+tl_status tl_sync_all(tl_core *core, const tl_instr *instr);
 
 #endif

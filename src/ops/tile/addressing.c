@@ -325,7 +325,7 @@ bool tl_locate_transfer(tl_call *call, const tl_addressing *addressing)
     bool fits = addressing->axis[0] >= 0 || tile->rows == 1;
     for (int axis = 0; axis < tensor->rank; axis++)
         fits &= fits_axis(tensor, &r, axis);
-    if ((!fits || call->strayed != 0) && !tl_view_is_empty(tile))
+    if ((!fits || call->out_of_bounds != 0) && !tl_view_is_empty(tile))
         report_overrun(call, addressing, tensor, &r, &window);
     return true;
 }

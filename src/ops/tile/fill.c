@@ -1,7 +1,6 @@
 /* Fills: with one value, with a count, and around a valid region. */
 #include <math.h>
 
-#include "observers/races/clocks.h"
 #include "kernels/rearrange.h"
 #include "machine/fractal.h"
 #include "ops/tile/strided.h"
@@ -156,9 +155,8 @@ static bool locate_fillpad(tl_call *call)
 {
     const tl_instr *instr = call->instr;
     /* In place, the device writes only the padding, which the load before it has left alone. */
-    if (instr->pipe == TL_PIPE_MTE2 && call->core->watch != NULL &&
-        call->arg[OUT].data == call->arg[SRC].data)
-        tl_order_barrier(call->core, instr->pipe);
+    if (instr->pipe == TL_PIPE_MTE2 && call->arg[OUT].data == call->arg[SRC].data)
+        tl_emit_pipe_edge(call->core, instr, instr->pipe, instr->pipe);
     return instr->arg[MODE].constant != INPLACE || call->arg[OUT].data == call->arg[SRC].data ||
            tl_call_fail(call, TL_INVALID_ARGUMENT, NOT_IN_PLACE, tl_name_of(instr, OUT),
                         tl_name_of(instr, SRC));

@@ -2,7 +2,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "check/watch.h"
 #include "ir/group_plan.h"
 #include "ops/tile/tile.h"
 
@@ -106,8 +105,7 @@ static tl_status exec_make_group(tl_core *core, const tl_step *step)
         tl_make_tile(&group->tiles[i], core, plan->type, plan->slots[i].address);
         group->tiles[i].mutex_ids = plan->slots[i].mutex_ids;
     }
-    if (tl_is_recorded(core))
-        tl_record_tiles(core, step->instr, group->tiles, plan->depth);
+    tl_emit_tiles_made(core, step, group->tiles, plan->depth);
     return tl_give_handle(core, step, group);
 }
 

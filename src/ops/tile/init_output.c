@@ -2,7 +2,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "observers/races/clocks.h"
 #include "ops/tile/strided.h"
 
 enum { TENSOR, OFFSET, SIZE, VALUE, STAGING };
@@ -24,6 +23,12 @@ static bool open_run(tl_call *call, int operand, const tl_memory *memory, int64_
     window.view.step = window.view.size;
     window.view.pitch = window.view.step * count;
     return tl_call_open_window(call, operand, &window);
+}
+
+static void emit_staging_edge(const tl_call *call, tl_pipe pipe, bool acquires)
+{
+    tl_emit_edge(call->core, &(tl_edge){TL_EDGE_MUTEXES, call->instr, pipe, acquires,
+                                        .mutex_ids = STAGING_MUTEX});
 }
 
 /* The run can be far longer than the argument, so it is clipped here and never strays. */
@@ -50,10 +55,10 @@ static bool locate_init(tl_call *call)
     if (inside > UINT32_MAX)
         return tl_call_fail(call, TL_NOT_SUPPORTED,
                             "filling 2^32 elements or more is not supported");
-    if (call->core->watch != NULL && inside > 0) { /* V fills the staging area for MTE3. */
-        tl_order_lock(call->core, TL_PIPE_V, STAGING_MUTEX);
-        tl_order_unlock(call->core, TL_PIPE_V, STAGING_MUTEX);
-        tl_order_lock(call->core, TL_PIPE_MTE3, STAGING_MUTEX);
+    if (inside > 0) { /* V fills the staging area for MTE3. */
+        emit_staging_edge(call, TL_PIPE_V, true);
+        emit_staging_edge(call, TL_PIPE_V, false);
+        emit_staging_edge(call, TL_PIPE_MTE3, true);
     }
     uint32_t staged = size == 8 ? 512 : 8192;
     return open_run(call, TENSOR, tensor->memory, (int64_t)first, (uint32_t)inside) &&
@@ -62,8 +67,7 @@ static bool locate_init(tl_call *call)
 
 static void run_init(tl_call *call)
 {
-    if (call->core->watch != NULL)
-        tl_order_unlock(call->core, TL_PIPE_MTE3, STAGING_MUTEX);
+    emit_staging_edge(call, TL_PIPE_MTE3, false);
     uint64_t bits = 0;
     memcpy(&bits, call->arg[VALUE].data, call->arg[VALUE].size);
     tl_fill_view(call->isa, &call->arg[STAGING], bits);

@@ -3,8 +3,8 @@
 #ifndef TL_OPS_TILE_LANEWISE_H
 #define TL_OPS_TILE_LANEWISE_H
 
-#include "kernels/elementwise.h"
 #include "exec/call.h"
+#include "kernels/elementwise.h"
 
 #define TL_TYPED_IN (TL_IN | TL_TYPED)
 #define TL_TYPED_OUT (TL_OUT | TL_TYPED)

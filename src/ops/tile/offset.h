@@ -2,8 +2,8 @@
 #ifndef TL_OPS_TILE_OFFSET_H
 #define TL_OPS_TILE_OFFSET_H
 
-#include "machine/fractal.h"
 #include "exec/call.h"
+#include "machine/fractal.h"
 
 bool tl_refuse_route(const tl_verifier *v);
 bool tl_require_one_dtype(const tl_verifier *v);

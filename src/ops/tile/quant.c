@@ -1,6 +1,6 @@
 /* Quantisation of fp32 to 8-bit integers and back, with a scale and an offset for each row. */
-#include "kernels/convert.h"
 #include "exec/call.h"
+#include "kernels/convert.h"
 
 enum { SYM, ASYM };
 

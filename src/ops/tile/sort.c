@@ -1,7 +1,7 @@
 /* Sorts and merges of records. A record has 8 bytes: a value, padded to 4, and a uint32 index. */
+#include "exec/call.h"
 #include "ir/releases.h"
 #include "numeric/half.h"
-#include "exec/call.h"
 
 enum { RECORD_BYTES = 8, GROUP_SIZE = 32, MAX_LISTS = 4, MAX_RECORDS = 4095, MAX_MERGES = 255 };
 

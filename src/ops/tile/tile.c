@@ -3,7 +3,6 @@
 
 #include <inttypes.h>
 
-#include "check/watch.h"
 #include "ir/releases.h"
 #include "machine/fractal.h"
 #include "ops/conv/conv.h"
@@ -228,8 +227,7 @@ static tl_status exec_make_tile(tl_core *core, const tl_step *step)
 {
     tl_tile *tile = tl_storage(core, step);
     tl_make_tile(tile, core, step->plan, tl_number_at(core, step, ADDRESS).u);
-    if (tl_is_recorded(core))
-        tl_record_tiles(core, step->instr, tile, 1);
+    tl_emit_tiles_made(core, step, tile, 1);
     return tl_give_handle(core, step, tile);
 }
 

@@ -1,5 +1,4 @@
 /* Loads and stores between global memory and tiles. */
-#include "observers/unwritten/flow.h"
 #include "machine/fractal.h"
 #include "ops/conv/conv.h"
 #include "ops/cube/fixpipe.h"
@@ -135,7 +134,7 @@ static void repeat_first_elements(const tl_call *call)
     for (uint32_t line = 0; line < lines.rows; line++) {
         const uint8_t *first = tl_row(&lines, line);
         rest.data = tl_element(&lines, line, lines.cols);
-        if (call->core->watch != NULL && !tl_read_shadow(call->core, &rest, cells))
+        if (!tl_read_cells(call->core, &rest, cells) && call->report->failed)
             return;
         for (uint32_t i = 0; i < count * rest.size; i++)
             rest.data[i] = first[i & (rest.size - 1)] | cells[i].unwritten;

@@ -12,6 +12,7 @@ static tl_status exec_set(tl_core *core, const tl_step *step)
 
 static tl_status exec_reset(tl_core *core, const tl_step *step)
 {
+    (void)step;
     core->control.mask_off[0] = core->control.mask_off[1] = 0;
     return TL_GO_ON;
 }

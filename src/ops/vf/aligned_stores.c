@@ -44,7 +44,7 @@ static size_t next_byte(const tl_vmask *bytes, size_t at, bool set)
 
 /* Each run of active lanes is one access. */
 static tl_status store_runs(tl_core *core, const tl_step *step, int64_t address,
-                                  const uint8_t *from)
+                            const uint8_t *from)
 {
     const store_plan *plan = step->plan;
     if (!tl_vf_require_block_aligned(core, step, address))
@@ -69,7 +69,7 @@ static inline int64_t take_address(tl_core *core, const tl_step *step)
 }
 
 static inline tl_status store_bytes(tl_core *core, const tl_step *step, int64_t address,
-                                          const void *from, uint32_t bytes)
+                                    const void *from, uint32_t bytes)
 {
     tl_vf_access access = {address, bytes, bytes < TL_BLOCK_BYTES ? bytes : TL_BLOCK_BYTES};
     return tl_vf_write(core, step, access, from) ? TL_GO_ON : TL_FAILED;
@@ -143,8 +143,7 @@ static tl_status exec_pair(tl_core *core, const tl_step *step)
     size_t size = ((const store_plan *)step->plan)->size, lanes = TL_VREG_BYTES / size;
     uint8_t both[2 * TL_VREG_BYTES];
     tl_vf_copy_spaced(both, 2 * size, tl_vreg_at(core, step, SOURCE)->bytes, size, size, lanes);
-    tl_vf_copy_spaced(both + size, 2 * size, tl_vreg_at(core, step, ODD)->bytes, size, size,
-                      lanes);
+    tl_vf_copy_spaced(both + size, 2 * size, tl_vreg_at(core, step, ODD)->bytes, size, size, lanes);
     return store_bytes(core, step, take_address(core, step), both, sizeof both);
 }
 

@@ -56,7 +56,7 @@ static tl_status exec_product(tl_core *core, const tl_step *step)
     for (size_t lane = 0; lane < LANES; lane++) {
         uint32_t a = lane_at(core, step, LHS, lane), b = lane_at(core, step, RHS, lane);
         uint64_t product = step->dtype == TL_INT32 ? (uint64_t)((int64_t)(int32_t)a * (int32_t)b)
-                                                    : (uint64_t)a * b;
+                                                   : (uint64_t)a * b;
         if (!tl_lane_is_active(tl_vmask_at(core, step, PRODUCT_MASK), lane, SIZE))
             product = 0;
         set_lane(low, lane, (uint32_t)product);

@@ -126,7 +126,7 @@ static void convert(const tl_core *core, const cast_plan *plan, tl_vreg *out, co
 }
 
 static tl_status give_cast(tl_core *core, const tl_step *step, const tl_vreg *src,
-                                 const tl_vmask *mask)
+                           const tl_vmask *mask)
 {
     convert(core, step->plan, tl_vf_result(core, step, 0), src, mask);
     return TL_GO_ON;
@@ -282,7 +282,8 @@ static bool verify_scaled(tl_verifier *v)
 static tl_status exec_scaled(tl_core *core, const tl_step *step)
 {
     tl_number given = tl_number_at(core, step, FACTOR);
-    float factor = (float)tl_number_convert(given, tl_type_of(step->instr, FACTOR)->dtype, TL_FP32).f;
+    float factor =
+        (float)tl_number_convert(given, tl_type_of(step->instr, FACTOR)->dtype, TL_FP32).f;
     tl_vreg product = *tl_vreg_at(core, step, SRC);
     tl_plane lanes = {product.bytes, 0};
     tl_binary_kernels(core->options->isa)

@@ -68,9 +68,8 @@ static tl_status exec_select(tl_core *core, const tl_step *step)
 
 static tl_status exec_select_masks(tl_core *core, const tl_step *step)
 {
-    *(tl_vmask *)tl_vf_result(core, step, 0) =
-        tl_vf_select_bits(tl_vmask_at(core, step, LHS), tl_vmask_at(core, step, RHS),
-                          tl_vmask_at(core, step, MASK));
+    *(tl_vmask *)tl_vf_result(core, step, 0) = tl_vf_select_bits(
+        tl_vmask_at(core, step, LHS), tl_vmask_at(core, step, RHS), tl_vmask_at(core, step, MASK));
     return TL_GO_ON;
 }
 

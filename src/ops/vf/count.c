@@ -41,8 +41,8 @@ static tl_status exec_arange(tl_core *core, const tl_step *step)
 {
     tl_dtype dtype = step->dtype;
     size_t size = tl_dtype_size(dtype), lanes = TL_VREG_BYTES / size;
-    tl_number start =
-        tl_number_convert(tl_number_at(core, step, START), tl_type_of(step->instr, START)->dtype, dtype);
+    tl_number start = tl_number_convert(tl_number_at(core, step, START),
+                                        tl_type_of(step->instr, START)->dtype, dtype);
     tl_vreg *out = tl_vf_result(core, step, 0);
     bool falls = step->instr->arg[ORDER].constant != 0;
     if (dtype == TL_INT32 || dtype == TL_UINT32) {
@@ -50,10 +50,10 @@ static tl_status exec_arange(tl_core *core, const tl_step *step)
         return TL_GO_ON;
     }
     for (size_t lane = 0; lane < lanes; lane++) {
-        size_t step = falls ? lanes - 1 - lane : lane;
-        tl_number value = {.u = start.u + step};
+        size_t distance = falls ? lanes - 1 - lane : lane;
+        tl_number value = {.u = start.u + distance};
         if (tl_dtype_in(dtype, TL_FLOATS))
-            value = tl_number_convert((tl_number){.f = start.f + (double)step}, TL_FP64, dtype);
+            value = tl_number_convert((tl_number){.f = start.f + (double)distance}, TL_FP64, dtype);
         tl_number_store(out->bytes + (lane * size), dtype, value);
     }
     return TL_GO_ON;

@@ -55,7 +55,7 @@ static tl_status exec_move_mask(tl_core *core, const tl_step *step)
     const tl_vmask *kept = source > 0 ? tl_vmask_at(core, step, 0) : &none;
     *(tl_vmask *)tl_vf_result(core, step, 0) =
         tl_given(step->instr, mask) ? tl_vf_select_bits(from, kept, tl_vmask_at(core, step, mask))
-                              : *from;
+                                    : *from;
     return TL_GO_ON;
 }
 

@@ -2,7 +2,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "check/vf_watch.h"
 #include "ir/releases.h"
 #include "ops/vf/vf.h"
 
@@ -33,10 +32,10 @@ uint8_t *tl_vf_memory_checked(tl_core *core, const tl_step *step, const tl_vf_ac
         return NULL;
     }
     uint32_t first = (uint32_t)access->address;
-    if (core->watch == NULL)
-        return buffer->base + first;
-    return tl_vf_watch_access(
-        core, instr, (tl_vf_span){first, first + access->bytes, access->operand, access->writes});
+    tl_vf_span span = {first, first + access->bytes, access->operand, access->writes};
+    if (tl_is_observed(core) && access->bytes > 0 && !tl_emit_register_access(core, step, span))
+        return NULL;
+    return buffer->base + first;
 }
 
 void tl_vf_undefine(tl_core *core, const tl_step *step, tl_vreg *out, const tl_vmask *mask,
@@ -46,9 +45,9 @@ void tl_vf_undefine(tl_core *core, const tl_step *step, tl_vreg *out, const tl_v
     for (size_t lane = 0; lane < TL_VREG_BYTES / size; lane++)
         memset(undefined.bytes + (lane * size),
                tl_lane_is_active(mask, lane, size) == active ? UINT8_MAX : 0, size);
-    uint8_t fill = core->watch != NULL ? tl_vf_watch_undefined(core, step->instr, &undefined) : TL_POISON;
+    tl_emit_undefined_lanes(core, step, &undefined);
     for (size_t at = 0; at < TL_VREG_BYTES; at++)
-        out->bytes[at] = undefined.bytes[at] != 0 ? fill : out->bytes[at];
+        out->bytes[at] = undefined.bytes[at] != 0 ? TL_POISON : out->bytes[at];
 }
 
 static bool verify_enter(tl_verifier *v)
@@ -63,21 +62,6 @@ static bool verify_leave(tl_verifier *v)
 {
     v->in_vector_function = false;
     return true;
-}
-
-extern const tl_op tl_vf_function_ops[];
-enum { ENTER, LEAVE };
-
-static tl_status exec_enter(tl_core *core, const tl_step *step)
-{
-    return core->watch != NULL ? tl_vf_watch_run(core, step->instr, &tl_vf_function_ops[LEAVE])
-                               : TL_GO_ON;
-}
-
-static tl_status exec_leave(tl_core *core, const tl_step *step)
-{
-    (void)core;
-    return TL_GO_ON;
 }
 
 enum {
@@ -112,9 +96,11 @@ static tl_status exec_barrier(tl_core *core, const tl_step *step)
         [ST_VST] = TL_SCALAR_STORES_FIRST,
         [SV_ALL] = TL_SCALAR_STORES_FIRST,
     };
-    if (core->watch != NULL)
-        tl_vf_watch_barrier(core, orders[tl_given(step->instr, 0) ? step->instr->arg[0].constant : VST_VLD]);
-    return TL_GO_ON;
+    const tl_instr *instr = step->instr;
+    int64_t mode = tl_given(instr, 0) ? instr->arg[0].constant : VST_VLD;
+    return tl_emit_edge(core, &(tl_edge){TL_EDGE_MEM_BAR, instr, TL_PIPE_V, .orders = orders[mode]})
+               ? TL_GO_ON
+               : TL_FAILED;
 }
 
 enum { BASE, OFFSET };
@@ -167,14 +153,16 @@ static const tl_family enter = {
     .flow = TL_FLOW_MIX, /* It stands for all the function's work on the pipe. */
     .operands = {{"tiles", TL_TILE | TL_LIST}},
     .verify = verify_enter,
-    .exec = exec_enter,
+    .exec = tl_enter_function,
+    .opens = TL_VECTOR_FUNCTION,
 };
 
 static const tl_family leave = {
     .pipe = TL_PIPE_V,
     .operands = {{"tiles", TL_TILE | TL_LIST}},
     .verify = verify_leave,
-    .exec = exec_leave,
+    .exec = tl_leave_function,
+    .closes = TL_VECTOR_FUNCTION,
 };
 
 static const tl_family barrier = {
@@ -200,8 +188,8 @@ static const tl_family offset = {
 };
 
 const tl_op tl_vf_function_ops[] = {
-    [ENTER] = {"vf.enter", &enter},
-    [LEAVE] = {"vf.leave", &leave},
+    {"vf.enter", &enter},
+    {"vf.leave", &leave},
     {"vf.mem_bar", &barrier,
      .doc = "Order the function's earlier accesses to memory before its later ones. The default "
             "mode is VST_VLD."},

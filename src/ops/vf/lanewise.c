@@ -93,9 +93,9 @@ const tl_vreg *tl_vf_spread_scalar(tl_core *core, const tl_step *step)
 {
     const tl_vf_lanes *plan = step->plan;
     tl_vreg *spread = (tl_vreg *)tl_storage(core, step) + 1;
-    tl_vf_kernels(core)->repeat(spread, repeated_number(tl_number_at(core, step, plan->scalar),
-                                                        tl_type_of(step->instr, plan->scalar)->dtype,
-                                                        plan->dtype));
+    tl_vf_kernels(core)->repeat(
+        spread, repeated_number(tl_number_at(core, step, plan->scalar),
+                                tl_type_of(step->instr, plan->scalar)->dtype, plan->dtype));
     return spread;
 }
 
@@ -150,7 +150,7 @@ void tl_vf_binary(const tl_core *core, tl_binary op, tl_dtype dtype, tl_vreg *ou
 {
     tl_vreg_binary_fn *whole = tl_vf_kernels(core)->binary_fp32[op];
     if (dtype == TL_FP32 && whole != NULL)
-        whole(out, lhs, rhs, NULL);
+        whole(out, lhs, rhs, 0);
     else if (tl_vf_saturates_integers(core, op, dtype))
         tl_vf_saturating_binary(op, dtype, out, lhs, rhs);
     else

@@ -115,8 +115,7 @@ static inline tl_status tl_vf_finish(tl_core *core, const tl_step *step, tl_vreg
 }
 
 /* The same for arithmetic, as against an op that only moves bits. */
-static inline tl_status tl_vf_finish_arithmetic(tl_core *core, const tl_step *step,
-                                                      tl_vreg *out)
+static inline tl_status tl_vf_finish_arithmetic(tl_core *core, const tl_step *step, tl_vreg *out)
 {
     tl_vf_saturate(core, ((const tl_vf_lanes *)step->plan)->dtype, out);
     return tl_vf_finish(core, step, out);

@@ -22,10 +22,10 @@ static tl_status exec_create(tl_core *core, const tl_step *step)
     int64_t elements = 0;
     for (size_t i = 0; i < step->instr->arg[STRIDES].count; i++) {
         size_t loop = i * LOOP_ITEMS;
-        int64_t step = tl_item_at(core, step, LOOPS, loop + STEP);
+        int64_t stride = tl_item_at(core, step, LOOPS, loop + STEP);
         int64_t gone = tl_vf_moved(tl_item_at(core, step, LOOPS, loop + COUNTER),
                                    tl_item_at(core, step, LOOPS, loop + START), -1);
-        int64_t turn = step == 0 || gone == INT64_MIN ? gone : gone / step;
+        int64_t turn = stride == 0 || gone == INT64_MIN ? gone : gone / stride;
         elements = tl_vf_moved(elements, turn, tl_item_at(core, step, STRIDES, i));
     }
     size_t size = tl_dtype_size(tl_vf_counted_as((tl_dtype)step->instr->arg[DTYPE].constant));

@@ -109,8 +109,8 @@ static tl_status exec_pack(tl_core *core, const tl_step *step)
     size_t size = moves_masks(instr) ? 1 : tl_dtype_size(step->dtype);
     tl_vreg spare, *out = tl_vf_result(core, step, 0);
     *out = (tl_vreg){0};
-    tl_take_part(out->bytes + (instr->arg[PART].constant * HALF),
-                 lanes_at(core, step, SRC, &spare), (tl_part){2 * size, size, 0});
+    tl_take_part(out->bytes + (instr->arg[PART].constant * HALF), lanes_at(core, step, SRC, &spare),
+                 (tl_part){2 * size, size, 0});
     finish(instr, out);
     return TL_GO_ON;
 }

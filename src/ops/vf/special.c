@@ -97,6 +97,7 @@ static tl_status exec_get_ar(tl_core *core, const tl_step *step)
 
 static tl_status exec_clear_ar(tl_core *core, const tl_step *step)
 {
+    (void)step;
     core->control.ar = core->control.squeezed = 0;
     return TL_GO_ON;
 }

@@ -26,8 +26,8 @@ static int64_t count_at(tl_core *core, const tl_step *step, int operand, int64_t
     int64_t lanes = TL_VREG_BYTES / size, count = int_or(core, step, operand, lanes);
     if (count >= 0 && count <= lanes)
         return count;
-    tl_fault(core, step->instr, TL_OUT_OF_RANGE, "`count` must be 0 to %" PRId64 ", not %" PRId64, lanes,
-             count);
+    tl_fault(core, step->instr, TL_OUT_OF_RANGE, "`count` must be 0 to %" PRId64 ", not %" PRId64,
+             lanes, count);
     return -1;
 }
 
@@ -42,8 +42,7 @@ static bool verify_load(tl_verifier *v)
     return tl_yield_vreg(v, v->instr->dtype);
 }
 
-static tl_status load_elements(tl_core *core, const tl_step *step, int64_t count,
-                                     int64_t stride)
+static tl_status load_elements(tl_core *core, const tl_step *step, int64_t count, int64_t stride)
 {
     const tl_instr *instr = step->instr;
     int tile = instr->op->kernel;
@@ -63,7 +62,7 @@ static tl_status exec_load(tl_core *core, const tl_step *step)
 {
     int64_t count = count_at(core, step, LOAD_COUNT, tl_vf_unit(step->instr, TILE));
     return count < 0
-               ? NULL
+               ? TL_FAILED
                : load_elements(core, step, count, tl_number_at(core, step, LOAD_REPEAT_STRIDE).i);
 }
 
@@ -109,8 +108,8 @@ static bool verify_store(tl_verifier *v)
     return true;
 }
 
-static tl_status append(tl_core *core, const tl_step *step, int64_t address,
-                              const void *from, uint32_t bytes)
+static tl_status append(tl_core *core, const tl_step *step, int64_t address, const void *from,
+                        uint32_t bytes)
 {
     tl_valign *state = tl_handle_at(core, step, ALIGNMENT);
     if (state->count == 0)
@@ -127,8 +126,7 @@ static tl_status append(tl_core *core, const tl_step *step, int64_t address,
     uint32_t total = state->count + bytes;
     uint32_t tail = (uint32_t)(((uint64_t)address + bytes) % TL_BLOCK_BYTES);
     uint32_t written = total > tail ? total - tail : 0;
-    if (written > 0 &&
-        !tl_vf_write(core, step, (tl_vf_access){state->address, written, 1}, stream))
+    if (written > 0 && !tl_vf_write(core, step, (tl_vf_access){state->address, written, 1}, stream))
         return TL_FAILED;
     state->address = tl_vf_moved(state->address, written, 1);
     state->count = total - written;

@@ -6,9 +6,9 @@
 #ifndef TL_OPS_VF_VF_H
 #define TL_OPS_VF_VF_H
 
+#include "exec/exec.h"
 #include "kernels/vreg.h"
 #include "machine/registers.h"
-#include "exec/exec.h"
 
 #define TL_MASK_OPERAND {"preg", TL_VMASK}
 /* The front end passes the value that the call's assignment target had, if it was a register. */
@@ -72,7 +72,7 @@ uint8_t *tl_vf_memory_checked(tl_core *core, const tl_step *step, const tl_vf_ac
 static inline uint8_t *tl_vf_memory(tl_core *core, const tl_step *step, tl_vf_access access)
 {
     const tl_memory *buffer = &core->buffer[TL_VEC];
-    if (core->watch == NULL && (uint64_t)access.address <= buffer->size - access.bytes &&
+    if (!tl_is_observed(core) && (uint64_t)access.address <= buffer->size - access.bytes &&
         (access.address & (access.alignment - 1)) == 0)
         return buffer->base + access.address;
     /* Field by field: a copy of the whole would stall the fast path on its own stores. */

@@ -1,30 +1,46 @@
-#include "observers/record/record.h"
+#include "observers/record/observer.h"
 
 #include <inttypes.h>
 #include <string.h>
 
-#include "check/watch.h"
 #include "observers/record/operands.h"
 
 enum { DEFAULT_OPS = 20000, DEFAULT_BYTES = 16 << 20 };
 
-static tl_recorder *recorder_of(const tl_core *core) { return core->watch->launch->recorder; }
+typedef struct block_state {
+    tl_recorder *recorder;
+    tl_recorded_core cores[TL_CORES_PER_BLOCK];
+} block_state;
+
+static block_state *block_of(const tl_core *core)
+{
+    return tl_subscriber_of(core, &tl_record_observer)->block;
+}
+
+static tl_recorder *recorder_of(const tl_core *core) { return block_of(core)->recorder; }
 
 static tl_recorded_core *state_of(const tl_core *core)
 {
-    return &core->watch->recorded[core - core->siblings];
+    return &block_of(core)->cores[tl_sibling_index(core)];
 }
 
-void tl_recorder_start(tl_recorder *recorder, tl_recording *asked)
+static void *launch_begin(tl_run *run)
 {
-    *recorder =
-        (tl_recorder){.asked = asked,
-                      .blobs.limit = asked->max_bytes > 0 ? asked->max_bytes : DEFAULT_BYTES,
-                      .not_made_yet = TL_NAN | TL_INFINITY};
+    tl_recording *asked = run->options.recording;
+    tl_recorder *recorder = malloc(sizeof *recorder);
+    if (recorder != NULL)
+        *recorder =
+            (tl_recorder){.asked = asked,
+                          .program = run->program,
+                          .blobs.limit = asked->max_bytes > 0 ? asked->max_bytes : DEFAULT_BYTES,
+                          .not_made_yet = TL_NAN | TL_INFINITY};
+    return recorder;
 }
 
-bool tl_recorder_finish(tl_recorder *recorder)
+/* Hands the results to the caller's tl_recording. */
+static void launch_end(void *launch, tl_report *report)
 {
+    tl_recorder *recorder = launch;
     tl_text_add(&recorder->events,
                 "{\"event\": \"left_out\", \"cores\": %" PRIu64 ", \"lines\": %" PRIu64
                 ", \"ops\": %" PRIu64 ", \"values\": %" PRIu64 "}\n",
@@ -38,12 +54,13 @@ bool tl_recorder_finish(tl_recorder *recorder)
     if (recorder->events.failed || recorder->blobs.failed) {
         free(recorder->events.data);
         free(recorder->blobs.data);
-        return false;
+        tl_fail_out_of_memory(report);
+    } else {
+        recorder->asked->events = recorder->events.data;
+        recorder->asked->values = recorder->blobs.data;
+        recorder->asked->values_size = recorder->blobs.size;
     }
-    recorder->asked->events = recorder->events.data;
-    recorder->asked->values = recorder->blobs.data;
-    recorder->asked->values_size = recorder->blobs.size;
-    return true;
+    free(recorder);
 }
 
 /* The pointer's position in the list, to which it is added if it is new. */
@@ -92,7 +109,7 @@ static bool is_named_in(const char *names, const char *name)
     return false;
 }
 
-void tl_record_core(tl_core *core)
+static void begin_core(const tl_core *core)
 {
     tl_recorder *recorder = recorder_of(core);
     tl_recorded_core *state = state_of(core);
@@ -105,9 +122,16 @@ void tl_record_core(tl_core *core)
                            : strcmp(wanted, "all") == 0 || is_named_in(wanted, state->name.text);
     if (core->block > 0 || recorder->places.count > 0)
         return;
-    const tl_program *program = core->watch->launch->program;
-    int64_t place = number_of_place(recorder, program->place);
+    int64_t place = number_of_place(recorder, recorder->program->place);
     tl_text_add(&recorder->events, "{\"event\": \"kernel\", \"place\": %" PRId64 "}\n", place);
+}
+
+static bool block_begin(void *block, void *launch, tl_core *const *cores, int count)
+{
+    ((block_state *)block)->recorder = launch;
+    for (int i = 0; i < count; i++)
+        begin_core(cores[i]);
+    return true;
 }
 
 static bool is_on_wanted_line(const tl_recording *asked, const tl_place *place)
@@ -173,12 +197,14 @@ static const char *kind_of_op(const tl_instr *instr)
     return flow == TL_FLOW_SELECT ? "select" : "work";
 }
 
-void tl_record_begin(tl_core *core, const tl_instr *instr, const struct tl_call *call,
-                     uint32_t mutex_ids)
+static void work_begin(void *block, tl_core *core, const tl_work *work)
 {
+    (void)block;
+    const tl_instr *instr = work->step->instr;
+    uint32_t mutex_ids = work->mutex_ids;
     tl_recorder *recorder = recorder_of(core);
     tl_recorded_core *state = state_of(core);
-    const tl_shown_op op = {recorder, core, instr, call};
+    const tl_shown_op op = {recorder, core, instr, work->call};
     state->findings_before = core->report->finding_count;
     state->inputs_hold = recorder->not_made_yet != 0 ? tl_nonfinite_among(&op, TL_READ) : 0;
     state->is_recording = is_wanted(core, instr);
@@ -203,13 +229,13 @@ static unsigned newly_made(const tl_shown_op *op)
     return sought != 0 ? sought & tl_nonfinite_among(op, TL_WRITE) : 0;
 }
 
-void tl_record_end(tl_core *core, const tl_instr *instr, const struct tl_call *call)
+static void work_end(void *block, tl_core *core, const tl_work *work)
 {
+    (void)block;
+    const tl_instr *instr = work->step->instr;
     tl_recorder *recorder = recorder_of(core);
     tl_recorded_core *state = state_of(core);
-    const tl_shown_op op = {recorder, core, instr, call};
-    if (core->report->failed)
-        return;
+    const tl_shown_op op = {recorder, core, instr, work->call};
     unsigned made = newly_made(&op);
     bool has_found = core->report->finding_count > state->findings_before;
     recorder->not_made_yet &= ~made;
@@ -228,7 +254,7 @@ void tl_record_end(tl_core *core, const tl_instr *instr, const struct tl_call *c
     tl_text_add(&recorder->events, "}\n");
 }
 
-static void add_channel_token(const tl_core *core, const tl_core *owner, const tl_signal *signal)
+static void add_channel_token(const tl_core *core, const tl_core *owner, const tl_edge *signal)
 {
     int channel = signal->channel;
     const tl_channel *counts = &owner->sync.channels[channel];
@@ -239,15 +265,15 @@ static void add_channel_token(const tl_core *core, const tl_core *owner, const t
         scope = core->kind;
     tl_text_add(&recorder_of(core)->events, "\"%s/%d/%" PRId64 "/%u\"",
                 channel < TL_MUTEX_CHANNELS ? "flag" : "event", channel, scope,
-                signal->takes ? counts->takes : counts->posts);
+                signal->acquires ? counts->takes : counts->posts);
 }
 
-void tl_record_signal(tl_core *core, const tl_signal *signal)
+static void record_signal(tl_core *core, const tl_edge *signal)
 {
     tl_text *events = &recorder_of(core)->events;
     uint32_t id = tl_is_mutex(signal->channel) ? TL_BIT(signal->channel - TL_MUTEX_CHANNELS) : 0;
-    const char *key = signal->takes ? "takes" : "posts";
-    release_mutexes(core, signal->takes ? 0 : id);
+    const char *key = signal->acquires ? "takes" : "posts";
+    release_mutexes(core, signal->acquires ? 0 : id);
     if (!is_wanted(core, signal->instr))
         return;
     open_op(core, signal->instr, signal->pipe, "sync");
@@ -264,7 +290,7 @@ void tl_record_signal(tl_core *core, const tl_signal *signal)
     tl_text_add(events, "}\n");
 }
 
-void tl_record_barrier(tl_core *core, const tl_instr *instr)
+static void record_barrier(tl_core *core, const tl_instr *instr)
 {
     if (!is_wanted(core, instr))
         return;
@@ -272,8 +298,20 @@ void tl_record_barrier(tl_core *core, const tl_instr *instr)
     tl_text_add(&recorder_of(core)->events, "}\n");
 }
 
-void tl_record_tiles(tl_core *core, const tl_instr *instr, const tl_tile *tiles, uint32_t count)
+static void on_edge(void *block, tl_core *core, const tl_edge *edge)
 {
+    (void)block;
+    if (edge->kind == TL_EDGE_SIGNAL)
+        record_signal(core, edge);
+    else if (edge->kind == TL_EDGE_BARRIER)
+        record_barrier(core, edge->instr);
+}
+
+static void tiles_made(void *block, tl_core *core, const tl_step *step, const tl_tile *tiles,
+                       uint32_t count)
+{
+    (void)block;
+    const tl_instr *instr = step->instr;
     tl_recorder *recorder = recorder_of(core);
     bool is_new = false;
     position_in(recorder, &recorder->makers, instr, &is_new);
@@ -289,3 +327,15 @@ void tl_record_tiles(tl_core *core, const tl_instr *instr, const tl_tile *tiles,
                     tiles[i].type->bytes, place);
     }
 }
+
+const tl_observer tl_record_observer = {
+    .is_serial = true,
+    .block_size = sizeof(block_state),
+    .launch_begin = launch_begin,
+    .launch_end = launch_end,
+    .block_begin = block_begin,
+    .work_begin = work_begin,
+    .work_end = work_end,
+    .edge = on_edge,
+    .tiles_made = tiles_made,
+};

@@ -1,0 +1,103 @@
+/* The interface through which a launch is watched. Ops and the VM emit events (events/emit.h), and
+ * name no observer. docs/architecture.md shows how to write one. */
+#ifndef TL_EVENTS_OBSERVER_H
+#define TL_EVENTS_OBSERVER_H
+
+#include "events/call.h"
+#include "events/cell.h"
+#include "events/findings.h"
+#include "events/run.h"
+#include "events/vf_span.h"
+#include "machine/registers.h"
+
+/* What a pipe does as one piece: an op on memory, or a whole vector or SIMT function. */
+typedef struct tl_work {
+    const tl_step *step;
+    tl_call *call;      /* With its views placed. NULL for a function. */
+    uint32_t mutex_ids; /* It acquires them at its start, and releases them at its end. */
+    bool is_empty;      /* A view has no elements, so the op computes nothing. */
+} tl_work;
+
+/* A SIMT thread's use of one element, which is in bounds. */
+typedef struct tl_element_access {
+    const tl_view *element;
+    uint32_t is;        /* TL_READ, TL_WRITE or both. */
+    const void *stored; /* Of a plain store: the bytes that it is about to write. */
+} tl_element_access;
+
+/* Every hook is optional. One that fails puts its error in the core's report.
+ *
+ * `launch` is the observer's state for the launch, which all threads share. `block` is its state
+ * for one block: `block_size` bytes that start as zeros, and that a thread keeps for later blocks
+ * and launches. Observers hear of a start in the order in which they are listed, and of an end in
+ * the opposite order. */
+typedef struct tl_observer {
+    bool is_serial; /* It needs all blocks on one thread, as one that pauses does. */
+    size_t block_size;
+
+    /* At lowering: the topics, of TL_TOPICS_PER_OBSERVER bits, for which step_begin and step_end
+     * may be wanted. They are called only while one of those is armed: see tl_arm_topics. */
+    unsigned (*subscribe)(const tl_instr *instr);
+
+    void *(*launch_begin)(tl_run *run); /* Returns `launch`, or NULL without memory. */
+    void (*launch_end)(void *launch, tl_report *report);
+    /* For the block's cores that run. False without memory. */
+    bool (*block_begin)(void *block, void *launch, tl_core *const *cores, int count);
+    void (*block_end)(void *block);
+    void (*block_free)(void *block);
+
+    /* A step that blocks begins each time that it is tried, and ends once. Returning TL_PAUSED in
+     * place of TL_GO_ON pauses the launch before the step. */
+    tl_status (*step_begin)(void *block, tl_core *core, const tl_step *step, unsigned topics);
+    void (*step_end)(void *block, tl_core *core, const tl_step *step, unsigned topics);
+
+    void (*work_begin)(void *block, tl_core *core, const tl_work *work);
+    void (*work_end)(void *block, tl_core *core, const tl_work *work);
+    /* Every ordering edge but those of a work's mutex ids, at the moment when it takes effect. */
+    void (*edge)(void *block, tl_core *core, const tl_edge *edge);
+
+    /* Within functions, before the memory is touched. */
+    void (*register_access)(void *block, tl_core *core, const tl_step *step, tl_vf_span span);
+    void (*element_access)(void *block, tl_core *core, const tl_step *step,
+                           const tl_element_access *access);
+    /* The bytes of the step's result in which `lanes` has bits are undefined on the device. */
+    void (*undefined_lanes)(void *block, tl_core *core, const tl_step *step, const tl_vreg *lanes);
+    /* The tiles that make_tile or make_tile_group gives. */
+    void (*tiles_made)(void *block, tl_core *core, const tl_step *step, const tl_tile *tiles,
+                       uint32_t count);
+
+    /* Answers tl_read_cells, if this observer keeps track of them. */
+    bool (*read_cells)(void *block, tl_core *core, const tl_view *view, tl_cell *cells);
+} tl_observer;
+
+/* An observer of one block. A core's list of these ends with one that has no observer. */
+typedef struct tl_subscriber {
+    const tl_observer *observer;
+    void *block;
+} tl_subscriber;
+
+/* These two need an observer that watches the core. */
+
+static inline const tl_subscriber *tl_subscriber_of(const tl_core *core,
+                                                    const tl_observer *observer)
+{
+    const tl_subscriber *subscriber = core->observers;
+    while (subscriber->observer != observer)
+        subscriber++;
+    return subscriber;
+}
+
+/* Replaces the observer's armed topics on this core. A block starts with none. */
+void tl_arm_topics(tl_core *core, const tl_observer *observer, unsigned topics);
+
+/* Fills one cell for each byte of an on-chip view, row by row, and turns the bytes that nothing has
+ * written into poison. False after an error, or if no observer keeps track of cells. */
+bool tl_read_cells(tl_core *core, const tl_view *view, tl_cell *cells);
+
+/* Where the topics of the observer at that position start, among a step's traps. */
+static inline int tl_topic_shift(ptrdiff_t position)
+{
+    return TL_FIRST_TOPIC_BIT + ((int)position * TL_TOPICS_PER_OBSERVER);
+}
+
+#endif

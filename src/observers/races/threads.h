@@ -1,0 +1,28 @@
+/* Finds races between the threads of one SIMT launch. To the rest of the checker, all of them are
+ * pipe V. */
+#ifndef TL_OBSERVERS_RACES_THREADS_H
+#define TL_OBSERVERS_RACES_THREADS_H
+
+#include "observers/races/races.h"
+
+/* A core's. Starts as {0}. Times count the launch's accesses and edges. */
+typedef struct tl_thread_races {
+    uint64_t time;
+    uint64_t last_barrier;
+    tl_scratch orders;                   /* What orders each thread's accesses. */
+    struct tl_element_history *elements; /* A hash table. */
+    size_t element_count;
+    size_t capacity;
+} tl_thread_races;
+
+void tl_thread_races_free(tl_thread_races *races);
+
+/* Those that return bool return false without memory. */
+
+bool tl_thread_races_start(tl_thread_races *races, const tl_simt_plan *plan);
+void tl_follow_thread_edge(tl_thread_races *races, const tl_core *core, const tl_edge *edge);
+bool tl_has_fenced(const tl_thread_races *races, const tl_core *core);
+bool tl_check_element(tl_thread_races *races, tl_block_races *block, tl_core *core,
+                      const tl_step *step, const tl_element_access *access);
+
+#endif

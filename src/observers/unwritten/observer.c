@@ -1,0 +1,142 @@
+#include "observers/unwritten/observer.h"
+
+#include "machine/fractal.h"
+#include "observers/unwritten/scalars.h"
+#include "observers/unwritten/state.h"
+
+static tl_vf_taint *registers_of(void *state, const tl_core *core)
+{
+    return &((tl_unwritten *)state)->registers[tl_sibling_index(core)];
+}
+
+static void require_memory(const tl_core *core, bool has_memory)
+{
+    if (!has_memory)
+        tl_fail_out_of_memory(core->report);
+}
+
+void tl_update_topics(tl_core *core)
+{
+    bool has_registers = registers_of(tl_unwritten_of(core), core)->tainted_count > 0;
+    tl_arm_topics(core, &tl_unwritten_observer,
+                  TL_ON_LOADS | (core->has_taint ? TL_ON_SCALARS : 0) |
+                      (has_registers ? TL_ON_REGISTERS : 0));
+}
+
+static unsigned subscribe(const tl_instr *instr)
+{
+    if (!tl_is_in(instr, TL_VECTOR_FUNCTION))
+        return TL_ON_SCALARS;
+    bool makes_register =
+        instr->result_count > 0 && (instr->result[0]->type.kind & (TL_VREG | TL_VMASK));
+    bool has_address = tl_first_operand_of_kind(instr, TL_ADDRESS) >= 0;
+    if (makes_register && has_address)
+        return TL_ON_SCALARS | TL_ON_LOADS;
+    bool stores = has_address && instr->result_count == 0;
+    return TL_ON_SCALARS | (makes_register || stores ? TL_ON_REGISTERS : 0);
+}
+
+static bool block_begin(void *state, void *launch, tl_core *const *cores, int count)
+{
+    (void)launch;
+    tl_unwritten *block = state;
+    block->pitches.count = 0;
+    tl_flows_start(&block->flows);
+    for (int i = 0; i < count; i++)
+        registers_of(state, cores[i])->tainted_count = 0;
+    return true;
+}
+
+static void block_free(void *state)
+{
+    tl_unwritten *block = state;
+    tl_flows_release(&block->flows);
+    for (int i = 0; i < TL_CORES_PER_BLOCK; i++)
+        tl_vf_taint_release(&block->registers[i]);
+}
+
+static tl_status step_begin(void *state, tl_core *core, const tl_step *step, unsigned topics)
+{
+    if (topics & TL_ON_SCALARS)
+        tl_follow_scalars(core, step);
+    if (topics & (TL_ON_REGISTERS | TL_ON_LOADS))
+        tl_vf_before_step(registers_of(state, core), core, step, (topics & TL_ON_LOADS) != 0);
+    return TL_GO_ON;
+}
+
+static void step_end(void *state, tl_core *core, const tl_step *step, unsigned topics)
+{
+    if (topics & (TL_ON_REGISTERS | TL_ON_LOADS))
+        require_memory(core, tl_vf_after_step(registers_of(state, core), core, step));
+}
+
+static bool has_pitch_to_check(const tl_call *call, int operand)
+{
+    const tl_view *view = &call->arg[operand];
+    if (!(tl_operand_of(call->instr, operand)->is & (TL_READ | TL_WRITE)) ||
+        tl_view_is_empty(view) || (call->out_of_bounds & TL_BIT(operand)))
+        return false;
+    tl_space space = view->memory->space;
+    return (TL_BIT(space) & TL_PRODUCT_SPACES) ||
+           (space == TL_VEC && tl_kind_of(&call->instr->arg[operand]) == TL_TILE &&
+            tl_is_fractal(tl_tile_type_of(call->instr, operand)->layout));
+}
+
+static void work_begin(void *state, tl_core *core, const tl_work *work)
+{
+    const tl_instr *instr = work->step->instr;
+    if (work->call == NULL) {
+        if (instr->opened->kind == TL_VECTOR_FUNCTION)
+            require_memory(core, tl_vf_taint_begin(registers_of(state, core), core));
+        return;
+    }
+    unsigned turns[] = {instr->touches & ~instr->writes, instr->writes};
+    for (int writes = 0; writes < 2; writes++)
+        for (unsigned rest = turns[writes]; rest != 0; rest &= rest - 1)
+            if (has_pitch_to_check(work->call, __builtin_ctz(rest)))
+                tl_check_pitch(work->call, __builtin_ctz(rest), writes);
+    if (!work->is_empty)
+        tl_follow_call(work->call);
+}
+
+static void register_access(void *state, tl_core *core, const tl_step *step, tl_vf_span span)
+{
+    if (core->function != NULL)
+        require_memory(core, tl_vf_follow_access(registers_of(state, core), core, step, span));
+}
+
+static void element_access(void *state, tl_core *core, const tl_step *step,
+                           const tl_element_access *access)
+{
+    (void)state;
+    const tl_memory *memory = access->element->memory;
+    if (memory->space != TL_DDR || memory->may_be_written)
+        tl_follow(core, step, step->instr->is_atomic ? TL_FLOW_LANEWISE : TL_FLOW_NONE,
+                  &(tl_port){access->element, access->is, 0}, 1);
+}
+
+static void undefined_lanes(void *state, tl_core *core, const tl_step *step, const tl_vreg *lanes)
+{
+    if (core->function != NULL)
+        require_memory(core, tl_vf_mark_undefined(registers_of(state, core), core, step, lanes));
+}
+
+static bool read_cells(void *state, tl_core *core, const tl_view *view, tl_cell *cells)
+{
+    (void)state;
+    return tl_read_shadow(core, view, cells);
+}
+
+const tl_observer tl_unwritten_observer = {
+    .block_size = sizeof(tl_unwritten),
+    .subscribe = subscribe,
+    .block_begin = block_begin,
+    .block_free = block_free,
+    .step_begin = step_begin,
+    .step_end = step_end,
+    .work_begin = work_begin,
+    .register_access = register_access,
+    .element_access = element_access,
+    .undefined_lanes = undefined_lanes,
+    .read_cells = read_cells,
+};

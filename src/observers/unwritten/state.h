@@ -1,0 +1,31 @@
+/* What the observer keeps for a block. */
+#ifndef TL_OBSERVERS_UNWRITTEN_STATE_H
+#define TL_OBSERVERS_UNWRITTEN_STATE_H
+
+#include "observers/unwritten/flow.h"
+#include "observers/unwritten/observer.h"
+#include "observers/unwritten/pitches.h"
+#include "observers/unwritten/vf_lanes.h"
+
+/* Its topics. */
+enum {
+    TL_ON_SCALARS = 1 << 0,   /* Any step, once a scalar of the core is tainted. */
+    TL_ON_REGISTERS = 1 << 1, /* A step that computes or stores a register, while one is tainted. */
+    TL_ON_LOADS = 1 << 2,     /* A step that loads a register. */
+};
+
+typedef struct tl_unwritten {
+    tl_flows flows;
+    tl_pitches pitches;
+    tl_vf_taint registers[TL_CORES_PER_BLOCK];
+} tl_unwritten;
+
+static inline tl_unwritten *tl_unwritten_of(const tl_core *core)
+{
+    return tl_subscriber_of(core, &tl_unwritten_observer)->block;
+}
+
+/* After the core's first scalar has become tainted, or its first or last register. */
+void tl_update_topics(tl_core *core);
+
+#endif

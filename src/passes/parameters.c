@@ -1,0 +1,26 @@
+#include "passes/passes.h"
+
+static void note_access(tl_program *program, const tl_value *value, uint32_t is)
+{
+    if (!(tl_kind_of(value) & (TL_TENSOR | TL_POINTER)))
+        return;
+    for (uint64_t rest = value->reg->type.params; rest != 0; rest &= rest - 1) {
+        for (uint32_t i = __builtin_ctzll(rest); i < program->param_count; i += 64) {
+            tl_param *param = &program->params[i].public;
+            param->read |= param->kind != TL_PARAM_SCALAR && (is & TL_READ) != 0;
+            param->written |= param->kind != TL_PARAM_SCALAR && (is & TL_WRITE) != 0;
+        }
+    }
+}
+
+void tl_find_parameter_uses(tl_program *program)
+{
+    for (const tl_body *body = program->body; body < program->body + TL_CORE_KINDS; body++) {
+        for (uint32_t at = 0; at < body->length; at++) {
+            const tl_instr *instr = &body->code[at];
+            for (int i = 0; tl_runs(instr) && tl_operand_of(instr, i)->name != NULL; i++)
+                note_access(program, &instr->arg[i],
+                            tl_operand_of(instr, i)->is | (instr->is_atomic ? TL_READ : 0));
+        }
+    }
+}
