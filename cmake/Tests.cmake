@@ -1,10 +1,10 @@
 # The C tests, and the programs of tests/fuzz (docs/testing.md).
 
-file(GLOB test_sources CONFIGURE_DEPENDS tests/c/test_*.c)
+file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS tests/test_*.c)
 foreach(source IN LISTS test_sources)
   get_filename_component(name ${source} NAME_WE)
   add_executable(${name} ${source})
-  target_include_directories(${name} PRIVATE src)
+  target_include_directories(${name} PRIVATE src tests)
   target_link_libraries(${name} PRIVATE tilelab_static)
   add_test(NAME ${name} COMMAND ${name})
   set_tests_properties(${name} PROPERTIES TIMEOUT 300)

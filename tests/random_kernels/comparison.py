@@ -6,7 +6,7 @@ import warnings
 import numpy as np
 
 import tilelab
-from harness import define
+from helpers.harness import define
 from random_kernels import model
 
 THREADS, CHECKS = (1, 3), ("off", "warn", "error")

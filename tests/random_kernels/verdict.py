@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 import tilelab
-from harness import define
+from helpers.harness import define
 from tilelab import errors
 
 PACKAGE = Path(tilelab.__file__).parent

@@ -1,5 +1,5 @@
 /* exp and log of fp32 vectors. No result rests on a fused multiply-add, which SSE2 lacks. The
- * coefficients are minimax fits; tests/c/test_exp_log.c measures the error. */
+ * coefficients are minimax fits; tests/kernels/test_exp_log.c measures the error. */
 #ifndef TL_KERNELS_MATH_EXP_LOG_H
 #define TL_KERNELS_MATH_EXP_LOG_H
 

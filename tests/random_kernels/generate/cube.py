@@ -1,6 +1,6 @@
 """A blocked matrix product with tails, of small whole numbers, whose sums are exact."""
 
-from formats import HOST
+from helpers.formats import HOST
 from random_kernels.generate.draft import size_of
 
 FACTORS = ["INT8", "FP16", "BF16", "FP32", "FP8E4M3FN", "FP8E5M2"]

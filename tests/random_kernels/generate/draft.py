@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from formats import HOST
-from harness import edge_values, random_bits
+from helpers.formats import HOST
+from helpers.harness import edge_values, random_bits
 
 
 @dataclass

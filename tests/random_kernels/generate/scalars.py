@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from formats import HOST
-from harness import edge_values
+from helpers.formats import HOST
+from helpers.harness import edge_values
 from random_kernels.generate.documented import INTS
 
 COMPARISONS = ["==", "!=", "<", "<=", ">", ">="]

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from formats import HOST
-from harness import random_bits
+from helpers.formats import HOST
+from helpers.harness import random_bits
 from random_kernels.generate import statements, tile_ops
 from random_kernels.generate.documented import CASTS, INTS, NUMBERS
 from random_kernels.generate.draft import round_up, size_of

@@ -9,7 +9,7 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from formats import HOST
+from helpers.formats import HOST
 from random_kernels.model import memory, registers, scalars, tile_ops
 
 

@@ -2,9 +2,8 @@
 
 import numpy as np
 
-import arithmetic
-import formats
-from arithmetic import add, is_int, relu, rounded
+from helpers import arithmetic, formats
+from helpers.arithmetic import add, is_int, relu, rounded
 
 NAMES = {np.dtype(host): name for name, host in formats.HOST.items()}
 

@@ -4,10 +4,10 @@ from functools import partial
 
 import numpy as np
 
-from arithmetic import add, is_int, neg, relu, rem, rem_by_scalar, rounded
+from helpers.arithmetic import add, is_int, neg, relu, rem, rem_by_scalar, rounded
+from helpers.reductions import device_columns, device_indices, device_row_products, device_row_sums
 from random_kernels.model import lanes
 from random_kernels.model.memory import Tile, element
-from reductions import device_columns, device_indices, device_row_products, device_row_sums
 
 
 def operand(value, shaped):

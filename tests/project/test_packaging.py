@@ -1,0 +1,129 @@
+"""What is built here works outside the checkout. `make test-packaging` runs these."""
+
+import os
+import shutil
+import subprocess
+import sys
+import sysconfig
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from helpers import ROOT
+
+pytestmark = pytest.mark.packaging
+
+C_EXAMPLE = ROOT / "examples/c"
+KERNEL_SCRIPT = """
+import numpy as np
+import pypto_pro.language as pl
+
+@pl.jit(auto_mutex=True)
+def positive(x: pl.Tensor[[4, 256], pl.DT_FP32], bits: pl.Tensor[[4, 32], pl.DT_UINT8]):
+    data_type = pl.TileType(shape=[4, 256], dtype=pl.DT_FP32, target_memory=pl.MemorySpace.Vec)
+    mask_type = pl.TileType(shape=[4, 32], dtype=pl.DT_UINT8, target_memory=pl.MemorySpace.Vec)
+    data = pl.make_tile_group(type=data_type, addrs=0, mutex_ids=[0])
+    mask = pl.make_tile_group(type=mask_type, addrs=4096, mutex_ids=[1])
+    with pl.section_vector():
+        pl.load(data.current(), x, [0, 0])
+        pl.gt(mask.current(), data.current(), 0.0)
+        pl.store(bits, mask.current(), [0, 0])
+
+x, bits = np.load("x.npy"), np.zeros((4, 32), np.uint8)
+positive(x, bits)
+np.save("from_python.npy", bits)
+positive.write_ir("positive.tlir", x, bits)
+print(pl.__file__)
+"""
+
+
+def run(*command, cwd=None, **variables):
+    environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+    done = subprocess.run(
+        command, cwd=cwd, env=environment | variables, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+@pytest.fixture(scope="module")
+def wheel(tmp_path_factory):
+    """Built from the source archive, which is thereby tested too; at -O1, to save time."""
+    folder = tmp_path_factory.mktemp("dist")
+    quick = "-Ccmake.define.TILELAB_OPTIMIZE=-O1"
+    run(sys.executable, "-m", "build", "--no-isolation", quick, "-o", folder, ROOT)
+    return next(folder.glob("*.whl"))
+
+
+def test_wheel_holds_one_module_and_nothing_at_pyptos_place(wheel):
+    with zipfile.ZipFile(wheel) as archive:
+        names = archive.namelist()
+
+    assert all(name.startswith("tilelab") for name in names)
+    assert sum(name.endswith((".so", ".a")) for name in names) == 1
+    assets = (ROOT / "python/tilelab/inspector/assets").iterdir()
+    assert {f"tilelab/inspector/assets/{file.name}" for file in assets} <= set(names)
+    assert ("-cp311-abi3-" in wheel.name) == (sys.version_info >= (3, 11))
+
+
+def test_installed_wheel_runs_a_kernel_from_python_and_from_the_shell(wheel, tmp_path):
+    venv = tmp_path / "venv"
+    python = venv / "bin/python"
+    run(sys.executable, "-m", "venv", "--without-pip", venv)
+    run(sys.executable, "-m", "pip", "--python", python, "install", "--no-deps", wheel)
+    # Borrowing NumPy and ml_dtypes keeps the test off the network.
+    site_packages = next(venv.glob("lib/*/site-packages"))
+    (site_packages / "zz-borrowed.pth").write_text(sysconfig.get_path("platlib"))
+    x = np.random.default_rng(0).standard_normal((4, 256), np.float32)
+    np.save(tmp_path / "x.npy", x)
+    (tmp_path / "positive.py").write_text(KERNEL_SCRIPT)
+
+    language_file = run(python, "positive.py", cwd=tmp_path).strip()
+    run(venv / "bin/tilelab-exec", "positive.tlir", "x.npy", "from_shell.npy", cwd=tmp_path)
+
+    assert Path(language_file).is_relative_to(venv)
+    expected = np.packbits(x > 0, axis=1, bitorder="little")
+    np.testing.assert_array_equal(np.load(tmp_path / "from_python.npy"), expected)
+    np.testing.assert_array_equal(np.load(tmp_path / "from_shell.npy"), expected)
+
+
+@pytest.fixture(scope="module")
+def prefix(tmp_path_factory):
+    """An installed library, moved afterwards, since nothing in it may name its place."""
+    folder = tmp_path_factory.mktemp("library")
+    run("cmake", "--install", ROOT / "build/dev", "--prefix", folder / "first")
+    return (folder / "first").rename(folder / "moved")
+
+
+def assert_example_output(output):
+    def rows(label):
+        lines = [line for line in output.splitlines() if line[:5].strip() == label]
+        return np.array([line[5:].split() for line in lines], float)
+
+    a, b = rows("a"), rows("b")
+    assert a.shape == (2, 16)
+    np.testing.assert_array_equal(rows("a > b"), a > b)
+    np.testing.assert_array_equal(rows("out"), np.maximum(a, b))
+
+
+def test_c_example_builds_by_find_package(prefix, tmp_path):
+    run("cmake", "-S", C_EXAMPLE, "-B", tmp_path, "-G", "Ninja", f"-DCMAKE_PREFIX_PATH={prefix}")
+    run("cmake", "--build", tmp_path)
+
+    assert_example_output(run(tmp_path / "compare_select"))
+
+
+@pytest.mark.skipif(not shutil.which("pkg-config"), reason="pkg-config is not installed")
+@pytest.mark.parametrize("static", [False, True])
+def test_c_example_builds_by_pkg_config(prefix, tmp_path, static):
+    query = ["pkg-config", "--cflags", "--libs", *["--static"] * static, "tilelab"]
+    flags = run(*query, PKG_CONFIG_PATH=str(prefix / "lib/pkgconfig")).split()
+    if static:
+        flags[flags.index("-ltilelab")] = prefix / "lib/libtilelab.a"
+    else:
+        flags.append(f"-Wl,-rpath,{prefix}/lib")
+    run("cc", C_EXAMPLE / "compare_select.c", "-o", tmp_path / "example", *flags)
+
+    assert_example_output(run(tmp_path / "example"))
