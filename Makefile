@@ -30,7 +30,7 @@ FILES ?= $(filter %.c,$(C_FILES))
 .DEFAULT_GOAL := build
 .DELETE_ON_ERROR:
 .PHONY: build build-sanitized run bench conformance generate install clean format lint lint-c-format \
-	lint-python lint-generated tidy test test-c test-python test-packaging test-page chromium \
+	lint-layers lint-python lint-generated tidy test test-c test-python test-packaging test-page chromium \
 	test-replay test-digest test-arm test-tsan test-clang fuzz fuzz-ir fuzz-vm fuzz-npy build-fuzz
 
 # ---- Environment ----
@@ -128,10 +128,13 @@ format: $(DEV_TOOLS)
 	"$(BIN)/ruff" format -q .
 
 lint: $(DEV_TOOLS)
-	@$(MAKE) $(PARALLEL) lint-c-format lint-python lint-generated tidy
+	@$(MAKE) $(PARALLEL) lint-c-format lint-layers lint-python lint-generated tidy
 
 lint-c-format: $(DEV_TOOLS)
 	@"$(BIN)/clang-format" --dry-run --Werror $(C_FILES)
+
+lint-layers: $(RUN_TOOLS)
+	"$(BIN)/python" tools/layers.py
 
 lint-python: $(DEV_TOOLS)
 	"$(BIN)/ruff" format --check .
@@ -155,7 +158,7 @@ HAS_CORPUS := $(if $(wildcard $(CORPUS)/*),,test-python)
 
 test: $(DEV_TOOLS)
 	@rm -rf $(CORPUS)
-	@$(MAKE) $(PARALLEL) lint-c-format lint-python lint-generated test-c test-python \
+	@$(MAKE) $(PARALLEL) lint-c-format lint-layers lint-python lint-generated test-c test-python \
 		test-packaging test-page tidy test-replay test-digest
 
 test-c: build-sanitized
@@ -167,10 +170,10 @@ test-python: build build-sanitized $(DEV_TOOLS)
 		$(or $(ARGS),--harvest=$(CORPUS))
 
 test-packaging: build $(DEV_TOOLS)
-	$(IN_PLACE) -m pytest -q -m packaging tests/test_packaging.py
+	$(IN_PLACE) -m pytest -q -m packaging tests/project/test_packaging.py
 
 test-page: build chromium $(DEV_TOOLS)
-	$(IN_PLACE) -m pytest -q -m page tests/page $(ARGS)
+	$(IN_PLACE) -m pytest -q -m page tests/inspector $(ARGS)
 
 BROWSERS := chromium chromium-browser google-chrome chrome
 

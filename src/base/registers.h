@@ -1,6 +1,6 @@
 /* A vector core's registers, which only vector functions use. */
-#ifndef TL_MACHINE_REGISTERS_H
-#define TL_MACHINE_REGISTERS_H
+#ifndef TL_BASE_REGISTERS_H
+#define TL_BASE_REGISTERS_H
 
 #include <stdbool.h>
 #include <stddef.h>

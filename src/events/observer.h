@@ -3,12 +3,12 @@
 #ifndef TL_EVENTS_OBSERVER_H
 #define TL_EVENTS_OBSERVER_H
 
+#include "base/registers.h"
 #include "events/call.h"
 #include "events/cell.h"
 #include "events/findings.h"
 #include "events/run.h"
 #include "events/vf_span.h"
-#include "machine/registers.h"
 
 /* What a pipe does as one piece: an op on memory, or a whole vector or SIMT function. */
 typedef struct tl_work {

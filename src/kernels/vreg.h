@@ -3,9 +3,9 @@
 #ifndef TL_KERNELS_VREG_H
 #define TL_KERNELS_VREG_H
 
+#include "base/registers.h"
 #include "kernels/compare.h"
 #include "kernels/elementwise.h"
-#include "machine/registers.h"
 
 /* Returns `status`, so that an executor can end by jumping to its kernel. */
 typedef unsigned tl_vreg_binary_fn(tl_vreg *out, const tl_vreg *lhs, const tl_vreg *rhs,

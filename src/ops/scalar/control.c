@@ -2,9 +2,9 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/registers.h"
 #include "exec/exec.h"
 #include "ir/types.h"
-#include "machine/registers.h"
 #include "ops/ops.h"
 
 #define ANY_VALUE (TL_SCALAR | TL_ADDRESS | TL_HANDLES)

@@ -122,7 +122,7 @@ static void reduce(const collective *c)
         }
     }
     if (tl_dtype_in(c->instr->dtype, TL_FLOATS) && isnan(values[0].f))
-        values[0] = tl_simt_computed_nan(m->instr->dtype);
+        values[0] = tl_simt_computed_nan(c->instr->dtype);
     for (uint32_t lane = 0; lane < TL_WARP_LANES; lane++)
         if (has_lane(c->active, lane))
             give(c, lane, values[0]);

@@ -6,9 +6,9 @@
 #ifndef TL_OPS_VF_VF_H
 #define TL_OPS_VF_VF_H
 
+#include "base/registers.h"
 #include "exec/exec.h"
 #include "kernels/vreg.h"
-#include "machine/registers.h"
 
 #define TL_MASK_OPERAND {"preg", TL_VMASK}
 /* The front end passes the value that the call's assignment target had, if it was a register. */
