@@ -1,7 +1,5 @@
 /* A report in the format of docs/checker.md. tilelab.runtime.report writes and reads the same. */
-#include <inttypes.h>
-#include <stdlib.h>
-
+#include "base/json.h"
 #include "base/report.h"
 
 enum { FORMAT_VERSION = 1 };
@@ -24,9 +22,9 @@ static int sequence_length(const unsigned char *at)
 }
 
 /* JSON must be UTF-8, which hand-written IR and a shortened name need not be. */
-static void replace_bad_utf8(tl_text *json)
+static void replace_bad_utf8(char *text)
 {
-    for (unsigned char *at = (unsigned char *)json->data; *at != 0;) {
+    for (unsigned char *at = (unsigned char *)text; *at != 0;) {
         int length = *at < 0x80 ? 1 : sequence_length(at);
         if (length == 0)
             *at++ = '?';
@@ -34,69 +32,64 @@ static void replace_bad_utf8(tl_text *json)
     }
 }
 
-static void add_string(tl_text *json, const char *before, const char *key, const char *value)
-{
-    tl_text_add(json, "%s\"%s\": %s", before, key, value != NULL ? "" : "null");
-    if (value != NULL)
-        tl_text_add_quoted(json, value);
-}
-
-#define NEXT ",\n    "
-
-static void add_place(tl_text *json, const char *key, const tl_place *place)
+static void add_place(tl_json *json, const char *key, const tl_place *place)
 {
     int depth = 0;
-    tl_text_add(json, NEXT "\"%s\": ", key);
-    for (; place != NULL; place = place->caller, depth++) {
-        add_string(json, "{", "file", place->file);
-        tl_text_add(json, ", \"line\": %d", place->line);
-        add_string(json, ", ", "text", place->text);
-        tl_text_add(json, ", \"caller\": ");
+    for (; place != NULL; place = place->caller, key = "caller", depth++) {
+        tl_json_open(json, key, '{');
+        tl_json_string(json, "file", place->file);
+        tl_json_int(json, "line", place->line);
+        tl_json_string(json, "text", place->text);
     }
-    tl_text_add(json, "null");
+    tl_json_string(json, key, NULL);
     for (; depth > 0; depth--)
-        tl_text_add(json, "}");
+        tl_json_close(json, '}');
 }
 
-static void add_diagnostic(tl_text *json, const tl_diagnostic *diagnostic)
+static void add_diagnostic(tl_json *json, const char *key, const tl_diagnostic *diagnostic)
 {
-    add_string(json, "{\n    ", "kernel", diagnostic->kernel);
-    add_string(json, NEXT, "code", diagnostic->code);
-    add_string(json, NEXT, "message", diagnostic->message);
-    add_string(json, NEXT, "hint", diagnostic->hint);
+    if (diagnostic == NULL) {
+        tl_json_string(json, key, NULL);
+        return;
+    }
+    tl_json_open(json, key, '{');
+    tl_json_indent(json);
+    tl_json_string(json, "kernel", diagnostic->kernel);
+    tl_json_string(json, "code", diagnostic->code);
+    tl_json_string(json, "message", diagnostic->message);
+    tl_json_string(json, "hint", diagnostic->hint);
     add_place(json, "place", diagnostic->place);
-    add_string(json, NEXT, "core", diagnostic->core);
+    tl_json_string(json, "core", diagnostic->core);
     add_place(json, "other_place", diagnostic->other_place);
-    add_string(json, NEXT, "other_core", diagnostic->other_core);
-    add_string(json, NEXT, "memory", diagnostic->memory);
-    if (diagnostic->memory != NULL)
-        tl_text_add(json, NEXT "\"first_byte\": %" PRId64 NEXT "\"end_byte\": %" PRId64,
-                    diagnostic->first_byte, diagnostic->end_byte);
-    else
-        tl_text_add(json, NEXT "\"first_byte\": null" NEXT "\"end_byte\": null");
-    tl_text_add(json, NEXT "\"count\": %" PRIu64, diagnostic->count);
-    add_string(json, NEXT, "text", diagnostic->text);
-    tl_text_add(json, "\n  }");
+    tl_json_string(json, "other_core", diagnostic->other_core);
+    tl_json_string(json, "memory", diagnostic->memory);
+    if (diagnostic->memory != NULL) {
+        tl_json_int(json, "first_byte", diagnostic->first_byte);
+        tl_json_int(json, "end_byte", diagnostic->end_byte);
+    } else {
+        tl_json_string(json, "first_byte", NULL);
+        tl_json_string(json, "end_byte", NULL);
+    }
+    tl_json_int(json, "count", (int64_t)diagnostic->count);
+    tl_json_string(json, "text", diagnostic->text);
+    tl_json_close(json, '}');
 }
 
 char *tl_report_to_json(const tl_report *report)
 {
-    tl_text json = {0};
-    tl_text_add(&json,
-                "{\n  \"format\": \"tilelab-findings\",\n  \"version\": %d,\n  \"findings\": [",
-                FORMAT_VERSION);
-    for (size_t i = 0; i < tl_report_finding_count(report); i++) {
-        tl_text_add(&json, "%s", i > 0 ? ", " : "");
-        add_diagnostic(&json, tl_report_finding(report, i));
-    }
-    tl_text_add(&json, "],\n  \"error\": %s", tl_report_error(report) != NULL ? "" : "null");
-    if (tl_report_error(report) != NULL)
-        add_diagnostic(&json, tl_report_error(report));
-    tl_text_add(&json, "\n}\n");
-    if (json.failed) {
-        free(json.data);
-        return NULL;
-    }
-    replace_bad_utf8(&json);
-    return json.data;
+    tl_json json = {0};
+    tl_json_open(&json, NULL, '{');
+    tl_json_indent(&json);
+    tl_json_string(&json, "format", "tilelab-findings");
+    tl_json_int(&json, "version", FORMAT_VERSION);
+    tl_json_open(&json, "findings", '[');
+    for (size_t i = 0; i < tl_report_finding_count(report); i++)
+        add_diagnostic(&json, NULL, tl_report_finding(report, i));
+    tl_json_close(&json, ']');
+    add_diagnostic(&json, "error", tl_report_error(report));
+    tl_json_close(&json, '}');
+    char *text = tl_json_finish(&json);
+    if (text != NULL)
+        replace_bad_utf8(text);
+    return text;
 }

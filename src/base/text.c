@@ -31,6 +31,16 @@ void tl_text_vadd(tl_text *text, const char *format, va_list args)
     text->size += (size_t)vsnprintf(text->data + text->size, (size_t)length + 1, format, args);
 }
 
+void tl_text_append(tl_text *text, const char *bytes, size_t size)
+{
+    text->failed = text->failed || !reserve(text, size);
+    if (text->failed)
+        return;
+    memcpy(text->data + text->size, bytes, size);
+    text->size += size;
+    text->data[text->size] = 0;
+}
+
 void tl_text_add(tl_text *text, const char *format, ...)
 {
     va_list args;
@@ -41,18 +51,18 @@ void tl_text_add(tl_text *text, const char *format, ...)
 
 void tl_text_add_quoted(tl_text *text, const char *string)
 {
-    tl_text_add(text, "\"");
+    tl_text_append(text, "\"", 1);
     for (const char *at = string; *at != 0;) {
-        int plain = 0;
+        size_t plain = 0;
         while ((unsigned char)at[plain] >= ' ' && at[plain] != '"' && at[plain] != '\\')
             plain++;
         if (plain > 0)
-            tl_text_add(text, "%.*s", plain, at);
+            tl_text_append(text, at, plain);
         else
             tl_text_add(text, *at < ' ' ? "\\u%04x" : "\\%c", *at);
         at += plain > 0 ? plain : 1;
     }
-    tl_text_add(text, "\"");
+    tl_text_append(text, "\"", 1);
 }
 
 void tl_phrase_add(tl_phrase *phrase, const char *format, ...)

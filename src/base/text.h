@@ -19,6 +19,8 @@ typedef struct tl_text {
 
 void tl_text_add(tl_text *text, const char *format, ...) TL_PRINTF(2);
 void tl_text_vadd(tl_text *text, const char *format, va_list args);
+/* Adds bytes without the cost of formatting them. */
+void tl_text_append(tl_text *text, const char *bytes, size_t size);
 /* In double quotes, with the escapes that JSON and the IR share. */
 void tl_text_add_quoted(tl_text *text, const char *string);
 

@@ -37,26 +37,36 @@ static void *launch_begin(tl_run *run)
     return recorder;
 }
 
+static tl_json *open_event(tl_recorder *recorder, const char *name)
+{
+    tl_json_open(&recorder->events, NULL, '{');
+    tl_json_string(&recorder->events, "event", name);
+    return &recorder->events;
+}
+
+static void close_event(tl_recorder *recorder) { tl_json_close(&recorder->events, '}'); }
+
 /* Hands the results to the caller's tl_recording. */
 static void launch_end(void *launch, tl_report *report)
 {
     tl_recorder *recorder = launch;
-    tl_text_add(&recorder->events,
-                "{\"event\": \"left_out\", \"cores\": %" PRIu64 ", \"lines\": %" PRIu64
-                ", \"ops\": %" PRIu64 ", \"values\": %" PRIu64 "}\n",
-                recorder->on_other_cores, recorder->on_other_lines, recorder->past_max_ops,
-                recorder->past_max_bytes);
+    tl_json *event = open_event(recorder, "left_out");
+    tl_json_int(event, "cores", recorder->on_other_cores);
+    tl_json_int(event, "lines", recorder->on_other_lines);
+    tl_json_int(event, "ops", recorder->past_max_ops);
+    tl_json_int(event, "values", recorder->past_max_bytes);
+    close_event(recorder);
     free(recorder->blobs.known);
     free(recorder->places.items);
     free(recorder->makers.items);
     free(recorder->cells.data);
     free(recorder->packed.data);
-    if (recorder->events.failed || recorder->blobs.failed) {
-        free(recorder->events.data);
+    if (recorder->events.text.failed || recorder->blobs.failed) {
+        free(recorder->events.text.data);
         free(recorder->blobs.data);
         tl_fail_out_of_memory(report);
     } else {
-        recorder->asked->events = recorder->events.data;
+        recorder->asked->events = recorder->events.text.data;
         recorder->asked->values = recorder->blobs.data;
         recorder->asked->values_size = recorder->blobs.size;
     }
@@ -73,7 +83,7 @@ static size_t position_in(tl_recorder *recorder, tl_list *list, const void *poin
             return i;
     const void **added = (const void **)tl_list_append(list, sizeof pointer);
     if (added == NULL) {
-        recorder->events.failed = true;
+        recorder->events.text.failed = true;
         return 0;
     }
     *added = pointer;
@@ -90,12 +100,12 @@ static int64_t number_of_place(tl_recorder *recorder, const tl_place *place)
     bool is_new = false;
     size_t number = position_in(recorder, &recorder->places, place, &is_new);
     if (is_new) {
-        tl_text_add(&recorder->events, "{\"event\": \"place\", \"file\": ");
-        tl_text_add_quoted(&recorder->events, place->file);
-        tl_text_add(&recorder->events, ", \"text\": ");
-        tl_text_add_quoted(&recorder->events, place->text != NULL ? place->text : "");
-        tl_text_add(&recorder->events, ", \"line\": %d, \"caller\": %" PRId64 "}\n", place->line,
-                    caller);
+        tl_json *event = open_event(recorder, "place");
+        tl_json_string(event, "file", place->file);
+        tl_json_string(event, "text", place->text != NULL ? place->text : "");
+        tl_json_int(event, "line", place->line);
+        tl_json_int(event, "caller", caller);
+        close_event(recorder);
     }
     return (int64_t)number;
 }
@@ -123,7 +133,8 @@ static void begin_core(const tl_core *core)
     if (core->block > 0 || recorder->places.count > 0)
         return;
     int64_t place = number_of_place(recorder, recorder->program->place);
-    tl_text_add(&recorder->events, "{\"event\": \"kernel\", \"place\": %" PRId64 "}\n", place);
+    tl_json_int(open_event(recorder, "kernel"), "place", place);
+    close_event(recorder);
 }
 
 static bool block_begin(void *block, void *launch, tl_core *const *cores, int count)
@@ -164,10 +175,12 @@ static size_t open_op(const tl_core *core, const tl_instr *instr, tl_pipe pipe, 
 {
     tl_recorder *recorder = recorder_of(core);
     int64_t place = number_of_place(recorder, instr->place);
-    tl_text_add(&recorder->events,
-                "{\"event\": \"op\", \"name\": \"%s\", \"kind\": \"%s\", \"core\": \"%s\", "
-                "\"pipe\": \"%s\", \"place\": %" PRId64,
-                instr->name, kind, state_of(core)->name.text, tl_pipe_names[pipe], place);
+    tl_json *event = open_event(recorder, "op");
+    tl_json_string(event, "name", instr->name);
+    tl_json_string(event, "kind", kind);
+    tl_json_string(event, "core", state_of(core)->name.text);
+    tl_json_string(event, "pipe", tl_pipe_names[pipe]);
+    tl_json_int(event, "place", place);
     return recorder->ops++;
 }
 
@@ -175,12 +188,15 @@ static size_t open_op(const tl_core *core, const tl_instr *instr, tl_pipe pipe, 
 static void add_mutex_tokens(const tl_core *core, const char *key, uint32_t ids)
 {
     const tl_recorded_core *state = state_of(core);
-    tl_text *events = &recorder_of(core)->events;
-    tl_text_add(events, ", \"%s\": [", key);
-    for (; ids != 0; ids &= ids - 1)
-        tl_text_add(events, "\"mutex %d/%s/%u\"%s", __builtin_ctz(ids), state->name.text,
-                    state->mutex_turns[__builtin_ctz(ids)], ids & (ids - 1) ? ", " : "");
-    tl_text_add(events, "]");
+    tl_json *events = &recorder_of(core)->events;
+    tl_json_open(events, key, '[');
+    for (; ids != 0; ids &= ids - 1) {
+        tl_phrase token = {""};
+        tl_phrase_add(&token, "mutex %d/%s/%u", __builtin_ctz(ids), state->name.text,
+                      state->mutex_turns[__builtin_ctz(ids)]);
+        tl_json_string(events, NULL, token.text);
+    }
+    tl_json_close(events, ']');
 }
 
 static void release_mutexes(const tl_core *core, uint32_t ids)
@@ -218,7 +234,7 @@ static void work_begin(void *block, tl_core *core, const tl_work *work)
     add_mutex_tokens(core, "posts", mutex_ids);
     tl_describe_operands(&op);
     tl_describe_values(&op, "before");
-    tl_text_add(&recorder->events, "}\n");
+    close_event(recorder);
 }
 
 /* The kinds that the op is the first to make. An infinity that comes of a NaN is no news. */
@@ -245,13 +261,15 @@ static void work_end(void *block, tl_core *core, const tl_work *work)
         /* Whatever the limits, though its inputs' earlier values are gone. */
         state->op = open_op(core, instr, instr->pipe, kind_of_op(instr));
         tl_describe_operands(&op);
-        tl_text_add(&recorder->events, "}\n");
+        close_event(recorder);
     }
-    tl_text_add(&recorder->events,
-                "{\"event\": \"end\", \"op\": %zu, \"nan\": %d, \"infinity\": %d, \"found\": %d",
-                state->op, (made & TL_NAN) != 0, (made & TL_INFINITY) != 0, has_found);
+    tl_json *event = open_event(recorder, "end");
+    tl_json_int(event, "op", (int64_t)state->op);
+    tl_json_int(event, "nan", (made & TL_NAN) != 0);
+    tl_json_int(event, "infinity", (made & TL_INFINITY) != 0);
+    tl_json_int(event, "found", has_found);
     tl_describe_values(&op, "after");
-    tl_text_add(&recorder->events, "}\n");
+    close_event(recorder);
 }
 
 static void add_channel_token(const tl_core *core, const tl_core *owner, const tl_edge *signal)
@@ -263,14 +281,15 @@ static void add_channel_token(const tl_core *core, const tl_core *owner, const t
         scope = channel < TL_SAME_KIND_CHANNELS ? core->block : 0;
     if (channel >= TL_SAME_KIND_CHANNELS && channel != TL_MIXED_SYNC_ALL)
         scope = core->kind;
-    tl_text_add(&recorder_of(core)->events, "\"%s/%d/%" PRId64 "/%u\"",
-                channel < TL_MUTEX_CHANNELS ? "flag" : "event", channel, scope,
-                signal->acquires ? counts->takes : counts->posts);
+    tl_phrase token = {""};
+    tl_phrase_add(&token, "%s/%d/%" PRId64 "/%u", channel < TL_MUTEX_CHANNELS ? "flag" : "event",
+                  channel, scope, signal->acquires ? counts->takes : counts->posts);
+    tl_json_string(&recorder_of(core)->events, NULL, token.text);
 }
 
 static void record_signal(tl_core *core, const tl_edge *signal)
 {
-    tl_text *events = &recorder_of(core)->events;
+    tl_json *events = &recorder_of(core)->events;
     uint32_t id = tl_is_mutex(signal->channel) ? TL_BIT(signal->channel - TL_MUTEX_CHANNELS) : 0;
     const char *key = signal->acquires ? "takes" : "posts";
     release_mutexes(core, signal->acquires ? 0 : id);
@@ -280,14 +299,12 @@ static void record_signal(tl_core *core, const tl_edge *signal)
     if (id != 0) {
         add_mutex_tokens(core, key, id);
     } else {
-        tl_text_add(events, ", \"%s\": [", key);
-        for (int i = 0; i < 2 && signal->owners[i] != NULL; i++) {
-            tl_text_add(events, "%s", i > 0 ? ", " : "");
+        tl_json_open(events, key, '[');
+        for (int i = 0; i < 2 && signal->owners[i] != NULL; i++)
             add_channel_token(core, signal->owners[i], signal);
-        }
-        tl_text_add(events, "]");
+        tl_json_close(events, ']');
     }
-    tl_text_add(events, "}\n");
+    close_event(recorder_of(core));
 }
 
 static void record_barrier(tl_core *core, const tl_instr *instr)
@@ -295,7 +312,7 @@ static void record_barrier(tl_core *core, const tl_instr *instr)
     if (!is_wanted(core, instr))
         return;
     open_op(core, instr, instr->pipe, "barrier");
-    tl_text_add(&recorder_of(core)->events, "}\n");
+    close_event(recorder_of(core));
 }
 
 static void on_edge(void *block, tl_core *core, const tl_edge *edge)
@@ -318,13 +335,16 @@ static void tiles_made(void *block, tl_core *core, const tl_step *step, const tl
     int64_t place = is_new ? number_of_place(recorder, instr->place) : 0;
     for (uint32_t i = 0; is_new && i < count; i++) {
         const tl_memory *memory = tiles[i].view.memory;
-        tl_text_add(&recorder->events, "{\"event\": \"tile\", \"name\": ");
-        tl_text_add_quoted(&recorder->events, instr->result[0]->name);
-        tl_text_add(&recorder->events,
-                    ", \"slot\": %u, \"slots\": %u, \"memory\": \"%s\", \"capacity\": %zu, "
-                    "\"first_byte\": %td, \"bytes\": %u, \"place\": %" PRId64 "}\n",
-                    i, count, memory->name, memory->size, tiles[i].view.data - memory->base,
-                    tiles[i].type->bytes, place);
+        tl_json *event = open_event(recorder, "tile");
+        tl_json_string(event, "name", instr->result[0]->name);
+        tl_json_int(event, "slot", i);
+        tl_json_int(event, "slots", count);
+        tl_json_string(event, "memory", memory->name);
+        tl_json_int(event, "capacity", (int64_t)memory->size);
+        tl_json_int(event, "first_byte", tiles[i].view.data - memory->base);
+        tl_json_int(event, "bytes", tiles[i].type->bytes);
+        tl_json_int(event, "place", place);
+        close_event(recorder);
     }
 }
 

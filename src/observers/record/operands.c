@@ -1,12 +1,11 @@
 #include "observers/record/operands.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
 #include "machine/fractal.h"
 
-enum { MAX_SHOWN = 64, MAX_SHOWN_BYTES = 1 << 22 };
+enum { MAX_SHOWN = 64, MAX_SHOWN_BYTES = 1 << 22, ALL_ZEROS = TL_NO_BLOB - 1 };
 
 typedef struct shown {
     const char *role, *name;
@@ -95,71 +94,74 @@ static int list_operands(const tl_shown_op *op, shown *list)
     return count;
 }
 
-static void describe_scalar(const tl_shown_op *op, const tl_value *value)
+static void add_number(const tl_shown_op *op, tl_text *text, const tl_value *value)
 {
-    char text[TL_NUMBER_TEXT_SIZE];
+    char number[TL_NUMBER_TEXT_SIZE];
     const tl_register *reg = value->reg;
-    tl_text_add(&op->recorder->events, "%s",
-                tl_number_text(text, op->core->slot[reg->index].number, reg->type.dtype));
+    tl_text_add(text, "%s",
+                tl_number_text(number, op->core->slot[reg->index].number, reg->type.dtype));
 }
 
-static void describe_scalars(const tl_shown_op *op)
+/* Scalars and lists of them are given as text, since JSON has no NaN or infinity. */
+static void describe_scalar(const tl_shown_op *op, const char *key, const tl_value *value)
 {
-    tl_text *events = &op->recorder->events;
-    const char *comma = "";
-    tl_text_add(events, ", \"scalars\": {");
-    for (int i = 0; tl_operand_of(op->instr, i)->name != NULL; i++) {
-        const tl_value *value = &op->instr->arg[i];
-        bool is_list = value->form == TL_ITEMS && value->count > 0;
-        for (uint32_t k = 0; is_list && k < value->count; k++)
-            is_list = tl_kind_of(&value->items[k]) == TL_SCALAR;
-        if (!is_list && tl_kind_of(value) != TL_SCALAR)
-            continue;
-        tl_text_add(events, "%s\"%s\": \"", comma, tl_operand_of(op->instr, i)->name);
-        for (uint32_t k = 0; is_list && k < value->count; k++) {
-            tl_text_add(events, k == 0 ? "[" : ", ");
-            describe_scalar(op, &value->items[k]);
-        }
-        if (!is_list)
-            describe_scalar(op, value);
-        tl_text_add(events, is_list ? "]\"" : "\"");
-        comma = ", ";
+    bool is_list = value->form == TL_ITEMS && value->count > 0;
+    for (uint32_t k = 0; is_list && k < value->count; k++)
+        is_list = tl_kind_of(&value->items[k]) == TL_SCALAR;
+    if (!is_list && tl_kind_of(value) != TL_SCALAR)
+        return;
+    tl_text text = {0};
+    for (uint32_t k = 0; is_list && k < value->count; k++) {
+        tl_text_add(&text, k == 0 ? "[" : ", ");
+        add_number(op, &text, &value->items[k]);
     }
-    tl_text_add(events, "}");
+    if (is_list)
+        tl_text_add(&text, "]");
+    else
+        add_number(op, &text, value);
+    tl_json_string(&op->recorder->events, key, text.data);
+    op->recorder->events.text.failed |= text.failed;
+    free(text.data);
 }
 
-static void describe_axis(tl_text *events, const char *key, tl_boxes boxes, ptrdiff_t stride)
+static void describe_axis(tl_json *events, const char *key, tl_boxes boxes, ptrdiff_t stride)
 {
-    tl_text_add(events, ", \"%s\": [%td, %u, %u, %" PRId32 "]", key, stride, boxes.length,
-                boxes.skipped, boxes.stride);
+    tl_json_ints(events, key, (int64_t[]){stride, boxes.length, boxes.skipped, boxes.stride}, 4);
+}
+
+static void describe_operand(tl_json *events, const shown *s)
+{
+    const tl_view *view = &s->whole;
+    tl_json_open(events, NULL, '{');
+    tl_json_string(events, "role", s->role);
+    tl_json_string(events, "name", s->name);
+    tl_json_string(events, "memory", view->memory->name);
+    tl_json_string(events, "dtype", tl_dtype_name(view->dtype));
+    tl_json_int(events, "size", view->size);
+    tl_json_ints(events, "shape", (int64_t[]){view->rows, view->cols}, 2);
+    tl_json_ints(events, "valid", (int64_t[]){s->valid_rows, s->valid_cols}, 2);
+    tl_json_int(events, "first_byte", s->first_byte);
+    tl_json_int(events, "bytes", (int64_t)tl_view_span(view));
+    tl_json_int(events, "reads", (s->is & TL_READ) != 0);
+    tl_json_int(events, "writes", (s->is & TL_WRITE) != 0);
+    describe_axis(events, "down", view->down, view->pitch);
+    describe_axis(events, "across", view->across, view->step);
+    tl_json_close(events, '}');
 }
 
 void tl_describe_operands(const tl_shown_op *op)
 {
-    tl_text *events = &op->recorder->events;
+    tl_json *events = &op->recorder->events;
     shown list[MAX_SHOWN];
     int count = list_operands(op, list);
-    tl_text_add(events, ", \"operands\": [");
-    for (const shown *s = list; s < list + count; s++) {
-        const tl_view *view = &s->whole;
-        tl_text_add(events, "%s{\"role\": ", s > list ? ", " : "");
-        tl_text_add_quoted(events, s->role);
-        tl_text_add(events, ", \"name\": ");
-        tl_text_add_quoted(events, s->name);
-        tl_text_add(events, ", \"memory\": ");
-        tl_text_add_quoted(events, view->memory->name);
-        tl_text_add(events,
-                    ", \"dtype\": \"%s\", \"size\": %u, \"shape\": [%u, %u], \"valid\": [%u, %u], "
-                    "\"first_byte\": %" PRId64 ", \"bytes\": %zu, \"reads\": %d, \"writes\": %d",
-                    tl_dtype_name(view->dtype), view->size, view->rows, view->cols, s->valid_rows,
-                    s->valid_cols, s->first_byte, tl_view_span(view), (s->is & TL_READ) != 0,
-                    (s->is & TL_WRITE) != 0);
-        describe_axis(events, "down", view->down, view->pitch);
-        describe_axis(events, "across", view->across, view->step);
-        tl_text_add(events, "}");
-    }
-    tl_text_add(events, "]");
-    describe_scalars(op);
+    tl_json_open(events, "operands", '[');
+    for (int i = 0; i < count; i++)
+        describe_operand(events, &list[i]);
+    tl_json_close(events, ']');
+    tl_json_open(events, "scalars", '{');
+    for (int i = 0; tl_operand_of(op->instr, i)->name != NULL; i++)
+        describe_scalar(op, tl_operand_of(op->instr, i)->name, &op->instr->arg[i]);
+    tl_json_close(events, '}');
 }
 
 static size_t bytes_of(const tl_view *view) { return (size_t)view->rows * view->cols * view->size; }
@@ -167,7 +169,7 @@ static size_t bytes_of(const tl_view *view) { return (size_t)view->rows * view->
 static uint8_t *reserve(const tl_shown_op *op, tl_scratch *scratch, size_t size)
 {
     uint8_t *bytes = tl_scratch_reserve(scratch, size);
-    op->recorder->events.failed |= bytes == NULL;
+    op->recorder->events.text.failed |= bytes == NULL;
     return bytes;
 }
 
@@ -197,50 +199,50 @@ static uint8_t *pack(const tl_shown_op *op, const tl_view *view)
     return packed;
 }
 
-/* Keeps the cells' unwritten or mask bits, unless there are none. False if there is no room. */
-static bool describe_bits(const tl_shown_op *op, const tl_cell *cells, size_t count, bool of_mask)
+/* Stores the cells' unwritten or mask bits. Returns their offset, TL_NO_BLOB or ALL_ZEROS. */
+static int64_t keep_bits(const tl_shown_op *op, const tl_cell *cells, size_t count, bool of_mask)
 {
     uint8_t *bits = op->recorder->packed.data, any = 0;
     for (size_t i = 0; cells != NULL && i < count; i++) {
         bits[i] = of_mask ? cells[i].mask : cells[i].unwritten;
         any |= bits[i];
     }
-    int64_t offset = any != 0 ? tl_keep_blob(&op->recorder->blobs, bits, count) : 0;
-    if (any != 0)
-        tl_text_add(&op->recorder->events, ", \"%s\": %" PRId64, of_mask ? "mask" : "unwritten",
-                    offset);
-    return offset != TL_NO_BLOB;
+    return any != 0 ? tl_keep_blob(&op->recorder->blobs, bits, count) : ALL_ZEROS;
 }
 
 static void describe_value(const tl_shown_op *op, const shown *s)
 {
     tl_recorder *recorder = op->recorder;
-    size_t bytes = bytes_of(&s->whole), start = recorder->events.size;
+    tl_json *events = &recorder->events;
+    size_t bytes = bytes_of(&s->whole);
     /* The shadow comes first, because reading it poisons what is unwritten. */
     const tl_cell *cells = shadow_of(op, s, &s->whole);
     const uint8_t *packed = pack(op, &s->whole);
-    int64_t offset = packed != NULL ? tl_keep_blob(&recorder->blobs, packed, bytes) : TL_NO_BLOB;
-    tl_text_add(&recorder->events, "{\"data\": %" PRId64, offset);
-    if (offset != TL_NO_BLOB && describe_bits(op, cells, bytes, false) &&
-        describe_bits(op, cells, bytes, true)) {
-        tl_text_add(&recorder->events, "}");
+    int64_t data = packed != NULL ? tl_keep_blob(&recorder->blobs, packed, bytes) : TL_NO_BLOB;
+    int64_t unwritten = data != TL_NO_BLOB ? keep_bits(op, cells, bytes, false) : TL_NO_BLOB;
+    int64_t mask = unwritten != TL_NO_BLOB ? keep_bits(op, cells, bytes, true) : TL_NO_BLOB;
+    if (mask == TL_NO_BLOB) {
+        recorder->past_max_bytes++;
+        tl_json_string(events, NULL, NULL);
         return;
     }
-    recorder->past_max_bytes++;
-    recorder->events.size = start;
-    tl_text_add(&recorder->events, "null");
+    tl_json_open(events, NULL, '{');
+    tl_json_int(events, "data", data);
+    if (unwritten != ALL_ZEROS)
+        tl_json_int(events, "unwritten", unwritten);
+    if (mask != ALL_ZEROS)
+        tl_json_int(events, "mask", mask);
+    tl_json_close(events, '}');
 }
 
 void tl_describe_values(const tl_shown_op *op, const char *key)
 {
     shown list[MAX_SHOWN];
     int count = list_operands(op, list);
-    tl_text_add(&op->recorder->events, ", \"%s\": [", key);
-    for (int i = 0; i < count; i++) {
-        tl_text_add(&op->recorder->events, "%s", i > 0 ? ", " : "");
+    tl_json_open(&op->recorder->events, key, '[');
+    for (int i = 0; i < count; i++)
         describe_value(op, &list[i]);
-    }
-    tl_text_add(&op->recorder->events, "]");
+    tl_json_close(&op->recorder->events, ']');
 }
 
 static unsigned kind_of(double value)

@@ -2,13 +2,14 @@
 #ifndef TL_OBSERVERS_RECORD_RECORD_H
 #define TL_OBSERVERS_RECORD_RECORD_H
 
+#include "base/json.h"
 #include "events/observer.h"
 #include "observers/record/blobs.h"
 
 typedef struct tl_recorder {
     tl_recording *asked;
     const tl_program *program;
-    tl_text events;
+    tl_json events;
     tl_blobs blobs;
     tl_list places; /* Of those that have had their event. */
     tl_list makers; /* Likewise. */
@@ -16,7 +17,7 @@ typedef struct tl_recorder {
     tl_scratch packed;
     size_t ops;
     unsigned not_made_yet; /* TL_NAN and TL_INFINITY. */
-    uint64_t on_other_cores, on_other_lines, past_max_ops, past_max_bytes;
+    int64_t on_other_cores, on_other_lines, past_max_ops, past_max_bytes;
 } tl_recorder;
 
 /* What the recorder keeps of each core of a block. */
