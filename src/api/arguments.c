@@ -161,35 +161,17 @@ static bool measure(binder b, const tl_array *array, span *s)
                   tl_list_phrase(array->strides, array->rank).text);
 }
 
-static bool mentions(const tl_value *value, const tl_register *reg)
-{
-    bool found = value->form == TL_REGISTER && value->reg == reg;
-    for (uint32_t i = 0; value->form == TL_ITEMS && i < value->count; i++)
-        found |= value->items[i].form == TL_REGISTER && value->items[i].reg == reg;
-    return found;
-}
-
-static bool ignores_strides(const tl_instr *instr)
-{
-    enum { MAKE_TENSOR_STRIDE = 2 };
-    const char *op = instr->op->name;
-    return strcmp(op, "tensor.extent") == 0 || strcmp(op, "make_ptr") == 0 ||
-           (strcmp(op, "make_tensor") == 0 && tl_given(instr, MAKE_TENSOR_STRIDE));
-}
-
 /* The device is given only a tensor's address and extents, and takes it to be contiguous. A kernel
  * relies on that unless it supplies all strides itself. */
 static bool needs_contiguity(binder b)
 {
     for (int kind = 0; kind < TL_CORE_KINDS; kind++) {
         const tl_body *body = &b.program->body[kind];
-        for (uint32_t i = 0; body->present && i < body->length; i++) {
-            const tl_instr *instr = &body->code[i];
-            for (uint32_t k = 0; tl_runs(instr) && k < instr->given_count; k++)
-                if (mentions(&instr->given[k], body->registers[b.param - b.program->params]) &&
-                    !ignores_strides(instr))
-                    return true;
-        }
+        const tl_site *use =
+            body->present ? body->registers[b.param - b.program->params]->uses : NULL;
+        for (; use != NULL; use = use->next)
+            if (tl_runs(use->instr) && !use->instr->ignores_strides)
+                return true;
     }
     return false;
 }

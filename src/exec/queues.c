@@ -141,8 +141,10 @@ tl_status tl_admit_work(tl_core *core, const tl_step *step)
         tl_busy_mutex_ids(core, instr->pipe, tl_mutex_ids_of(core, step), sync->tickets);
     if (busy == 0 && !is_stalled(core, instr->pipe))
         return TL_GO_ON;
-    /* The scalar unit cannot go on without a result. */
-    tl_pipe pipe = instr->result_count > 0 ? TL_PIPE_S : instr->pipe;
+    /* The scalar unit cannot go on without a result, or before its state has been changed. */
+    bool is_awaited =
+        instr->result_count > 0 || (instr->opened != NULL && instr->opened->changes_state);
+    tl_pipe pipe = is_awaited ? TL_PIPE_S : instr->pipe;
     sync->blocker = (tl_edge){TL_EDGE_MUTEXES, instr, pipe, true, .mutex_ids = busy};
     return pipe == TL_PIPE_S ? TL_BLOCKED : TL_PIPE_BLOCKED;
 }

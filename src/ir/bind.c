@@ -19,7 +19,7 @@ static int operand_count(const tl_family *family)
 static int operand_for(const tl_reader *reader, const tl_instr *instr, uint32_t k, int *position)
 {
     const tl_operand *operands = instr->op->family->operands;
-    const char *keyword = instr->given[k].keyword;
+    const char *keyword = instr->statement->values[k].keyword;
     if (keyword != NULL) {
         for (int i = 0; operands[i].name != NULL; i++)
             if (strcmp(operands[i].name, keyword) == 0 && !(operands[i].is & TL_VARIADIC))
@@ -42,19 +42,19 @@ bool tl_bind(tl_reader *reader, tl_instr *instr)
     int count = operand_count(instr->op->family), position = 0;
     unsigned passed = 0;
     instr->arg = tl_arena_alloc(reader->arena, (size_t)count * sizeof *instr->arg);
-    for (uint32_t k = 0; k < instr->given_count; k++) {
+    for (uint32_t k = 0; k < instr->statement->value_count; k++) {
         int i = operand_for(reader, instr, k, &position);
         if (i < 0)
             return false;
         tl_value *arg = &instr->arg[i];
         if (tl_operand_of(instr, i)->is & TL_VARIADIC) {
             arg->items = tl_arena_extend(reader->arena, arg->items, arg->count, sizeof *arg);
-            arg->items[arg->count++] = instr->given[k];
+            arg->items[arg->count++] = instr->statement->values[k];
         } else if (passed & TL_BIT(i)) {
             return tl_fail(reader->report, tl_origin_of(instr), TL_INVALID_ARGUMENT,
                            "`%s` is given twice", tl_operand_of(instr, i)->name);
         } else {
-            *arg = instr->given[k];
+            *arg = instr->statement->values[k];
         }
         passed |= TL_BIT(i);
     }

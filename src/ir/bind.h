@@ -6,7 +6,7 @@
 
 extern const tl_enum tl_layout_enum;
 
-/* Fills instr->arg from instr->given and the defaults, which `reader` parses. */
+/* Fills instr->arg from its statement and the defaults, which `reader` parses. */
 bool tl_bind(tl_reader *reader, tl_instr *instr);
 /* Checks that each bound value is of a kind that its operand accepts, and decodes constants. */
 bool tl_check_operands(tl_instr *instr, tl_report *report);

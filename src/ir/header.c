@@ -33,7 +33,7 @@ static bool check_arch(const declaration *d, const char *arch)
 
 static bool declare_kernel(const declaration *d)
 {
-    enum { NAME, AUTO_MUTEX, ARCH, API, PADDED_ROWS };
+    enum { NAME, AUTO_MUTEX, ARCH, API, PADDED_ROWS, AI_CPU };
     const tl_value *arg = d->instr->arg;
     tl_program *program = d->program;
     if (program->name != NULL)
@@ -42,6 +42,7 @@ static bool declare_kernel(const declaration *d)
     program->place = d->instr->place;
     program->auto_mutex = arg[AUTO_MUTEX].constant != 0;
     program->padded_rows = arg[PADDED_ROWS].constant != 0;
+    program->on_ai_cpu = arg[AI_CPU].constant != 0;
     program->api = strcmp(arg[API].text, "2026-08") == 0 ? TL_API_2026_08 : TL_API_2026_12;
     if (program->api == TL_API_2026_12 && strcmp(arg[API].text, "2026-12") != 0)
         return tl_bad_ir(d->reader, "api must be \"2026-12\" or \"2026-08\"");
@@ -133,7 +134,8 @@ static const tl_family kernel_family = {.operands = {{"name", TL_STRING},
                                                      {"auto_mutex", TL_FIXED, "True"},
                                                      {"arch", TL_STRING, "None"},
                                                      {"api", TL_STRING, "\"2026-12\""},
-                                                     {"padded_rows", TL_FIXED, "False"}}};
+                                                     {"padded_rows", TL_FIXED, "False"},
+                                                     {"ai_cpu", TL_FIXED, "False"}}};
 
 static const tl_family place_family = {.operands = {{"id", TL_FIXED},
                                                     {"file", TL_STRING},

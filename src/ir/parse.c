@@ -23,9 +23,9 @@ static void resolve_labels(parser *p)
 {
     const tl_body *body = p->reader.body;
     for (uint32_t i = 0; i < body->length; i++) {
-        tl_instr *instr = &body->code[i];
-        for (uint32_t k = 0; k < instr->given_count; k++) {
-            tl_value *value = &instr->given[k];
+        const tl_statement *statement = body->code[i].statement;
+        for (uint32_t k = 0; k < statement->value_count; k++) {
+            tl_value *value = &statement->values[k];
             const uint32_t *position = value->form == TL_WORD
                                            ? *tl_names_at(&p->labels, p->reader.arena, value->text)
                                            : NULL;
@@ -39,13 +39,13 @@ static void resolve_labels(parser *p)
     }
 }
 
-static bool begin_body(parser *p, const tl_instr *line)
+static bool begin_body(parser *p, const tl_statement *line)
 {
     tl_program *program = p->program;
     tl_body *body = NULL;
     for (int kind = 0; kind < TL_CORE_KINDS; kind++)
-        if (line->given_count == 1 && line->given[0].form == TL_WORD &&
-            strcmp(line->given[0].text, tl_core_kind_names[kind]) == 0)
+        if (line->value_count == 1 && line->values[0].form == TL_WORD &&
+            strcmp(line->values[0].text, tl_core_kind_names[kind]) == 0)
             body = &program->body[kind];
     if (body == NULL || body->present)
         return tl_bad_ir(&p->reader, "expected `core vector` or `core cube`, each at most once");
@@ -55,7 +55,7 @@ static bool begin_body(parser *p, const tl_instr *line)
     resolve_labels(p);
     body->present = true;
     p->reader.body = body;
-    p->labels = p->reader.registers = p->reader.literals = (tl_names){0};
+    p->labels = p->reader.registers = p->reader.variables = p->reader.literals = (tl_names){0};
     for (uint32_t i = 0; i < program->param_count; i++) {
         tl_register *reg = tl_named_register(&p->reader, program->params[i].public.name);
         if (reg->index != i)
@@ -125,16 +125,23 @@ static bool parse_line(parser *p, const char *line, int number, bool is_past_lim
         return tl_over_limit(p->reader.report, p->reader.place, "the IR", TL_MAX_IR_BYTES, "bytes");
     if (number > TL_MAX_IR_LINES)
         return tl_over_limit(p->reader.report, p->reader.place, "the IR", TL_MAX_IR_LINES, "lines");
-    tl_instr instr = {.place = p->reader.place, .order = p->order++};
+    uint32_t order = p->order++;
+    tl_statement *statement = tl_arena_alloc(p->reader.arena, sizeof *statement);
     bool is_label = false;
-    if (!tl_read_statement(&p->reader, line, &instr, &is_label))
+    if (!tl_read_statement(&p->reader, line, statement, &is_label))
         return false;
-    if (instr.name == NULL)
+    if (statement->name == NULL)
         return true;
     if (is_label)
-        return add_label(p, instr.name);
-    if (strcmp(instr.name, "core") == 0)
-        return begin_body(p, &instr);
+        return add_label(p, statement->name);
+    if (strcmp(statement->name, "core") == 0)
+        return begin_body(p, statement);
+    tl_instr instr = {statement,
+                      statement->name,
+                      p->reader.place,
+                      order,
+                      .result = {statement->result[0], statement->result[1]},
+                      .result_count = statement->result_count};
     if (in_body(p))
         return add_instruction(p, &instr);
     return tl_read_declaration(p->program, &p->reader, &p->places, &instr);

@@ -25,20 +25,30 @@ typedef struct tl_type {
     uint32_t length; /* Of a group; 0 if it is not certain. */
 } tl_type;
 
+/* Where a register is defined or used. */
+typedef struct tl_site {
+    struct tl_instr *instr;
+    int index; /* Of the result, or of the operand that is or lists the register. */
+    struct tl_site *next;
+} tl_site;
+
 /* Literals are registers too, so that an operand is always read the same way. */
 typedef struct tl_register {
     const char *name; /* The author's name for it; of a literal, its text. */
+    /* Registers that hold values of one variable of the source share this pointer. NULL: none. */
+    const char *variable;
     uint32_t index;
     tl_type type;
     uint32_t assignments;
+    tl_site *definitions; /* These two lists are in program order: see ir/index.h. */
+    tl_site *uses;
+
     bool constant;
     tl_number value; /* Of a constant. */
     tl_number exact; /* As written: a float literal before it is rounded to fp32. */
     tl_dtype exact_dtype;
-    tl_dtype declared;   /* Of an arithmetic result: its dtype before C's promotion. */
-    bool is_variable;    /* `mov` assigns it, so some path may not. */
-    uint32_t flow_index; /* Its position among the registers that may be unassigned. */
-
+    tl_dtype declared;              /* Of an arithmetic result: its dtype before C's promotion. */
+    bool is_variable;               /* `mov` assigns it, so some path may not. */
     const struct tl_vmask *pattern; /* Of a mask register whose bits are known. */
 
     /* Of a maker. */
@@ -63,44 +73,62 @@ typedef struct tl_value {
     int64_t constant; /* Of a constant integer, a choice or a dtype; a label's position. */
 } tl_value;
 
-/* The code of a vector or SIMT function. The instruction that opens it lies outside it, and the one
- * that closes it inside. */
+/* A line of IR as the parser reads it, before it is known which op it calls. */
+typedef struct tl_statement {
+    const char *name;
+    tl_value *values;
+    uint32_t value_count;
+    tl_register *result[TL_MAX_RESULTS];
+    uint32_t result_count;
+} tl_statement;
+
+/* The instruction that opens a region lies just before it, and one that closes it is its last. */
 typedef struct tl_region {
     tl_region_kind kind;
-    uint32_t opener; /* Positions in the body. */
-    uint32_t closer;
+    uint32_t first; /* Positions in the body. */
+    uint32_t last;
+    struct tl_region *parent;
+    bool changes_state; /* Of a function: an op in it has that effect. */
 } tl_region;
 
+/* A call of an op. Lowering turns it into a step (events/step.h), which is what runs. */
 typedef struct tl_instr {
-    tl_exec_fn *exec;
-    void *plan;                           /* What its verifier worked out. */
-    const struct tl_call_plan *call_plan; /* Of an op that has `run`. */
-    const tl_region *region;              /* The one that it lies in, or NULL. */
-    const tl_region *opened;              /* The one that it opens, or NULL. */
+    const tl_statement *statement; /* NULL if a pass has made it. */
+    const char *name;              /* As the kernel spells the call. */
+    const tl_place *place;
+    uint32_t order; /* Of its line in the IR, by which findings are sorted. */
+    bool is_target; /* That line has a label. */
+
     const tl_op *op;
     tl_value *arg; /* In the order of the family's operands. */
+    tl_register *result[TL_MAX_RESULTS];
+    uint32_t result_count;
     tl_dtype dtype;
+
+    const tl_region *region;   /* The innermost around it, */
+    const tl_region *function; /* the vector or SIMT function among those, */
+    const tl_region *opened;   /* and the one that it opens. Each may be NULL. */
+
+    /* Its effects, beyond those that its family declares. */
     tl_pipe pipe;
-    bool is_atomic;       /* It updates its tensor indivisibly, so two such may overlap. */
-    bool polls;           /* It is atomic, and its result is used. */
-    bool ignores_compact; /* It reads the accumulator at a pitch that `compact` does not decide. */
     unsigned touches;     /* Sets of operands: those whose memory it uses, */
     unsigned writes;      /* those that it may change, */
     unsigned locks;       /* those whose mutex ids it holds meanwhile, */
     unsigned never_locks; /* and those that its verifier keeps from auto_mutex. */
-    unsigned cores;       /* The core kinds that can run it. 0: judged by its pipe and tiles. */
-    uint32_t storage_size;
-    const tl_place *place;
-    uint32_t order;
+    bool is_atomic;       /* It updates its tensor indivisibly, so two such may overlap. */
+    bool polls;           /* It is atomic, and its result is used. */
+    bool ignores_compact; /* It reads the accumulator at a pitch that `compact` does not decide. */
+    bool ignores_strides; /* It does not rely on its tensor being contiguous. */
 
-    /* As parsed. */
-    const char *name;
-    tl_value *given;
-    uint32_t given_count;
-    tl_register *result[TL_MAX_RESULTS];
-    uint32_t result_count;
-    bool is_target;
-    bool is_dropped; /* This kind of core does not run it, or another instruction stands for it. */
+    /* Where it can run. */
+    unsigned cores;     /* A set of core kinds. 0: judged by its pipe and tiles. */
+    bool is_per_thread; /* Only in SIMT code. */
+    bool is_dropped;    /* Not on this kind of core, or another instruction stands for it. */
+
+    /* What its verifier has worked out for its executor. */
+    void *plan;
+    const struct tl_call_plan *call_plan; /* Of an op that has `run`. */
+    uint32_t storage_size;
 } tl_instr;
 
 /* The code of one kind of core. Its first registers are the parameters. */
@@ -130,6 +158,7 @@ struct tl_program {
     const tl_place *place;
     bool auto_mutex;
     bool padded_rows; /* Tiles may have any width: their rows are padded to 32 bytes. */
+    bool on_ai_cpu;
     tl_api api;
     tl_parameter *params;
     uint32_t param_count;
@@ -161,19 +190,8 @@ static inline tl_kind tl_kind_of(const tl_value *value)
 /* False for an instruction that acts only at compile time. */
 static inline bool tl_runs(const tl_instr *instr)
 {
-    return !instr->is_dropped && (instr->exec != NULL || instr->op->family->run != NULL);
-}
-
-/* Gives the body new code, in which the instruction from position i is at moved_to[i]. */
-static inline void tl_replace_code(tl_body *body, tl_instr *code, uint32_t length,
-                                   const uint32_t *moved_to)
-{
-    for (tl_instr *instr = code; instr < code + length; instr++)
-        for (int i = 0; tl_operand_of(instr, i)->name != NULL; i++)
-            if (instr->arg[i].form == TL_TARGET)
-                instr->arg[i].constant = moved_to[instr->arg[i].constant];
-    body->code = code;
-    body->length = length;
+    const tl_family *family = instr->op->family;
+    return !instr->is_dropped && (family->exec != NULL || family->run != NULL);
 }
 
 /* The position of the first operand of that kind, or -1. */
@@ -194,9 +212,15 @@ static inline int64_t tl_target_of(const tl_instr *instr)
     return -1;
 }
 
+static inline bool tl_is_function(tl_region_kind kind)
+{
+    return kind == TL_VECTOR_FUNCTION || kind == TL_SIMT_FUNCTION;
+}
+
+/* Whether it lies in a function of that kind. */
 static inline bool tl_is_in(const tl_instr *instr, tl_region_kind kind)
 {
-    return instr->region != NULL && instr->region->kind == kind;
+    return instr->function != NULL && instr->function->kind == kind;
 }
 
 /* The next three need an operand that is a register. */

@@ -122,8 +122,19 @@ typedef enum tl_status {
 
 typedef tl_status tl_exec_fn(struct tl_core *core, const struct tl_step *step);
 
-/* A stretch of code between two instructions, which open and close it. */
-typedef enum tl_region_kind { TL_NO_REGION, TL_VECTOR_FUNCTION, TL_SIMT_FUNCTION } tl_region_kind;
+/* A stretch of code. Instructions open and close the first four kinds, and jumps make the rest. */
+typedef enum tl_region_kind {
+    TL_NO_REGION,
+    TL_VECTOR_FUNCTION,
+    TL_SIMT_FUNCTION,
+    TL_SECTION,
+    TL_STAGE,
+    TL_LOOP,
+    TL_BRANCH,
+} tl_region_kind;
+
+/* Where an op may stand, besides the code of an AI core. */
+enum { TL_IN_THREADS = 1, TL_ON_AI_CPU = 2, TL_ANYWHERE = TL_IN_THREADS | TL_ON_AI_CPU };
 
 /* Ops that differ only in their arithmetic. Every hook is optional; one that returns false has
  * reported an error. A family has `run` or `exec`, or neither if it acts at compile time. */
@@ -147,15 +158,20 @@ typedef struct tl_family {
     bool runs_in_parts;   /* `locate` and `run` repeat, for more axes than a view has: tl_parts. */
 
     tl_exec_fn *exec;
+    /* At lowering: an executor for this instruction in place of `exec`, or NULL. */
+    tl_exec_fn *(*select)(const struct tl_instr *instr);
     /* In SIMT code `exec` may stop a thread at the step. This then runs once for the threads that
      * wait there: the `lanes` of the warp that starts at thread `first`, or all at a barrier. */
     tl_status (*exec_together)(struct tl_core *core, const struct tl_step *step, uint32_t first,
                                uint32_t lanes);
 
-    tl_region_kind opens; /* Its first operand then lists the tiles that the region uses. */
+    /* What it does besides giving its results, and using the memory that its operands declare. */
+    tl_region_kind opens; /* Of a function, the first operand lists the tiles that it uses. */
     tl_region_kind closes;
-    bool returns;      /* It ends the core's code. */
-    bool drains_pipes; /* It starts only when all the core's earlier work is done. */
+    bool returns;       /* It ends the core's code. */
+    bool changes_state; /* It changes a handle or a special register in place. */
+    bool drains_pipes;  /* It starts only when all the core's earlier work is done. */
+    unsigned also_runs; /* TL_IN_THREADS and TL_ON_AI_CPU. */
 } tl_family;
 
 /* Rows that share a name are forms of one call; the first that takes the arguments is used. */

@@ -58,17 +58,28 @@ static tl_register *new_register(tl_reader *reader, const char *name)
 
 static bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
+static const char *variable_named(tl_reader *reader, const char *spelling, size_t length)
+{
+    char *variable = tl_arena_text(reader->arena, spelling, length);
+    void **known = tl_names_at(&reader->variables, reader->arena, variable);
+    return *known = *known != NULL ? *known : variable;
+}
+
+/* `%x.3` is one value of the author's x, `%x'2.3` one of another variable that is called x too, and
+ * `%3` has no name. */
 tl_register *tl_named_register(tl_reader *reader, const char *name)
 {
     void **known = tl_names_at(&reader->registers, reader->arena, name);
-    if (*known == NULL) {
-        /* `%x.3` is one of the author's x, and `%3` has no name. */
+    if (*known != NULL)
+        return *known;
+    tl_register *reg = *known = new_register(reader, "");
+    if (!is_digit(*name)) {
         const char *dot = strrchr(name, '.');
-        size_t shown = dot != NULL && is_digit(dot[1]) ? (size_t)(dot - name) : strlen(name);
-        *known =
-            new_register(reader, tl_arena_text(reader->arena, name, is_digit(*name) ? 0 : shown));
+        size_t length = dot != NULL && is_digit(dot[1]) ? (size_t)(dot - name) : strlen(name);
+        reg->variable = variable_named(reader, name, length);
+        reg->name = tl_arena_text(reader->arena, name, strcspn(reg->variable, "'"));
     }
-    return *known;
+    return reg;
 }
 
 static bool read_register(tl_reader *reader, tl_register **reg)
@@ -242,31 +253,31 @@ static bool read_argument(tl_reader *reader, tl_value *value)
     return tl_read_value(reader, value);
 }
 
-static bool read_results(tl_reader *reader, tl_instr *instr)
+static bool read_results(tl_reader *reader, tl_statement *statement)
 {
     do {
-        if (instr->result_count == TL_MAX_RESULTS || !take(reader, '%'))
+        if (statement->result_count == TL_MAX_RESULTS || !take(reader, '%'))
             return tl_bad_ir(reader, "expected at most %d registers before `=`", TL_MAX_RESULTS);
-        if (!read_register(reader, &instr->result[instr->result_count++]))
+        if (!read_register(reader, &statement->result[statement->result_count++]))
             return false;
     } while (take(reader, ','));
     return take(reader, '=') || tl_bad_ir(reader, "expected `=` at `%.20s`", reader->at);
 }
 
-bool tl_read_statement(tl_reader *reader, const char *line, tl_instr *instr, bool *is_label)
+bool tl_read_statement(tl_reader *reader, const char *line, tl_statement *statement, bool *is_label)
 {
     reader->at = line;
     if (peek(reader) == 0)
         return true;
-    if (peek(reader) == '%' && !read_results(reader, instr))
+    if (peek(reader) == '%' && !read_results(reader, statement))
         return false;
-    instr->name = read_token(reader, "an op");
-    if (instr->name == NULL)
+    statement->name = read_token(reader, "an op");
+    if (statement->name == NULL)
         return false;
-    *is_label = instr->result_count == 0 && take(reader, ':');
+    *is_label = statement->result_count == 0 && take(reader, ':');
     if (!*is_label && peek(reader) != 0 && peek(reader) != '@') {
         do {
-            if (!read_argument(reader, append(reader, &instr->given, &instr->given_count)))
+            if (!read_argument(reader, append(reader, &statement->values, &statement->value_count)))
                 return false;
         } while (take(reader, ','));
     }

@@ -11,13 +11,15 @@ typedef struct tl_reader {
     const tl_place *place; /* Blamed for errors. */
     tl_body *body;         /* Receives the registers. */
     tl_names registers;
+    tl_names variables;
     tl_names literals;
     const char *at;
     uint32_t value_count; /* So far. */
 } tl_reader;
 
-/* Fills in the parsed part of `instr`, but not its place. An empty line leaves it nameless. */
-bool tl_read_statement(tl_reader *reader, const char *line, tl_instr *instr, bool *is_label);
+/* An empty line leaves the statement nameless. */
+bool tl_read_statement(tl_reader *reader, const char *line, tl_statement *statement,
+                       bool *is_label);
 /* Reads the value at reader->at. */
 bool tl_read_value(tl_reader *reader, tl_value *value);
 /* The register spelled `name`, made at its first mention. */

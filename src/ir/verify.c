@@ -2,8 +2,8 @@
 
 #include <string.h>
 
+#include "ir/index.h"
 #include "ir/limits.h"
-#include "ir/regions.h"
 #include "ir/rules.h"
 #include "ir/types.h"
 
@@ -102,8 +102,24 @@ bool tl_become(tl_verifier *v, const tl_op *op)
     const tl_family *family = op->family;
     instr->op = op;
     instr->pipe = family->pipe;
-    instr->exec = family->exec;
     return tl_check_declared_rules(v) && (family->verify == NULL || family->verify(v));
+}
+
+static bool refuse_on_ai_cpu(const tl_verifier *v)
+{
+    const tl_family *family = v->instr->op->family;
+    tl_phrase what = {""};
+    if (family->result == TL_TILE_TYPE)
+        tl_phrase_add(&what, "a tile");
+    else if (tl_is_function(family->opens))
+        tl_phrase_add(&what, "%s", family->opens == TL_SIMT_FUNCTION ? "SIMT" : "vf");
+    else
+        tl_phrase_add(&what, "pl.%s", v->instr->name);
+    return tl_fail(
+        v->report, (tl_origin){.place = v->instr->place}, TL_NOT_SUPPORTED,
+        "%s is not supported in an AI CPU kernel" TL_HINT
+        "it can only compute with scalars, and read and write single elements of tensors",
+        what.text);
 }
 
 static bool verify_instr(tl_verifier *v, tl_reader *reader, tl_names *ops)
@@ -111,6 +127,8 @@ static bool verify_instr(tl_verifier *v, tl_reader *reader, tl_names *ops)
     tl_instr *instr = v->instr;
     if (instr->op == NULL ? !choose_form(v, reader, ops) : !tl_check_operands(instr, v->report))
         return false;
+    if (v->program->on_ai_cpu && !(instr->op->family->also_runs & TL_ON_AI_CPU))
+        return refuse_on_ai_cpu(v);
     v->yielded = 0;
     v->run += instr->is_target || instr == v->body->code;
     if (!tl_become(v, instr->op))
@@ -146,7 +164,7 @@ static bool verify_body(tl_verifier *v, tl_names *ops)
             (v->instr->op->family->run != NULL && !v->program->language->prepare_call(v)))
             return false;
     }
-    return tl_find_regions(v->program, body, v->report);
+    return tl_index_body(&v->program->arena, body, v->report);
 }
 
 bool tl_verify(tl_program *program, tl_report *report)

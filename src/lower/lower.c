@@ -8,11 +8,19 @@
 
 enum { CACHE_LINE_BYTES = 64 };
 
+static tl_exec_fn *executor_for(const tl_instr *instr, bool is_observed)
+{
+    const tl_family *family = instr->op->family;
+    if (family->run != NULL)
+        return tl_call_executor(instr, is_observed);
+    tl_exec_fn *selected = family->select != NULL ? family->select(instr) : NULL;
+    return selected != NULL ? selected : family->exec;
+}
+
 static tl_step step_for(const tl_instr *instr, bool is_observed)
 {
-    bool is_call = instr->op->family->run != NULL;
-    tl_step step = {.exec = is_call ? tl_call_executor(instr, is_observed) : instr->exec,
-                    .plan = is_call ? (const void *)instr->call_plan : instr->plan,
+    tl_step step = {.exec = executor_for(instr, is_observed),
+                    .plan = instr->call_plan != NULL ? (const void *)instr->call_plan : instr->plan,
                     .dtype = instr->dtype,
                     .instr = instr};
     for (uint32_t i = 0; i < instr->result_count; i++)
@@ -28,7 +36,7 @@ static void connect_jumps(tl_step *steps, uint32_t length, const uint32_t *step_
 {
     for (tl_step *step = steps; step < steps + length; step++) {
         const tl_instr *instr = step->instr;
-        int64_t target = instr->opened != NULL ? instr->opened->closer : tl_target_of(instr);
+        int64_t target = instr->opened != NULL ? instr->opened->last : tl_target_of(instr);
         if (target < 0)
             continue;
         step->target = &steps[step_at[target]];

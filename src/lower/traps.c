@@ -19,7 +19,7 @@ static size_t cost_of(const tl_instr *instr)
 static uint32_t queue_traps(const tl_instr *instr)
 {
     const tl_family *family = instr->op->family;
-    if (instr->region != NULL)
+    if (instr->function != NULL)
         return family->closes != TL_NO_REGION ? TL_TRAP_RETIRE : 0;
     if (instr->opened != NULL || family->drains_pipes)
         return TL_TRAP_ISSUE;
@@ -31,7 +31,7 @@ static bool may_change_memory(const tl_instr *instr)
 {
     if (instr->pipe == TL_PIPE_S)
         return instr->writes != 0 && !instr->is_atomic;
-    return instr->pipe != TL_PIPE_ALL && instr->region == NULL;
+    return instr->pipe != TL_PIPE_ALL && instr->function == NULL;
 }
 
 /* A block's two vector cores run side by side on the device, so where both update the same bytes,

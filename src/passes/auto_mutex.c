@@ -110,7 +110,7 @@ static void choose_ids(tl_program *program, tl_core_kind kind)
 
 static void lock_tiles(tl_instr *instr)
 {
-    if (instr->op->family->opens != TL_NO_REGION)
+    if (tl_is_function(instr->op->family->opens))
         instr->locks = TL_BIT(0);
     for (int i = 0; instr->op->family->run != NULL && tl_operand_of(instr, i)->name != NULL; i++)
         if (tl_kind_of(&instr->arg[i]) == TL_TILE && instr->arg[i].keyword == NULL &&

@@ -1,7 +1,5 @@
 #include "passes/passes.h"
 
-#include <string.h>
-
 #define VECTOR TL_BIT(TL_VECTOR_CORE)
 #define CUBE TL_BIT(TL_CUBE_CORE)
 
@@ -31,19 +29,19 @@ bool tl_assign_cores(tl_program *program, tl_report *report)
     for (int kind = 0; kind < TL_CORE_KINDS; kind++) {
         const tl_body *body = &program->body[kind];
         const char *other = tl_core_kind_names[TL_CORE_KINDS - 1 - kind];
-        int depth = 0;
+        int64_t section_end = -1;
         for (uint32_t i = 0; i < body->length; i++) {
             tl_instr *instr = &body->code[i];
-            depth += strcmp(instr->name, "section.begin") == 0;
-            depth -= strcmp(instr->name, "section.end") == 0;
+            if (instr->op->family->opens == TL_SECTION && instr->opened->last > section_end)
+                section_end = instr->opened->last;
             if (instr->is_dropped || (cores_for(instr) & TL_BIT(kind)))
                 continue;
-            if (depth > 0 || !mixed)
+            if (i <= section_end || !mixed)
                 return tl_fail(report, tl_origin_of(instr), TL_INVALID_OPERATION,
                                "only a %s core can run this, but it stands in %s code" TL_HINT
                                "move it under `with pl.section_%s():`",
                                other, tl_core_kind_names[kind], other);
-            for (uint32_t k = i; k <= (instr->opened != NULL ? instr->opened->closer : i); k++)
+            for (uint32_t k = i; k <= (instr->opened != NULL ? instr->opened->last : i); k++)
                 body->code[k].is_dropped = true;
         }
     }

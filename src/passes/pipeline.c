@@ -4,10 +4,9 @@
 
 #include "ir/group_plan.h"
 #include "ir/hand_over.h"
+#include "ir/index.h"
 #include "ir/limits.h"
 #include "passes/passes.h"
-
-enum { MOST_STEPS_PER_MARK = 3 }; /* For each buffer. */
 
 typedef struct buffer {
     const tl_instr *maker;
@@ -35,6 +34,7 @@ typedef struct side {
     const tl_register *used_ids;
     reuse *reuses;
     size_t reuse_count;
+    const tl_register **pending; /* Room for all registers. */
 } side;
 
 /* The first and last instructions of a stage that touch a buffer. */
@@ -44,9 +44,11 @@ typedef struct usage {
     unsigned pipes; /* Of all that do. A branch may skip the first or the last. */
 } usage;
 
-static bool is_named(const tl_instr *instr, const char *name)
+static bool opens_stage(const tl_instr *instr) { return instr->op->family->opens == TL_STAGE; }
+
+static const tl_instr *end_of_stage(const tl_instr *begin)
 {
-    return strcmp(instr->name, name) == 0;
+    return begin + 1 + (begin->opened->last - begin->opened->first);
 }
 
 static const tl_value *operand_named(const tl_instr *instr, const char *name)
@@ -65,24 +67,22 @@ static bool reaches(const buffer *b, const tl_value *value)
     return value->form == TL_REGISTER && b->reached_by[value->reg->index];
 }
 
+/* Marks the maker's result, and each handle that is made from one that is marked. */
 static void add_origin(const side *s, buffer *b, const tl_instr *maker)
 {
+    tl_arena *arena = &s->program->arena;
     if (b->reached_by == NULL)
-        b->reached_by = tl_arena_alloc(&s->program->arena, s->body->register_count * sizeof(bool));
+        b->reached_by = tl_arena_alloc(arena, s->body->register_count * sizeof(bool));
     b->reached_by[maker->result[0]->index] = true;
-}
-
-static void trace_handles(const side *s, const buffer *b)
-{
-    for (bool grew = true; grew;) {
-        grew = false;
-        for (const tl_instr *instr = s->body->code; instr < s->body->code + s->body->length;
-             instr++) {
-            if (instr->result_count == 0 || !(instr->result[0]->type.kind & TL_HANDLES))
-                continue;
-            bool *reached = &b->reached_by[instr->result[0]->index];
-            for (int i = 0; !*reached && tl_operand_of(instr, i)->name != NULL; i++)
-                grew |= *reached = reaches(b, &instr->arg[i]);
+    size_t count = 0;
+    for (const tl_register *reg = maker->result[0]; reg != NULL;
+         reg = count > 0 ? s->pending[--count] : NULL) {
+        for (const tl_site *use = reg->uses; use != NULL; use = use->next) {
+            const tl_register *made = use->instr->result[0];
+            if (made != NULL && (made->type.kind & TL_HANDLES) && !b->reached_by[made->index]) {
+                b->reached_by[made->index] = true;
+                s->pending[count++] = made;
+            }
         }
     }
 }
@@ -90,15 +90,14 @@ static void trace_handles(const side *s, const buffer *b)
 /* A vector function's entry stands for its register ops, on all the tiles that it lists. */
 static bool touches(const tl_instr *instr, uint32_t traits)
 {
-    const tl_family *family = instr->op->family;
     return (traits & (TL_READ | TL_WRITE | TL_SCRATCH)) != 0 ||
-           (family->flow != TL_FLOW_NONE && (traits & TL_TILE) && (traits & TL_LIST));
+           (tl_is_function(instr->op->family->opens) && (traits & TL_TILE));
 }
 
 static usage usage_in_stage(const buffer *b, const tl_instr *begin)
 {
     usage found = {0};
-    for (const tl_instr *instr = begin; !is_named(instr, "stage.end"); instr++) {
+    for (const tl_instr *instr = begin; instr < end_of_stage(begin); instr++) {
         for (int i = 0; tl_runs(instr) && tl_operand_of(instr, i)->name != NULL; i++) {
             uint32_t is = tl_operand_of(instr, i)->is;
             if (!touches(instr, is) || !reaches(b, &instr->arg[i]))
@@ -135,10 +134,9 @@ static bool add_buffer(side *s, const tl_instr *maker, tl_report *report)
         s->program->events_used |= TL_BIT(
             (i < counts[0] ? b.forward->items[i] : b.backward->items[i - counts[0]]).constant);
     add_origin(s, &b, maker);
-    trace_handles(s, &b);
     for (uint32_t i = 0; i < s->body->length; i++)
-        b.stages += is_named(&s->body->code[i], "stage.begin") &&
-                    usage_in_stage(&b, &s->body->code[i]).first != NULL;
+        b.stages +=
+            opens_stage(&s->body->code[i]) && usage_in_stage(&b, &s->body->code[i]).first != NULL;
     s->buffers = tl_arena_extend(&s->program->arena, s->buffers, s->count, sizeof b);
     s->buffers[s->count++] = b;
     return true;
@@ -152,29 +150,23 @@ static bool declares_buffer(const tl_instr *instr)
 
 static bool check_stages(const tl_body *body, bool *has_stages, tl_report *report)
 {
-    const tl_instr *open = NULL;
     int calls = 0;
-    for (const tl_instr *instr = body->code; instr < body->code + body->length; instr++) {
-        if (is_named(instr, "stage.begin")) {
-            if (open != NULL)
-                return tl_fail(report, tl_origin_of(instr), TL_INVALID_OPERATION,
-                               "a stage cannot call a stage" TL_HINT
-                               "take @pl.pipeline.stage off the inner function");
-            if (++calls > TL_MAX_STAGE_CALLS)
-                return tl_over_limit(report, instr->place, "a core's code", TL_MAX_STAGE_CALLS,
-                                     "calls of stages");
-            open = instr;
-            *has_stages = true;
-        } else if (is_named(instr, "stage.end")) {
-            open = NULL;
-        } else if (open != NULL && declares_buffer(instr)) {
-            return tl_fail(report, tl_origin_of(instr), TL_INVALID_OPERATION,
-                           "a buffer with fwd_ids or bwd_ids cannot be declared in a stage" TL_HINT
-                           "declare it in the kernel, and pass it in");
-        }
+    for (uint32_t at = 0; at < body->length; at++) {
+        const tl_instr *begin = &body->code[at];
+        if (!opens_stage(begin))
+            continue;
+        if (++calls > TL_MAX_STAGE_CALLS)
+            return tl_over_limit(report, begin->place, "a core's code", TL_MAX_STAGE_CALLS,
+                                 "calls of stages");
+        for (const tl_instr *instr = begin; instr < end_of_stage(begin); instr++)
+            if (declares_buffer(instr))
+                return tl_fail(
+                    report, tl_origin_of(instr), TL_INVALID_OPERATION,
+                    "a buffer with fwd_ids or bwd_ids cannot be declared in a stage" TL_HINT
+                    "declare it in the kernel, and pass it in");
     }
-    return open == NULL ||
-           tl_fail(report, tl_origin_of(open), TL_INVALID_FORMAT, "the stage has no `stage.end`");
+    *has_stages = calls > 0;
+    return true;
 }
 
 static bool same_ids(const tl_value *a, const tl_value *b)
@@ -215,7 +207,7 @@ static const tl_register *new_counter(const side *s)
 {
     tl_body *body = s->body;
     tl_register *reg = tl_arena_alloc(&s->program->arena, sizeof *reg);
-    *reg = (tl_register){"", body->register_count, {TL_SCALAR, TL_INT64}};
+    *reg = (tl_register){"", .index = body->register_count, .type = {TL_SCALAR, TL_INT64}};
     body->registers = (tl_register **)tl_arena_extend(&s->program->arena, (void *)body->registers,
                                                       body->register_count, sizeof(tl_register *));
     body->registers[body->register_count++] = reg;
@@ -248,7 +240,7 @@ static const tl_instr *next_stage(const side *s, const buffer *b, const tl_instr
 {
     const tl_instr *end = s->body->code + s->body->length;
     for (const tl_instr *instr = from != NULL ? from + 1 : s->body->code; instr < end; instr++)
-        if (is_named(instr, "stage.begin") && usage_in_stage(b, instr).first != NULL)
+        if (opens_stage(instr) && usage_in_stage(b, instr).first != NULL)
             return instr;
     return NULL;
 }
@@ -298,7 +290,6 @@ static void guard_reuse(side *s, const buffer *b, side *other, const buffer *fil
             add_origin(s, &sharers, instr);
     if (sharers.reached_by == NULL)
         return;
-    trace_handles(s, &sharers);
     const tl_instr *consumer = NULL, *producer = NULL;
     for (uint32_t i = 0; i < b->stages; i++) {
         consumer = next_stage(s, b, consumer);
@@ -329,8 +320,8 @@ static void guard_reuse(side *s, const buffer *b, side *other, const buffer *fil
 typedef struct writer {
     const side *side;
     const tl_op *op;
-    tl_instr *code;
-    uint32_t length;
+    tl_insertion *added;
+    size_t count;
 } writer;
 
 static void add_step(writer *w, const tl_instr *mark, const buffer *b, tl_hand_over plan,
@@ -344,14 +335,11 @@ static void add_step(writer *w, const tl_instr *mark, const buffer *b, tl_hand_o
     plan.used_ids = w->side->used_ids;
     plan.tensor = b->maker->result[0]->type.kind == TL_TENSOR ? b->maker->result[0] : NULL;
     plan.depth = b->depth;
-    w->code[w->length++] =
-        (tl_instr){.exec = w->op->family->exec,
-                   .plan = memcpy(tl_arena_alloc(&program->arena, sizeof plan), &plan, sizeof plan),
-                   .op = w->op,
-                   .pipe = pipe,
-                   .place = mark->place,
-                   .order = mark->order,
-                   .name = w->op->name};
+    w->added = tl_arena_extend(&program->arena, w->added, w->count, sizeof *w->added);
+    w->added[w->count++] = (tl_insertion){
+        (uint32_t)(mark - w->side->body->code) + 1,
+        {NULL, w->op->name, mark->place, mark->order, .op = w->op, .pipe = pipe,
+         .plan = memcpy(tl_arena_alloc(&program->arena, sizeof plan), &plan, sizeof plan)}};
 }
 
 static void add_steps(writer *w, const tl_instr *begin, const tl_instr *mark, const buffer *b)
@@ -374,31 +362,23 @@ static void add_steps(writer *w, const tl_instr *begin, const tl_instr *mark, co
     }
 }
 
-static void rewrite(const side *s, const tl_op *op)
+/* The steps come right after the marks at each end of a stage. */
+static bool rewrite(const side *s, const tl_op *op, tl_report *report)
 {
-    tl_body *body = s->body;
-    tl_arena *arena = &s->program->arena;
-    size_t room = body->length + s->reuse_count;
-    for (uint32_t i = 0; i < body->length; i++)
-        room += is_named(&body->code[i], "stage.begin") ? s->count * 2 * MOST_STEPS_PER_MARK : 0;
-    writer w = {s, op, tl_arena_alloc(arena, room * sizeof(tl_instr))};
-    uint32_t *moved_to = tl_arena_alloc(arena, (body->length + 1) * sizeof *moved_to);
-    const tl_instr *begin = NULL;
-    for (uint32_t i = 0; i < body->length; i++) {
-        const tl_instr *instr = &body->code[i];
-        moved_to[i] = w.length;
-        w.code[w.length++] = *instr;
-        begin = is_named(instr, "stage.begin") ? instr : begin;
-        bool ends = begin != NULL && is_named(instr, "stage.end");
-        for (const reuse *r = s->reuses; r != NULL && r < s->reuses + s->reuse_count; r++)
-            if (r->stage == begin && (r->plan.step == TL_ANNOUNCE ? ends : instr == begin))
-                add_step(&w, instr, r->buffer, r->plan, r->pipe);
-        for (size_t k = 0; (instr == begin || ends) && k < s->count; k++)
-            add_steps(&w, begin, instr, &s->buffers[k]);
-        begin = ends ? NULL : begin;
+    writer w = {s, op};
+    for (const tl_instr *begin = s->body->code; begin < s->body->code + s->body->length; begin++) {
+        for (int ends = 0; opens_stage(begin) && ends < 2; ends++) {
+            const tl_instr *mark = ends ? end_of_stage(begin) : begin;
+            for (size_t i = 0; i < s->reuse_count; i++) {
+                const reuse *r = &s->reuses[i];
+                if (r->stage == begin && (r->plan.step == TL_ANNOUNCE) == ends)
+                    add_step(&w, mark, r->buffer, r->plan, r->pipe);
+            }
+            for (size_t i = 0; i < s->count; i++)
+                add_steps(&w, begin, mark, &s->buffers[i]);
+        }
     }
-    moved_to[body->length] = w.length;
-    tl_replace_code(body, w.code, w.length, moved_to);
+    return tl_insert_instrs(&s->program->arena, s->body, w.added, w.count, false, report);
 }
 
 static bool pair_buffers(side *s, side *other, tl_report *report)
@@ -426,6 +406,9 @@ bool tl_add_hand_overs(tl_program *program, const tl_op *hand_over, tl_report *r
         bool has_stages = false;
         if (s->body->length > 0 && !check_stages(s->body, &has_stages, report))
             return false;
+        if (has_stages)
+            s->pending = (const tl_register **)tl_arena_alloc(
+                &program->arena, s->body->register_count * sizeof(tl_register *));
         for (uint32_t i = 0; has_stages && i < s->body->length; i++)
             if (declares_buffer(&s->body->code[i]) && !add_buffer(s, &s->body->code[i], report))
                 return false;
@@ -437,7 +420,8 @@ bool tl_add_hand_overs(tl_program *program, const tl_op *hand_over, tl_report *r
         side *s = &sides[kind];
         if (s->count > 0) {
             s->used_ids = new_counter(s);
-            rewrite(s, hand_over);
+            if (!rewrite(s, hand_over, report))
+                return false;
         }
     }
     return true;

@@ -10,6 +10,7 @@ enum { MOST_WORDS_OF_SETS = 1 << 22, MOST_SWEEPS = 32 };
 typedef struct analysis {
     tl_arena *arena;
     const tl_body *body;
+    uint32_t *bit_of; /* In a set, by register. */
     size_t words;
     uint64_t **at_label; /* By position; NULL until a jump there is seen. */
     uint64_t *current;
@@ -28,13 +29,13 @@ static bool is_followed(const tl_register *reg)
 
 static bool may_be_unassigned(const analysis *a, const tl_register *reg)
 {
-    return (a->current[reg->flow_index / 64] >> (reg->flow_index % 64)) & 1U;
+    return (a->current[a->bit_of[reg->index] / 64] >> (a->bit_of[reg->index] % 64)) & 1U;
 }
 
 static void set_unassigned(const analysis *a, const tl_register *reg, bool unassigned)
 {
-    uint64_t *word = &a->current[reg->flow_index / 64];
-    uint64_t bit = (uint64_t)1 << (reg->flow_index % 64);
+    uint64_t *word = &a->current[a->bit_of[reg->index] / 64];
+    uint64_t bit = (uint64_t)1 << (a->bit_of[reg->index] % 64);
     *word = unassigned ? *word | bit : *word & ~bit;
 }
 
@@ -74,7 +75,7 @@ static void jump(analysis *a, uint32_t from, uint32_t to)
 static void step(analysis *a, uint32_t position)
 {
     const tl_instr *instr = &a->body->code[position];
-    bool follows_region = position > 0 && instr[-1].op->family->closes != TL_NO_REGION;
+    bool follows_region = position > 0 && tl_is_function(instr[-1].op->family->closes);
     if (a->assumes_all && (instr->is_target || follows_region))
         memcpy(a->current, a->at_start, a->words * sizeof(uint64_t));
     else if (a->at_label[position] != NULL)
@@ -82,8 +83,8 @@ static void step(analysis *a, uint32_t position)
     if (!tl_runs(instr))
         return;
     /* An unassigned value may be passed on; only using it is a fault. */
-    bool passes_it_on = strcmp(instr->name, "mov") == 0 && is_followed(instr->arg[0].reg) &&
-                        may_be_unassigned(a, instr->arg[0].reg);
+    bool passes_it_on = instr->op->family->reassigns && instr->op->family->flow == TL_FLOW_COPY &&
+                        is_followed(instr->arg[0].reg) && may_be_unassigned(a, instr->arg[0].reg);
     for (int i = 0; !passes_it_on && tl_operand_of(instr, i)->name != NULL; i++) {
         use(a, &instr->arg[i], position);
         if (instr->arg[i].form == TL_TARGET)
@@ -91,7 +92,7 @@ static void step(analysis *a, uint32_t position)
     }
     /* Threads, and a function that is queued, leave the core's own registers as they were. */
     if (instr->opened != NULL)
-        jump(a, position, instr->opened->closer + 1);
+        jump(a, position, instr->opened->last + 1);
     for (uint32_t i = 0; i < instr->result_count; i++)
         if (is_followed(instr->result[i]))
             set_unassigned(a, instr->result[i], passes_it_on);
@@ -118,12 +119,12 @@ static void sweep(analysis *a)
 
 size_t tl_find_unassigned_uses(tl_arena *arena, const tl_body *body, tl_unassigned_use **uses)
 {
-    uint32_t followed = 0;
+    uint32_t followed = 0, *bit_of = tl_arena_alloc(arena, body->register_count * sizeof *bit_of);
     for (uint32_t i = 0; i < body->register_count; i++)
         if (is_followed(body->registers[i]))
-            body->registers[i]->flow_index = followed++;
+            bit_of[i] = followed++;
 
-    analysis a = {.arena = arena, .body = body, .words = (followed / 64) + 1};
+    analysis a = {.arena = arena, .body = body, .bit_of = bit_of, .words = (followed / 64) + 1};
     a.at_label = tl_arena_alloc(arena, (body->length + 1) * sizeof *a.at_label);
     a.current = tl_arena_alloc(arena, a.words * sizeof(uint64_t));
     a.at_start = tl_arena_alloc(arena, a.words * sizeof(uint64_t));

@@ -31,7 +31,7 @@ pl.expands(witness, 0.0)
 
 
 @pytest.mark.parametrize("outer_ids", [AUTO, [4, 9, 5, 6]])
-@pytest.mark.parametrize("order", itertools.permutations(range(3)))
+@pytest.mark.parametrize("order", list(itertools.permutations(range(3))))
 def test_tile_holds_the_ids_of_those_inside_it_in_any_order_of_declaration(order, outer_ids):
     outer_ids = outer_ids if outer_ids == AUTO else [outer_ids]
     levels = [(0, 8, 1, outer_ids), (0, 4, 2, AUTO), (0, 2, 4, AUTO)]

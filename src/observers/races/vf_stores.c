@@ -1,7 +1,6 @@
 #include "observers/races/vf_stores.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/silence.h"
 
@@ -30,14 +29,14 @@ bool tl_vf_stores_begin(tl_vf_stores *stores, const tl_core *core)
     return stores->lines != NULL;
 }
 
-/* The variable that a load fills or a store empties. */
-static const char *register_of(const tl_instr *instr)
+/* The variable that a load fills or a store empties. On the device each has one register. */
+static const char *variable_of(const tl_instr *instr)
 {
     if (instr->result_count > 0)
-        return instr->result[0]->name;
+        return instr->result[0]->variable;
     int data = tl_first_operand_of_kind(instr, TL_VREG);
     data = data >= 0 ? data : tl_first_operand_of_kind(instr, TL_VMASK);
-    return data >= 0 ? instr->arg[data].reg->name : "";
+    return data >= 0 ? instr->arg[data].reg->variable : NULL;
 }
 
 /* The device keeps the accesses of one register in order, and those of one unaligned stream. */
@@ -47,8 +46,7 @@ static bool share_a_register(const tl_instr *store, const tl_instr *later)
     int theirs = tl_first_operand_of_kind(store, TL_VALIGN);
     if (ours >= 0 && theirs >= 0 && later->arg[ours].reg == store->arg[theirs].reg)
         return true;
-    const char *name = register_of(store);
-    return name[0] != 0 && strcmp(name, register_of(later)) == 0;
+    return variable_of(store) != NULL && variable_of(store) == variable_of(later);
 }
 
 /* Returns whether it was a finding. */

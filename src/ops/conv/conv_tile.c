@@ -186,6 +186,7 @@ static const tl_family set_validshape = {
     .operands = {{"tile", TL_TILE | TL_GROUP}, {"shape", TL_INDEX | TL_LIST}},
     .verify = verify_set_validshape,
     .exec = exec_set_validshape,
+    .changes_state = true,
 };
 
 static const tl_family valid_extent = {
@@ -193,6 +194,7 @@ static const tl_family valid_extent = {
     .result = TL_SCALAR,
     .verify = verify_valid_extent,
     .exec = exec_valid_extent,
+    .also_runs = TL_IN_THREADS,
 };
 
 const tl_op tl_conv_set_validshape = {"set_validshape", &set_validshape,

@@ -75,12 +75,14 @@ static const tl_family print = {
     .operands = {{"format_str", TL_STRING}, VALUES_OPERAND, TL_LOC_OPERAND},
     .verify = verify_printf,
     .exec = exec_printf,
+    .also_runs = TL_ANYWHERE,
 };
 
 static const tl_family assertion = {
     .operands = {ASSERT_OPERANDS},
     .verify = verify_assert,
     .exec = exec_assert,
+    .also_runs = TL_ANYWHERE,
 };
 
 /* As the front end writes it. */
@@ -88,11 +90,13 @@ static const tl_family quoted_assertion = {
     .operands = {ASSERT_OPERANDS, {"text", TL_STRING | TL_KEYWORD}},
     .verify = verify_assert,
     .exec = exec_assert,
+    .also_runs = TL_ANYWHERE,
 };
 
-static const tl_family trap = {.exec = exec_trap};
+static const tl_family trap = {.exec = exec_trap, .also_runs = TL_ANYWHERE};
 
-static const tl_family status = {.operands = {{"status", TL_INDEX}}, .exec = exec_status};
+static const tl_family status = {
+    .operands = {{"status", TL_INDEX}}, .exec = exec_status, .also_runs = TL_ON_AI_CPU};
 
 const tl_op tl_debug_ops[] = {
     {"printf", &print,

@@ -169,6 +169,7 @@ static const tl_family declaration = {
     .result = TL_ARRAY,
     .verify = verify_declaration,
     .exec = exec_declaration,
+    .also_runs = TL_ON_AI_CPU,
 };
 
 static const tl_family new_array = {
@@ -176,6 +177,7 @@ static const tl_family new_array = {
     .result = TL_ARRAY,
     .verify = verify_new,
     .exec = exec_new,
+    .also_runs = TL_ON_AI_CPU,
 };
 
 static const tl_family get = {
@@ -183,6 +185,7 @@ static const tl_family get = {
     .result = TL_SCALAR,
     .verify = verify_get,
     .exec = exec_get,
+    .also_runs = TL_ON_AI_CPU,
 };
 
 static const tl_family set = {
@@ -192,6 +195,8 @@ static const tl_family set = {
                  {"value", TL_SCALAR}},
     .verify = verify_set,
     .exec = exec_set,
+    .changes_state = true,
+    .also_runs = TL_ON_AI_CPU,
 };
 
 const tl_op tl_array_ops[] = {

@@ -149,19 +149,23 @@ static bool verify_mov(tl_verifier *v)
     if (!tl_yield(v, type))
         return false;
     instr->result[0]->is_variable = from->kind == TL_SCALAR;
-    if (from->kind == TL_SCALAR && from->dtype != instr->result[0]->type.dtype) {
-        instr->exec = exec_mov_converted;
-    } else if (from->kind & (TL_VREG | TL_VMASK)) {
-        instr->exec = exec_mov_register;
+    if (from->kind & (TL_VREG | TL_VMASK))
         instr->storage_size = from->kind == TL_VREG ? sizeof(tl_vreg) : sizeof(tl_vmask);
-    } else if (from->kind == TL_TILE) {
-        instr->exec = exec_mov_tile;
-        instr->storage_size = sizeof(tl_tile);
-    } else if (from->kind & (TL_TENSOR | TL_POINTER)) {
-        instr->exec = exec_mov_tensor;
-        instr->storage_size = sizeof(tl_tensor);
-    }
+    else if (from->kind & (TL_TILE | TL_TENSOR | TL_POINTER))
+        instr->storage_size = from->kind == TL_TILE ? sizeof(tl_tile) : sizeof(tl_tensor);
     return true;
+}
+
+static tl_exec_fn *select_mov(const tl_instr *instr)
+{
+    const tl_type *from = tl_type_of(instr, 0);
+    if (from->kind == TL_SCALAR && from->dtype != instr->result[0]->type.dtype)
+        return exec_mov_converted;
+    if (from->kind & (TL_VREG | TL_VMASK))
+        return exec_mov_register;
+    if (from->kind & (TL_TENSOR | TL_POINTER))
+        return exec_mov_tensor;
+    return from->kind == TL_TILE ? exec_mov_tile : NULL;
 }
 
 enum { INDEX, ITEMS };
@@ -203,15 +207,18 @@ static tl_status exec_is_null(tl_core *core, const tl_step *step)
     return tl_give_int(core, step, tensor->memory->base == NULL && tensor->offset == 0);
 }
 
-static const tl_family end = {.exec = exec_end, .returns = true};
+static const tl_family end = {.exec = exec_end, .returns = true, .also_runs = TL_ON_AI_CPU};
 static const tl_family guard = {.operands = {{"value", ANY_VALUE}}, .exec = exec_guard};
-static const tl_family marker = {0};
-static const tl_family jump = {.operands = {{"target", TL_LABEL}}, .exec = exec_jump};
+static const tl_family section_begin = {.opens = TL_SECTION, .also_runs = TL_ON_AI_CPU};
+static const tl_family section_end = {.closes = TL_SECTION, .also_runs = TL_ON_AI_CPU};
+static const tl_family jump = {
+    .operands = {{"target", TL_LABEL}}, .exec = exec_jump, .also_runs = TL_ANYWHERE};
 
 static const tl_family jump_unless = {
     .operands = {{"condition", TL_SCALAR}, {"target", TL_LABEL}},
     .verify = verify_branch,
     .exec = exec_jump_unless,
+    .also_runs = TL_ANYWHERE,
 };
 
 static const tl_family range_enter = {
@@ -220,6 +227,7 @@ static const tl_family range_enter = {
     .reassigns = true,
     .verify = verify_range,
     .exec = exec_range_enter,
+    .also_runs = TL_ANYWHERE,
 };
 
 static const tl_family range_next = {
@@ -228,19 +236,24 @@ static const tl_family range_next = {
     .reassigns = true,
     .verify = verify_range,
     .exec = exec_range_next,
+    .also_runs = TL_ANYWHERE,
 };
 
 static const tl_family mov = {
+    .flow = TL_FLOW_COPY,
     .operands = {{"value", ANY_VALUE}},
     .reassigns = true,
     .verify = verify_mov,
     .exec = exec_mov,
+    .select = select_mov,
+    .also_runs = TL_ANYWHERE,
 };
 
 static const tl_family pick = {
     .operands = {{"index", TL_INDEX}, {"items", ANY_VALUE | TL_LIST}},
     .verify = verify_pick,
     .exec = exec_pick,
+    .also_runs = TL_ANYWHERE,
 };
 
 static const tl_family is_null = {
@@ -248,6 +261,7 @@ static const tl_family is_null = {
     .result = TL_SCALAR,
     .verify = verify_is_null,
     .exec = exec_is_null,
+    .also_runs = TL_ON_AI_CPU,
 };
 
 const tl_op tl_guard_op = {"guard", &guard};
@@ -262,7 +276,7 @@ const tl_op tl_control_ops[] = {
     {"mov", &mov},
     {"pick", &pick},
     {"is_null", &is_null},
-    {"section.begin", &marker},
-    {"section.end", &marker},
+    {"section.begin", &section_begin},
+    {"section.end", &section_end},
     {0},
 };

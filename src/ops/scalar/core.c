@@ -14,7 +14,8 @@ static tl_status exec_query(tl_core *core, const tl_step *step)
     return tl_give_int(core, step, answers[step->instr->op->kernel]);
 }
 
-static const tl_family query = {.result = TL_SCALAR, .verify = verify_query, .exec = exec_query};
+static const tl_family query = {
+    .result = TL_SCALAR, .verify = verify_query, .exec = exec_query, .also_runs = TL_IN_THREADS};
 
 const tl_op tl_core_ops[] = {
     {"get_block_idx", &query, BLOCK_IDX,

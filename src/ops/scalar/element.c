@@ -169,6 +169,7 @@ static const tl_family getval = {
     .verify = verify_getval,
     .locate = tl_locate_element,
     .run = run_getval,
+    .also_runs = TL_ON_AI_CPU,
 };
 
 static const tl_family setval = {
@@ -178,6 +179,7 @@ static const tl_family setval = {
     .verify = verify_setval,
     .locate = tl_locate_element,
     .run = run_setval,
+    .also_runs = TL_ON_AI_CPU,
 };
 
 const tl_op tl_element_ops[] = {

@@ -281,6 +281,15 @@ static tl_exec_fn *const int64_execs[GE + 1] = {
     [GT] = exec_gt,   [GE] = exec_ge,
 };
 
+static tl_exec_fn *select_binary(const tl_instr *instr)
+{
+    operation op = (operation)instr->op->kernel;
+    if (!is_float(instr->dtype))
+        return instr->dtype == TL_INT64 ? int64_execs[op] : NULL;
+    return (op == MIN || op == MAX) && tl_is_in(instr, TL_SIMT_FUNCTION) ? exec_simt_extremum
+                                                                         : exec_float;
+}
+
 static bool verify_binary(tl_verifier *v)
 {
     tl_instr *instr = v->instr;
@@ -296,11 +305,6 @@ static bool verify_binary(tl_verifier *v)
     instr->dtype = common_dtype(lhs, rhs);
     if (op == DIV && !is_float(instr->dtype))
         instr->dtype = TL_FP32;
-    instr->exec = is_float(instr->dtype) ? exec_float : exec_integer;
-    if (instr->dtype == TL_INT64 && int64_execs[op] != NULL)
-        instr->exec = int64_execs[op];
-    if ((op == MIN || op == MAX) && is_float(instr->dtype) && v->simt_launch != NULL)
-        instr->exec = exec_simt_extremum;
     return op >= EQ ? tl_yield_scalar(v, TL_BOOL) : yield_promoted(v);
 }
 
@@ -371,6 +375,11 @@ static bool yield_named_dtype(tl_verifier *v)
     return tl_yield_scalar(v, v->instr->dtype);
 }
 
+static tl_exec_fn *select_astype(const tl_instr *instr)
+{
+    return tl_is_in(instr, TL_SIMT_FUNCTION) ? exec_simt_astype : NULL;
+}
+
 static bool verify_astype(tl_verifier *v)
 {
     tl_dtype dtype = (tl_dtype)v->instr->arg[DTYPE].constant;
@@ -381,8 +390,6 @@ static bool verify_astype(tl_verifier *v)
             "pl.astype() cannot give the destination dtype %s, which is storage-only" TL_HINT
             "a scalar is %s; pl.cast converts a tile",
             tl_dtype_name(dtype), tl_dtypes_phrase(TL_SCALAR_DTYPES).text);
-    if (v->simt_launch != NULL)
-        v->instr->exec = exec_simt_astype;
     return yield_named_dtype(v);
 }
 
@@ -405,12 +412,18 @@ static const tl_family binary = {
     .operands = {{"lhs", TL_SCALAR}, {"rhs", TL_SCALAR}},
     .result = TL_SCALAR,
     .verify = verify_binary,
+    .exec = exec_integer,
+    .select = select_binary,
+    .also_runs = TL_ANYWHERE,
 };
 
 static const tl_family bitwise = {
     .operands = {{"lhs", TL_INDEX}, {"rhs", TL_INDEX}},
     .result = TL_SCALAR,
     .verify = verify_binary,
+    .exec = exec_integer,
+    .select = select_binary,
+    .also_runs = TL_ANYWHERE,
 };
 
 static const tl_family unary = {
@@ -418,6 +431,7 @@ static const tl_family unary = {
     .result = TL_SCALAR,
     .verify = verify_unary,
     .exec = exec_unary,
+    .also_runs = TL_ANYWHERE,
 };
 
 static const tl_family invert = {
@@ -425,6 +439,7 @@ static const tl_family invert = {
     .result = TL_SCALAR,
     .verify = verify_unary,
     .exec = exec_unary,
+    .also_runs = TL_ANYWHERE,
 };
 
 static const tl_family astype = {
@@ -432,6 +447,8 @@ static const tl_family astype = {
     .result = TL_SCALAR,
     .verify = verify_astype,
     .exec = exec_astype,
+    .select = select_astype,
+    .also_runs = TL_ANYWHERE,
 };
 
 static const tl_family constant = {
@@ -439,6 +456,7 @@ static const tl_family constant = {
                  {"dtype", TL_DTYPE, .dtypes = TL_SCALAR_DTYPES}},
     .result = TL_SCALAR,
     .verify = verify_const,
+    .also_runs = TL_ANYWHERE,
 };
 
 const tl_op tl_scalar_ops[] = {

@@ -87,6 +87,7 @@ static void run_store(tl_call *call)
         {"SSBUF", TL_IMPLICIT | (role), "None"}
 
 static const tl_family load = {
+    .also_runs = TL_ON_AI_CPU,
     .operands = {ITEM_OPERANDS(TL_READ)},
     .result = TL_SCALAR,
     .verify = verify_item,
@@ -95,6 +96,7 @@ static const tl_family load = {
 };
 
 static const tl_family store = {
+    .also_runs = TL_ON_AI_CPU,
     .operands = {ITEM_OPERANDS(TL_WRITE), {"value", TL_SCALAR | TL_TYPED | TL_KEYWORD}},
     .verify = verify_item,
     .locate = locate_item,

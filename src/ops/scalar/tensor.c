@@ -54,6 +54,7 @@ enum { AXIS = 1 };
 static bool verify_extent(tl_verifier *v)
 {
     int rank = tl_type_of(v->instr, SOURCE)->rank;
+    v->instr->ignores_strides = true;
     return tl_require_range(v, "the axis", &v->instr->arg[AXIS], 0, rank - 1) &&
            tl_yield_scalar(v, TL_INT64);
 }
@@ -68,6 +69,7 @@ enum { POINTER_DTYPE = 1 };
 
 static bool verify_make_ptr(tl_verifier *v)
 {
+    v->instr->ignores_strides = true;
     return tl_yield(v, derived_type(v, TL_POINTER, POINTER_DTYPE));
 }
 
@@ -124,6 +126,7 @@ static bool verify_make_tensor(tl_verifier *v)
 {
     tl_type type = derived_type(v, TL_TENSOR, TENSOR_DTYPE);
     type.layout = (tl_layout)v->instr->arg[LAYOUT].constant;
+    v->instr->ignores_strides = tl_given(v->instr, STRIDE);
     return read_shape(v, SHAPE, &type) &&
            tl_require_range(v, "depth", &v->instr->arg[DEPTH], 1, INT32_MAX) &&
            tl_require_event_ids(v, FORWARD_IDS) && tl_require_event_ids(v, BACKWARD_IDS) &&
@@ -199,6 +202,7 @@ static const tl_family extent = {
     .result = TL_SCALAR,
     .verify = verify_extent,
     .exec = exec_extent,
+    .also_runs = TL_ANYWHERE,
 };
 
 static const tl_family make_ptr = {
@@ -206,6 +210,7 @@ static const tl_family make_ptr = {
     .result = TL_POINTER,
     .verify = verify_make_ptr,
     .exec = exec_make_ptr,
+    .also_runs = TL_ON_AI_CPU,
 };
 
 static const tl_family addptr = {
@@ -213,6 +218,7 @@ static const tl_family addptr = {
     .result = TL_POINTER,
     .verify = verify_addptr,
     .exec = exec_addptr,
+    .also_runs = TL_ON_AI_CPU,
 };
 
 static const tl_family make_tensor = {
@@ -227,6 +233,7 @@ static const tl_family make_tensor = {
     .result = TL_TENSOR,
     .verify = verify_make_tensor,
     .exec = exec_make_tensor,
+    .also_runs = TL_ON_AI_CPU,
 };
 
 static const tl_family view = {
@@ -236,12 +243,14 @@ static const tl_family view = {
     .result = TL_TENSOR,
     .verify = verify_view,
     .exec = exec_view,
+    .also_runs = TL_ON_AI_CPU,
 };
 
 static const tl_family set_stride = {
     .operands = {{"tensor", TL_TENSOR}, {"stride", TL_INDEX | TL_LIST}},
     .verify = verify_set_stride,
     .exec = exec_set_stride,
+    .changes_state = true,
 };
 
 const tl_op tl_tensor_ops[] = {

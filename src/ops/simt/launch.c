@@ -9,6 +9,7 @@ enum { MAX_GRID_BLOCKS = 65535 };
 
 bool tl_require_simt(const tl_verifier *v)
 {
+    v->instr->is_per_thread = true;
     return v->simt_launch != NULL ||
            tl_refuse(v, TL_INVALID_OPERATION,
                      "only SIMT code can call this" TL_HINT
@@ -67,43 +68,6 @@ static bool verify_launch(tl_verifier *v)
     return true;
 }
 
-static bool runs_per_thread(const tl_instr *instr)
-{
-    /* A name that ends in a dot stands for all that start so. */
-    static const char *const names[] = {"simt.",
-                                        "scalar.",
-                                        "range.",
-                                        "jump",
-                                        "jump.unless",
-                                        "mov",
-                                        "pick",
-                                        "min",
-                                        "max",
-                                        "ceildiv",
-                                        "scalar_abs",
-                                        "ceil",
-                                        "floor",
-                                        "astype",
-                                        "const",
-                                        "printf",
-                                        "pto_assert",
-                                        "pto_assert.",
-                                        "trap",
-                                        "tile.type",
-                                        "tile.valid_extent",
-                                        "tensor.extent",
-                                        "get_block_idx",
-                                        "get_block_num",
-                                        "get_subblock_idx",
-                                        "get_subblock_num"};
-    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
-        size_t length = strlen(names[i]);
-        if (strncmp(instr->op->name, names[i], length + (names[i][length - 1] != '.')) == 0)
-            return true;
-    }
-    return false;
-}
-
 static bool verify_end(tl_verifier *v)
 {
     if (!tl_require_simt(v))
@@ -111,7 +75,8 @@ static bool verify_end(tl_verifier *v)
     tl_instr *launch = v->simt_launch, *end = v->instr;
     uint32_t first = v->body->register_count, last = 0;
     for (tl_instr *instr = launch + 1; instr < end; instr++) {
-        if (!runs_per_thread(instr) && (instr->is_target || !instr->is_dropped)) {
+        if (!instr->is_per_thread && !(instr->op->family->also_runs & TL_IN_THREADS) &&
+            (instr->is_target || !instr->is_dropped)) {
             v->instr = instr;
             return tl_refuse(v, TL_INVALID_OPERATION,
                              "a SIMT thread cannot run `%s`" TL_HINT
@@ -247,7 +212,6 @@ static tl_status exec_place(tl_core *core, const tl_step *step)
 
 static const tl_family launch = {
     .pipe = TL_PIPE_V,
-    .flow = TL_FLOW_MIX,
     .operands = {{"tiles", TL_TILE | TL_LIST},
                  {"threads", TL_FIXED | TL_LIST},
                  {"max_threads", TL_FIXED},

@@ -65,13 +65,14 @@ static tl_status exec_hand_over(tl_core *core, const tl_step *step)
     return status;
 }
 
-static const tl_family marker = {0};
+static const tl_family begin = {.opens = TL_STAGE};
+static const tl_family end = {.closes = TL_STAGE};
 static const tl_family hand_over = {.exec = exec_hand_over};
 
 const tl_op tl_hand_over_op = {"stage.hand_over", &hand_over};
 
 const tl_op tl_stage_ops[] = {
-    {"stage.begin", &marker},
-    {"stage.end", &marker},
+    {"stage.begin", &begin},
+    {"stage.end", &end},
     {0},
 };

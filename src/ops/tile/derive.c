@@ -163,6 +163,11 @@ static bool make_room(const tl_verifier *v, tl_type *type, uint32_t bytes)
     return true;
 }
 
+static tl_exec_fn *select_reinterpret(const tl_instr *instr)
+{
+    return tl_type_of(instr, SOURCE)->kind == TL_GROUP ? exec_reinterpret_group : NULL;
+}
+
 static bool verify_reinterpret(tl_verifier *v)
 {
     tl_instr *instr = v->instr;
@@ -177,7 +182,6 @@ static bool verify_reinterpret(tl_verifier *v)
             return tl_refuse(v, TL_NOT_SUPPORTED,
                              "the group's depth must be the same on every path");
         instr->storage_size = (uint32_t)(sizeof(tl_group) + (type.length * sizeof(tl_tile)));
-        instr->exec = exec_reinterpret_group;
     }
     type.tile = tile;
     type.dtype = tile->dtype;
@@ -200,6 +204,7 @@ static const tl_family reinterpretation = {
     .result = TL_TILE,
     .verify = verify_reinterpret,
     .exec = exec_reinterpret,
+    .select = select_reinterpret,
 };
 
 const tl_op tl_derive_ops[] = {

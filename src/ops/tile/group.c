@@ -168,6 +168,7 @@ static const tl_family member = {
     .result = TL_TILE,
     .verify = verify_member,
     .exec = exec_member,
+    .changes_state = true,
 };
 
 static const tl_family indexed = {

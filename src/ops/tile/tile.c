@@ -306,6 +306,11 @@ static bool require_extent(tl_verifier *v, const char *what, const tl_value *ext
            tl_require_range(v, what, extent, 1, most);
 }
 
+static tl_exec_fn *select_set_validshape(const tl_instr *instr)
+{
+    return tl_type_of(instr, TILE)->kind == TL_GROUP ? exec_set_group_validshape : NULL;
+}
+
 static bool verify_set_validshape(tl_verifier *v)
 {
     tl_instr *instr = v->instr;
@@ -313,8 +318,6 @@ static bool verify_set_validshape(tl_verifier *v)
     const tl_value *extents = instr->arg[EXTENTS].items;
     if (tl_is_conv_tile(type->tile))
         return tl_become(v, &tl_conv_set_validshape);
-    if (type->kind == TL_GROUP)
-        instr->exec = exec_set_group_validshape;
     if (!tl_require_items(v, EXTENTS, 2))
         return false;
     note_valid_shape(v, type, extents);
@@ -350,6 +353,7 @@ static const tl_family tile_type = {
                  {"compact", TL_FIXED, "None"}},
     .result = TL_TILE_TYPE,
     .verify = verify_tile_type,
+    .also_runs = TL_IN_THREADS,
 };
 
 static const tl_family make_tile = {
@@ -365,6 +369,8 @@ static const tl_family set_validshape = {
     .operands = {{"tile", TL_TILE | TL_GROUP}, {"shape", TL_INDEX | TL_LIST}},
     .verify = verify_set_validshape,
     .exec = exec_set_validshape,
+    .select = select_set_validshape,
+    .changes_state = true,
 };
 
 static const tl_family valid_extent = {
@@ -372,6 +378,7 @@ static const tl_family valid_extent = {
     .result = TL_SCALAR,
     .verify = verify_valid_extent,
     .exec = exec_valid_extent,
+    .also_runs = TL_IN_THREADS,
 };
 
 const tl_op tl_tile_ops[] = {

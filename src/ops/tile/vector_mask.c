@@ -24,9 +24,10 @@ static tl_status exec_mode(tl_core *core, const tl_step *step)
 }
 
 static const tl_family set = {.operands = {{"mask_high", TL_INDEX}, {"mask_low", TL_INDEX}},
-                              .exec = exec_set};
-static const tl_family reset = {.exec = exec_reset};
-static const tl_family mode = {.exec = exec_mode};
+                              .exec = exec_set,
+                              .changes_state = true};
+static const tl_family reset = {.exec = exec_reset, .changes_state = true};
+static const tl_family mode = {.exec = exec_mode, .changes_state = true};
 
 const tl_op tl_vector_mask_ops[] = {
     {"set_vec_mask", &set, .doc = "Set the 128 bits of the vector mask. Tile ops ignore it."},

@@ -167,7 +167,6 @@ static bool verify_mask(tl_verifier *v, load_plan *plan)
                          instr->arg[DIST].text);
     plan->bytes /= 8;
     plan->addressing.unit = 1;
-    instr->exec = exec_mask;
     return tl_yield_vmask(v, tl_given(instr, DECLARED) ? tl_type_of(instr, DECLARED)->dtype
                                                        : instr->dtype);
 }
@@ -206,12 +205,18 @@ static bool verify_load(tl_verifier *v)
     if (blocks) {
         plan->addressing.offset = REPEAT_STRIDE;
         plan->addressing.unit = plan->addressing.post_update ? TL_BLOCK_BYTES : 0;
-        instr->exec = exec_blocks;
-    } else if (plan->spread != NORM) {
-        instr->exec = exec_spread;
     }
     return tl_yield_vreg(v, instr->dtype) &&
            (plan->spread != DINTLV || tl_yield_vreg(v, instr->dtype));
+}
+
+static tl_exec_fn *select_load(const tl_instr *instr)
+{
+    if (instr->result[0]->type.kind == TL_VMASK)
+        return exec_mask;
+    if (instr->arg[MODE].constant != TL_COPY_ELEMENTS)
+        return exec_blocks;
+    return ((const load_plan *)instr->plan)->spread != NORM ? exec_spread : NULL;
 }
 
 static const tl_family load = {
@@ -230,6 +235,7 @@ static const tl_family load = {
     .result = TL_VREG,
     .verify = verify_load,
     .exec = exec_whole,
+    .select = select_load,
 };
 
 const tl_op tl_vf_aligned_ops[] = {

@@ -183,12 +183,10 @@ static packing plan_store(tl_verifier *v, int offset, int dist)
 
 static bool verify_single(tl_verifier *v)
 {
-    static tl_exec_fn *const execs[] = {exec_lanes, exec_first, exec_packed, exec_packed};
     tl_instr *instr = v->instr;
     packing how = plan_store(v, OFFSET, DIST);
     if (how == INTLV)
         return tl_refuse(v, TL_INVALID_ARGUMENT, "%s stores two registers", instr->arg[DIST].text);
-    instr->exec = execs[how];
     tl_vf_addressing *addressing = &((store_plan *)instr->plan)->addressing;
     if (!tl_given(instr, OFFSET))
         *addressing = (tl_vf_addressing){.offset = REPEAT_STRIDE};
@@ -197,8 +195,15 @@ static bool verify_single(tl_verifier *v)
     addressing->post_update = instr->arg[POST_UPDATE].constant != 0;
     addressing->offset = REPEAT_STRIDE;
     addressing->unit = addressing->post_update ? TL_BLOCK_BYTES : 0;
-    instr->exec = exec_blocks;
     return true; /* The compiler drops the dist. */
+}
+
+static tl_exec_fn *select_single(const tl_instr *instr)
+{
+    static tl_exec_fn *const execs[] = {exec_lanes, exec_first, exec_packed, exec_packed};
+    return instr->arg[MODE].constant != TL_COPY_ELEMENTS
+               ? exec_blocks
+               : execs[dists[instr->arg[DIST].constant].packing];
 }
 
 static bool verify_pair(tl_verifier *v)
@@ -237,6 +242,7 @@ static const tl_family single = {
                  TL_COPY_MODE_OPERAND},
     .verify = verify_single,
     .exec = exec_lanes,
+    .select = select_single,
 };
 
 static const tl_family pair = {

@@ -9,11 +9,10 @@ enum { BASE_2, BASE_10 };
 
 /* `precision` follows the mask and the mode. The strings that August took for it changed nothing,
  * and neither did True, except in a square root. */
-static bool keeps_subnormals(const tl_verifier *v, int mask)
+static bool keeps_subnormals(const tl_verifier *v, int mask, bool is_root)
 {
     const tl_instr *instr = v->instr;
     const tl_value *precision = &instr->arg[mask + 2];
-    bool is_root = strcmp(instr->op->name, "vf.sqrt") == 0;
     return tl_kind_of(precision) == TL_SCALAR && precision->constant != 0 &&
            tl_dtype_in(instr->dtype, TL_FLOATS) &&
            (is_root || tl_release_defaults(v->program->api).honours_precision);
@@ -27,7 +26,7 @@ static bool verify_function(tl_verifier *v)
     if (!tl_vf_verify_unary(v))
         return false;
     tl_vf_lanes *plan = v->instr->plan;
-    if (keeps_subnormals(v, FIRST + 1))
+    if (keeps_subnormals(v, FIRST + 1, plan->kernel == TL_UNARY_SQRT))
         plan->kernel = (int)precise[plan->kernel];
     return true;
 }
@@ -37,14 +36,14 @@ static bool verify_log_in_base(tl_verifier *v)
     if (!tl_vf_verify_unary(v))
         return false;
     ((tl_vf_lanes *)v->instr->plan)->kernel =
-        keeps_subnormals(v, FIRST + 1) ? TL_UNARY_LOG_PRECISE : TL_UNARY_LOG;
+        keeps_subnormals(v, FIRST + 1, false) ? TL_UNARY_LOG_PRECISE : TL_UNARY_LOG;
     return true;
 }
 
 static bool verify_division(tl_verifier *v)
 {
-    return tl_vf_verify_binary_as(v, keeps_subnormals(v, SECOND + 1) ? TL_BINARY_DIV_PRECISE
-                                                                     : TL_BINARY_DIV);
+    return tl_vf_verify_binary_as(v, keeps_subnormals(v, SECOND + 1, false) ? TL_BINARY_DIV_PRECISE
+                                                                            : TL_BINARY_DIV);
 }
 
 static tl_status exec_log_in_base(tl_core *core, const tl_step *step)
@@ -93,7 +92,7 @@ static tl_status exec_abs_sub(tl_core *core, const tl_step *step)
     return tl_vf_finish_arithmetic(core, step, out);
 }
 
-#define APPROXIMATED(verifier, executor, ...)                                                      \
+#define APPROXIMATED(selector, verifier, executor, ...)                                            \
     {                                                                                              \
         .pipe = TL_PIPE_V,                                                                         \
         .operands = {__VA_ARGS__,                                                                  \
@@ -104,6 +103,7 @@ static tl_status exec_abs_sub(tl_core *core, const tl_step *step)
         .result = TL_VREG,                                                                         \
         .verify = (verifier),                                                                      \
         .exec = (executor),                                                                        \
+        .select = (selector),                                                                      \
     }
 
 #define SOURCE {"src", TL_VF_SOURCE}
@@ -111,13 +111,16 @@ static tl_status exec_abs_sub(tl_core *core, const tl_step *step)
     {"src0", TL_VF_SOURCE}, { "src1", TL_VREG }
 
 static const tl_family unary = TL_VF_MASKED(tl_vf_verify_unary, tl_vf_exec_unary, SOURCE);
-static const tl_family function = APPROXIMATED(verify_function, tl_vf_exec_unary, SOURCE);
-static const tl_family log_in_base = APPROXIMATED(verify_log_in_base, exec_log_in_base, SOURCE);
-static const tl_family binary = TL_VF_MASKED(tl_vf_verify_binary, tl_vf_exec_binary, TWO_SOURCES);
-static const tl_family division = APPROXIMATED(verify_division, tl_vf_exec_binary, TWO_SOURCES);
+static const tl_family function = APPROXIMATED(NULL, verify_function, tl_vf_exec_unary, SOURCE);
+static const tl_family log_in_base =
+    APPROXIMATED(NULL, verify_log_in_base, exec_log_in_base, SOURCE);
+static const tl_family binary =
+    TL_VF_SELECTING(tl_vf_select_binary, tl_vf_verify_binary, tl_vf_exec_binary, TWO_SOURCES);
+static const tl_family division =
+    APPROXIMATED(tl_vf_select_binary, verify_division, tl_vf_exec_binary, TWO_SOURCES);
 static const tl_family abs_sub = TL_VF_MASKED(tl_vf_verify_binary, exec_abs_sub, TWO_SOURCES);
-static const tl_family with_scalar =
-    TL_VF_MASKED(tl_vf_verify_binary, tl_vf_exec_binary, SOURCE, {"scalar", TL_SCALAR});
+static const tl_family with_scalar = TL_VF_SELECTING(
+    tl_vf_select_binary, tl_vf_verify_binary, tl_vf_exec_binary, SOURCE, {"scalar", TL_SCALAR});
 static const tl_family leaky_relu =
     TL_VF_MASKED(tl_vf_verify_binary, exec_sloped_relu, SOURCE, {"scalar", TL_SCALAR});
 static const tl_family prelu =

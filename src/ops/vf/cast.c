@@ -231,7 +231,6 @@ static bool plan_chain(tl_verifier *v, tl_conversion whole)
             return false;
         choose_saturation(v, step);
     }
-    v->instr->exec = exec_chain;
     return tl_yield_vreg(v, whole.to);
 }
 
@@ -254,6 +253,13 @@ static bool verify_astype(tl_verifier *v)
         return false;
     choose_saturation(v, instr->plan);
     return true;
+}
+
+/* Where the release has no chains, the verifier has refused the pairs that need one. */
+static tl_exec_fn *select_astype(const tl_instr *instr)
+{
+    tl_dtype from = tl_type_of(instr, SRC)->dtype, to = (tl_dtype)instr->arg[DTYPE].constant;
+    return is_chained(from, to) ? exec_chain : NULL;
 }
 
 enum { TRUNCATE_MODE = MASK + 1, TRUNCATE_ROUND_MODE };
@@ -321,6 +327,7 @@ static const tl_family astype = {
     .result = TL_VREG,
     .verify = verify_astype,
     .exec = exec_cast,
+    .select = select_astype,
 };
 
 static const tl_family to_whole = {

@@ -79,7 +79,6 @@ static bool verify_select(tl_verifier *v)
         return false;
     if (tl_type_of(v->instr, LHS)->kind == TL_VREG)
         return tl_vf_verify_unary(v);
-    v->instr->exec = exec_select_masks;
     return tl_yield_vmask(v, v->instr->dtype);
 }
 
@@ -94,6 +93,11 @@ static const tl_family comparison = {
     .exec = exec_compare,
 };
 
+static tl_exec_fn *select_selection(const tl_instr *instr)
+{
+    return tl_type_of(instr, LHS)->kind == TL_VMASK ? exec_select_masks : NULL;
+}
+
 static const tl_family selection = {
     .pipe = TL_PIPE_V,
     .operands = {{"src0", TL_VF_SOURCE | TL_VMASK},
@@ -103,6 +107,7 @@ static const tl_family selection = {
     .result = TL_VREG,
     .verify = verify_select,
     .exec = exec_select,
+    .select = select_selection,
 };
 
 #define WHERE "Return the mask of the active lanes where "

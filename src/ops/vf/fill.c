@@ -65,7 +65,6 @@ static bool verify_move(tl_verifier *v)
         return false;
     if (tl_type_of(v->instr, 0)->kind == TL_VREG)
         return tl_vf_verify_unary(v);
-    v->instr->exec = exec_move_mask;
     return tl_yield_vmask(v, v->instr->dtype);
 }
 
@@ -84,6 +83,11 @@ static const tl_family full = {
     .exec = exec_full,
 };
 
+static tl_exec_fn *select_move(const tl_instr *instr)
+{
+    return tl_type_of(instr, 0)->kind == TL_VMASK ? exec_move_mask : NULL;
+}
+
 static const tl_family move = {
     .pipe = TL_PIPE_V,
     .operands = {{"src", TL_VF_SOURCE | TL_VMASK},
@@ -93,6 +97,7 @@ static const tl_family move = {
     .result = TL_VREG,
     .verify = verify_move,
     .exec = exec_move,
+    .select = select_move,
 };
 
 static const tl_family merge = {
@@ -104,6 +109,7 @@ static const tl_family merge = {
     .result = TL_VREG,
     .verify = verify_move,
     .exec = exec_move,
+    .select = select_move,
 };
 
 const tl_op tl_vf_fill_ops[] = {

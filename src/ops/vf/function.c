@@ -150,7 +150,6 @@ static const tl_family hand_back = {
 
 static const tl_family enter = {
     .pipe = TL_PIPE_V,
-    .flow = TL_FLOW_MIX, /* It stands for all the function's work on the pipe. */
     .operands = {{"tiles", TL_TILE | TL_LIST}},
     .verify = verify_enter,
     .exec = tl_enter_function,

@@ -30,10 +30,14 @@ static tl_status exec_onto_nothing(tl_core *core, const tl_step *step)
     return TL_GO_ON;
 }
 
+static tl_exec_fn *select_implicit(const tl_instr *instr)
+{
+    return tl_kind_of(&instr->arg[PREVIOUS]) == TL_VREG ? NULL : exec_onto_nothing;
+}
+
 static bool verify_implicit(tl_verifier *v)
 {
     bool has_previous = tl_kind_of(&v->instr->arg[PREVIOUS]) == TL_VREG;
-    v->instr->exec = has_previous ? v->instr->op->family->exec : exec_onto_nothing;
     return (!has_previous || tl_vf_require_like(v, PREVIOUS)) && tl_vf_verify_binary(v);
 }
 
@@ -97,6 +101,11 @@ static tl_status exec_exp_sub_widening(tl_core *core, const tl_step *step)
     return TL_GO_ON;
 }
 
+static tl_exec_fn *select_exp_sub(const tl_instr *instr)
+{
+    return instr->dtype == TL_FP16 ? exec_exp_sub_widening : NULL;
+}
+
 static bool verify_exp_sub(tl_verifier *v)
 {
     tl_instr *instr = v->instr;
@@ -105,8 +114,6 @@ static bool verify_exp_sub(tl_verifier *v)
                          instr->arg[DTYPE].text);
     if (instr->arg[LAYOUT].constant > 1)
         return tl_refuse(v, TL_INVALID_ARGUMENT, "layout must be CastLayout.ZERO or ONE");
-    if (instr->dtype == TL_FP16)
-        instr->exec = exec_exp_sub_widening;
     return tl_yield_vreg(v, TL_FP32) && tl_vf_plan_lanes(v, TL_FP32, TL_VF_NO_OPERAND);
 }
 
@@ -120,6 +127,7 @@ static const tl_family exp_sub = {
     .result = TL_VREG,
     .verify = verify_exp_sub,
     .exec = exec_exp_sub,
+    .select = select_exp_sub,
 };
 
 #define INTO_FIRST(...)                                                                            \
@@ -131,10 +139,10 @@ static const tl_family exp_sub = {
         .exec = exec_explicit,                                                                     \
     }
 
-static const tl_family into_target =
-    TL_VF_MASKED(verify_implicit, exec_implicit, {"src0", TL_VF_SOURCE}, {"src1", TL_VREG});
-static const tl_family scaled_into_target =
-    TL_VF_MASKED(verify_implicit, exec_implicit, {"src", TL_VF_SOURCE}, {"scalar", TL_SCALAR});
+static const tl_family into_target = TL_VF_SELECTING(
+    select_implicit, verify_implicit, exec_implicit, {"src0", TL_VF_SOURCE}, {"src1", TL_VREG});
+static const tl_family scaled_into_target = TL_VF_SELECTING(
+    select_implicit, verify_implicit, exec_implicit, {"src", TL_VF_SOURCE}, {"scalar", TL_SCALAR});
 static const tl_family into_first = INTO_FIRST({"src0", TL_VF_SOURCE}, {"src1", TL_VREG});
 static const tl_family scaled_into_first = INTO_FIRST({"src", TL_VF_SOURCE}, {"scalar", TL_SCALAR});
 

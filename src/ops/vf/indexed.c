@@ -93,14 +93,17 @@ static bool plan_lanes(tl_verifier *v, int data, int index, size_t widths)
                      tl_dtypes_phrase(fitting & TL_UNSIGNED_INTS).text, tl_dtype_name(indices));
 }
 
+static tl_exec_fn *select_gather(const tl_instr *instr)
+{
+    return instr->arg[MODE].constant != TL_COPY_ELEMENTS ? exec_gather_blocks : NULL;
+}
+
 static bool verify_gather(tl_verifier *v)
 {
     static const size_t widths[] = {[1] = 2, [2] = 2 + 4, [4] = 4, [8] = 4 + 8};
     tl_instr *instr = v->instr;
-    if (instr->arg[MODE].constant != TL_COPY_ELEMENTS) {
-        instr->exec = exec_gather_blocks;
+    if (instr->arg[MODE].constant != TL_COPY_ELEMENTS)
         return plan_lanes(v, SOURCE, INDEX, 4) && tl_yield_vreg(v, instr->dtype);
-    }
     int64_t size = tl_vf_unit(instr, SOURCE);
     if (!plan_lanes(v, SOURCE, INDEX, widths[size]))
         return false;
@@ -130,6 +133,7 @@ static const tl_family gather = {
     .result = TL_VREG,
     .verify = verify_gather,
     .exec = exec_gather,
+    .select = select_gather,
 };
 
 static const tl_family shuffle = {

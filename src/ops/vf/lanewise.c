@@ -194,19 +194,15 @@ static tl_status exec_masked_fp32(tl_core *core, const tl_step *step)
                : tl_vf_exec_binary(core, step);
 }
 
-/* The commonest binary ops go straight to their kernel. */
-static void choose_shortcut(tl_instr *instr)
+tl_exec_fn *tl_vf_select_binary(const tl_instr *instr)
 {
-    tl_vf_lanes *plan = instr->plan;
-    if (instr->op->family->exec != tl_vf_exec_binary || plan->dtype != TL_FP32 ||
-        tl_vreg_kernels_baseline.binary_fp32[plan->kernel] == NULL ||
+    const tl_vf_lanes *plan = instr->plan;
+    if (plan->dtype != TL_FP32 || plan->whole[TL_ISA_BASELINE] == NULL ||
         (plan->scalar >= 0 && plan->constant == NULL))
-        return;
-    for (tl_isa isa = TL_ISA_BASELINE; isa <= TL_ISA_AVX512; isa++)
-        plan->whole[isa] = tl_vreg_kernels(isa)->binary_fp32[plan->kernel];
+        return NULL;
     const tl_vmask *pattern = instr->arg[plan->mask].reg->pattern;
     bool is_full = pattern != NULL && tl_all_active(pattern, sizeof(float));
-    instr->exec = is_full ? exec_unmasked_fp32 : exec_masked_fp32;
+    return is_full ? exec_unmasked_fp32 : exec_masked_fp32;
 }
 
 bool tl_vf_verify_unary(tl_verifier *v)
@@ -220,8 +216,11 @@ bool tl_vf_verify_binary_as(tl_verifier *v, tl_binary kernel)
     tl_dtype dtype = v->instr->dtype;
     if (!tl_vf_require_like(v, 1) || !tl_yield_vreg(v, dtype) || !tl_vf_plan_lanes(v, dtype, 1))
         return false;
-    ((tl_vf_lanes *)v->instr->plan)->kernel = (int)kernel;
-    choose_shortcut(v->instr);
+    tl_vf_lanes *plan = v->instr->plan;
+    plan->kernel = (int)kernel;
+    bool is_binary = v->instr->op->family->select == tl_vf_select_binary;
+    for (tl_isa isa = TL_ISA_BASELINE; is_binary && isa <= TL_ISA_AVX512; isa++)
+        plan->whole[isa] = tl_vreg_kernels(isa)->binary_fp32[kernel];
     return true;
 }
 

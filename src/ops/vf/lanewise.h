@@ -12,13 +12,15 @@
 #define TL_VF_FACTORS (TL_NUMBERS & ~(TL_DT(INT8) | TL_DT(UINT8)))
 
 /* A family whose operands are followed by the mask and the merge mode. */
-#define TL_VF_MASKED(verifier, executor, ...)                                                      \
+#define TL_VF_MASKED(...) TL_VF_SELECTING(NULL, __VA_ARGS__)
+#define TL_VF_SELECTING(selector, verifier, executor, ...)                                         \
     {                                                                                              \
         .pipe = TL_PIPE_V,                                                                         \
         .operands = {__VA_ARGS__, TL_MASK_OPERAND, TL_VF_MODE, TL_PREVIOUS_OPERAND},               \
         .result = TL_VREG,                                                                         \
         .verify = (verifier),                                                                      \
         .exec = (executor),                                                                        \
+        .select = (selector),                                                                      \
     }
 
 enum { TL_VF_NO_OPERAND = -1, TL_VF_UNASSIGNED = -2 };
@@ -59,6 +61,9 @@ bool tl_vf_verify_binary_as(tl_verifier *v, tl_binary kernel);
 
 /* These run the op's tl_unary or tl_binary on its first operands. */
 tl_exec_fn tl_vf_exec_unary, tl_vf_exec_binary;
+
+/* In place of tl_vf_exec_binary, the commonest ops go straight to their kernel. */
+tl_exec_fn *tl_vf_select_binary(const tl_instr *instr);
 
 /* A word that is filled with copies of an element. */
 uint64_t tl_vf_repeated(const void *element, size_t size);

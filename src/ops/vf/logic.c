@@ -35,21 +35,29 @@ static tl_status exec_on_registers(tl_core *core, const tl_step *step)
     return tl_vf_finish(core, step, out);
 }
 
+static tl_exec_fn *select_bitwise(const tl_instr *instr)
+{
+    return tl_type_of(instr, LHS)->kind == TL_VMASK ? exec_on_masks : NULL;
+}
+
 static bool verify_bitwise(tl_verifier *v)
 {
     if (!tl_vf_require_one_kind(v, LHS, RHS))
         return false;
     if (tl_type_of(v->instr, LHS)->kind == TL_VREG)
         return tl_vf_chosen_dtype(v, DTYPE) && tl_vf_verify_unary(v);
-    v->instr->exec = exec_on_masks;
     return tl_yield_vmask(v, tl_type_of(v->instr, LHS)->dtype);
+}
+
+static tl_exec_fn *select_not(const tl_instr *instr)
+{
+    return tl_type_of(instr, LHS)->kind == TL_VMASK ? exec_not_mask : NULL;
 }
 
 static bool verify_not(tl_verifier *v)
 {
     if (tl_type_of(v->instr, LHS)->kind == TL_VREG)
         return tl_vf_verify_unary(v);
-    v->instr->exec = exec_not_mask;
     return tl_yield_vmask(v, v->instr->dtype);
 }
 
@@ -60,7 +68,7 @@ static bool verify_shift(tl_verifier *v)
            tl_vf_verify_binary(v);
 }
 
-#define WITH_DTYPE(verifier, executor, ...)                                                        \
+#define WITH_DTYPE(selector, verifier, executor, ...)                                              \
     {                                                                                              \
         .pipe = TL_PIPE_V,                                                                         \
         .operands = {__VA_ARGS__,                                                                  \
@@ -71,14 +79,16 @@ static bool verify_shift(tl_verifier *v)
         .result = TL_VREG,                                                                         \
         .verify = (verifier),                                                                      \
         .exec = (executor),                                                                        \
+        .select = (selector),                                                                      \
     }
 
-static const tl_family bitwise = WITH_DTYPE(
-    verify_bitwise, exec_on_registers, {"src0", TL_VREG | TL_VMASK}, {"src1", TL_VREG | TL_VMASK});
-static const tl_family shift =
-    WITH_DTYPE(verify_shift, tl_vf_exec_binary, {"src", TL_VREG}, {"shift", TL_VREG | TL_INDEX});
+static const tl_family bitwise =
+    WITH_DTYPE(select_bitwise, verify_bitwise, exec_on_registers, {"src0", TL_VREG | TL_VMASK},
+               {"src1", TL_VREG | TL_VMASK});
+static const tl_family shift = WITH_DTYPE(NULL, verify_shift, tl_vf_exec_binary, {"src", TL_VREG},
+                                          {"shift", TL_VREG | TL_INDEX});
 static const tl_family inversion =
-    TL_VF_MASKED(verify_not, tl_vf_exec_unary, {"src", TL_VF_SOURCE | TL_VMASK});
+    TL_VF_SELECTING(select_not, verify_not, tl_vf_exec_unary, {"src", TL_VF_SOURCE | TL_VMASK});
 
 const tl_op tl_vf_logic_ops[] = {
     {"vf.and_", &bitwise, TL_BINARY_AND, TL_ANY_DTYPE, "Return src0 & src1."},

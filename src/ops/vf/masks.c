@@ -60,11 +60,14 @@ static tl_status exec_update_by_float(tl_core *core, const tl_step *step)
     return TL_GO_ON;
 }
 
+static tl_exec_fn *select_update(const tl_instr *instr)
+{
+    return tl_dtype_in(tl_type_of(instr, COUNT)->dtype, TL_FLOATS) ? exec_update_by_float : NULL;
+}
+
 static bool verify_update(tl_verifier *v)
 {
     tl_instr *instr = v->instr;
-    bool is_float = tl_dtype_in(tl_type_of(instr, COUNT)->dtype, TL_FLOATS);
-    instr->exec = is_float ? exec_update_by_float : exec_update;
     instr->dtype = tl_vf_counted_as((tl_dtype)instr->arg[DTYPE].constant);
     return tl_yield_vmask(v, instr->dtype);
 }
@@ -121,6 +124,7 @@ static const tl_family update = {
     .result = TL_VMASK,
     .verify = verify_update,
     .exec = exec_update,
+    .select = select_update,
 };
 
 static const tl_family from_register = {

@@ -106,15 +106,20 @@ static tl_status exec_clear_ar(tl_core *core, const tl_step *step)
     {"start_bit", TL_FIXED}, { "end_bit", TL_FIXED }
 #define FLAG_OPERAND {"mode", TL_CHOICE | TL_KEYWORD, NULL, &flag_enum}
 
-static const tl_family set = {
-    .operands = {FIELD_OPERANDS, {"value", TL_INDEX}}, .verify = verify_write, .exec = exec_set};
-static const tl_family reset = {
-    .operands = {FIELD_OPERANDS}, .verify = verify_write, .exec = exec_reset};
+static const tl_family set = {.operands = {FIELD_OPERANDS, {"value", TL_INDEX}},
+                              .verify = verify_write,
+                              .exec = exec_set,
+                              .changes_state = true};
+static const tl_family reset = {.operands = {FIELD_OPERANDS},
+                                .verify = verify_write,
+                                .exec = exec_reset,
+                                .changes_state = true};
 static const tl_family get = {
     .operands = {FIELD_OPERANDS}, .result = TL_SCALAR, .verify = verify_read, .exec = exec_get};
 static const tl_family set_flag = {.operands = {FLAG_OPERAND, {"enable", TL_INDEX | TL_KEYWORD}},
                                    .verify = verify_outside,
-                                   .exec = exec_set_flag};
+                                   .exec = exec_set_flag,
+                                   .changes_state = true};
 static const tl_family get_flag = {
     .operands = {FLAG_OPERAND}, .result = TL_SCALAR, .verify = verify_flag, .exec = exec_get_flag};
 static const tl_family get_ar = {.result = TL_SCALAR, .verify = verify_ar, .exec = exec_get_ar};

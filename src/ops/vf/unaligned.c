@@ -165,16 +165,20 @@ static tl_status exec_store_mask(tl_core *core, const tl_step *step)
     return append(core, step, address, bits, (uint32_t)bytes);
 }
 
+static tl_exec_fn *select_store_unalign(const tl_instr *instr)
+{
+    if (tl_type_of(instr, SOURCE)->kind != TL_VREG)
+        return exec_store_mask;
+    return tl_given(instr, STRIDE) ? NULL : exec_store_squeezed;
+}
+
 static bool verify_store_unalign(tl_verifier *v)
 {
     tl_instr *instr = v->instr;
-    if (tl_type_of(instr, SOURCE)->kind == TL_VREG) {
-        instr->exec = tl_given(instr, STRIDE) ? exec_store_counted : exec_store_squeezed;
+    if (tl_type_of(instr, SOURCE)->kind == TL_VREG)
         return true;
-    }
     int64_t unit = tl_vf_unit(instr, TILE);
     instr->dtype = tl_type_of(instr, unit == 2 || unit == 4 ? TILE : SOURCE)->dtype;
-    instr->exec = exec_store_mask;
     return !tl_given(instr, STRIDE) ||
            tl_refuse(v, TL_INVALID_ARGUMENT, "a mask is stored without a `stride`");
 }
@@ -255,6 +259,7 @@ static const tl_family store_unalign = {
                  {"post_update", TL_FIXED, "False"}},
     .verify = verify_store_unalign,
     .exec = exec_store_counted,
+    .select = select_store_unalign,
 };
 
 static const tl_family flush = {
