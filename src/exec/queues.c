@@ -113,20 +113,22 @@ tl_status tl_issue_edge(tl_core *core, const tl_edge *edge)
     tl_queued entry = {*edge, sync->tickets};
     if (is_signal && edge->acquires && tl_is_mutex(edge->channel))
         entry.mutex_ids = TL_BIT(edge->channel - TL_MUTEX_CHANNELS);
-    if (is_stalled(core, edge->pipe))
-        return enqueue(core, entry);
-    if (!tl_must_wait(core, &entry)) {
+    if (!is_stalled(core, edge->pipe) && !tl_must_wait(core, &entry)) {
         if (!carry_out(core, edge))
             return TL_FAILED;
         return sync->queued > 0 ? TL_RESCHEDULE : TL_GO_ON;
     }
     bool is_local = !is_signal || edge->channel < TL_TO_CUBE_CHANNELS;
-    if (edge->pipe == TL_PIPE_S || !(is_local || sync->runs_ahead)) {
-        sync->blocker = *edge;
-        return TL_BLOCKED;
+    if (!is_stalled(core, edge->pipe)) {
+        if (edge->pipe == TL_PIPE_S || !(is_local || sync->runs_ahead)) {
+            sync->blocker = *edge;
+            return TL_BLOCKED;
+        }
+        sync->runs_ahead = false;
     }
-    sync->runs_ahead = false;
-    return enqueue(core, entry);
+    /* The other cores get a turn, in which they may end the wait before any work is queued. */
+    tl_status status = enqueue(core, entry);
+    return is_signal && status == TL_RESCHEDULE ? TL_YIELD : status;
 }
 
 tl_status tl_admit_work(tl_core *core, const tl_step *step)

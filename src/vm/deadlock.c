@@ -109,11 +109,11 @@ static void list_wait(wait_list *list, const tl_core *core, const tl_edge *wait)
     add_awaited(&list->text, core, wait);
 }
 
-/* Lists a wait for a signal or a mutex id. Any other only follows from one of those. */
+/* Lists a wait for a signal, or for an explicit lock. Any other only follows from one of those. */
 static void list_entry(wait_list *list, const tl_core *core, const tl_queued *entry)
 {
     const tl_edge *edge = &entry->edge;
-    uint32_t busy = tl_busy_mutex_ids(core, edge->pipe, entry->mutex_ids, entry->ticket);
+    uint32_t busy = tl_busy_mutex_ids(core, edge->pipe, entry->mutex_ids, 0);
     if (edge->kind == TL_EDGE_SIGNAL)
         list_wait(list, core, edge);
     else if (busy != 0)
@@ -132,9 +132,9 @@ static void list_waits(wait_list *list, const tl_core *core)
     }
     const tl_edge *blocker = &sync->blocker;
     if (blocker->instr != NULL)
-        list_entry(list, core,
-                   &(tl_queued){*blocker, sync->tickets,
-                                blocker->kind == TL_EDGE_MUTEXES ? blocker->mutex_ids : 0});
+        list_entry(
+            list, core,
+            &(tl_queued){*blocker, 0, blocker->kind == TL_EDGE_MUTEXES ? blocker->mutex_ids : 0});
     else if (tl_is_parked(core))
         list_wait(list, core, &(tl_edge){TL_EDGE_ATOMIC, core->poll.step->instr, TL_PIPE_S});
 }
