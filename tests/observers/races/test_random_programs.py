@@ -41,7 +41,7 @@ class Program:
         self.focus = self.rng.sample(cores, min(len(cores), 3))
         for _ in range(self.rng.randint(3, 8)):
             self.add_work()
-        self.spoil()
+        self.damage()
 
     @property
     def ops(self):
@@ -59,7 +59,7 @@ class Program:
                 return
             self.statements += self.syncs(*self.rng.choice(found))
 
-    def spoil(self):
+    def damage(self):
         rng, statements = self.rng, self.statements
         syncs = [each for each in statements if each[0].kind in ("post", "wait", "barrier")]
         choice = rng.random()
@@ -70,6 +70,14 @@ class Program:
             statements.remove(taken)
             if choice < 0.4:
                 statements.insert(rng.randrange(len(statements) + 1), taken)
+
+    def delay_posts(self):
+        """Moves signals to the end of the code, so that pipes queue their work behind the waits."""
+        posts = [each for each in self.statements if [op.kind for op in each] == ["post"]]
+        for post in self.rng.sample(posts, min(len(posts), 2)):
+            self.statements.remove(post)
+            self.statements.append(post)
+        return self
 
     def work(self, core):
         rng = self.rng
@@ -203,13 +211,12 @@ def verdict_on(program):
     except errors.Deadlock:
         assert expected is None, source
         return "hang"
-    except errors.NotSupported:
-        assert not runs_in_program_order(program.cores, ops), source
-        return "unsupported"
     assert expected is not None, source
     blamed = {ops[int(f.place.text.split("#")[1])] for f in found if f.code in ORDER_CODES}
     assert blamed <= {op for pair in expected for op in pair}, source
     assert blamed or all(may_write_equal_bytes(*pair) for pair in expected), source
+    if not runs_in_program_order(program.cores, ops):
+        return "reordered"
     return "racy" if blamed else "clean"
 
 
@@ -222,4 +229,16 @@ def test_verdicts_equal_the_models(machine):
 
     print(machine, dict(verdicts))  # Shown with -s.
     assert min(verdicts["racy"], verdicts["clean"]) > count / 8
-    assert verdicts["hang"] > count / 25 > verdicts["unsupported"] / 3
+    assert verdicts["hang"] > count / 25
+
+
+@may_hang
+@pytest.mark.parametrize("machine", MACHINES)
+def test_verdicts_equal_the_models_where_work_waits_for_later_code(machine):
+    count = PROGRAMS // len(MACHINES)
+
+    programs = (Program(MACHINES[machine], -seed).delay_posts() for seed in range(count))
+    verdicts = Counter(map(verdict_on, programs))
+
+    print(machine, dict(verdicts))
+    assert verdicts["reordered"] > count / 25
