@@ -230,6 +230,13 @@ def test_quant_parameter_holds_the_scales_bits_and_the_offset():
     assert packed.tolist() == [1 << 46 | 0x3F800000, 1 << 46 | 0x1FF << 37 | 0xC0000000]
 
 
+def test_hifloat8_is_exported():
+    names = {}
+    exec("from torch_npu import *", names)
+
+    assert names["hifloat8"] is torch_npu.ExtraDtype.HIFLOAT8
+
+
 def test_hifloat8_codes():
     codes = {0: 0, 1: 0x08, -1: 0x88, 1.0625: 0x09, 2: 0x10, 0.5: 0x18, 4: 0x20, 16: 0x40}
     codes |= {2**15: 0x6E, 40960: 0x6F, 2**-15: 0x7E, 2**-22: 1, 2**-24: 0, math.nan: 0x80}

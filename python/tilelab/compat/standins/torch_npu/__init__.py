@@ -8,6 +8,7 @@ import torch  # Importing it installs torch.npu.
 from tilelab.compat import npu
 from tilelab.compat.npu.dtypes import DType, npu_dtype_cast
 from tilelab.compat.npu.formats import (
+    ExtraDtype,
     Format,
     empty_with_format,
     get_npu_format,
@@ -19,10 +20,13 @@ from tilelab.compat.npu.formats import (
 # Each release of torch_npu has the number of the torch that it serves.
 __version__ = torch.__version__.partition("+")[0] + "+tilelab"
 
+hifloat8 = ExtraDtype.HIFLOAT8
+
 __all__ = [
     "Format",
     "empty_with_format",
     "get_npu_format",
+    "hifloat8",
     "npu",
     "npu_dtype_cast",
     "npu_format_cast",
