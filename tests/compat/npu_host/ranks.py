@@ -37,6 +37,11 @@ def check_collectives(rank):
     dist.reduce_scatter(y := npu(9), [npu(1), npu(2)])
     assert x.item() == y.item() == 2 * (rank + 1)
 
+    dist.all_gather_into_tensor(stacked := torch.empty(2, 3, device="npu"), npu(rank, 4, 5))
+    assert stacked.tolist() == [[0, 4, 5], [1, 4, 5]]
+    dist.reduce_scatter_tensor(row := npu(9, 9, 9), stacked)
+    assert row.tolist() == [2 * rank, 8, 10]
+
     dist.all_to_all_single(whole, npu(2 * rank, 2 * rank + 1))
     dist.all_to_all(parts, [npu(2 * rank), npu(2 * rank + 1)])
     assert torch.cat(parts).tolist() == whole.tolist() == [rank, rank + 2]

@@ -18,6 +18,7 @@ _Function = Callable[..., Any]
 _COMPOSITE_KEYS = ("CompositeExplicitAutograd", "CompositeExplicitAutogradNonFunctional")
 _CPU_AUTOCAST = torch._C.DispatchKeySet(torch._C.DispatchKey.AutocastCPU)
 _GLOO_TYPES = {1: torch.uint8, 2: torch.float16, 4: torch.int32, 8: torch.int64}
+_ONE_TENSOR_FOR_ALL_RANKS = ("c10d::_allgather_base_", "c10d::_reduce_scatter_base_")
 # These touch only sizes, strides and the choice of storage, though their schemas show no view.
 _WITHOUT_ELEMENTS = """
     _has_same_storage_numel _unsafe_view as_strided_ detach_ is_same_size is_set_to lift set_
@@ -190,9 +191,18 @@ def _as_gloo_type(tensor: torch.Tensor) -> torch.Tensor:
     return tensor.detach().view(_GLOO_TYPES.get(tensor.element_size(), tensor.dtype))
 
 
+def _as_rows(output: torch.Tensor, source: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+    """torch lets the ranks' parts be stacked on a new axis, which gloo alone does not take."""
+    if not output.is_contiguous():
+        return output, source
+    return output.detach().view(-1), source.detach().reshape(-1)
+
+
 @never_compiled
 def _run_collective(name: str, keys: Any, /, *args: Any, **kwargs: Any) -> Any:
     if keys.has(torch._C.DispatchKey.PrivateUse1):
+        if name in _ONE_TENSOR_FOR_ALL_RANKS:
+            args = (*_as_rows(*args[:2]), *args[2:])
         if "reduce" not in name:
             args = torch.utils._pytree.tree_map_only(torch.Tensor, _as_gloo_type, args)
         return run_named(name, *args, **kwargs)
