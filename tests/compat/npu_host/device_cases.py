@@ -156,6 +156,35 @@ def test_custom_operator_compiles_whole_with_its_gradient(host):
     assert x.grad.eq(6).all()
 
 
+def test_transfers_and_queries_compile_whole(host):
+    @torch.compile(backend="eager", fullgraph=True)
+    def moved(x):
+        cores = torch.npu.get_device_properties(torch.npu.current_device()).vector_core_num
+        torch.npu.synchronize()
+        return x.npu() + cores
+
+    assert moved(host).device == NPU
+    assert torch.equal(moved(host).cpu(), host + 64)
+    with torch.npu.device(1):
+        assert moved(host).device == torch.device("npu", 1)
+
+
+def test_a_subclass_is_handed_the_factory_that_torch_shows():
+    class Marked(torch.Tensor):
+        @classmethod
+        def __torch_function__(cls, function, types, args=(), kwargs=None):
+            if function is torch.zeros_like:
+                return "handled"
+            return super().__torch_function__(function, types, args, kwargs)
+
+    x = torch.zeros(2, device="npu").as_subclass(Marked)
+
+    assert torch.zeros_like(x) == "handled"
+    with torch.device("npu"):
+        ones = torch.ones_like(x)
+    assert (type(ones), ones.device, ones.tolist()) == (Marked, NPU, [1, 1])
+
+
 def test_device_count_is_a_setting(monkeypatch):
     monkeypatch.setenv("TILELAB_DEVICE_COUNT", "8")
     assert torch.npu.device_count() == torch.accelerator.device_count() == 8

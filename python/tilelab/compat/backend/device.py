@@ -54,13 +54,28 @@ def _indexed(device: Any) -> Any:
     return device
 
 
+def _handles_functions(value: object) -> bool:
+    """Whether the value has a `__torch_function__` of its own, which torch would call now."""
+    handler = getattr(type(value), "__torch_function__", None)
+    return (
+        type(value) is not torch.Tensor
+        and handler not in (None, torch._C._disabled_torch_function_impl)
+        and torch._C._is_torch_function_enabled()
+    )
+
+
 def _wrap_factory(name: str, original: _Function) -> _Function:
+    is_like = name.endswith("_like")
+
     @functools.wraps(original)
     def make(*args: Any, **kwargs: Any) -> Any:
         if "pin_memory" in kwargs:  # A Python back end has no allocator of pinned memory.
             kwargs["pin_memory"] = False
         if "device" in kwargs:
             kwargs["device"] = _indexed(kwargs["device"])
+        # A subclass looks the function up by identity, and knows only the one that torch shows.
+        if is_like and args and _handles_functions(args[0]):
+            return torch.overrides.handle_torch_function(make, args[:1], *args, **kwargs)
         return original(*args, **kwargs)
 
     @functools.wraps(original)
@@ -97,7 +112,7 @@ def _serve_accelerator() -> None:
         npu.set_device(index)
         return before
 
-    answers = {
+    answers: dict[str, _Function] = {
         "getDeviceIndex": current_device,
         "setDeviceIndex": npu.set_device,
         "exchangeDevice": exchange_device,
@@ -112,4 +127,5 @@ def _serve_accelerator() -> None:
         "resetPeakStats": npu.reset_peak_memory_stats,
     }
     for name, answer in answers.items():
-        setattr(torch._C, f"_accelerator_{name}", answer)
+        # Dynamo would take the function itself for one of torch's, and put its calls in the graph.
+        setattr(torch._C, f"_accelerator_{name}", functools.partial(answer))

@@ -99,9 +99,17 @@ def get_device_name(device: object = None, *, device_name: object = None) -> str
 def get_device_properties(device: object = None, *, device_name: object = None) -> DeviceProperties:
     """The device's memory is the host's. `device_name` is torch_npu's word for `device`."""
     index_of(device_name if device is None else device)
+    return DeviceProperties(*_properties())
+
+
+def _properties() -> tuple[str, int, int, int, int]:
     memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
     name, cube_cores, vector_cores, l2_bytes = chip()[:4]
-    return DeviceProperties(f"Ascend{name}", memory, cube_cores, vector_cores, l2_bytes)
+    return f"Ascend{name}", memory, cube_cores, vector_cores, l2_bytes
+
+
+# As `torch.compiler.assume_constant_result`, which would take seconds to import.
+vars(_properties)["_dynamo_marked_constant"] = True
 
 
 def get_device_capability(device: object = None) -> tuple[int, int] | None:
