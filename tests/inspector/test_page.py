@@ -8,7 +8,8 @@ import pypto_pro.language as pl
 import pytest
 
 import tilelab
-from helpers import ROOT
+from helpers import ROOT, accumulators
+from helpers.checking import findings
 from helpers.chromium import Browser
 
 pytestmark = pytest.mark.page
@@ -200,6 +201,32 @@ def test_lanes_show_pipes_and_sync_edges(show):
     page.press("ArrowRight")
     page.click(".waits button")
     assert page.text("#op h3") == "load"
+
+
+def test_unit_flag_is_drawn_and_named(show):
+    kernel, arguments = accumulators.build(
+        "pl.store(out, acc, [0, 0], phase=pl.STPhase.Final)",
+        product="pl.matmul(acc, a, b, phase=pl.AccPhase.Final)",
+        out=np.zeros((48, 64), np.float32),
+    )
+    with tilelab.record() as run:
+        kernel(*arguments.values())
+    page = show(run)
+    page.press("End")
+    assert len(page.texts("#lanes .edge.current")) == 1
+    assert "(unit flag)" in page.text(".waits")
+    page.click(".waits button")
+    assert page.text("#op h3") == "matmul"
+
+
+def test_queued_op_says_so(show):
+    with tilelab.record() as run:
+        findings("dst(MTE2, V)\npl.expands(bare(0), 1.0)\nsrc(MTE2, V)")
+    page = show(run)
+    page.press("Home")
+    assert not page.texts(".queued")
+    page.press("End")
+    assert "sync_src" in page.text(".queued button")
 
 
 def test_a_finding_leads_to_both_ops_and_their_shared_bytes(show):

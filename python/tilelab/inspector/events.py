@@ -33,6 +33,10 @@ def gather(kernel: str, block_dim: int, events: bytes, report: Document) -> Docu
         for position, operand in enumerate(op["operands"]):
             operand["role"] = operand["role"] or f"tile{position}"
     _join_tokens(ops)
+    for edge in by_kind["edge"]:
+        waits_for = ops[edge["to"]]["waits_for"]
+        if all(earlier != edge["from"] for earlier, _ in waits_for):
+            waits_for.append([edge["from"], edge["kind"]])
     places = by_kind["place"]
     for finding in (*report["findings"], report["error"]):
         if finding:

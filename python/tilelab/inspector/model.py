@@ -78,6 +78,8 @@ class Op:
         self.core: str = entry["core"]
         self.pipe: str = entry["pipe"]
         self.scalars: dict[str, str] = entry["scalars"]
+        # How many ops had run when it was issued. That is its index, unless it was queued.
+        self.issued: int = entry.get("issued", index)
 
     def __repr__(self) -> str:
         return f"<op {self.index}: {self.name} at line {self.line} on {self.core}>"
@@ -92,7 +94,7 @@ class Op:
 
     @property
     def waits_for(self) -> list[Op]:
-        """The recorded ops of other pipes that a flag, an event or a mutex puts right before it."""
+        """The recorded ops from which an ordering edge leads straight to it."""
         return [self._launch.ops[i] for i in dict.fromkeys(i for i, _ in self._entry["waits_for"])]
 
     @cached_property

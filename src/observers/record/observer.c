@@ -7,9 +7,26 @@
 
 enum { DEFAULT_OPS = 20000, DEFAULT_BYTES = 16 << 20 };
 
+/* An op that has begun. */
+typedef struct running_op {
+    bool is_recorded;
+    size_t number;
+    size_t findings_before;
+    unsigned inputs_hold; /* TL_NAN and TL_INFINITY. */
+} running_op;
+
+typedef struct core_state {
+    tl_phrase name;
+    bool is_wanted;
+    running_op call, function; /* A scalar access can run within a function. */
+    uint32_t mutex_turns[TL_MUTEX_IDS];
+    uint32_t own_mutex_ids; /* Those that the op about to begin has taken by itself. */
+    tl_core_order order;
+} core_state;
+
 typedef struct block_state {
     tl_recorder *recorder;
-    tl_recorded_core cores[TL_CORES_PER_BLOCK];
+    core_state cores[TL_CORES_PER_BLOCK];
 } block_state;
 
 static block_state *block_of(const tl_core *core)
@@ -19,21 +36,29 @@ static block_state *block_of(const tl_core *core)
 
 static tl_recorder *recorder_of(const tl_core *core) { return block_of(core)->recorder; }
 
-static tl_recorded_core *state_of(const tl_core *core)
+static core_state *state_of(const tl_core *core)
 {
     return &block_of(core)->cores[tl_sibling_index(core)];
+}
+
+static tl_ordering ordering_of(const tl_core *core)
+{
+    tl_recorder *recorder = recorder_of(core);
+    return (tl_ordering){core, &state_of(core)->order,
+                         recorder->program->polls ? &recorder->atomics : NULL, &recorder->events,
+                         recorder->ops};
 }
 
 static void *launch_begin(tl_run *run)
 {
     tl_recording *asked = run->options.recording;
-    tl_recorder *recorder = malloc(sizeof *recorder);
-    if (recorder != NULL)
-        *recorder =
-            (tl_recorder){.asked = asked,
-                          .program = run->program,
-                          .blobs.limit = asked->max_bytes > 0 ? asked->max_bytes : DEFAULT_BYTES,
-                          .not_made_yet = TL_NAN | TL_INFINITY};
+    tl_recorder *recorder = calloc(1, sizeof *recorder);
+    if (recorder != NULL) {
+        recorder->asked = asked;
+        recorder->program = run->program;
+        recorder->blobs.limit = asked->max_bytes > 0 ? asked->max_bytes : DEFAULT_BYTES;
+        recorder->not_made_yet = TL_NAN | TL_INFINITY;
+    }
     return recorder;
 }
 
@@ -59,6 +84,7 @@ static void launch_end(void *launch, tl_report *report)
     free(recorder->blobs.known);
     free(recorder->places.items);
     free(recorder->makers.items);
+    free(recorder->atomics.entries.items);
     free(recorder->cells.data);
     free(recorder->packed.data);
     if (recorder->events.text.failed || recorder->blobs.failed) {
@@ -91,7 +117,7 @@ static size_t position_in(tl_recorder *recorder, tl_list *list, const void *poin
     return list->count - 1;
 }
 
-/* Places are numbered by their events, which this writes when they are first met. -1 is none. */
+/* Places are numbered by their events, which this writes on first use. NULL gives -1. */
 static int64_t number_of_place(tl_recorder *recorder, const tl_place *place)
 {
     if (place == NULL)
@@ -122,9 +148,10 @@ static bool is_named_in(const char *names, const char *name)
 static void begin_core(const tl_core *core)
 {
     tl_recorder *recorder = recorder_of(core);
-    tl_recorded_core *state = state_of(core);
+    core_state *state = state_of(core);
     const char *wanted = recorder->asked->cores;
-    *state = (tl_recorded_core){0};
+    tl_core_order_free(&state->order);
+    *state = (core_state){0};
     tl_phrase_add(&state->name, "%s core %" PRId64, tl_core_kind_names[core->kind],
                   tl_core_index(core));
     state->is_wanted = wanted == NULL
@@ -145,6 +172,12 @@ static bool block_begin(void *block, void *launch, tl_core *const *cores, int co
     return true;
 }
 
+static void block_free(void *block)
+{
+    for (int i = 0; i < TL_CORES_PER_BLOCK; i++)
+        tl_core_order_free(&((block_state *)block)->cores[i].order);
+}
+
 static bool is_on_wanted_line(const tl_recording *asked, const tl_place *place)
 {
     for (; place != NULL; place = place->caller)
@@ -154,7 +187,7 @@ static bool is_on_wanted_line(const tl_recording *asked, const tl_place *place)
     return asked->line_count == 0;
 }
 
-/* Counts an op that is left out. */
+/* Whether the limits let the op be recorded. If not, it is counted as left out. */
 static bool is_wanted(const tl_core *core, const tl_instr *instr)
 {
     tl_recorder *recorder = recorder_of(core);
@@ -184,10 +217,16 @@ static size_t open_op(const tl_core *core, const tl_instr *instr, tl_pipe pipe, 
     return recorder->ops++;
 }
 
+static void close_op(const tl_core *core, const tl_instr *instr, tl_pipe pipe)
+{
+    const tl_ordering order = ordering_of(core);
+    tl_close_op_event(&order, instr, pipe);
+}
+
 /* An op that takes a token waits for those that post it. */
 static void add_mutex_tokens(const tl_core *core, const char *key, uint32_t ids)
 {
-    const tl_recorded_core *state = state_of(core);
+    const core_state *state = state_of(core);
     tl_json *events = &recorder_of(core)->events;
     tl_json_open(events, key, '[');
     for (; ids != 0; ids &= ids - 1) {
@@ -199,10 +238,21 @@ static void add_mutex_tokens(const tl_core *core, const char *key, uint32_t ids)
     tl_json_close(events, ']');
 }
 
-static void release_mutexes(const tl_core *core, uint32_t ids)
+static void next_mutex_turn(const tl_core *core, uint32_t ids)
 {
     for (; ids != 0; ids &= ids - 1)
         state_of(core)->mutex_turns[__builtin_ctz(ids)]++;
+}
+
+static void note_mutex_release(const tl_core *core, tl_pipe pipe, uint32_t ids)
+{
+    const tl_ordering order = ordering_of(core);
+    tl_note_mutex_release(&order, pipe, ids);
+}
+
+static running_op *running_of(const tl_core *core, const tl_work *work)
+{
+    return work->call != NULL ? &state_of(core)->call : &state_of(core)->function;
 }
 
 static const char *kind_of_op(const tl_instr *instr)
@@ -217,30 +267,33 @@ static void work_begin(void *block, tl_core *core, const tl_work *work)
 {
     (void)block;
     const tl_instr *instr = work->step->instr;
-    uint32_t mutex_ids = work->mutex_ids;
     tl_recorder *recorder = recorder_of(core);
-    tl_recorded_core *state = state_of(core);
+    core_state *state = state_of(core);
+    running_op *running = running_of(core, work);
+    uint32_t released = work->mutex_ids | state->own_mutex_ids;
     const tl_shown_op op = {recorder, core, instr, work->call};
-    state->findings_before = core->report->finding_count;
-    state->inputs_hold = recorder->not_made_yet != 0 ? tl_nonfinite_among(&op, TL_READ) : 0;
-    state->is_recording = is_wanted(core, instr);
-    if (!state->is_recording) {
-        release_mutexes(core, mutex_ids);
+    state->own_mutex_ids = 0;
+    state->order.has_fenced &= work->call != NULL;
+    running->findings_before = core->report->finding_count;
+    running->inputs_hold = recorder->not_made_yet != 0 ? tl_nonfinite_among(&op, TL_READ) : 0;
+    running->is_recorded = is_wanted(core, instr);
+    if (!running->is_recorded) {
+        next_mutex_turn(core, released);
         return;
     }
-    state->op = open_op(core, instr, instr->pipe, kind_of_op(instr));
-    add_mutex_tokens(core, "takes", mutex_ids);
-    release_mutexes(core, mutex_ids);
-    add_mutex_tokens(core, "posts", mutex_ids);
+    running->number = open_op(core, instr, instr->pipe, kind_of_op(instr));
+    add_mutex_tokens(core, "takes", work->mutex_ids);
+    next_mutex_turn(core, released);
+    add_mutex_tokens(core, "posts", released);
     tl_describe_operands(&op);
     tl_describe_values(&op, "before");
-    close_event(recorder);
+    close_op(core, instr, instr->pipe);
 }
 
-/* The kinds that the op is the first to make. An infinity that comes of a NaN is no news. */
-static unsigned newly_made(const tl_shown_op *op)
+/* Which of TL_NAN and TL_INFINITY the op is the first to make. With a NaN among its inputs, it
+ * makes neither. */
+static unsigned newly_made(const tl_shown_op *op, unsigned held)
 {
-    unsigned held = state_of(op->core)->inputs_hold;
     unsigned sought = op->recorder->not_made_yet & (held & TL_NAN ? 0 : ~held);
     return sought != 0 ? sought & tl_nonfinite_among(op, TL_WRITE) : 0;
 }
@@ -250,21 +303,22 @@ static void work_end(void *block, tl_core *core, const tl_work *work)
     (void)block;
     const tl_instr *instr = work->step->instr;
     tl_recorder *recorder = recorder_of(core);
-    tl_recorded_core *state = state_of(core);
+    running_op *running = running_of(core, work);
     const tl_shown_op op = {recorder, core, instr, work->call};
-    unsigned made = newly_made(&op);
-    bool has_found = core->report->finding_count > state->findings_before;
+    unsigned made = newly_made(&op, running->inputs_hold);
+    bool has_found = core->report->finding_count > running->findings_before;
     recorder->not_made_yet &= ~made;
-    if (!state->is_recording) {
+    note_mutex_release(core, instr->pipe, work->mutex_ids);
+    if (!running->is_recorded) {
         if (made == 0 && !has_found)
             return;
-        /* Whatever the limits, though its inputs' earlier values are gone. */
-        state->op = open_op(core, instr, instr->pipe, kind_of_op(instr));
+        /* Such an op is recorded despite the limits, but its earlier values are gone by now. */
+        running->number = open_op(core, instr, instr->pipe, kind_of_op(instr));
         tl_describe_operands(&op);
-        close_event(recorder);
+        close_op(core, instr, instr->pipe);
     }
     tl_json *event = open_event(recorder, "end");
-    tl_json_int(event, "op", (int64_t)state->op);
+    tl_json_int(event, "op", (int64_t)running->number);
     tl_json_int(event, "nan", (made & TL_NAN) != 0);
     tl_json_int(event, "infinity", (made & TL_INFINITY) != 0);
     tl_json_int(event, "found", has_found);
@@ -291,37 +345,39 @@ static void record_signal(tl_core *core, const tl_edge *signal)
 {
     tl_json *events = &recorder_of(core)->events;
     uint32_t id = tl_is_mutex(signal->channel) ? TL_BIT(signal->channel - TL_MUTEX_CHANNELS) : 0;
+    uint32_t released = signal->acquires ? 0 : id;
     const char *key = signal->acquires ? "takes" : "posts";
-    release_mutexes(core, signal->acquires ? 0 : id);
-    if (!is_wanted(core, signal->instr))
-        return;
-    open_op(core, signal->instr, signal->pipe, "sync");
-    if (id != 0) {
-        add_mutex_tokens(core, key, id);
-    } else {
-        tl_json_open(events, key, '[');
-        for (int i = 0; i < 2 && signal->owners[i] != NULL; i++)
-            add_channel_token(core, signal->owners[i], signal);
-        tl_json_close(events, ']');
+    next_mutex_turn(core, released);
+    if (is_wanted(core, signal->instr)) {
+        open_op(core, signal->instr, signal->pipe, "sync");
+        if (id != 0) {
+            add_mutex_tokens(core, key, id);
+        } else {
+            tl_json_open(events, key, '[');
+            for (int i = 0; i < 2 && signal->owners[i] != NULL; i++)
+                add_channel_token(core, signal->owners[i], signal);
+            tl_json_close(events, ']');
+        }
+        close_op(core, signal->instr, signal->pipe);
     }
-    close_event(recorder_of(core));
-}
-
-static void record_barrier(tl_core *core, const tl_instr *instr)
-{
-    if (!is_wanted(core, instr))
-        return;
-    open_op(core, instr, instr->pipe, "barrier");
-    close_event(recorder_of(core));
+    note_mutex_release(core, signal->pipe, released);
 }
 
 static void on_edge(void *block, tl_core *core, const tl_edge *edge)
 {
     (void)block;
-    if (edge->kind == TL_EDGE_SIGNAL)
+    core_state *state = state_of(core);
+    if (edge->kind == TL_EDGE_SIGNAL) {
         record_signal(core, edge);
-    else if (edge->kind == TL_EDGE_BARRIER)
-        record_barrier(core, edge->instr);
+    } else if (edge->kind == TL_EDGE_BARRIER && is_wanted(core, edge->instr)) {
+        open_op(core, edge->instr, edge->instr->pipe, "barrier");
+        close_op(core, edge->instr, edge->pipe);
+    } else if (edge->kind == TL_EDGE_MUTEXES && edge->acquires) {
+        state->own_mutex_ids |= edge->mutex_ids;
+    }
+    const running_op *running = edge->pipe == TL_PIPE_V ? &state->function : &state->call;
+    const tl_ordering order = ordering_of(core);
+    tl_record_edge(&order, edge, running->is_recorded ? running->number + 1 : 0);
 }
 
 static void tiles_made(void *block, tl_core *core, const tl_step *step, const tl_tile *tiles,
@@ -354,6 +410,7 @@ const tl_observer tl_record_observer = {
     .launch_begin = launch_begin,
     .launch_end = launch_end,
     .block_begin = block_begin,
+    .block_free = block_free,
     .work_begin = work_begin,
     .work_end = work_end,
     .edge = on_edge,

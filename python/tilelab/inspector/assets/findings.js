@@ -25,7 +25,7 @@ function findingCard(state, finding) {
   const { launch } = state;
   const isError = finding === launch.error;
   const bytes = finding.memory && `${finding.memory}, ${byteRange(finding.first_byte, finding.end_byte)}`;
-  const facts = [bytes, finding.count > 1 && `met ${counted(finding.count)} times`].filter(Boolean);
+  const facts = [bytes, finding.count > 1 && `occurred ${counted(finding.count)} times`].filter(Boolean);
   return html(
     "div",
     { class: classes({ finding, error: isError }), click: () => show(choiceOf(launch, finding)) },

@@ -73,6 +73,7 @@ function drawOp(state) {
   const places = placesOf(launch, op).map((place) => `${baseName(place.file)}:${place.line}`);
   const scalars = Object.entries(op.scalars).map(([name, text]) => `${name} = ${text}`);
   const waits = op.waits_for.map(([index, label]) => opLink(state, launch.ops[index], ` (${label})`));
+  const overtaker = launch.ops.slice(op.issued ?? op.index, op.index).find((other) => other.core === op.core);
   const overlay = maskOverlay(launch, op);
   fill(
     "op",
@@ -81,6 +82,7 @@ function drawOp(state) {
     op.nan && html("span", { class: "badge" }, "made the first NaN"),
     op.infinity && html("span", { class: "badge" }, "made the first infinity"),
     waits.length && html("p", { class: "faint waits" }, "Waits for", waits),
+    overtaker && html("p", { class: "faint waits queued" }, "Queued on its pipe since before", opLink(state, overtaker, "")),
     html("div", { class: "operands" }, op.operands.map((_, index) => operandCard(state, index, overlay))),
   );
 }
