@@ -70,7 +70,7 @@ static void add_diagnostic(tl_json *json, const char *key, const tl_diagnostic *
         tl_json_string(json, "first_byte", NULL);
         tl_json_string(json, "end_byte", NULL);
     }
-    tl_json_int(json, "count", (int64_t)diagnostic->count);
+    tl_json_uint(json, "count", diagnostic->count);
     tl_json_string(json, "text", diagnostic->text);
     tl_json_close(json, '}');
 }

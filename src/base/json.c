@@ -63,6 +63,12 @@ void tl_json_int(tl_json *json, const char *key, int64_t value)
     tl_text_add(&json->text, "%" PRId64, value);
 }
 
+void tl_json_uint(tl_json *json, const char *key, uint64_t value)
+{
+    start_value(json, key);
+    tl_text_add(&json->text, "%" PRIu64, value);
+}
+
 void tl_json_ints(tl_json *json, const char *key, const int64_t *values, size_t count)
 {
     tl_json_open(json, key, '[');

@@ -23,6 +23,7 @@ void tl_json_indent(tl_json *json);
 /* NULL is written as null. */
 void tl_json_string(tl_json *json, const char *key, const char *value);
 void tl_json_int(tl_json *json, const char *key, int64_t value);
+void tl_json_uint(tl_json *json, const char *key, uint64_t value);
 void tl_json_ints(tl_json *json, const char *key, const int64_t *values, size_t count);
 
 /* Returns the text for the caller to free(), or NULL if memory ran out. */

@@ -318,7 +318,7 @@ static void work_end(void *block, tl_core *core, const tl_work *work)
         close_op(core, instr, instr->pipe);
     }
     tl_json *event = open_event(recorder, "end");
-    tl_json_int(event, "op", (int64_t)running->number);
+    tl_json_uint(event, "op", running->number);
     tl_json_int(event, "nan", (made & TL_NAN) != 0);
     tl_json_int(event, "infinity", (made & TL_INFINITY) != 0);
     tl_json_int(event, "found", has_found);
@@ -396,7 +396,7 @@ static void tiles_made(void *block, tl_core *core, const tl_step *step, const tl
         tl_json_int(event, "slot", i);
         tl_json_int(event, "slots", count);
         tl_json_string(event, "memory", memory->name);
-        tl_json_int(event, "capacity", (int64_t)memory->size);
+        tl_json_uint(event, "capacity", memory->size);
         tl_json_int(event, "first_byte", tiles[i].view.data - memory->base);
         tl_json_int(event, "bytes", tiles[i].type->bytes);
         tl_json_int(event, "place", place);

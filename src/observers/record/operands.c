@@ -141,7 +141,7 @@ static void describe_operand(tl_json *events, const shown *s)
     tl_json_ints(events, "shape", (int64_t[]){view->rows, view->cols}, 2);
     tl_json_ints(events, "valid", (int64_t[]){s->valid_rows, s->valid_cols}, 2);
     tl_json_int(events, "first_byte", s->first_byte);
-    tl_json_int(events, "bytes", (int64_t)tl_view_span(view));
+    tl_json_uint(events, "bytes", tl_view_span(view));
     tl_json_int(events, "reads", (s->is & TL_READ) != 0);
     tl_json_int(events, "writes", (s->is & TL_WRITE) != 0);
     describe_axis(events, "down", view->down, view->pitch);

@@ -36,8 +36,8 @@ static void write_edge(const tl_ordering *order, size_t from, size_t to, const c
     tl_json_open(order->events, NULL, '{');
     tl_json_string(order->events, "event", "edge");
     tl_json_string(order->events, "kind", kind);
-    tl_json_int(order->events, "from", (int64_t)from - 1);
-    tl_json_int(order->events, "to", (int64_t)to - 1);
+    tl_json_uint(order->events, "from", from - 1);
+    tl_json_uint(order->events, "to", to - 1);
     tl_json_close(order->events, '}');
 }
 
@@ -76,7 +76,7 @@ void tl_close_op_event(const tl_ordering *order, const tl_instr *instr, tl_pipe 
     tl_core_order *own = order->own;
     tl_pipe_order *at = &own->pipes[pipe];
     if (order->core->sync.stalled_pipes & TL_BIT(pipe))
-        tl_json_int(order->events, "issued", (int64_t)at->issued);
+        tl_json_uint(order->events, "issued", at->issued);
     else /* S issues the op, which so comes after all that S has waited for. */
         inherit(&at->waits, &own->pipes[TL_PIPE_S].waits, NULL);
     tl_json_close(order->events, '}');
