@@ -10,7 +10,7 @@
 
 #include "fail.h"
 
-/* ---- Scalars. Whether a value suits its parameter is for the launch to say. ---- */
+/* ---- Scalars. The launch checks that each value suits its parameter. ---- */
 
 static bool parse_integer(const char *word, tl_arg *arg)
 {
@@ -56,7 +56,7 @@ static bool parse_scalar(const tl_param *param, const char *word, tl_arg *arg)
 /* ---- Arrays ---- */
 
 typedef struct shape {
-    int rank; /* 0: none is known. */
+    int rank; /* 0 if the shape is unknown. */
     int64_t dims[TL_MAX_RANK];
 } shape;
 

@@ -1,4 +1,4 @@
-/* How tilelab-exec tells of a fault outside the kernel. */
+/* Reports errors of tilelab-exec that arise outside the kernel. */
 #ifndef CLI_FAIL_H
 #define CLI_FAIL_H
 

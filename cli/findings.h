@@ -8,11 +8,12 @@
 
 void findings_print(const tl_report *report);
 
-/* As output_stage. */
+/* Stages the report's JSON, as output_stage does. */
 bool findings_stage(const tl_report *report, const char *path, output **list);
 
-/* False for a file that is named like an input, or that is neither empty, named like JSON nor an
- * earlier report. Where its FILE is forgotten, --json takes the next word for it. */
+/* Whether --json may overwrite the file. A user who forgets its FILE would lose the next argument,
+ * so an existing file must be empty, be named .json or hold an earlier report. A .npy or .tlir name
+ * is always refused. */
 bool findings_may_replace(const char *path);
 
 #endif

@@ -7,7 +7,7 @@ static volatile sig_atomic_t pending;
 
 static void note(int number) { pending = number; }
 
-/* A second Ctrl-C kills. A job that was started deaf to it stays so. */
+/* A second Ctrl-C kills the process. If SIGINT was ignored at the start, it stays ignored. */
 void interrupt_catch(void)
 {
     struct sigaction before, action = {.sa_handler = note, .sa_flags = SA_RESETHAND};

@@ -1,4 +1,4 @@
-/* Ctrl-C during a launch, which then ends with the line that it was on. */
+/* Catches Ctrl-C during a launch, so that the launch can report the line that it was on. */
 #ifndef TL_CLI_INTERRUPT_H
 #define TL_CLI_INTERRUPT_H
 
@@ -7,7 +7,7 @@
 void interrupt_catch(void);
 /* For tl_options.interrupted. */
 bool interrupt_is_pending(void *context);
-/* Dies of the signal if it came, so that a shell's loop stops too. */
+/* Raises SIGINT again if it was caught, so that a shell's loop stops too. */
 void interrupt_pass_on(void);
 
 #endif

@@ -182,7 +182,7 @@ static status run_program(const tl_program *program, const command *parsed, tl_r
         interrupt_catch();
         bool ran = tl_launch(program, parsed->block_dim, loaded.args, count, &options, report);
         findings_print(report);
-        ran = ran && !interrupt_is_pending(NULL); /* A short launch never asks. */
+        ran = ran && !interrupt_is_pending(NULL); /* A short launch never checks for Ctrl-C. */
         bool printed = !ferror(stdout) || fail("cannot write what the kernel printed");
         if (save(parsed, report, ran && printed ? &loaded : NULL) && printed)
             result = ran ? SUCCESS : failure_of(report);

@@ -47,7 +47,7 @@ bool output_check(const char *path)
     return ok;
 }
 
-/* Once saving has begun it runs to its end, so that it leaves no stray file. The process then
+/* Once saving has begun it runs to its end, so that it leaves no temporary file. The process then
  * exits anyway. The engine's threads take no signals, and a fault cannot be blocked. */
 static void block_signals(void)
 {
@@ -111,7 +111,7 @@ bool output_stage(output **list, const char *path, const bytes *parts, size_t pa
     return (close(file) == 0 && ok) || fail_with_errno("write", path);
 }
 
-/* A file system without hard links can keep no former file. */
+/* Keeps the old file under a hard link, if the file system has those. */
 static void keep_former(output *file)
 {
     char *former = NULL;
@@ -127,7 +127,7 @@ static void keep_former(output *file)
 
 static bool put_in_place(output *file)
 {
-    if (file->next) /* That one may yet fail. */
+    if (file->next) /* A later file may fail, and this one must then be restored. */
         keep_former(file);
     if (rename(file->staged, file->path) != 0)
         return fail_with_errno("replace", file->path);

@@ -2,8 +2,8 @@
 
 #include <time.h>
 
-/* Asking may cost milliseconds, as when Python takes the GIL from a busy thread. */
-#define SECONDS_BETWEEN_QUESTIONS 0.05
+/* A call to the host may cost milliseconds, as when Python takes the GIL from a busy thread. */
+#define SECONDS_BETWEEN_CHECKS 0.05
 
 double tl_seconds_now(void)
 {
@@ -22,18 +22,18 @@ void tl_ask_host(tl_cancellation *cancellation)
     double now = tl_seconds_now();
     if (has_timeout && now - cancellation->started >= options->timeout) {
         atomic_store(&cancellation->stop, TL_TIME_IS_UP);
-    } else if (now >= cancellation->next_question) {
+    } else if (now >= cancellation->next_check) {
         tl_meter_tick(&cancellation->meter, options, cancellation->blocks, (int64_t)(now * 1000));
-        if (cancellation->next_question != 0 && options->interrupted != NULL &&
+        if (cancellation->next_check != 0 && options->interrupted != NULL &&
             options->interrupted(options->context))
             atomic_store(&cancellation->stop, TL_HOST_ASKED);
-        cancellation->next_question = now + SECONDS_BETWEEN_QUESTIONS;
+        cancellation->next_check = now + SECONDS_BETWEEN_CHECKS;
     }
 }
 
 bool tl_fail_cancelled(const tl_cancellation *cancellation, tl_report *report, tl_origin origin)
 {
-    origin.op = NULL; /* It is not at fault. */
+    origin.op = NULL; /* The op is not at fault, so the message does not name it. */
     if (atomic_load(&cancellation->stop) == TL_HOST_ASKED)
         return tl_fail(report, origin, TL_INTERRUPTED, "the launch was interrupted");
     return tl_fail(report, origin, TL_TIMEOUT, "the launch ran out of time after %.4g s",

@@ -13,8 +13,8 @@ typedef struct tl_cancellation {
     _Atomic tl_stop stop;
     double started; /* In seconds, if there is a timeout. */
 
-    /* The launching thread's alone. */
-    double next_question;
+    /* Only the launching thread uses these. */
+    double next_check;
     tl_meter meter;
 } tl_cancellation;
 
@@ -30,8 +30,8 @@ static inline void tl_cancellation_start(tl_cancellation *cancellation, const tl
         cancellation->started = tl_seconds_now();
 }
 
-/* Reads the clock; and unless that was done a moment ago, tells the host of progress and asks
- * whether to go on. For the launching thread. */
+/* Checks the timeout. At intervals, it also reports progress to the host and asks whether to
+ * cancel. Only the launching thread may call it. */
 void tl_ask_host(tl_cancellation *cancellation);
 
 static inline bool tl_is_cancelled(const tl_cancellation *cancellation)

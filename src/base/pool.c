@@ -16,7 +16,7 @@ typedef struct pool_state {
     pthread_cond_t helpers_done;
     const tl_job *job;
     int threads; /* Started so far. */
-    int wanted;  /* May still join the job. */
+    int wanted;  /* How many more helpers may join the job. */
     int working;
 } pool_state;
 
@@ -31,7 +31,7 @@ static void watch_forks(void) { pthread_atfork(NULL, NULL, forget_threads); }
 
 static void *help(void *unused)
 {
-    tl_float_mode_enter(); /* For good: a helper runs nothing of the host's. */
+    tl_float_mode_enter(); /* Never restored, since a helper runs no host code. */
     pthread_mutex_lock(&pool.lock);
     for (;;) {
         while (pool.wanted == 0)

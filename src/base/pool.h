@@ -7,7 +7,7 @@
 #define TL_MAX_THREADS 256
 
 typedef struct tl_job {
-    /* Called on the caller's thread and on any helpers that come in time, so it must take its
+    /* Called on the caller's thread and on any helpers that wake in time, so it must take its
      * work from a shared queue until that is empty. */
     void (*work)(void *context, bool on_caller);
     /* Called on the caller's thread now and then, while it waits for the helpers. */
@@ -15,7 +15,7 @@ typedef struct tl_job {
     void *context;
 } tl_job;
 
-/* Returns when every call of job->work has. One job at a time has the helpers. */
+/* Returns when every call of job->work has. The helpers serve one job at a time. */
 void tl_pool_run(const tl_job *job, int threads);
 
 /* The CPUs that this process may use. */

@@ -12,7 +12,7 @@ typedef struct tl_vreg {
     uint8_t bytes[TL_VREG_BYTES];
 } tl_vreg;
 
-/* One bit for each byte of a register. A lane follows the bit of its first byte. */
+/* One bit for each byte of a register. A lane is active if its first byte's bit is set. */
 typedef struct tl_vmask {
     uint64_t words[TL_VMASK_WORDS];
 } tl_vmask;

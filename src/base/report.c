@@ -78,7 +78,7 @@ static bool own_places(tl_report *report, const tl_place **link)
     return true;
 }
 
-/* A report outlives the program and the threads that it tells of. */
+/* A report outlives the program and the threads, so it keeps copies. */
 static bool own_entry(tl_report *report, tl_entry *to, tl_entry from)
 {
     tl_diagnostic *diagnostic = &from.diagnostic;

@@ -46,7 +46,8 @@
 #define TL_MISSING_MEM_BAR "missing-mem-bar"
 #define TL_IGNORED_STRIDE "ignored-stride"
 
-/* In a format, and not in what fills it, separates the message from its hint, which may be empty.
+/* Separates a message from its hint, which may be empty. It counts only in the format string
+ * itself.
  */
 #define TL_HINT "\x1f"
 
@@ -57,7 +58,7 @@ typedef struct tl_origin {
     uint32_t order;        /* Position in the program; findings are sorted by it. */
     const char *core_kind; /* "vector" or "cube". */
     int64_t core_index;
-    int64_t block; /* Of several reports of one place, the lowest block's is kept. */
+    int64_t block; /* If several blocks report one place, the lowest is kept. */
     const struct tl_evidence *evidence;
 } tl_origin;
 
@@ -77,7 +78,7 @@ typedef struct tl_entry {
     const char *note;
     const char *other_note;
     const char *why;
-    const tl_place *site; /* The program's own place: an identity, never followed. */
+    const tl_place *site; /* Identifies the place in the program. Never dereferenced. */
     uint32_t order;
     int64_t block;
 } tl_entry;
@@ -88,7 +89,7 @@ struct tl_report {
     tl_entry error;
     tl_entry *findings;
     size_t finding_count;
-    uint32_t *by_site; /* A hash table of positions in `findings`, from 1; until they are sorted. */
+    uint32_t *by_site; /* Hash table of 1-based positions in `findings`. Sorting invalidates it. */
     size_t table_size;
     uint64_t ignored;   /* The codes that the launch silences. */
     const char *kernel; /* Borrowed until the report is finished. */
@@ -110,10 +111,11 @@ void tl_vfind(tl_report *report, tl_origin origin, const char *code, const char 
 
 void tl_note_finding(tl_report *report, tl_origin origin, const char *code, const char *format, ...)
     TL_PRINTF(4);
-/* Whether the finding is silenced, or known and now counted: either saves putting it into words. */
+/* True if the finding is silenced, or is a repeat, which this counts. The caller then need not
+ * format a message. */
 bool tl_count_again(tl_report *report, tl_origin origin, const char *code);
 
-/* Adds what another thread collected, with the outcome of running the blocks in order. */
+/* Adds another thread's report. The result is the same as if the blocks had run in order. */
 void tl_report_merge(tl_report *report, const tl_report *other);
 
 /* Sorts and lays out the records. With `strict`, the first finding is also the error.

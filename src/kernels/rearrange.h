@@ -23,10 +23,10 @@ typedef struct tl_rearrange_table {
      * byte between the first element that it takes and the last. */
     void (*pick)(tl_plane to, tl_plane from, tl_extent extent, size_t size, size_t period);
     /* Each TL_BLOCK_BYTES of `to` come from the byte of `from` that a 32-bit offset names; the
-     * extent counts blocks. One whose offset is `limit` or more is filled with `stray`, and the
+     * extent counts blocks. One whose offset is `limit` or more is filled with `poison`, and the
      * result is then false. */
     bool (*gather_blocks)(tl_plane to, const uint8_t *from, tl_plane offsets, tl_extent extent,
-                          uint32_t limit, uint8_t stray);
+                          uint32_t limit, uint8_t poison);
     /* extent.cols counts strips. */
     void (*copy_strips)(tl_strips to, tl_strips from, tl_extent extent);
     /* Transposes between planes whose pitch is TL_BLOCK_BYTES. The extent is that of `from`, and

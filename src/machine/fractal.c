@@ -2,7 +2,7 @@
 
 enum { ACC_STRIP = 16 };
 
-/* Without regard to `compact`. Only the L0 buffers hold whole fractals. */
+/* This ignores `compact`. Only the L0 buffers hold whole fractals. */
 static uint32_t declared_lines(const tl_tile_type *type)
 {
     if (tl_holds_scales(type))

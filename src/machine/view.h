@@ -5,7 +5,8 @@
 #include "base/device.h"
 #include "numeric/dtype.h"
 
-/* What unwritten and stray bytes read as: NaN in every wide float, -1 in every signed integer. */
+/* What unwritten and out-of-bounds bytes read as: NaN in every wide float, -1 in every signed
+ * integer. */
 enum { TL_POISON = 0xFF };
 
 /* An on-chip buffer, or the bytes of one argument. */

@@ -1,4 +1,4 @@
-/* A rectangle of global memory as a kernel asks for it, which may stray outside its argument. */
+/* A rectangle of global memory as a kernel asks for it, which may reach outside its argument. */
 #ifndef TL_MACHINE_WINDOW_H
 #define TL_MACHINE_WINDOW_H
 

@@ -10,7 +10,7 @@
 
 typedef enum value_class { FINITE, INFINITE, NOT_A_NUMBER } value_class;
 
-/* A finite one is digits * 2^exponent. A NaN's digits are its payload, from bit 63 down. */
+/* A finite value is digits * 2^exponent. A NaN's digits are its payload, from bit 63 down. */
 typedef struct exact {
     value_class class;
     bool negative;
@@ -99,7 +99,7 @@ static bool rounds_up(const tl_conversion *how, exact value, bool odd, uint64_t 
     }
 }
 
-/* To a multiple of 2^place. */
+/* Rounds to a multiple of 2^place. */
 static exact round_to_place(const tl_conversion *how, exact value, int place)
 {
     int dropped = place - value.exponent;

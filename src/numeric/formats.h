@@ -6,7 +6,7 @@
 
 /* Codes leave out the sign bit. */
 typedef struct tl_float_format {
-    int fraction_bits;  /* At most: HiFloat8 tapers. */
+    int fraction_bits;  /* The maximum, since HiFloat8's precision varies. */
     int least_exponent; /* Of a value with a leading 1. */
     uint64_t largest;   /* The code of the largest finite value, */
     uint64_t overflow;  /* of what lies beyond it, */

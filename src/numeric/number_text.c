@@ -1,5 +1,5 @@
-/* Numbers as text. The C library is never shown a decimal point, nor is one of its own kept, which
- * is what makes the locale irrelevant. */
+/* Numbers as text. The locale does not matter, because no decimal point is passed to the C library
+ * or taken from its output. */
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
@@ -117,7 +117,7 @@ static bool take(cursor *text, const char *word)
     return true;
 }
 
-/* True for a minus. */
+/* Returns true if the sign is a minus. */
 static bool take_sign(cursor *text) { return !take(text, "+") && take(text, "-"); }
 
 static bool at_digit(const cursor *text, bool hex)

@@ -62,7 +62,7 @@ class Record:
 
     @property
     def first_nan(self) -> Op | None:
-        """Likewise for NaN alone, since an infinity is often meant."""
+        """The first op that made a NaN. An infinity is often intended, so it does not count."""
         return self._first_to_make("nan")
 
     @property
@@ -118,7 +118,7 @@ class Record:
             self._keep(build())
 
     def _has_room(self, has_findings: bool, made: set[str]) -> bool:
-        """The first launch to make a NaN, and the first to make an infinity, always have."""
+        """The first launch to make a NaN, and the first to make an infinity, always have room."""
         room = self._limits.max_launches * (2 if has_findings or "nan" in made else 1)
         with self._lock():
             fits = self._room_taken < room

@@ -354,7 +354,7 @@ TL_INLINE void step_from_integers(uint8_t *out, vi32 lanes, tl_dtype from, tl_dt
 TL_INLINE vi32 wrap_floats(vf32 value, tl_dtype from, tl_dtype to, settings how)
 {
     vmask finite = above(all(TL_FP32_INFINITY), magnitude_of(value));
-    if (from != TL_FP16) { /* Whole turns go first, exactly, so that the rest fits in int32. */
+    if (from != TL_FP16) { /* Remove multiples of 2^16 exactly, so that the rest fits in int32. */
         vf32 turns = round_to_whole(value * 0x1p-16F, TL_TOWARD_ZERO);
         value = blend_f32(finite, value - (turns * 0x1p16F), value);
     }

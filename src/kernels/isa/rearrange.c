@@ -91,7 +91,7 @@ TL_INLINE void deal(vu8 *v, size_t hands, size_t size)
     }
 }
 
-/* Turns PART_BYTES of each of the rows into as many whole vectors as that is lanes. */
+/* Transposes PART_BYTES of each row. Each of those columns becomes one whole vector. */
 TL_INLINE void transpose_block(tl_plane to, const uint8_t *const *rows, size_t at, size_t bytes,
                                size_t size)
 {
@@ -292,7 +292,7 @@ TL_INLINE void copy_block(uint8_t *to, const uint8_t *from)
 }
 
 static bool gather_blocks(tl_plane to, const uint8_t *from, tl_plane offsets, tl_extent extent,
-                          uint32_t limit, uint8_t stray)
+                          uint32_t limit, uint8_t poison)
 {
     bool inside = true;
 
@@ -304,7 +304,7 @@ static bool gather_blocks(tl_plane to, const uint8_t *from, tl_plane offsets, tl
             if (__builtin_expect(offset < limit, 1)) {
                 copy_block(target, from + offset);
             } else {
-                memset(target, stray, TL_BLOCK_BYTES);
+                memset(target, poison, TL_BLOCK_BYTES);
                 inside = false;
             }
         }

@@ -211,7 +211,7 @@ TL_INLINE vu8 fold_halves(vu8 lanes, rule how)
     return lanes;
 }
 
-/* For the methods whose order does not show. */
+/* For the reductions whose result does not depend on the order. */
 TL_INLINE vu8 fold_row(const uint8_t *row, size_t cols, rule how)
 {
     size_t step = how.lanes, col = 0;
@@ -313,7 +313,7 @@ TL_INLINE uint64_t equal_lanes(vu8 a, vu8 b, rule how)
     return mask_to_bits(mask_equal(a, b, how.key_dtype), how.lane_bytes);
 }
 
-/* The first column that has these very bits; there is one. */
+/* The first column that has exactly these bits. The row must have one. */
 TL_INLINE uint32_t find_column(const uint8_t *row, size_t cols, uint64_t bits, rule how)
 {
     rule exact = rule_for(POSITION, how.key_dtype);

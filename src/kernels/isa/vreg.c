@@ -14,7 +14,7 @@ __attribute__((noinline)) static unsigned make_canonical(tl_vreg *reg, unsigned 
     return status;
 }
 
-/* NaNs are mended afterwards, so that the next op need not wait for the test. */
+/* NaNs are made canonical afterwards, so that the next op need not wait for the test. */
 TL_INLINE unsigned binary(tl_vreg *out, const tl_vreg *lhs, const tl_vreg *rhs, unsigned status,
                           vf32 (*compute)(vf32, vf32))
 {

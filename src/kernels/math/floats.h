@@ -54,7 +54,7 @@ TL_INLINE vf32 floats_sqrt(vf32 value)
     return TL_PER_SET(_mm_sqrt_ps, _mm256_sqrt_ps, _mm512_sqrt_ps, vsqrtq_f32)(value);
 }
 
-/* These two give b if it is a NaN. a is none, and of two zeros either may come out. */
+/* These two return b if it is a NaN; a must not be one. Of two zeros, either may come out. */
 TL_INLINE vf32 floats_larger(vf32 a, vf32 b)
 {
     return TL_PER_SET(_mm_max_ps, _mm256_max_ps, _mm512_max_ps, vmaxq_f32)(a, b);

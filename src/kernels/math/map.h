@@ -5,7 +5,7 @@
 #include "kernels/kernels.h"
 #include "kernels/math/floats.h"
 
-/* Computes one vector. Floats of any dtype come and go as fp32, and a NaN goes canonical. */
+/* Computes one vector. Floats of any dtype come and go as fp32, and a NaN is made canonical. */
 typedef vu8 lanewise_fn(vu8 lhs, vu8 rhs, vu8 addend, tl_dtype dtype);
 
 /* All but the planes and one_per_row should be constants. */
