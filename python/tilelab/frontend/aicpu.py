@@ -5,14 +5,12 @@ from __future__ import annotations
 import ast
 from typing import Any
 
-import tilelab.language as pl
 from tilelab.errors import InvalidOperation, InvalidType, NotSupported
-from tilelab.frontend.calls import INTRINSICS
 from tilelab.frontend.context import Context
 from tilelab.frontend.emitter import Emitter
-from tilelab.frontend.expressions import ATTRIBUTES
 from tilelab.frontend.operators import apply
-from tilelab.frontend.values import PointerValue, TensorValue, describe
+from tilelab.frontend.tiles import TensorValue
+from tilelab.frontend.values import describe
 from tilelab.language.marks import OPS
 
 _SCALAR_CALLS = {
@@ -34,8 +32,6 @@ def needs_ai_core(what: str) -> NotSupported:
 class AiCpuEmitter(Emitter):
     """Refuses the instructions that need an AI core."""
 
-    nullable = (PointerValue, TensorValue)
-
     def emit(self, op: str, *args: Any, **keywords: Any) -> None:
         if subject := _CORE_SUBJECTS.get(op.partition(".")[0]):
             raise needs_ai_core(subject)
@@ -44,13 +40,8 @@ class AiCpuEmitter(Emitter):
         super().emit(op, *args, **keywords)
 
 
-def is_ai_cpu(ctx: Context) -> bool:
-    return isinstance(ctx.emitter, AiCpuEmitter)
-
-
-@INTRINSICS.on(pl.numel)
-def _numel(ctx: Context, tensor: Any) -> Any:
-    if not is_ai_cpu(ctx):
+def numel(ctx: Context, tensor: Any) -> Any:
+    if not ctx.on_ai_cpu:
         raise InvalidOperation(
             'pl.numel exists only under pl.jit(mode="aicpu_kernel")',
             hint="multiply the extents in the tensor's `shape`",
@@ -58,6 +49,6 @@ def _numel(ctx: Context, tensor: Any) -> Any:
     if not isinstance(tensor, TensorValue):
         raise InvalidType(f"pl.numel takes a tensor, not {describe(tensor)}")
     count = 1
-    for extent in ATTRIBUTES[TensorValue](ctx, tensor, "shape"):
+    for extent in tensor.attribute(ctx, "shape"):
         count = apply(ctx, ast.Mult(), count, extent)
     return count

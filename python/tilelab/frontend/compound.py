@@ -20,11 +20,11 @@ from tilelab.errors import (
     InvalidType,
     OutOfRange,
 )
-from tilelab.frontend.calls import INTRINSICS
 from tilelab.frontend.constants import require_short
 from tilelab.frontend.context import Context
 from tilelab.frontend.operators import apply
-from tilelab.frontend.values import GroupValue, ScalarValue, TileValue, as_number, describe
+from tilelab.frontend.tiles import GroupValue, TileValue
+from tilelab.frontend.values import ScalarValue, as_number, describe
 
 _FRACTAL_LINES = 16
 _SCALE_GROUP = 32
@@ -179,8 +179,7 @@ def _split_n(call: _Gemm) -> None:
         call.multiply("matmul", TileValue(register, call.acc.type), [left, right])
 
 
-@INTRINSICS.on(pl.gemm)
-def _gemm(ctx: Context, *args: Any, **keywords: Any) -> None:
+def gemm(ctx: Context, *args: Any, **keywords: Any) -> None:
     call = _Gemm(ctx, pl.gemm, args, keywords)
     m, n = call.used["m"], call.used["n"]
     call.narrow("acc", call.acc, [m, n])
@@ -203,8 +202,7 @@ def _l1_scale(call: _Gemm, name: str, shape: list[int]) -> TileValue:
     return tile
 
 
-@INTRINSICS.on(pl.gemm_mx)
-def _gemm_mx(ctx: Context, *args: Any, **keywords: Any) -> None:
+def gemm_mx(ctx: Context, *args: Any, **keywords: Any) -> None:
     call = _Gemm(ctx, pl.gemm_mx, args, keywords)
     full, (m, n, k) = call.full, call.used.values()
     for name, depth in (("K", full["k"]), ("`k`", k)):
@@ -225,13 +223,11 @@ def _gemm_mx(ctx: Context, *args: Any, **keywords: Any) -> None:
     call.multiply("matmul_mx", call.acc, staged)
 
 
-@INTRINSICS.on(pl.Img2ColConfig)
-def _config(_: Context, *args: Any, **keywords: Any) -> pl.Img2ColConfig:
+def img2col_config(_: Context, *args: Any, **keywords: Any) -> pl.Img2ColConfig:
     return pl.Img2ColConfig(**_bind(pl.Img2ColConfig, args, keywords))
 
 
-@INTRINSICS.on(pl.img2col)
-def _img2col(ctx: Context, *args: Any, **keywords: Any) -> None:
+def img2col(ctx: Context, *args: Any, **keywords: Any) -> None:
     given = _bind(pl.img2col, args, keywords)
     config = given.pop("config")
     if not isinstance(config, pl.Img2ColConfig):

@@ -7,7 +7,7 @@ import builtins
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from types import FunctionType
-from typing import Any, Generic, TypeVar
+from typing import Any, TypeVar
 
 from tilelab.errors import InvalidOperation, NameNotFound, Place
 from tilelab.frontend import limits, merging
@@ -16,30 +16,16 @@ from tilelab.frontend.merging import Edge, Merge
 from tilelab.frontend.source import Source
 from tilelab.frontend.values import Value
 
-_VARIABLES_PER_STEP = 32  # Where paths meet, each variable is looked at.
+_VARIABLES_PER_STEP = 32  # A join of paths visits every variable, which counts against the budget.
 
-_Key = TypeVar("_Key")
-_Rule = TypeVar("_Rule", bound=Callable[..., Any])
+_Node = TypeVar("_Node")
 
-
-class Rules(dict[_Key, Callable[..., Any]], Generic[_Key]):
-    """Handlers by key. Each subject's module adds its own with `@RULES.on(key)`."""
-
-    def on(self, *keys: _Key) -> Callable[[_Rule], _Rule]:
-        def add(rule: _Rule) -> _Rule:
-            self.update(dict.fromkeys(keys, rule))
-            return rule
-
-        return add
-
-
-EXPRESSIONS: Rules[type[ast.expr]] = Rules()
-STATEMENTS: Rules[type[ast.stmt]] = Rules()
+Handlers = Mapping[type[ast.AST], Callable[..., Any]]
 
 
 @dataclass
 class Loop:
-    next_turn: Label
+    next_iteration: Label
     done: Label
     carried: dict[str, Merge]
     exits: list[Edge] | None = None  # The breaks of a loop that nothing else ends.
@@ -62,17 +48,19 @@ class Frame:
 
 
 class Context:
-    def __init__(self, emitter: Emitter, core_kind: str) -> None:
+    def __init__(self, handlers: Handlers, emitter: Emitter, core_kind: str) -> None:
+        self._handlers = handlers
         self.emitter = emitter
         self.core_kind = core_kind
         self.constants: dict[str, Any] = {}  # A tiling key's fields and the datatype variables.
         self.marks_stages = False
+        self.on_ai_cpu = False
         self.sections_seen: set[str] = set()
         self.frames: list[Frame] = []
         self.in_vector_function = False
         self.simt: str | None = None  # In SIMT code, its entry point: "function" or "kernel".
         self.targets: dict[ast.expr, ast.expr] = {}  # What each expression is assigned to.
-        self.sources: dict[FunctionType, Source] = {}  # Of the helpers so far.
+        self.sources: dict[FunctionType, Source] = {}  # Cached for each helper.
         self._nesting = 0
 
     @property
@@ -86,7 +74,7 @@ class Context:
         return variables
 
     def move_to(self, node: ast.expr | ast.stmt) -> None:
-        """Blame what follows, errors too, on the node's line."""
+        """Attribute the instructions and errors that follow to the node's line."""
         self.emitter.place = self.frame.source.place(node.lineno, self.frame.call_site)
 
     def evaluate(self, node: ast.expr) -> Any:
@@ -94,19 +82,19 @@ class Context:
 
     def evaluate_unread(self, node: ast.expr) -> Any:
         """As `evaluate`, for a value that may be thrown away and so need not have one type."""
-        return self.descend(EXPRESSIONS.get(type(node)) or EXPRESSIONS[ast.expr], node)
+        return self.descend(self._handlers.get(type(node)) or self._handlers[ast.expr], node)
 
-    def descend(self, rule: Callable[[Context, _Key], Any], node: _Key) -> Any:
-        """Apply a rule one level of nesting further down."""
+    def descend(self, handler: Callable[[Context, _Node], Any], node: _Node) -> Any:
+        """Call a handler one level of nesting further down."""
         self.emitter.budget.spend()
         if self._nesting == limits.MAX_NESTING:
             raise limits.nests_too_deep()
         self._nesting += 1
         try:
             if self._nesting != limits.ROOMY_NESTING:
-                return rule(self, node)
+                return handler(self, node)
             with limits.deeper_stack():
-                return rule(self, node)
+                return handler(self, node)
         finally:
             self._nesting -= 1
 
@@ -115,11 +103,11 @@ class Context:
             if self.frame.variables is None:
                 return
             self.move_to(statement)
-            rule = STATEMENTS.get(type(statement))
-            if rule is None:
+            handler = self._handlers.get(type(statement))
+            if handler is None:
                 keyword = self.emitter.place.text.split(maxsplit=1)[0].rstrip(":")
                 raise InvalidOperation(f"a kernel cannot contain `{keyword}` statements")
-            self.descend(rule, statement)
+            self.descend(handler, statement)
 
     def look_up(self, name: str) -> Any:
         if name in self.variables:

@@ -8,9 +8,8 @@ from typing import Any
 
 import tilelab.language as pl
 from tilelab.errors import InvalidArgument, InvalidOperation
-from tilelab.frontend.aicpu import is_ai_cpu, needs_ai_core
-from tilelab.frontend.calls import INTRINSICS
-from tilelab.frontend.context import STATEMENTS, Context, Loop
+from tilelab.frontend.aicpu import needs_ai_core
+from tilelab.frontend.context import Context, Loop
 from tilelab.frontend.emitter import Label
 from tilelab.frontend.merging import Merge, join, merge_paths
 from tilelab.frontend.operators import condition
@@ -19,8 +18,7 @@ from tilelab.frontend.values import Range, ScalarValue
 _SECTIONS = ((pl.section_vector, "vector"), (pl.section_cube, "cube"))
 
 
-@STATEMENTS.on(ast.If)
-def _if(ctx: Context, node: ast.If) -> None:
+def if_(ctx: Context, node: ast.If) -> None:
     test = condition(ctx, node.test)
     if isinstance(test, bool):
         ctx.execute(node.body if test else node.orelse)
@@ -45,12 +43,12 @@ def _assigned_names(node: ast.AST) -> Iterator[str]:
         part = unseen.pop()
         if isinstance(part, ast.Name) and isinstance(part.ctx, ast.Store):
             yield part.id
-        elif not isinstance(part, ast.comprehension):  # Its variable is its own.
+        elif not isinstance(part, ast.comprehension):  # A comprehension has its own scope.
             unseen += reversed(list(ast.iter_child_nodes(part)))
 
 
 def _carry(ctx: Context, loop: Loop) -> None:
-    """End the path, leaving its variables for the next turn or for after the loop."""
+    """End the path, leaving its variables for the next iteration or for after the loop."""
     ctx.emitter.budget.spend(len(loop.carried))
     for edge in ctx.leave():
         for name, merge in loop.carried.items():
@@ -69,8 +67,8 @@ def _open_loop(ctx: Context, node: ast.For | ast.While) -> tuple[Loop, dict[str,
     return loop, before
 
 
-def _begin_turn(ctx: Context, loop: Loop, before: dict[str, Any]) -> Label:
-    """A turn works on copies, so that `a, b = b, a` does not overwrite what it still needs."""
+def _begin_iteration(ctx: Context, loop: Loop, before: dict[str, Any]) -> Label:
+    """An iteration works on copies, so that `a, b = b, a` reads both before writing either."""
     start = ctx.emitter.label("loop")
     ctx.emitter.mark(start)
     gap = ctx.emitter.gap()
@@ -82,13 +80,13 @@ def _begin_turn(ctx: Context, loop: Loop, before: dict[str, Any]) -> Label:
     return start
 
 
-def _run_turn(ctx: Context, loop: Loop, node: ast.For | ast.While) -> None:
+def _compile_iteration(ctx: Context, loop: Loop, node: ast.For | ast.While) -> None:
     ctx.frame.loops.append(loop)
     ctx.execute(node.body)
     ctx.frame.loops.pop()
     _carry(ctx, loop)
     ctx.move_to(node)
-    ctx.emitter.mark(loop.next_turn)
+    ctx.emitter.mark(loop.next_iteration)
 
 
 def _close_loop(ctx: Context, loop: Loop, before: dict[str, Any]) -> None:
@@ -96,8 +94,7 @@ def _close_loop(ctx: Context, loop: Loop, before: dict[str, Any]) -> None:
     ctx.frame.variables = before | loop.carried
 
 
-@INTRINSICS.on(pl.range)
-def _range(_: Context, *args: Any, **keywords: Any) -> Range:
+def range_(_: Context, *args: Any, **keywords: Any) -> Range:
     match args:
         case [stop] if not keywords:
             return Range(0, stop, 1)
@@ -117,8 +114,7 @@ def _range_bounds(ctx: Context, node: ast.expr) -> tuple[Any, Any, Any]:
     return bounds.start, bounds.stop, bounds.step
 
 
-@STATEMENTS.on(ast.For)
-def _for(ctx: Context, node: ast.For) -> None:
+def for_(ctx: Context, node: ast.For) -> None:
     start, stop, step = _range_bounds(ctx, node.iter)
     if not isinstance(node.target, ast.Name):
         raise InvalidOperation("a loop over pl.range has one variable")
@@ -126,19 +122,18 @@ def _for(ctx: Context, node: ast.For) -> None:
     counter = emitter.register(node.target.id)
     loop, before = _open_loop(ctx, node)
     emitter.emit("range.enter", [start, stop, step, loop.done], results=[counter])
-    turn = _begin_turn(ctx, loop, before)
+    head = _begin_iteration(ctx, loop, before)
     variable = ScalarValue(counter)
     ctx.bind(node.target.id, variable)
     loop.vector_range = (variable, start, step) if ctx.in_vector_function else None
-    _run_turn(ctx, loop, node)
-    emitter.emit("range.next", [counter, stop, step, turn], results=[counter])
+    _compile_iteration(ctx, loop, node)
+    emitter.emit("range.next", [counter, stop, step, head], results=[counter])
     _close_loop(ctx, loop, before)
 
 
-@STATEMENTS.on(ast.While)
-def _while(ctx: Context, node: ast.While) -> None:
+def while_(ctx: Context, node: ast.While) -> None:
     loop, before = _open_loop(ctx, node)
-    turn = _begin_turn(ctx, loop, before)
+    head = _begin_iteration(ctx, loop, before)
     test = condition(ctx, node.test)
     if test is False:
         ctx.frame.variables = before
@@ -147,28 +142,26 @@ def _while(ctx: Context, node: ast.While) -> None:
         loop.exits = []
     else:
         ctx.emitter.emit("jump.unless", [test, loop.done])
-    _run_turn(ctx, loop, node)
-    ctx.emitter.emit("jump", [turn])
+    _compile_iteration(ctx, loop, node)
+    ctx.emitter.emit("jump", [head])
     _close_loop(ctx, loop, before)
     if loop.exits is not None:
         ctx.frame.variables = join(ctx.emitter, loop.exits)
 
 
-@STATEMENTS.on(ast.Break, ast.Continue)
-def _leave_turn(ctx: Context, node: ast.Break | ast.Continue) -> None:
+def break_or_continue(ctx: Context, node: ast.Break | ast.Continue) -> None:
     loop = ctx.frame.loops[-1]
     if isinstance(node, ast.Break) and loop.exits is not None:
         loop.exits += ctx.leave()
     else:
         _carry(ctx, loop)
-    ctx.emitter.emit("jump", [loop.done if isinstance(node, ast.Break) else loop.next_turn])
+    ctx.emitter.emit("jump", [loop.done if isinstance(node, ast.Break) else loop.next_iteration])
 
 
-@STATEMENTS.on(ast.Return)
-def _return(ctx: Context, node: ast.Return) -> None:
+def return_(ctx: Context, node: ast.Return) -> None:
     value = ctx.evaluate(node.value) if node.value else None
     if value is not None and ctx.frame.call_site is None:
-        if not is_ai_cpu(ctx):
+        if not ctx.on_ai_cpu:
             raise InvalidOperation(
                 "a kernel returns no value", hint="store the result in a tensor parameter"
             )
@@ -182,16 +175,15 @@ def _section_kind(ctx: Context, node: ast.With) -> str:
     call = node.items[0].context_expr
     if isinstance(call, ast.Call) and len(node.items) == 1 and not node.items[0].optional_vars:
         function = ctx.evaluate(call.func)
-        for section, kind in _SECTIONS:
-            if function is section and not call.args and not call.keywords:
+        for opener, kind in _SECTIONS:
+            if function is opener and not call.args and not call.keywords:
                 return kind
     raise InvalidOperation("`with` takes just pl.section_vector() or pl.section_cube()")
 
 
-@STATEMENTS.on(ast.With)
-def _section(ctx: Context, node: ast.With) -> None:
+def section(ctx: Context, node: ast.With) -> None:
     kind = _section_kind(ctx, node)
-    if is_ai_cpu(ctx):
+    if ctx.on_ai_cpu:
         raise needs_ai_core(f"pl.section_{kind}")
     ctx.sections_seen.add(kind)
     if kind == ctx.core_kind:

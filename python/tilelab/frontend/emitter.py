@@ -10,7 +10,7 @@ from typing import Any
 
 from tilelab.errors import InvalidType, Place
 from tilelab.frontend.limits import Budget
-from tilelab.frontend.values import PointerValue, Register, Value, as_number, describe
+from tilelab.frontend.values import Register, Value, as_number, describe
 from tilelab.language import DataType, TileType
 from tilelab.language.marks import Choice
 from tilelab.language.types import ShapePolicy
@@ -61,16 +61,13 @@ class Places:
 class Emitter:
     """The instructions of one kind of core. `place` is the source line being compiled."""
 
-    # For these, `is None` asks at run time whether the host passed None.
-    nullable: tuple[type[Value], ...] = (PointerValue,)
-
     def __init__(self, places: Places, place: Place) -> None:
         self.place = place
         self.budget = Budget()
         self._places = places
         self._code: list[_Line | Gap] = []
         self._numbers = itertools.count()
-        # Holding the TileType keeps its id from being used again.
+        # Keyed by id. The entry holds the TileType, so that Python cannot reuse that id.
         self._tile_types: dict[int, tuple[TileType, Register]] = {}
 
     def register(self, name: str = "") -> Register:

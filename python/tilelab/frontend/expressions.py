@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import ast
 import contextlib
-from collections.abc import Callable, Iterable, Sized
-from dataclasses import dataclass
+from collections.abc import Iterable, Sized
 from types import ModuleType
 from typing import Any
 
 from tilelab.errors import InvalidOperation, InvalidType, NameNotFound, NotSupported, OutOfRange
 from tilelab.frontend import constants
-from tilelab.frontend.context import EXPRESSIONS, Context, Rules
+from tilelab.frontend.context import Context
 from tilelab.frontend.merging import pick
 from tilelab.frontend.values import RunTime, ScalarValue, describe, is_constant
 from tilelab.language.marks import Choice
@@ -19,26 +18,12 @@ from tilelab.language.missing import missing_name
 
 _STEPS_TO_COMPILE_A_NODE = 8
 
-# By the class of a run-time value.
-ATTRIBUTES: Rules[type[RunTime]] = Rules()  # (ctx, value, name), giving NotImplemented for none
-SUBSCRIPTS: Rules[type[RunTime]] = Rules()  # (ctx, value, index)
 
-
-@dataclass(eq=False)
-class Method(RunTime):
-    """A method of a run-time value. `call` takes the arguments of the call."""
-
-    what = "a method"
-    call: Callable[..., Any]
-
-
-@EXPRESSIONS.on(ast.Constant)
-def _constant(_: Context, node: ast.Constant) -> Any:
+def constant(_: Context, node: ast.Constant) -> Any:
     return node.value
 
 
-@EXPRESSIONS.on(ast.Name)
-def _name(ctx: Context, node: ast.Name) -> Any:
+def name(ctx: Context, node: ast.Name) -> Any:
     try:
         return ctx.look_up(node.id)
     except NameNotFound:
@@ -66,14 +51,12 @@ def evaluate_items(ctx: Context, nodes: Iterable[ast.expr]) -> list[Any]:
     return items
 
 
-@EXPRESSIONS.on(ast.Tuple, ast.List)
-def _display(ctx: Context, node: ast.Tuple | ast.List) -> Any:
+def display(ctx: Context, node: ast.Tuple | ast.List) -> Any:
     items = constants.require_small(ctx.emitter.budget, evaluate_items(ctx, node.elts))
     return items if isinstance(node, ast.List) else tuple(items)
 
 
-@EXPRESSIONS.on(ast.Slice)
-def _slice(ctx: Context, node: ast.Slice) -> Any:
+def slice_(ctx: Context, node: ast.Slice) -> Any:
     return slice(*(part and ctx.evaluate(part) for part in (node.lower, node.upper, node.step)))
 
 
@@ -83,12 +66,10 @@ def _is_language(value: Any) -> bool:
     return isinstance(value, ModuleType) and value.__name__.startswith(("pypto_pro", "tilelab"))
 
 
-@EXPRESSIONS.on(ast.Attribute)
-def _attribute(ctx: Context, node: ast.Attribute) -> Any:
+def attribute(ctx: Context, node: ast.Attribute) -> Any:
     value = ctx.evaluate(node.value)
     if isinstance(value, RunTime):
-        rule = ATTRIBUTES.get(type(value))
-        found = rule(ctx, value, node.attr) if rule else NotImplemented
+        found = value.attribute(ctx, node.attr)
         if found is NotImplemented:
             raise InvalidOperation(f"{value.what} has no attribute `{node.attr}`")
         return found
@@ -101,9 +82,7 @@ def _attribute(ctx: Context, node: ast.Attribute) -> Any:
 
 def subscript(ctx: Context, value: Any, index: Any) -> Any:
     if isinstance(value, RunTime):
-        if type(value) not in SUBSCRIPTS:
-            raise InvalidType(f"{value.what} cannot be indexed")
-        return SUBSCRIPTS[type(value)](ctx, value, index)
+        return value.subscript(ctx, index)
     if (
         isinstance(value, tuple | list)
         and type(index) is int
@@ -117,13 +96,11 @@ def subscript(ctx: Context, value: Any, index: Any) -> Any:
     raise InvalidType(f"{describe(value)} takes only a constant index")
 
 
-@EXPRESSIONS.on(ast.Subscript)
-def _subscript(ctx: Context, node: ast.Subscript) -> Any:
+def indexing(ctx: Context, node: ast.Subscript) -> Any:
     return subscript(ctx, ctx.evaluate(node.value), ctx.evaluate(node.slice))
 
 
-@EXPRESSIONS.on(ast.expr)
-def _plain_python(ctx: Context, node: ast.expr) -> Any:
+def plain_python(ctx: Context, node: ast.expr) -> Any:
     """What has no instruction, such as a dict or a comprehension, is left to Python."""
     names = {}
     parts = list(ast.walk(node))

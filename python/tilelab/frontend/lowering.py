@@ -7,45 +7,20 @@ from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 from tilelab.errors import Interrupted, tell_where
-from tilelab.frontend import (
-    arrays,
-    assertions,
-    assignments,
-    compound,
-    control,
-    simt,
-    simt_groups,
-    structs,
-    tiles,
-    vector_accesses,
-    vector_functions,
-)
+from tilelab.frontend import simt
 from tilelab.frontend.aicpu import AiCpuEmitter
 from tilelab.frontend.context import Context, Frame
 from tilelab.frontend.definition import Definition, Parameter
 from tilelab.frontend.emitter import Emitter, Places
 from tilelab.frontend.failures import located
+from tilelab.frontend.syntax import HANDLERS
 from tilelab.frontend.tensor_lists import declare_listed_arrays
+from tilelab.frontend.tiles import PointerValue, TensorValue
 from tilelab.frontend.tiling import declare_tiling
 from tilelab.frontend.tiling_class import TilingClass
-from tilelab.frontend.values import PointerValue, Register, RunTime, ScalarValue, TensorValue
+from tilelab.frontend.values import Register, RunTime, ScalarValue
 from tilelab.language import Ptr, Tensor
 from tilelab.language.types import UNKNOWN_EXTENT
-
-# Importing a subject's module adds its rules.
-_SUBJECTS = (
-    arrays,
-    assertions,
-    assignments,
-    compound,
-    control,
-    simt,
-    simt_groups,
-    structs,
-    tiles,
-    vector_accesses,
-    vector_functions,
-)
 
 _VERSION_LINE = "tilelab-ir 1"
 
@@ -73,12 +48,12 @@ def _compile_body(
     variables: dict[str, Any],
     core_kind: str,
     pipelined: bool,
-    emitter_class: type[Emitter] = Emitter,
+    on_ai_cpu: bool = False,
     simt_shape: simt.KernelShape | None = None,
 ) -> Context:
-    emitter = emitter_class(places, definition.place)
-    ctx = Context(emitter, core_kind)
-    ctx.marks_stages = pipelined
+    emitter = (AiCpuEmitter if on_ai_cpu else Emitter)(places, definition.place)
+    ctx = Context(HANDLERS, emitter, core_kind)
+    ctx.marks_stages, ctx.on_ai_cpu = pipelined, on_ai_cpu
     ctx.constants.update(definition.constants)
     source, end = definition.source, emitter.label("return")
     ctx.frames.append(Frame(definition.function, source, definition.names, variables, None, end))
@@ -100,7 +75,7 @@ def _compile_body(
 def _compile_bodies(
     definition: Definition, places: Places, variables: dict[str, Any], pipelined: bool
 ) -> list[Context]:
-    """A kernel runs on the kinds of core that it has sections for, and with none on both."""
+    """A kernel runs on each kind of core that it has a section for, or on both if it has none."""
     mentions = definition.function.__code__.co_names
     first, second = "vector", "cube"
     if "section_cube" in mentions and "section_vector" not in mentions:
@@ -131,11 +106,9 @@ def lower(
     header.emit("kernel", [name], {"auto_mutex": bool(auto_mutex), "arch": arch, "api": api})
     variables = {p.name: _declare(header, p, shapes.get(p.name, ())) for p in definition.parameters}
     declare_listed_arrays(header, definition.constants)
-    if on_ai_cpu:  # A vector core's scalar unit stands in for it.
-        bodies = [_compile_body(definition, places, variables, "vector", False, AiCpuEmitter)]
-    elif simt_shape:
+    if on_ai_cpu or simt_shape:  # A vector core's scalar unit stands in for the AI CPU.
         bodies = [
-            _compile_body(definition, places, variables, "vector", False, Emitter, simt_shape)
+            _compile_body(definition, places, variables, "vector", False, on_ai_cpu, simt_shape)
         ]
     else:
         bodies = _compile_bodies(definition, places, variables, pipelined)

@@ -9,20 +9,17 @@ from typing import Any
 
 from tilelab.errors import InvalidOperation, InvalidType
 from tilelab.frontend import constants
-from tilelab.frontend.context import EXPRESSIONS, Context, Rules
+from tilelab.frontend.context import Context
 from tilelab.frontend.merging import merge_paths
+from tilelab.frontend.tiles import PointerValue, TensorValue, TileValue
 from tilelab.frontend.values import (
     Range,
     RunTime,
     ScalarValue,
-    TileValue,
     describe,
     is_constant,
     is_scalar,
 )
-
-# By the class of what a scalar is added to: (ctx, value, scalar).
-ADDITIONS: Rules[type[RunTime]] = Rules()
 
 # By node type: the symbol, the fold, and the instruction if there is one.
 _OPERATORS: dict[type[ast.AST], tuple[str, Callable[..., Any], str | None]] = {
@@ -61,8 +58,10 @@ def apply(ctx: Context, op: ast.AST, *operands: Any) -> Any:
     )
     if is_constant(operands) or joins_sequences:
         return constants.fold(ctx.emitter.budget, fold, *operands)
-    if type(operands[0]) in ADDITIONS and isinstance(op, ast.Add):
-        return ADDITIONS[type(operands[0])](ctx, *operands)
+    if isinstance(op, ast.Add) and isinstance(operands[0], RunTime):
+        moved = operands[0].plus(ctx, operands[1])
+        if moved is not NotImplemented:
+            return moved
     for operand in operands:
         if not is_scalar(operand):
             raise InvalidType(
@@ -100,18 +99,15 @@ def choose(
     return merge_paths(emitter, "", paths)
 
 
-@EXPRESSIONS.on(ast.BinOp)
-def _binary(ctx: Context, node: ast.BinOp) -> Any:
+def binary(ctx: Context, node: ast.BinOp) -> Any:
     return apply(ctx, node.op, ctx.evaluate(node.left), ctx.evaluate(node.right))
 
 
-@EXPRESSIONS.on(ast.UnaryOp)
-def _unary(ctx: Context, node: ast.UnaryOp) -> Any:
+def unary(ctx: Context, node: ast.UnaryOp) -> Any:
     return apply(ctx, node.op, ctx.evaluate(node.operand))
 
 
-@EXPRESSIONS.on(ast.IfExp)
-def _conditional(ctx: Context, node: ast.IfExp) -> Any:
+def conditional(ctx: Context, node: ast.IfExp) -> Any:
     test = condition(ctx, node.test)
     if isinstance(test, bool):
         return ctx.evaluate_unread(node.body if test else node.orelse)
@@ -124,9 +120,8 @@ def _truth(ctx: Context, value: Any) -> Any:
     return bool(value) if is_scalar(value) else value
 
 
-@EXPRESSIONS.on(ast.BoolOp)
-def _logic(ctx: Context, node: ast.BoolOp) -> Any:
-    """Of scalars, `and` and `or` give a bool rather than one of their sides."""
+def logic(ctx: Context, node: ast.BoolOp) -> Any:
+    """Unlike in Python, `and` and `or` on scalars give a bool rather than an operand."""
     decisive = isinstance(node.op, ast.Or)
 
     def after(position: int) -> Any:
@@ -174,7 +169,9 @@ def _contains(ctx: Context, items: Any, value: Any) -> Any:
 def _compare(ctx: Context, op: ast.cmpop, left: Any, right: Any) -> Any:
     if isinstance(op, ast.Is | ast.IsNot):
         other = right if left is None else left
-        if (left is None or right is None) and isinstance(other, ctx.emitter.nullable):
+        # The host may pass None for these, so the test is made at run time.
+        nullable = (PointerValue, TensorValue) if ctx.on_ai_cpu else PointerValue
+        if (left is None or right is None) and isinstance(other, nullable):
             is_null = ScalarValue(ctx.emitter.compute("is_null", other))
             return is_null if isinstance(op, ast.Is) else apply(ctx, ast.Not(), is_null)
         if isinstance(left, RunTime) and type(left) is type(right) and left is not right:
@@ -186,8 +183,7 @@ def _compare(ctx: Context, op: ast.cmpop, left: Any, right: Any) -> Any:
     return apply(ctx, op, left, right)
 
 
-@EXPRESSIONS.on(ast.Compare)
-def _comparison(ctx: Context, node: ast.Compare) -> Any:
+def comparison(ctx: Context, node: ast.Compare) -> Any:
     sides = [ctx.evaluate(side) for side in (node.left, *node.comparators)]
     if len(node.ops) == 1:
         return _compare(ctx, node.ops[0], *sides)

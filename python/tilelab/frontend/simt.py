@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import functools
 import inspect
 from collections import ChainMap
 from collections.abc import Callable, Iterator, Sequence
@@ -13,15 +12,14 @@ from typing import Any, NamedTuple
 
 import tilelab.language as pl
 from tilelab.errors import InvalidArgument, InvalidOperation, InvalidType
-from tilelab.frontend.calls import CALLABLES, INTRINSICS, REWRITES, call_op, inline
 from tilelab.frontend.context import Context
+from tilelab.frontend.inlining import inline
 from tilelab.frontend.merging import read
+from tilelab.frontend.ops import call_op
 from tilelab.frontend.source import annotations_of, closure_of
+from tilelab.frontend.tiles import GroupValue, TensorValue, TileValue
 from tilelab.frontend.values import (
-    GroupValue,
     ScalarValue,
-    TensorValue,
-    TileValue,
     describe,
     is_constant,
     is_scalar,
@@ -29,9 +27,11 @@ from tilelab.frontend.values import (
 from tilelab.language.marks import OPS
 from tilelab.language.simt_calls import SimtFunction, SimtLaunch
 
+ATOMICS = frozenset(function for function, op in OPS.items() if op.name.startswith("simt.atomic_"))
+
 
 class KernelShape(NamedTuple):
-    """Of a stand-alone kernel. The grid's first axis follows from the block count."""
+    """A stand-alone SIMT kernel's launch. The grid's first axis follows from the block count."""
 
     block: tuple[int, ...]
     max_threads: int
@@ -68,7 +68,7 @@ def _annotation(ctx: Context, function: FunctionType, name: str) -> Any:
         return annotation
     try:
         return eval(annotation, function.__globals__, ChainMap(closure_of(function), ctx.constants))
-    except NameError:  # Postponed, and its names are gone. Annotations are optional here.
+    except NameError:  # A postponed annotation may use names that are out of scope by now.
         return None
 
 
@@ -101,13 +101,7 @@ def _inline(ctx: Context, function: FunctionType, args: Sequence[Any]) -> Any:
     return _as_annotated(ctx, "the result", _annotation(ctx, function, "return"), result)
 
 
-def _refuse_keywords(callee: SimtFunction, keywords: dict[str, Any]) -> None:
-    if keywords:
-        raise InvalidArgument(f"`{callee.function.__name__}` takes no keyword arguments")
-
-
-@CALLABLES.on(SimtFunction)
-def _call(ctx: Context, callee: SimtFunction, /, *args: Any, **keywords: Any) -> Any:
+def call(ctx: Context, callee: SimtFunction, args: Sequence[Any]) -> Any:
     name = callee.function.__name__
     if callee.max_threads is not None:
         raise InvalidOperation(
@@ -116,19 +110,18 @@ def _call(ctx: Context, callee: SimtFunction, /, *args: Any, **keywords: Any) ->
         )
     if not ctx.simt:
         raise InvalidOperation(f"only SIMT code can call the per-thread function `{name}`")
-    _refuse_keywords(callee, keywords)
     return _inline(ctx, callee.function, args)
 
 
-@CALLABLES.on(SimtLaunch)
-def _launch(ctx: Context, launch: SimtLaunch, /, *args: Any, **keywords: Any) -> None:
-    callee, name = launch.callee, launch.callee.function.__name__
+def launch(ctx: Context, configured: SimtLaunch, /, *args: Any, **keywords: Any) -> None:
+    callee, name = configured.callee, configured.callee.function.__name__
     if callee.max_threads is None:
         raise InvalidOperation(
             f"`{name}` is a per-thread function, so it cannot be launched",
             hint="give its decorator max_threads=",
         )
-    _refuse_keywords(callee, keywords)
+    if keywords:
+        raise InvalidArgument(f"`{name}` takes no keyword arguments")
     for arg in args:
         if not isinstance(arg, ScalarValue | TileValue | TensorValue) and not is_constant(arg):
             raise InvalidType(
@@ -136,7 +129,7 @@ def _launch(ctx: Context, launch: SimtLaunch, /, *args: Any, **keywords: Any) ->
                 hint="pass its .current() or .next()" if isinstance(arg, GroupValue) else None,
             )
     tiles = [arg for arg in args if isinstance(arg, TileValue)]
-    with per_thread(ctx, launch.threads, callee.max_threads, tiles):
+    with per_thread(ctx, configured.threads, callee.max_threads, tiles):
         if _inline(ctx, callee.function, args) is not None:
             raise InvalidOperation(
                 f"`{name}` is launched, so it cannot return a value",
@@ -144,8 +137,7 @@ def _launch(ctx: Context, launch: SimtLaunch, /, *args: Any, **keywords: Any) ->
             )
 
 
-@INTRINSICS.on(pl.simt.launch)
-def _older_launch(ctx: Context, *args: Any, **keywords: Any) -> None:
+def older_launch(ctx: Context, *args: Any, **keywords: Any) -> None:
     try:
         given = inspect.signature(pl.simt.launch).bind(*args, **keywords).arguments
     except TypeError as error:
@@ -155,10 +147,10 @@ def _older_launch(ctx: Context, *args: Any, **keywords: Any) -> None:
         raise InvalidType(f"pl.simt.launch takes a SIMT function, not {describe(callee)}")
     if not isinstance(passed, tuple | list):
         raise InvalidType(f"`args` must be a tuple, not {describe(passed)}")
-    _launch(ctx, callee[given["threads"]], *passed)
+    launch(ctx, callee[given["threads"]], *passed)
 
 
-def _atomic(function: Callable[..., Any], ctx: Context, *args: Any, **keywords: Any) -> Any:
+def atomic(ctx: Context, function: Callable[..., Any], /, *args: Any, **keywords: Any) -> Any:
     target = args[0] if args else keywords.get("target")
     dtype = getattr(target.type if isinstance(target, TileValue) else target, "dtype", None)
     if dtype in (pl.DT_FP16, pl.DT_BF16):
@@ -166,18 +158,12 @@ def _atomic(function: Callable[..., Any], ctx: Context, *args: Any, **keywords: 
     return call_op(ctx, function, *args, **keywords)
 
 
-def _split_element(function: Callable[..., Any], node: ast.Call) -> ast.Call:
+def split_element(function: Callable[..., Any], node: ast.Call) -> ast.Call:
     """The older `atomic_add(t[i, j], v)` names an element, and must not read it."""
     is_older = len(node.args) + len(node.keywords) < len(inspect.signature(function).parameters)
     if not (is_older and node.args and isinstance(element := node.args[0], ast.Subscript)):
         return node
     index = element.slice
     offset = index if isinstance(index, ast.Tuple) else ast.Tuple([index], ast.Load())
-    call = ast.Call(node.func, [element.value, offset, *node.args[1:]], node.keywords)
-    return ast.copy_location(call, node)
-
-
-for _function, _op in OPS.items():
-    if _op.name.startswith("simt.atomic_"):
-        INTRINSICS[_function] = functools.partial(_atomic, _function)
-        REWRITES[_function] = functools.partial(_split_element, _function)
+    split = ast.Call(node.func, [element.value, offset, *node.args[1:]], node.keywords)
+    return ast.copy_location(split, node)

@@ -10,10 +10,9 @@ from typing import Any
 
 import tilelab.language as pl
 from tilelab.errors import InvalidArgument, InvalidOperation, InvalidType
-from tilelab.frontend.calls import INTRINSICS
 from tilelab.frontend.context import Context
-from tilelab.frontend.expressions import ATTRIBUTES, SUBSCRIPTS, Method, subscript
-from tilelab.frontend.values import Composite, ScalarValue
+from tilelab.frontend.expressions import subscript
+from tilelab.frontend.values import Composite, Method, ScalarValue
 
 _Methods = dict[str, Callable[..., Any]]
 
@@ -35,10 +34,16 @@ class Axes(Composite):
     def with_members(self, members: Sequence[Any]) -> Axes:
         return Axes(members)
 
+    def attribute(self, ctx: Context, name: str) -> Any:
+        return dict(zip("xyz", self.xyz, strict=True)).get(name, NotImplemented)
+
+    def subscript(self, ctx: Context, index: Any) -> Any:
+        return subscript(ctx, tuple(self.xyz), index)
+
 
 @dataclass(eq=False)
 class ThreadGroup(Composite):
-    """One within a warp has a mask of its lanes, its rank among its siblings, and their count."""
+    """For a group within a warp, `state` is its lane mask, meta_group_rank and meta_group_size."""
 
     what = "a group of threads"
     kind: str  # "grid", "block", "tile" or "lanes"
@@ -55,6 +60,10 @@ class ThreadGroup(Composite):
 
     def with_members(self, members: Sequence[Any]) -> ThreadGroup:
         return ThreadGroup(self.kind, members)
+
+    def attribute(self, ctx: Context, name: str) -> Any:
+        method = _methods(ctx, self).get(name)
+        return Method(functools.partial(_call_checked, name, method)) if method else NotImplemented
 
 
 def _scalar(ctx: Context, op: str, *args: Any) -> ScalarValue:
@@ -80,27 +89,6 @@ def _call_checked(name: str, function: Callable[..., Any], /, *args: Any, **keyw
     except TypeError as error:
         raise InvalidArgument(f"{name}: {error}") from None
     return function(*args, **keywords)
-
-
-def _implement(public: Callable[..., Any], rule: Callable[..., Any]) -> None:
-    name = f"pl.simt.{public.__name__}"
-
-    def call(ctx: Context, /, *args: Any, **keywords: Any) -> Any:
-        if not ctx.simt:
-            raise InvalidOperation(f"{name}: only SIMT code can call this")
-        return _call_checked(name, functools.partial(rule, ctx), *args, **keywords)
-
-    INTRINSICS[public] = call
-
-
-@ATTRIBUTES.on(Axes)
-def _axis(_: Context, axes: Axes, name: str) -> Any:
-    return dict(zip("xyz", axes.xyz, strict=True)).get(name, NotImplemented)
-
-
-@SUBSCRIPTS.on(Axes)
-def _axis_at(ctx: Context, axes: Axes, index: Any) -> Any:
-    return subscript(ctx, tuple(axes.xyz), index)
 
 
 def _block_methods(ctx: Context) -> _Methods:
@@ -169,12 +157,6 @@ def _methods(ctx: Context, group: ThreadGroup) -> _Methods:
     return _grid_methods(ctx) if group.kind == "grid" else _block_methods(ctx)
 
 
-@ATTRIBUTES.on(ThreadGroup)
-def _method(ctx: Context, group: ThreadGroup, name: str) -> Any:
-    method = _methods(ctx, group).get(name)
-    return Method(functools.partial(_call_checked, name, method)) if method else NotImplemented
-
-
 def _this_grid(ctx: Context) -> ThreadGroup:
     if ctx.simt != "kernel":
         raise InvalidOperation('only a kernel under @pl.jit(mode="simt") can call this_grid()')
@@ -204,7 +186,7 @@ def _binary_partition(ctx: Context, group: Any, predicate: Any, /) -> ThreadGrou
         raise InvalidType("binary_partition splits a group that lies within one warp")
     side = _scalar(ctx, "scalar.bool", predicate)
     lanes = _scalar(ctx, "simt.group.split", side, group.state[0])
-    # A group whose members all agree stays whole, as the first of one.
+    # If all threads have the same predicate, the group stays whole: rank 0 of 1 group.
     is_split = _uint32(ctx, _scalar(ctx, "scalar.ne", lanes, group.state[0]))
     rank = _scalar(ctx, "scalar.mul", is_split, _uint32(ctx, side))
     return ThreadGroup(
@@ -212,12 +194,21 @@ def _binary_partition(ctx: Context, group: Any, predicate: Any, /) -> ThreadGrou
     )
 
 
-_implement(pl.simt.thread_idx, lambda ctx: _axes(ctx, "thread_idx"))
-_implement(pl.simt.block_dim, lambda ctx: _axes(ctx, "block_dim"))
-_implement(pl.simt.block_idx, lambda ctx: _axes(ctx, "block_idx"))
-_implement(pl.simt.grid_dim, lambda ctx: _axes(ctx, "grid_dim"))
-_implement(pl.simt.this_thread_block, lambda _: ThreadGroup("block"))
-_implement(pl.simt.this_grid, _this_grid)
-_implement(pl.simt.tiled_partition, _tiled_partition)
-_implement(pl.simt.coalesced_threads, _coalesced_threads)
-_implement(pl.simt.binary_partition, _binary_partition)
+FUNCTIONS: dict[Callable[..., Any], Callable[..., Any]] = {
+    pl.simt.thread_idx: lambda ctx: _axes(ctx, "thread_idx"),
+    pl.simt.block_dim: lambda ctx: _axes(ctx, "block_dim"),
+    pl.simt.block_idx: lambda ctx: _axes(ctx, "block_idx"),
+    pl.simt.grid_dim: lambda ctx: _axes(ctx, "grid_dim"),
+    pl.simt.this_thread_block: lambda _: ThreadGroup("block"),
+    pl.simt.this_grid: _this_grid,
+    pl.simt.tiled_partition: _tiled_partition,
+    pl.simt.coalesced_threads: _coalesced_threads,
+    pl.simt.binary_partition: _binary_partition,
+}
+
+
+def call(ctx: Context, function: Callable[..., Any], /, *args: Any, **keywords: Any) -> Any:
+    name = f"pl.simt.{function.__name__}"
+    if not ctx.simt:
+        raise InvalidOperation(f"{name}: only SIMT code can call this")
+    return _call_checked(name, functools.partial(FUNCTIONS[function], ctx), *args, **keywords)

@@ -6,13 +6,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-import tilelab.language as pl
 from tilelab.errors import InvalidArgument, InvalidShape, InvalidType, KeyNotFound
-from tilelab.frontend.assignments import ATTRIBUTE_STORES, SUBSCRIPT_STORES
-from tilelab.frontend.calls import INTRINSICS
 from tilelab.frontend.constants import require_small
 from tilelab.frontend.context import Context
-from tilelab.frontend.expressions import ATTRIBUTES, SUBSCRIPTS, subscript
+from tilelab.frontend.expressions import subscript
 from tilelab.frontend.values import Composite, ScalarValue, Value, describe, is_scalar
 
 
@@ -37,12 +34,17 @@ class Record(Composite):
     def with_members(self, members: Sequence[Any]) -> Composite:
         return Record(dict(zip(self.fields, members, strict=True)))
 
+    def attribute(self, ctx: Context, name: str) -> Any:
+        return self.fields.get(name, NotImplemented)
+
+    def subscript(self, ctx: Context, index: Any) -> Any:
+        return subscript(ctx, tuple(self.members), index)
+
 
 @dataclass(eq=False)
-class Struct(Composite):
+class _Fields(Composite):
     """Row `index` of one array per field. `lengths` has the fields that are lists."""
 
-    what = "a struct"
     type_name: str
     arrays: dict[str, ArrayValue]
     lengths: dict[str, int]
@@ -69,37 +71,69 @@ class Struct(Composite):
         return self.arrays[name]
 
 
-class StructArray(Struct):
+class Struct(_Fields):
+    what = "a struct"
+
+    def attribute(self, ctx: Context, name: str) -> Any:
+        array = self.array(name)
+        if name in self.lengths:
+            return ListField(self.type_name, {name: array}, {name: self.lengths[name]}, self.index)
+        return ScalarValue(ctx.emitter.compute("array.get", array, self.index, 0))
+
+    def set_attribute(self, ctx: Context, name: str, value: Any) -> None:
+        array, items = self.array(name), [value]
+        if name in self.lengths:
+            if isinstance(value, ListField):
+                value = [value.subscript(ctx, i) for i in range(*value.lengths.values())]
+            if not isinstance(value, list | tuple) or len(value) != self.lengths[name]:
+                raise InvalidShape(
+                    f"field `{name}` is a list of {self.lengths[name]}, not {describe(value)}"
+                )
+            items = list(value)
+        for position, item in enumerate(items):
+            ctx.emitter.emit("array.set", [array, self.index, position, item])
+
+
+class StructArray(_Fields):
     what = "a struct array"
 
+    def subscript(self, ctx: Context, index: Any) -> Struct:
+        if not is_scalar(index):
+            raise InvalidType(f"a struct array takes one integer index, not {describe(index)}")
+        return Struct(self.type_name, self.arrays, self.lengths, index)
 
-class ListField(Struct):
+    def set_subscript(self, ctx: Context, index: Any, value: Any) -> None:
+        element = self.subscript(ctx, index)
+        if not isinstance(value, Struct) or value.form != element.form:
+            raise InvalidType(f"the array holds {self.type_name} structs, not {describe(value)}")
+        for name in element.arrays:
+            element.set_attribute(ctx, name, value.attribute(ctx, name))
+
+
+class ListField(_Fields):
     """A struct narrowed to one field that is a list."""
 
     what = "a struct's list field"
 
+    def subscript(self, ctx: Context, index: Any) -> ScalarValue:
+        return ScalarValue(
+            ctx.emitter.compute("array.get", *self.arrays.values(), self.index, index)
+        )
 
-@INTRINSICS.on(pl.make_tuple)
-def _make_tuple(ctx: Context, /, *args: Any, **fields: Any) -> Record:
+    def set_subscript(self, ctx: Context, index: Any, value: Any) -> None:
+        ctx.emitter.emit("array.set", [*self.arrays.values(), self.index, index, value])
+
+
+def make_tuple(ctx: Context, /, *args: Any, **fields: Any) -> Record:
     if args or not fields:
         raise InvalidArgument("pl.make_tuple takes one or more keyword arguments, and no others")
     require_small(ctx.emitter.budget, list(fields.values()))
     return Record(fields)
 
 
-@ATTRIBUTES.on(Record)
-def _record_field(_: Context, record: Record, name: str) -> Any:
-    return record.fields.get(name, NotImplemented)
-
-
-@SUBSCRIPTS.on(Record)
-def _record_item(ctx: Context, record: Record, index: Any) -> Any:
-    return subscript(ctx, tuple(record.members), index)
-
-
 def _new(
-    ctx: Context, kind: type[Struct], count: Any, names: Any, fields: dict[str, Any]
-) -> Struct:
+    ctx: Context, kind: type[_Fields], count: Any, names: Any, fields: dict[str, Any]
+) -> _Fields:
     if len(names) != 1 or not isinstance(names[0], str) or not names[0].isidentifier():
         raise InvalidArgument('a struct needs one name, as in pl.struct("Task", row=0)')
     if not fields:
@@ -119,65 +153,12 @@ def _new(
     return kind(names[0], arrays, lengths)
 
 
-@INTRINSICS.on(pl.struct)
-def _struct(ctx: Context, /, *names: Any, **fields: Any) -> Struct:
+def new_struct(ctx: Context, /, *names: Any, **fields: Any) -> _Fields:
     return _new(ctx, Struct, 1, names, fields)
 
 
-@INTRINSICS.on(pl.struct_array)
-def _struct_array(ctx: Context, count: Any, /, *names: Any, **fields: Any) -> Struct:
+def new_struct_array(ctx: Context, count: Any, /, *names: Any, **fields: Any) -> _Fields:
     return _new(ctx, StructArray, count, names, fields)
-
-
-@SUBSCRIPTS.on(StructArray)
-def _element(_: Context, structs: StructArray, index: Any) -> Struct:
-    if not is_scalar(index):
-        raise InvalidType(f"a struct array takes one integer index, not {describe(index)}")
-    return Struct(structs.type_name, structs.arrays, structs.lengths, index)
-
-
-@ATTRIBUTES.on(Struct)
-def _field(ctx: Context, struct: Struct, name: str) -> Any:
-    array = struct.array(name)
-    if name in struct.lengths:
-        return ListField(
-            struct.type_name, {name: array}, {name: struct.lengths[name]}, struct.index
-        )
-    return ScalarValue(ctx.emitter.compute("array.get", array, struct.index, 0))
-
-
-@SUBSCRIPTS.on(ListField)
-def _item(ctx: Context, field: ListField, index: Any) -> ScalarValue:
-    return ScalarValue(ctx.emitter.compute("array.get", *field.arrays.values(), field.index, index))
-
-
-@SUBSCRIPT_STORES.on(ListField)
-def _store_item(ctx: Context, field: ListField, index: Any, value: Any) -> None:
-    ctx.emitter.emit("array.set", [*field.arrays.values(), field.index, index, value])
-
-
-@ATTRIBUTE_STORES.on(Struct)
-def _store_field(ctx: Context, struct: Struct, name: str, value: Any) -> None:
-    array, items = struct.array(name), [value]
-    if name in struct.lengths:
-        if isinstance(value, ListField):
-            value = [_item(ctx, value, i) for i in range(*value.lengths.values())]
-        if not isinstance(value, list | tuple) or len(value) != struct.lengths[name]:
-            raise InvalidShape(
-                f"field `{name}` is a list of {struct.lengths[name]}, not {describe(value)}"
-            )
-        items = list(value)
-    for position, item in enumerate(items):
-        ctx.emitter.emit("array.set", [array, struct.index, position, item])
-
-
-@SUBSCRIPT_STORES.on(StructArray)
-def _store_element(ctx: Context, structs: StructArray, index: Any, value: Any) -> None:
-    element = _element(ctx, structs, index)
-    if not isinstance(value, Struct) or value.form != element.form:
-        raise InvalidType(f"the array holds {structs.type_name} structs, not {describe(value)}")
-    for name in element.arrays:
-        _store_field(ctx, element, name, _field(ctx, value, name))
 
 
 def _scalars_of(struct: Any) -> Iterator[tuple[list[ArrayValue], int, int]]:
@@ -190,15 +171,13 @@ def _scalars_of(struct: Any) -> Iterator[tuple[list[ArrayValue], int, int]]:
             yield fields, field, item
 
 
-@INTRINSICS.on(pl.ssbuf_store)
-def _ssbuf_store(ctx: Context, struct_var: Any, offset: Any) -> None:
+def ssbuf_store(ctx: Context, struct_var: Any, offset: Any) -> None:
     for fields, field, item in _scalars_of(struct_var):
         value = ctx.emitter.compute("array.get", fields[field], struct_var.index, item)
         ctx.emitter.emit("ssbuf_store", [fields, field, item, offset], {"value": value})
 
 
-@INTRINSICS.on(pl.ssbuf_load)
-def _ssbuf_load(ctx: Context, struct_var: Any, offset: Any) -> None:
+def ssbuf_load(ctx: Context, struct_var: Any, offset: Any) -> None:
     for fields, field, item in _scalars_of(struct_var):
         value = ctx.emitter.compute("ssbuf_load", fields, field, item, offset)
         ctx.emitter.emit("array.set", [fields[field], struct_var.index, item, value])

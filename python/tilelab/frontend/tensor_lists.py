@@ -7,12 +7,12 @@ from typing import Any
 
 import tilelab.language as pl
 from tilelab.errors import InvalidArgument, InvalidType
-from tilelab.frontend.calls import INTRINSICS
 from tilelab.frontend.context import Context
 from tilelab.frontend.emitter import Emitter
-from tilelab.frontend.values import PointerValue, Register, describe
+from tilelab.frontend.tiles import PointerValue
+from tilelab.frontend.values import Register, describe
 
-# Among a definition's constants, how many such parameters there are. No kernel can spell it.
+# The constant that holds the number of such parameters. The dot keeps it from a kernel's names.
 LISTED_COUNT = "listed.count"
 
 
@@ -26,8 +26,7 @@ def declare_listed_arrays(header: Emitter, constants: Mapping[str, Any]) -> None
         header.emit("pointer", [array.dtype], results=[array.register])
 
 
-@INTRINSICS.on(pl.dynamic_input_ptr)
-def _listed_pointer(ctx: Context, /, *args: Any, **keywords: Any) -> PointerValue:
+def listed_pointer(ctx: Context, /, *args: Any, **keywords: Any) -> PointerValue:
     if keywords or len(args) != len(("x", "i")):
         raise InvalidArgument("pl.dynamic_input_ptr takes a descriptor and an index, by position")
     if not isinstance(args[0], PointerValue):

@@ -10,14 +10,13 @@ import tilelab.language as pl
 from tilelab.errors import InvalidType, KeyNotFound, OutOfRange
 from tilelab.frontend.context import Context
 from tilelab.frontend.emitter import Emitter
-from tilelab.frontend.expressions import ATTRIBUTES, SUBSCRIPTS
+from tilelab.frontend.tiles import TensorValue
 from tilelab.frontend.tiling_class import Field, TilingClass
 from tilelab.frontend.values import (
     Composite,
     Register,
     RunTime,
     ScalarValue,
-    TensorValue,
     as_number,
     describe,
 )
@@ -47,12 +46,35 @@ class ArrayField(Composite):
     def with_members(self, members: Sequence[Any]) -> ArrayField:
         return replace(self, items=members[0])
 
+    def subscript(self, ctx: Context, index: Any) -> ScalarValue:
+        name = self.items.register.name
+        if not isinstance(index, ScalarValue):
+            number = as_number(index)
+            if type(number) is not int:
+                raise InvalidType(f"`{name}` takes one integer as its index, not {describe(index)}")
+            if not 0 <= number < self.length:
+                raise OutOfRange(
+                    f"index {number} is out of bounds of `{name}`, which has {self.length} items"
+                )
+        item = ctx.emitter.compute("getval", self.items, index)
+        return ScalarValue(
+            ctx.emitter.compute("scalar.bool", item) if self.kind == "bool" else item
+        )
+
 
 @dataclass(eq=False)
 class TilingValue(RunTime):
     what = "a tiling parameter"
     class_name: str
     fields: dict[str, ScalarValue | ArrayField]
+
+    def attribute(self, ctx: Context, name: str) -> ScalarValue | ArrayField:
+        if name not in self.fields:
+            raise KeyNotFound(
+                f"the tiling class {self.class_name} has no field `{name}`",
+                hint=f"its fields are {', '.join(self.fields)}",
+            )
+        return self.fields[name]
 
 
 def declare_tiling(header: Emitter, name: str, tiling: TilingClass) -> TilingValue:
@@ -68,28 +90,3 @@ def _declare_field(header: Emitter, owner: str, field: Field) -> ScalarValue | A
     dtype, shape = _ITEM_DTYPES[field.kind], (field.length,)
     header.emit("tensor", [dtype, shape], results=[register])
     return ArrayField(field.kind, field.length, TensorValue(register, dtype, shape))
-
-
-@ATTRIBUTES.on(TilingValue)
-def _field(_: Context, tiling: TilingValue, name: str) -> ScalarValue | ArrayField:
-    if name not in tiling.fields:
-        raise KeyNotFound(
-            f"the tiling class {tiling.class_name} has no field `{name}`",
-            hint=f"its fields are {', '.join(tiling.fields)}",
-        )
-    return tiling.fields[name]
-
-
-@SUBSCRIPTS.on(ArrayField)
-def _item(ctx: Context, array: ArrayField, index: Any) -> ScalarValue:
-    name = array.items.register.name
-    if not isinstance(index, ScalarValue):
-        number = as_number(index)
-        if type(number) is not int:
-            raise InvalidType(f"`{name}` takes one integer as its index, not {describe(index)}")
-        if not 0 <= number < array.length:
-            raise OutOfRange(
-                f"index {number} is out of bounds of `{name}`, which has {array.length} items"
-            )
-    item = ctx.emitter.compute("getval", array.items, index)
-    return ScalarValue(ctx.emitter.compute("scalar.bool", item) if array.kind == "bool" else item)

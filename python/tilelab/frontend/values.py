@@ -5,19 +5,22 @@ from __future__ import annotations
 import abc
 import enum
 import numbers
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
-from tilelab.errors import InvalidOperation
-from tilelab.language import DataType, TileType
+from tilelab.errors import InvalidOperation, InvalidType
+from tilelab.language import DataType
+
+if TYPE_CHECKING:
+    from tilelab.frontend.context import Context
 
 
 @dataclass(eq=False)
 class Register:
-    """It takes the name of the first variable bound to it, for the engine's messages."""
+    """An IR register. Messages call it by the name of the first variable bound to it."""
 
     number: int | None
     name: str = ""
@@ -29,12 +32,37 @@ class Register:
 
 
 class RunTime:
-    """What Python cannot compute with while the kernel compiles."""
+    """A value that is unknown at compile time. Subclasses override the syntax that they support."""
 
     what: ClassVar[str]
 
     def __bool__(self) -> bool:
         raise InvalidOperation(f"{self.what} has no truth value while the kernel compiles")
+
+    def attribute(self, ctx: Context, name: str) -> Any:
+        """`self.name`, or NotImplemented if there is no such attribute."""
+        return NotImplemented
+
+    def subscript(self, ctx: Context, index: Any) -> Any:
+        raise InvalidType(f"{self.what} cannot be indexed")
+
+    def set_attribute(self, ctx: Context, name: str, value: Any) -> None:
+        raise not_assignable(self)
+
+    def set_subscript(self, ctx: Context, index: Any, value: Any) -> None:
+        raise not_assignable(self)
+
+    def plus(self, ctx: Context, offset: Any) -> Any:
+        """`self + offset` for a pointer or an address, and NotImplemented for the rest."""
+        return NotImplemented
+
+    def assigned(self, ctx: Context) -> RunTime:
+        """What `name = self` binds. A value that ops change in place returns a copy."""
+        return self
+
+
+def not_assignable(owner: Any) -> InvalidOperation:
+    return InvalidOperation(f"a kernel cannot assign to a part of {describe(owner)}")
 
 
 @dataclass(eq=False)
@@ -53,31 +81,11 @@ class ScalarValue(Value):
 
 
 @dataclass(eq=False)
-class TileValue(Value):
-    what = "a tile"
-    type: TileType
+class Method(RunTime):
+    """A method of a run-time value. `call` takes the arguments of the call."""
 
-
-@dataclass(eq=False)
-class GroupValue(Value):
-    what = "a tile group"
-    type: TileType
-
-
-@dataclass(eq=False)
-class PointerValue(Value):
-    what = "a pointer"
-    dtype: DataType
-
-
-@dataclass(eq=False)
-class TensorValue(Value):
-    what = "a tensor"
-    dtype: DataType
-    shape: tuple[int | None, ...]
-
-    def like(self, register: Register) -> Value:
-        return TensorValue(register, self.dtype, (None,) * len(self.shape))
+    what = "a method"
+    call: Callable[..., Any]
 
 
 @dataclass(eq=False)

@@ -1,0 +1,113 @@
+"""Compiles a function's body in place of its call."""
+
+from __future__ import annotations
+
+import inspect
+from collections import ChainMap
+from types import FunctionType
+from typing import Any
+
+import tilelab.language as pl
+from tilelab.errors import InvalidArgument, InvalidOperation, OverLimit, PyptoProError
+from tilelab.frontend import constants
+from tilelab.frontend.context import Context, Frame
+from tilelab.frontend.failures import located
+from tilelab.frontend.limits import MAX_INLINE_DEPTH
+from tilelab.frontend.merging import merge_paths, same_constant
+from tilelab.frontend.source import Source, closure_of
+from tilelab.frontend.values import is_constant
+
+
+def bind_arguments(
+    function: FunctionType, args: list[Any], keywords: dict[str, Any]
+) -> inspect.BoundArguments:
+    signature = inspect.signature(function, follow_wrapped=False)
+    try:
+        bound = signature.bind(*args, **keywords)
+    except TypeError as error:
+        raise InvalidArgument(f"`{function.__name__}`: {error}") from None
+    if unplaced := bound.kwargs.keys() - {
+        p.name for p in signature.parameters.values() if p.kind is p.POSITIONAL_OR_KEYWORD
+    }:
+        raise InvalidArgument(
+            f"`{function.__name__}` takes `{min(unplaced)}` only by keyword",
+            hint="a vector function's parameters must be able to go by position",
+        )
+    bound.apply_defaults()
+    return bound
+
+
+def inline(
+    ctx: Context,
+    function: FunctionType,
+    args: list[Any],
+    builtin_names: dict[str, Any] | None = None,
+) -> Any:
+    """Compile a helper's body in place of its call. It sees `builtin_names` without an import."""
+    name = function.__name__
+    if any(frame.function.__code__ is function.__code__ for frame in ctx.frames):
+        raise InvalidOperation(f"`{name}` calls itself, but helpers are inlined and cannot recurse")
+    if len(ctx.frames) > MAX_INLINE_DEPTH:
+        raise OverLimit(f"helpers nest more than {MAX_INLINE_DEPTH} deep")
+    ctx.emitter.budget.count_call()
+    bound = bind_arguments(function, args, {})
+
+    emitter, call_site = ctx.emitter, ctx.emitter.place
+    # As on the device, the kernel's globals shadow those of the helper's own module.
+    kernel = ctx.frames[0]
+    outer = ChainMap(
+        closure_of(function),
+        ctx.constants,
+        builtin_names or {},
+        kernel.function.__globals__,
+        function.__globals__,
+    )
+    if function not in ctx.sources:
+        ctx.sources[function] = Source(function, kernel.source)
+    frame = Frame(function, ctx.sources[function], outer, {}, call_site, emitter.label("return"))
+    body = frame.source.tree.body
+    is_stage = ctx.marks_stages and pl.pipeline.is_stage(function)
+    if is_stage:
+        emitter.emit("stage.begin")
+    ctx.frames.append(frame)
+    try:
+        for parameter, value in bound.arguments.items():
+            ctx.bind(parameter, value)
+        ctx.execute(body)
+        frame.returns += [(edge.gap, None) for edge in ctx.leave()]
+    finally:
+        ctx.frames.pop()
+    emitter.mark(frame.end)
+    emitter.place = call_site
+    if is_stage:
+        emitter.emit("stage.end")
+    first = frame.returns[0][1] if frame.returns else None
+    if all(same_constant(first, value) for _, value in frame.returns):
+        return first
+    return merge_paths(emitter, "", frame.returns)
+
+
+def call_helper(
+    ctx: Context, function: FunctionType, args: list[Any], keywords: dict[str, Any]
+) -> Any:
+    """Inline the helper. If that fails and its arguments are constants, run it as plain Python."""
+    checkpoint, call_site = ctx.emitter.checkpoint(), ctx.emitter.place
+    try:
+        if keywords:
+            raise InvalidArgument(f"the helper `{function.__name__}` takes no keyword arguments")
+        return inline(ctx, function, args)
+    except Exception as refusal:
+        if isinstance(refusal, OverLimit) or not is_constant([*args, *keywords.values()]):
+            raise
+        refused_at, ctx.emitter.place = ctx.emitter.place, call_site
+        try:
+            value = constants.call(ctx.emitter.budget, function, *args, **keywords)
+        except OverLimit:
+            raise
+        except Exception as failure:
+            is_kernel_code = isinstance(failure, PyptoProError)
+            if is_kernel_code or type(failure) is type(refusal):
+                raise located(refusal, refused_at) from None
+            raise
+    ctx.emitter.roll_back(checkpoint)
+    return value
