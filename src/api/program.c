@@ -5,6 +5,7 @@
 #include "ir/parse.h"
 #include "ir/verify.h"
 #include "lower/lower.h"
+#include "ops/cube/gemm.h"
 #include "ops/ops.h"
 #include "passes/passes.h"
 
@@ -18,7 +19,7 @@ static bool compile(tl_program *program, const char *text, size_t size, tl_repor
     if (setjmp(out_of_memory) != 0)
         return tl_fail_out_of_memory(report);
     bool compiled = tl_parse(program, text, size, report) && tl_verify(program, report) &&
-                    tl_assign_cores(program, report) &&
+                    tl_expand_gemms(program, report) && tl_assign_cores(program, report) &&
                     tl_add_hand_overs(program, &tl_hand_over_op, report);
     if (compiled) {
         tl_add_mutexes(program);

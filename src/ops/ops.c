@@ -34,6 +34,7 @@
     GROUP(rearrange, "Transposes and column patterns")                                             \
     GROUP(gather, "Gather and scatter")                                                            \
     GROUP(matmul, "Matrix products")                                                               \
+    GROUP(gemm, "Products from L1")                                                                \
     GROUP(cube_mode, "Modes of the cube")                                                          \
     GROUP(img2col, "Unfolding a feature map")                                                      \
     GROUP(debug, "Messages and traps")                                                             \

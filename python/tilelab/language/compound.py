@@ -1,4 +1,4 @@
-"""Calls that the front end turns into instructions of the engine.
+"""Calls whose Python signatures differ from the operands of their instructions.
 
 `make generate` copies their signatures and docstrings into the reference.
 """
