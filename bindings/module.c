@@ -111,7 +111,35 @@ static PyObject *in_ieee_mode(PyObject *Py_UNUSED(module), PyObject *function)
     return result;
 }
 
+static PyObject *tensor_list_addresses(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    PyObject *address;
+    Py_ssize_t size;
+
+    if (!PyArg_ParseTuple(args, "On", &address, &size))
+        return NULL;
+    const void *descriptor = PyLong_AsVoidPtr(address);
+    if (PyErr_Occurred())
+        return NULL;
+
+    size_t count = tl_tensor_list_addresses(descriptor, (size_t)size, NULL, 0);
+    uint64_t *addresses = PyMem_Calloc(count, sizeof *addresses);
+    if (!addresses)
+        return PyErr_NoMemory();
+    tl_tensor_list_addresses(descriptor, (size_t)size, addresses, count);
+
+    PyObject *list = PyList_New((Py_ssize_t)count);
+    for (size_t i = 0; list && i < count; i++) {
+        PyObject *item = PyLong_FromUnsignedLongLong(addresses[i]);
+        if (!item || PyList_SetItem(list, (Py_ssize_t)i, item) < 0)
+            Py_CLEAR(list);
+    }
+    PyMem_Free(addresses);
+    return list;
+}
+
 static PyMethodDef functions[] = {
+    {"tensor_list_addresses", tensor_list_addresses, METH_VARARGS, NULL},
     {"in_ieee_mode", in_ieee_mode, METH_O, NULL},
     {"version", version, METH_NOARGS, NULL},
     {"describe_language", describe_language, METH_NOARGS, NULL},

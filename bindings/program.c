@@ -218,11 +218,37 @@ static PyObject *program_check(PyObject *self, PyObject *args)
     return valid ? Py_NewRef(Py_None) : NULL;
 }
 
+static PyObject *program_cores(PyObject *self, PyObject *Py_UNUSED(none))
+{
+    tl_cores cores = tl_program_cores(((program_object *)self)->program);
+
+    return Py_BuildValue("ii", cores.cube, cores.vector);
+}
+
+static PyObject *program_max_blocks(PyObject *self, PyObject *args)
+{
+    tl_cores limits;
+
+    if (!PyArg_ParseTuple(args, "ii", &limits.cube, &limits.vector))
+        return NULL;
+
+    int64_t blocks = tl_program_max_blocks(((program_object *)self)->program, limits);
+    return blocks == INT64_MAX ? Py_NewRef(Py_None) : PyLong_FromLongLong(blocks);
+}
+
+static PyObject *program_follows_tensor_lists(PyObject *self, PyObject *Py_UNUSED(none))
+{
+    return PyBool_FromLong(tl_program_follows_tensor_lists(((program_object *)self)->program));
+}
+
 bool tlpy_add_program_type(PyObject *module)
 {
     static PyMethodDef methods[] = {
         {"launch", program_launch, METH_VARARGS, NULL},
         {"check", program_check, METH_VARARGS, NULL},
+        {"cores", program_cores, METH_NOARGS, NULL},
+        {"max_blocks", program_max_blocks, METH_VARARGS, NULL},
+        {"follows_tensor_lists", program_follows_tensor_lists, METH_NOARGS, NULL},
         {0},
     };
     static PyType_Slot slots[] = {

@@ -261,6 +261,24 @@ typedef struct tl_param {
 TL_API size_t tl_program_param_count(const tl_program *program);
 TL_API const tl_param *tl_program_param(const tl_program *program, size_t index);
 
+typedef struct tl_cores {
+    int cube;
+    int vector;
+} tl_cores;
+
+/* The cores of each kind that one block occupies. */
+TL_API tl_cores tl_program_cores(const tl_program *program);
+/* How many blocks fit on so many cores at once, where 0 cores means no limit on that kind. Returns
+ * 0 if not even one fits, and INT64_MAX if no limit applies. */
+TL_API int64_t tl_program_max_blocks(const tl_program *program, tl_cores limits);
+
+/* True if the kernel reaches arrays through the addresses in a tensor list's descriptor. */
+TL_API bool tl_program_follows_tensor_lists(const tl_program *program);
+/* Returns how many addresses a descriptor of `size` bytes lists, and copies at most `capacity` of
+ * them. Returns 0 if the bytes are no whole descriptor. */
+TL_API size_t tl_tensor_list_addresses(const void *descriptor, size_t size, uint64_t *addresses,
+                                       size_t capacity);
+
 /* Runs block_dim blocks and returns when they are done. The arguments are checked first, so
  * a refused launch has touched none. Returns false on an error. */
 TL_API bool tl_launch(const tl_program *program, int64_t block_dim, const tl_arg *args,

@@ -46,6 +46,9 @@ def set_recorder(recorder: Callable[[], tuple[Any, ...] | None] | None, /) -> No
     After the launch comes take(kernel, block_dim, events, values, the report's JSON).
     """
 
+def tensor_list_addresses(address: int, size: int, /) -> list[int]:
+    """The addresses that the descriptor in that memory lists. Empty if it holds no descriptor."""
+
 def read_dlpack(
     capsule: object, /
 ) -> tuple[int, int, tuple[int, int, int], _Shape, _Shape | None, int]:
@@ -59,6 +62,12 @@ class Program:
     def launch(self, block_dim: int, args: tuple[object, ...], /) -> None: ...
     def check(self, block_dim: int, args: tuple[object, ...], /) -> None:
         """Refuse what `launch` would refuse before it begins, and run nothing."""
+    def cores(self) -> tuple[int, int]:
+        """The cube cores and the vector cores of one block."""
+    def max_blocks(self, cube_cores: int, vector_cores: int, /) -> int | None:
+        """How many blocks fit on so many cores, where 0 is no limit. None if no limit applies."""
+    def follows_tensor_lists(self) -> bool:
+        """Whether it reaches arrays through the addresses in a descriptor."""
 
 @final
 class ConfiguredKernel:

@@ -14,11 +14,6 @@ from tilelab.errors import InvalidArgument, InvalidShape, InvalidType, OutOfRang
 _RESERVED_WORD = 0xFFFFFFFF
 
 
-def table_start(rank: int, count: int) -> int:
-    """The word of a descriptor at which its addresses begin."""
-    return 1 + count * (1 + rank) if rank else 3
-
-
 def _is_integer(value: object) -> bool:
     return isinstance(value, numbers.Integral) and not isinstance(value, bool)
 
@@ -60,7 +55,7 @@ def make_list_tensor_desc(
         shapes = _shapes(shape, count)
         rank, heads = len(shapes[0]), [word for own in shapes for word in (0, *own)]
     heads[0] = count << 32 | rank
-    words = [8 * table_start(rank, count), *map(int, heads), *map(int, addrs)]
+    words = [8 * (1 + len(heads)), *map(int, heads), *map(int, addrs)]
     try:
         torch = importlib.import_module("torch")
     except ImportError:

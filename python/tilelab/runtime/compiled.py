@@ -27,8 +27,9 @@ class CompiledKernel:
     program: Launchable = field(repr=False)
 
     @classmethod
-    def of(cls, name: str, mode: str, api: str, program: Launchable, ir: str) -> CompiledKernel:
-        return cls(name, mode, api, "\ncore cube\n" in ir, "\ncore vector\n" in ir, program)
+    def of(cls, name: str, mode: str, api: str, program: Launchable) -> CompiledKernel:
+        cube_cores, vector_cores = program.cores()
+        return cls(name, mode, api, cube_cores > 0, vector_cores > 0, program)
 
     @property
     def is_aiv_only(self) -> bool:

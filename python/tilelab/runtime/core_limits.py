@@ -7,6 +7,8 @@ from collections.abc import Mapping
 from tilelab.errors import OutOfRange, RuntimeFailure
 from tilelab.runtime.compiled import CompiledKernel
 
+_NAMES = ("cube_core_num", "vector_core_num")  # In the order that the engine uses.
+
 
 class TooFewCores(OutOfRange, RuntimeFailure):
     """A stream's limit is below the needs of one block, which fails the launch on the device."""
@@ -17,14 +19,13 @@ TooFewCores.code = OutOfRange.code
 
 def blocks_within(limits: Mapping[str, int], kernel: CompiledKernel) -> int | None:
     """The most blocks that fit. None if no limit applies, as to a SIMT grid or the AI CPU."""
-    needs = {
-        "cube_core_num": int(kernel.has_cube),
-        "vector_core_num": kernel.has_vector * (2 if kernel.has_cube else 1),
-    }
-    fitting = []
-    for name, limit in limits.items() if kernel.mode == "simd" else ():
-        if need := needs[name]:
-            if limit < need:
-                raise TooFewCores(f"one block needs a {name} of {need}, but the limit is {limit}")
-            fitting.append(limit // need)
-    return min(fitting, default=None)
+    if kernel.mode != "simd" or not limits:
+        return None
+    blocks = kernel.program.max_blocks(*(int(limits.get(name, 0)) for name in _NAMES))
+    if blocks == 0:
+        needs = dict(zip(_NAMES, kernel.program.cores(), strict=True))
+        name = next(name for name in limits if limits[name] < needs[name])
+        raise TooFewCores(
+            f"one block needs a {name} of {needs[name]}, but the limit is {limits[name]}"
+        )
+    return blocks

@@ -20,7 +20,7 @@ from tilelab.runtime.compiled import CompiledKernel, KernelDef, Launchable, with
 from tilelab.runtime.jit_options import JitOptions
 from tilelab.runtime.selection import BracketsMissing, Selector
 from tilelab.runtime.settings import RECORD_VARIABLE, settings
-from tilelab.runtime.tensor_lists import ListProgram, follows_descriptors
+from tilelab.runtime.tensor_lists import ListProgram
 from tilelab.runtime.tiling_key import TilingKeySchema
 from tilelab.runtime.variant import Shape, Variant, compiling, in_order
 
@@ -222,16 +222,12 @@ class Kernel(_engine.Launcher):
         with self._compile_lock():
             if key not in self._compiled_by_signature:
                 with refusals.told(self.func_name):
-                    ir = variant.lower(api, shapes)
-                    program: Launchable = (
-                        ListProgram(lambda count: variant.listing(count).lower(api, shapes))
-                        if follows_descriptors(ir)
-                        else _engine.Program(ir)
-                    )
+                    loaded = _engine.Program(variant.lower(api, shapes))
+                program: Launchable = loaded
+                if loaded.follows_tensor_lists():
+                    program = ListProgram(loaded, lambda n: variant.listing(n).lower(api, shapes))
                 mode = self._options.mode or "simd"
-                self._specialisations[key] = CompiledKernel.of(
-                    self.func_name, mode, api, program, ir
-                )
+                self._specialisations[key] = CompiledKernel.of(self.func_name, mode, api, program)
                 self._compiled_by_signature[key] = program
             return self._specialisations[key]
 

@@ -2,37 +2,32 @@
 
 from __future__ import annotations
 
-import ctypes
 from collections.abc import Callable
 from typing import Any
 
 from tilelab import _engine
-from tilelab.language.tensor_list import table_start
 from tilelab.runtime.arguments import HostArray, convert
 from tilelab.runtime.live_arrays import memories_at
 
 
-def follows_descriptors(ir: str) -> bool:
-    return " = dynamic_input_ptr %" in ir
-
-
 def _listed_addresses(argument: Any) -> list[int]:
-    """None unless the argument has a descriptor's form. The engine judges it when it is used."""
-    array, length = convert("", argument), getattr(argument, "nbytes", 0) // 8
-    if not isinstance(array, HostArray) or array.byte_strides or length <= table_start(0, 1):
+    """Empty unless the argument is a descriptor. A damaged one fails when the kernel reads it."""
+    array = convert("", argument)
+    if not isinstance(array, HostArray) or array.byte_strides:
         return []
-    words = (ctypes.c_uint64 * length).from_address(array.address)
-    count, rank = divmod(words[1], 2**32)
-    table = table_start(rank, count)
-    return list(words[table : table + count]) if words[0] == 8 * table else []
+    return _engine.tensor_list_addresses(array.address, getattr(argument, "nbytes", 0))
 
 
 class ListProgram:
-    """Stands for a program. `lower` gives its IR for a number of listed arrays."""
+    """Wraps a program that follows tensor lists, and passes the listed arrays as more arguments.
 
-    def __init__(self, lower: Callable[[int], str]) -> None:
+    `lower(count)` gives the IR with parameters for `count` of them. `program` has none.
+    """
+
+    def __init__(self, program: _engine.Program, lower: Callable[[int], str]) -> None:
+        self.cores, self.max_blocks = program.cores, program.max_blocks
         self._lower = lower
-        self._programs: dict[int, _engine.Program] = {}
+        self._programs = {0: program}
 
     def _completed(self, args: tuple[Any, ...]) -> tuple[_engine.Program, tuple[Any, ...]]:
         arrays = memories_at(address for arg in args for address in _listed_addresses(arg))
