@@ -59,20 +59,21 @@ static tl_instr *append(builder *b, tl_instr instr)
 
 static tl_instr *emit(builder *b, const char *op, uint32_t count, const tl_value *given)
 {
+    tl_statement *statement = tl_arena_alloc(b->reader.arena, sizeof *statement);
+    *statement = (tl_statement){op, copy_values(b, given, count), count};
     b->added++;
-    return append(b, (tl_instr){.name = op,
-                                .given = copy_values(b, given, count),
-                                .given_count = count,
-                                .place = b->call->place,
-                                .order = b->call->order});
+    return append(b, (tl_instr){statement, op, b->call->place, b->call->order});
 }
 
-/* Gives the instruction a new register for its result. Messages call that `name`. */
-static tl_register *result_of(builder *b, tl_instr *instr, const char *name)
+/* Gives the instruction a new register for its result, named after `source` unless that is NULL. */
+static tl_register *result_of(builder *b, tl_instr *instr, const tl_register *source)
 {
-    *tl_names_at(&b->reader.registers, b->reader.arena, "result") = NULL;
-    tl_register *reg = tl_named_register(&b->reader, "result");
-    reg->name = name;
+    *tl_names_at(&b->reader.registers, b->reader.arena, "0") = NULL;
+    tl_register *reg = tl_named_register(&b->reader, "0");
+    if (source != NULL) {
+        reg->name = source->name;
+        reg->variable = source->variable;
+    }
     reg->assignments = 1;
     instr->result[instr->result_count++] = reg;
     return reg;
@@ -88,7 +89,7 @@ static tl_register *transpose(builder *b, tl_register *tile)
         {TL_WORD, "layout", .text = type->layout == TL_NZ ? "Layout.ZN" : "Layout.NZ"},
     };
     given[1].keyword = "shape";
-    return result_of(b, emit(b, "reinterpret", 3, given), tile->name);
+    return result_of(b, emit(b, "reinterpret", 3, given), tile);
 }
 
 static void set_valid_shape(builder *b, tl_register *tile, tl_value extents)
@@ -101,8 +102,7 @@ static tl_value stage(builder *b, tl_register *target, tl_register *source, tl_v
                       tl_value extents)
 {
     if (target->type.kind == TL_GROUP)
-        target =
-            result_of(b, emit(b, "group.next", 1, (tl_value[]){value_of(target)}), target->name);
+        target = result_of(b, emit(b, "group.next", 1, (tl_value[]){value_of(target)}), target);
     set_valid_shape(b, target, extents);
     emit(b, "move", 3, (tl_value[]){value_of(target), value_of(source), start});
     return value_of(target);
@@ -134,7 +134,7 @@ static void expand_along_n(builder *b, const tl_gemm *gemm)
                           pair(b, gemm->k, n));
         tl_value slice[] = {value_of(acc), constant_pair(b, 0, start),
                             constant_pair(b, gemm->m.constant, start + n.constant)};
-        multiply(b, gemm, result_of(b, emit(b, "tile.slice", 3, slice), acc->name), staged, true);
+        multiply(b, gemm, result_of(b, emit(b, "tile.slice", 3, slice), acc), staged, true);
     }
 }
 
@@ -170,13 +170,22 @@ static void expand(builder *b, tl_gemm gemm)
     tl_gemm_extent scales = {gemm.k.constant / TL_GEMM_K_PER_SCALE};
     if (gemm.is_mx && gemm.k.reg != NULL) {
         tl_value given[] = {value_of(gemm.k.reg), number(b, TL_GEMM_K_PER_SCALE)};
-        scales.reg = result_of(b, emit(b, "scalar.floordiv", 2, given), "");
+        scales.reg = result_of(b, emit(b, "scalar.floordiv", 2, given), NULL);
     }
     set_valid_shape(b, gemm.tile[TL_GEMM_ACC], pair(b, gemm.m, gemm.n));
     if (gemm.splitn != 0)
         expand_along_n(b, &gemm);
     else
         expand_along_k(b, &gemm, scales);
+}
+
+/* The new code shares its operands with the old, in which every instruction has them already. */
+static void retarget_jumps(const tl_body *old, const uint32_t *moved_to)
+{
+    for (const tl_instr *instr = old->code; instr < old->code + old->length; instr++)
+        for (int i = 0; tl_operand_of(instr, i)->name != NULL; i++)
+            if (instr->arg[i].form == TL_TARGET)
+                instr->arg[i].constant = moved_to[instr->arg[i].constant];
 }
 
 static bool expand_body(tl_program *program, tl_body *body, uint32_t *added, tl_report *report)
@@ -197,9 +206,7 @@ static bool expand_body(tl_program *program, tl_body *body, uint32_t *added, tl_
                                  "repeat work with pl.range, which is never unrolled");
     }
     moved_to[body->length] = b.length;
-    /* The new instructions have no operands yet. The others share theirs with the old code, so the
-     * jumps are corrected there. */
-    tl_replace_code(body, body->code, body->length, moved_to);
+    retarget_jumps(body, moved_to);
     body->code = b.code;
     body->length = b.length;
     body->reshapes_any = false;
