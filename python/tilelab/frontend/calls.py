@@ -12,10 +12,10 @@ from typing import Any
 import tilelab.language as pl
 from tilelab.errors import InvalidArgument, InvalidOperation, InvalidType, PyptoProError
 from tilelab.frontend import (
-    aicpu,
     compound,
     constants,
     control,
+    operators,
     simt,
     simt_groups,
     structs,
@@ -38,7 +38,7 @@ from tilelab.language.vector_function import VectorFunction
 _INTRINSICS: dict[Callable[..., Any], Callable[..., Any]] = {
     pl.range: control.range_,
     pl.TileType: tiles.declare_type,
-    pl.numel: aicpu.numel,
+    pl.numel: operators.numel,
     pl.dynamic_input_ptr: tensor_lists.listed_pointer,
     pl.make_tuple: structs.make_tuple,
     pl.struct: structs.new_struct,

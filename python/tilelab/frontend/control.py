@@ -7,8 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import tilelab.language as pl
-from tilelab.errors import InvalidArgument, InvalidOperation
-from tilelab.frontend.aicpu import needs_ai_core
+from tilelab.errors import InvalidArgument, InvalidOperation, NotSupported
 from tilelab.frontend.context import Context, Loop
 from tilelab.frontend.emitter import Label
 from tilelab.frontend.merging import Merge, join, merge_paths
@@ -183,8 +182,11 @@ def _section_kind(ctx: Context, node: ast.With) -> str:
 
 def section(ctx: Context, node: ast.With) -> None:
     kind = _section_kind(ctx, node)
-    if ctx.on_ai_cpu:
-        raise needs_ai_core(f"pl.section_{kind}")
+    if ctx.on_ai_cpu:  # The engine would never see a cube section, which is skipped below.
+        raise NotSupported(
+            f"pl.section_{kind} is not supported in an AI CPU kernel",
+            hint="it can only compute with scalars, and read and write single elements of tensors",
+        )
     ctx.sections_seen.add(kind)
     if kind == ctx.core_kind:
         ctx.emitter.emit("section.begin")

@@ -8,7 +8,6 @@ from typing import Any
 
 from tilelab.errors import Interrupted, tell_where
 from tilelab.frontend import simt
-from tilelab.frontend.aicpu import AiCpuEmitter
 from tilelab.frontend.context import Context, Frame
 from tilelab.frontend.definition import Definition, Parameter
 from tilelab.frontend.emitter import Emitter, Places
@@ -51,7 +50,7 @@ def _compile_body(
     on_ai_cpu: bool = False,
     simt_shape: simt.KernelShape | None = None,
 ) -> Context:
-    emitter = (AiCpuEmitter if on_ai_cpu else Emitter)(places, definition.place)
+    emitter = Emitter(places, definition.place)
     ctx = Context(HANDLERS, emitter, core_kind)
     ctx.marks_stages, ctx.on_ai_cpu = pipelined, on_ai_cpu
     ctx.constants.update(definition.constants)
@@ -103,7 +102,8 @@ def lower(
     """The IR of one specialisation. `shapes` has those of the arguments that it depends on."""
     places = Places()
     header = Emitter(places, definition.place)
-    header.emit("kernel", [name], {"auto_mutex": bool(auto_mutex), "arch": arch, "api": api})
+    options = {"auto_mutex": bool(auto_mutex), "arch": arch, "api": api}
+    header.emit("kernel", [name], options | ({"ai_cpu": True} if on_ai_cpu else {}))
     variables = {p.name: _declare(header, p, shapes.get(p.name, ())) for p in definition.parameters}
     declare_listed_arrays(header, definition.constants)
     if on_ai_cpu or simt_shape:  # A vector core's scalar unit stands in for the AI CPU.

@@ -77,6 +77,20 @@ def apply(ctx: Context, op: ast.AST, *operands: Any) -> Any:
     return ScalarValue(ctx.emitter.compute(f"scalar.{instruction}", *operands))
 
 
+def numel(ctx: Context, tensor: Any) -> Any:
+    if not ctx.on_ai_cpu:
+        raise InvalidOperation(
+            'pl.numel exists only under pl.jit(mode="aicpu_kernel")',
+            hint="multiply the extents in the tensor's `shape`",
+        )
+    if not isinstance(tensor, TensorValue):
+        raise InvalidType(f"pl.numel takes a tensor, not {describe(tensor)}")
+    count = 1
+    for extent in tensor.attribute(ctx, "shape"):
+        count = apply(ctx, ast.Mult(), count, extent)
+    return count
+
+
 def condition(ctx: Context, node: ast.expr) -> bool | ScalarValue:
     value = ctx.evaluate(node)
     return value if isinstance(value, ScalarValue) else bool(value)
