@@ -69,7 +69,8 @@ static void test_listed_addresses(void)
     CHECK(found[0] == 0x1000 && found[1] == 0);
     CHECK(tl_tensor_list_addresses(shaped, sizeof shaped, found, 2) == 2);
     CHECK(found[0] == 0x3000 && found[1] == 0x4000);
-    for (size_t size = 0; size < sizeof shaped; size++)
+    const size_t whole = sizeof shaped;
+    for (size_t size = 0; size < whole; size++)
         CHECK(tl_tensor_list_addresses(shaped, size, found, 2) == 0);
     CHECK(tl_tensor_list_addresses(misplaced, sizeof misplaced, found, 2) == 0);
     CHECK(tl_tensor_list_addresses(huge, sizeof huge, found, 2) == 0);

@@ -9,6 +9,7 @@ import pytest
 
 from helpers import ROOT
 from helpers.harness import BF16, PL_DTYPES, define
+from tilelab import _engine
 from tilelab.errors import PyptoProError
 
 Space = pl.MemorySpace
@@ -128,6 +129,9 @@ def test_splitn_has_a_short_last_step_and_accumulates(turn):
         ("splitn=96, splitk=128", {}, "cannot be combined with `splitk`"),
         ("splitn=96, m=16", {}, "cannot be combined with `m`"),
         ("splitn=96, bias=bias", {}, "cannot be combined with `bias`"),
+        ("init=None", {}, "True or False, not None"),
+        ("m=x", {}, "`m` must be an integer, known while the kernel compiles; it is a tensor"),
+        ("bias=left", {}, "`bias` must be a tile, not a tile group"),
         ("phase=1", {}, "unexpected keyword argument 'phase'"),
     ],
 )
@@ -136,6 +140,48 @@ def test_gemm_refuses(call, setup, message):
         gemm(call, **setup)
 
     assert "pl.gemm(acc" in str(caught.value)
+
+
+GEMM_IN_A_LOOP = """tilelab-ir 1
+kernel "repeat", auto_mutex=True
+%x = tensor DT_FP16, [16, 16]
+%out = tensor DT_FP32, [16, 16]
+%times = scalar DT_INT64
+core cube
+  %Mat = tile.type [16, 16], DT_FP16, MemorySpace.Mat
+  %Left = tile.type [16, 16], DT_FP16, MemorySpace.Left
+  %Right = tile.type [16, 16], DT_FP16, MemorySpace.Right
+  %Acc = tile.type [16, 16], DT_FP32, MemorySpace.Acc
+  %l1 = make_tile_group type=%Mat, addrs=0, depth=1, mutex_ids="auto"
+  %left = make_tile_group type=%Left, addrs=0, depth=2, mutex_ids="auto"
+  %right = make_tile_group type=%Right, addrs=0, depth=2, mutex_ids="auto"
+  %sums = make_tile_group type=%Acc, addrs=0, depth=1, mutex_ids="auto"
+  %a = group.next %l1
+  %acc = group.next %sums
+  load %a, %x, [0, 0]
+  gemm %acc, %a, %a, %left, %right
+  %i = range.enter 0, %times, 1, done
+again:
+  gemm %acc, %a, %a, %left, %right, init=False, trans_b=True
+  %i = range.next %i, %times, 1, again
+done:
+  store %out, %acc, [0, 0]
+"""
+
+
+@pytest.mark.parametrize("times", [0, 3])
+def test_gemm_is_an_instruction_that_jumps_lead_to_and_past(times):
+    x, out = integers(0, (16, 16), np.float16), np.zeros((16, 16), np.float32)
+
+    _engine.Program(GEMM_IN_A_LOOP).launch(1, (x, out, times))
+
+    a = x.astype(np.float64)
+    np.testing.assert_array_equal(out, a @ a + times * (a @ a.T))
+
+
+def test_gemm_instruction_needs_all_its_tiles():
+    with pytest.raises(PyptoProError, match="`tiles` must have 5 items, not 4"):
+        _engine.Program(GEMM_IN_A_LOOP.replace("%left, %right\n", "%left\n"))
 
 
 def gemm_mx(*calls, turned=False, size=0):
