@@ -22,11 +22,11 @@ INNER_NAMES = re.compile(
 )
 # The functions that run the kernel's Python on its constants, as in `None + 1`.
 COMPUTE_FOR_THE_KERNEL = {
-    "_attribute",
+    "attribute",
     "subscript",
     "fold",
     "call",
-    "_call_foreseen",
+    "_call_checked",
     "evaluate",
     "_evaluate",
 }

@@ -14,7 +14,7 @@ from helpers.executable import EXEC, hear_ctrl_c
 from helpers.harness import define
 from helpers.hosts import python, write
 from tilelab import errors
-from tilelab.compat import overtime
+from tilelab.compat.timeout import DEADLINE
 
 PRELUDE = """
 import pypto_pro.language as pl
@@ -172,7 +172,7 @@ def test_exec_names_the_line(tmp_path):
 def test_deadline_counts_the_time_that_compiling_took(monkeypatch):
     source = PRELUDE + "    time.sleep(0.3)\n    while True: pass"
     kernel = define(source, time=time)
-    monkeypatch.setenv(overtime.DEADLINE, str(time.clock_gettime(time.CLOCK_MONOTONIC) + 0.3))
+    monkeypatch.setenv(DEADLINE, str(time.clock_gettime(time.CLOCK_MONOTONIC) + 0.3))
 
     with pytest.raises(errors.Timeout, match=r"after 0\.001 s"):  # The least that a launch gets.
         kernel(counts())

@@ -1,4 +1,4 @@
-"""Holds a script, and the processes that it starts, to `--timeout`."""
+"""Enforces `--timeout` on a script and the processes that it starts."""
 
 from __future__ import annotations
 
@@ -8,12 +8,12 @@ import os
 import subprocess
 import time
 
-from tilelab.cli.offspring import Offspring
-from tilelab.compat import overtime
+from tilelab.cli.descendants import Descendants
+from tilelab.compat import timeout
 from tilelab.errors import Finding, Timeout, diagnostic_of
 from tilelab.runtime.journal import Journal
 
-_SECONDS_FOR_KERNELS = 0.5  # To stop by themselves, in any thread or process.
+_SECONDS_FOR_KERNELS = 0.5  # A grace period, in which running launches time out by themselves.
 _SECONDS_TO_EXIT = 2.0
 _SECONDS_TO_DUMP = 0.2
 
@@ -23,27 +23,27 @@ def _now() -> float:
 
 
 class Deadline:
-    """Make it just before the script starts, which inherits it."""
+    """Create it just before the script starts, which inherits it through the environment."""
 
-    def __init__(self, timeout: float) -> None:
-        self._time = min(_now() + timeout, float(os.environ.get(overtime.DEADLINE, math.inf)))
+    def __init__(self, seconds: float) -> None:
+        self._time = min(_now() + seconds, float(os.environ.get(timeout.DEADLINE, math.inf)))
         self._was_stopped = False
-        self._offspring = Offspring()
-        os.environ[overtime.DEADLINE] = repr(self._time)
+        self._descendants = Descendants()
+        os.environ[timeout.DEADLINE] = repr(self._time)
 
     def enforce(self, child: subprocess.Popen[bytes], journal: Journal) -> None:
-        """Return once the script has ended, of itself or otherwise."""
-        ends_within = functools.partial(self._offspring.ends_within, child)
+        """Wait for the script to end, and stop it if the deadline passes."""
+        ends_within = functools.partial(self._descendants.ends_within, child)
         if not ends_within(self._time + _SECONDS_FOR_KERNELS - _now()):
             self._was_stopped = True
-            child.send_signal(overtime.NAME_THE_LINE)
+            child.send_signal(timeout.REPORT_LINE_SIGNAL)
             if not ends_within(_SECONDS_TO_EXIT):
                 if journal.read().timeout_since(self._time) is None:
-                    child.send_signal(overtime.DUMP_THE_STACKS)
+                    child.send_signal(timeout.DUMP_STACKS_SIGNAL)
                     ends_within(_SECONDS_TO_DUMP)
                 child.kill()
         if _now() >= self._time and self.error(journal):
-            self._offspring.kill()
+            self._descendants.kill()
 
     def error(self, journal: Journal) -> Finding | None:
         """Where the script was when its time was up; None if it ended in time."""

@@ -10,7 +10,7 @@ import tilelab
 
 
 def declare(parser: argparse.ArgumentParser) -> None:
-    """The settings' flags are all that it takes."""
+    """This command has no options beyond the flags for settings."""
 
 
 def _version_of(package: str) -> str:

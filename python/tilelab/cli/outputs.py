@@ -27,7 +27,7 @@ PAGE = Kind((".html", ".htm"), rb"(?s)<!doctype html>.*<title>tilelab")
 
 
 class Output:
-    """Made before the run, which it refuses if the file is plainly not meant for the output.
+    """An output file. It is checked before the run starts, so that a wrong path fails early.
 
     It may replace an earlier output, an empty file, or a file that is named like such an output
     and that the run does not use. `words` are the arguments of the run.

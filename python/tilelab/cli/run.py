@@ -53,12 +53,12 @@ def json_output(parsed: argparse.Namespace, stack: contextlib.ExitStack) -> Outp
 
 
 def execute(parsed: argparse.Namespace) -> int:
-    """Become a plain Python, so that nothing but the stand-ins tells the two apart."""
+    """Exec Python where possible, so that the script runs as under `python` with the stand-ins."""
     strict = tilelab.settings().check == "error"
     if parsed.json is None and parsed.timeout is None and not strict:
         os.execv(sys.executable, command_for(parsed))
 
-    # Only a parent has the last word, however the script ends.
+    # These options act after the script has ended or crashed, which takes a parent process.
     from tilelab.cli.supervise import supervise
 
     try:

@@ -12,11 +12,11 @@ from dataclasses import replace
 
 from tilelab.cli.deadline import Deadline
 from tilelab.cli.outputs import Output
-from tilelab.compat import overtime
+from tilelab.compat.timeout import STATUS as TIMEOUT_STATUS
 from tilelab.runtime.journal import Journal
 
 _FROM_KEYBOARD = (signal.SIGINT, signal.SIGQUIT)
-_PASSED_ON = (*_FROM_KEYBOARD, signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1, signal.SIGUSR2)
+_FORWARDED = (*_FROM_KEYBOARD, signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1, signal.SIGUSR2)
 
 
 def supervise(
@@ -37,14 +37,16 @@ def supervise(
             deadline.enforce(child, journal)
         status = child.wait()
         summary = journal.read()
-        overdue = deadline.error(journal) if deadline else None
+        timeout_error = deadline.error(journal) if deadline else None
     if json_file:
-        replace(summary.report, error=overdue or summary.report.error).save(json_file.confirm())
+        replace(summary.report, error=timeout_error or summary.report.error).save(
+            json_file.confirm()
+        )
     if afterwards:
         afterwards()
-    if overdue:
-        print(f"tilelab: stopped by --timeout {timeout:g}\n{overdue}", file=sys.stderr)
-        return overtime.STATUS
+    if timeout_error:
+        print(f"tilelab: stopped by --timeout {timeout:g}\n{timeout_error}", file=sys.stderr)
+        return TIMEOUT_STATUS
     if status < 0:
         with contextlib.suppress(OSError):  # SIGKILL has no handler to reset.
             signal.signal(-status, signal.SIG_DFL)
@@ -69,11 +71,11 @@ def _is_in_foreground() -> bool:
 def _start(command: Sequence[str]) -> subprocess.Popen[bytes]:
     child = subprocess.Popen(command, close_fds=False)
 
-    def pass_on(number: int, _frame: object) -> None:
+    def forward(number: int, _frame: object) -> None:
         # The terminal has signalled the child as well.
         if not (number in _FROM_KEYBOARD and _is_in_foreground()):
             child.send_signal(number)
 
-    for number in _PASSED_ON:
-        signal.signal(number, pass_on)
+    for number in _FORWARDED:
+        signal.signal(number, forward)
     return child

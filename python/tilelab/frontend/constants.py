@@ -1,4 +1,4 @@
-"""Lets Python compute a kernel's constants, short of those that would take all time or memory."""
+"""Evaluates a kernel's constants in Python, within limits on time and memory."""
 
 from __future__ import annotations
 
@@ -48,21 +48,21 @@ def _require_bits(count: int) -> None:
 
 
 def _require_narrow(specification: str) -> str:
-    """Of the part of a format that gives a width and a precision."""
+    """Refuse a format specification whose width or precision is huge."""
     for digits in re.findall(r"[0-9]+", specification):
         _require_items(int(digits))
     return specification
 
 
 def require_short(value: Any) -> Any:
-    """For what is about to be gone through. A long range costs nothing until then."""
+    """Refuse a long range. Call this just before iterating, as it costs nothing until then."""
     if isinstance(value, range):
         _require_items(len(value[: MAX_ITEMS + 1]))
     return value
 
 
 def require_small(budget: Budget, value: Any) -> Any:
-    """Shared parts count each time, as they do for all that walks the value later."""
+    """Refuse a large constant. A shared part counts each time, since later walks revisit it."""
     if isinstance(value, int):
         _require_bits(value.bit_length())
     elif isinstance(value, str | bytes | bytearray):
@@ -78,8 +78,8 @@ def require_small(budget: Budget, value: Any) -> Any:
     return value
 
 
-def _foresee(function: Any, args: Sequence[Any]) -> None:
-    """Refuse what is sure to be too large before Python tries, which nothing could interrupt."""
+def _check_result_size(function: Any, args: Sequence[Any]) -> None:
+    """Refuse a call whose result must be too large, since it cannot be interrupted later."""
     if function is not len:
         for arg in args:
             require_short(arg)
@@ -106,7 +106,7 @@ def fold(budget: Budget, function: Callable[..., Any], *operands: Any) -> Any:
     """An operator on constants."""
     if function not in _GROWING_OPERATORS.values():
         return function(*operands)
-    _foresee(function, operands)
+    _check_result_size(function, operands)
     return require_small(budget, function(*operands))
 
 
@@ -120,7 +120,7 @@ def is_library(module: str | None, file: str) -> bool:
     return in_stdlib or (module or "").partition(".")[0] in {"numpy", "torch", "tilelab"}
 
 
-def _is_straight(function: Callable[..., Any], args: Sequence[Any]) -> bool:
+def _runs_no_user_code(function: Callable[..., Any], args: Sequence[Any]) -> bool:
     """Whether the call is sure to run none of the author's code, like pl.TileType or max(1, 2)."""
     module = getattr(function, "__module__", None) or ""
     if module in ("builtins", "math"):
@@ -130,7 +130,7 @@ def _is_straight(function: Callable[..., Any], args: Sequence[Any]) -> bool:
 
 def call(budget: Budget, function: Callable[..., Any], /, *args: Any, **keywords: Any) -> Any:
     """Run plain Python. Each line of the author's own that it runs is a step."""
-    depth = 0  # While any thread has a deeper stack, Python's limit no longer guards C's.
+    depth = 0  # Another thread may have raised the recursion limit, so count depth here.
 
     def on_line(_frame: FrameType, event: str, _arg: object) -> Any:
         nonlocal depth
@@ -146,8 +146,8 @@ def call(budget: Budget, function: Callable[..., Any], /, *args: Any, **keywords
             raise OverLimit(f"calls of plain Python nest more than {MAX_NESTING} deep")
         return on_line
 
-    _foresee(function, args)
-    if _is_straight(function, (*args, *keywords.values())):
+    _check_result_size(function, args)
+    if _runs_no_user_code(function, (*args, *keywords.values())):
         return function(*args, **keywords)  # Tracing slows the code around it.
     previous = sys.gettrace()
     sys.settrace(on_call)
@@ -158,7 +158,7 @@ def call(budget: Budget, function: Callable[..., Any], /, *args: Any, **keywords
 
 
 class _Guards(ast.NodeTransformer):
-    """Sends an expression's operators and calls past the checks above."""
+    """Rewrites an expression so that its operators and calls go through the checks above."""
 
     def visit_BinOp(self, node: ast.BinOp) -> ast.expr:
         self.generic_visit(node)
@@ -186,8 +186,8 @@ class _Guards(ast.NodeTransformer):
         return node
 
 
-def _call_foreseen(function: Callable[..., Any], /, *args: Any, **keywords: Any) -> Any:
-    _foresee(function, args)
+def _call_checked(function: Callable[..., Any], /, *args: Any, **keywords: Any) -> Any:
+    _check_result_size(function, args)
     return function(*args, **keywords)
 
 
@@ -204,7 +204,7 @@ def evaluate(budget: Budget, node: ast.expr, file: str, names: dict[str, Any]) -
             code = _guarded(node, file)
     scope = {
         **names,
-        "<call>": _call_foreseen,
+        "<call>": _call_checked,
         "<short>": require_short,
         "<narrow>": _require_narrow,
     }

@@ -91,7 +91,7 @@ class Context:
             raise limits.nests_too_deep()
         self._nesting += 1
         try:
-            if self._nesting != limits.ROOMY_NESTING:
+            if self._nesting != limits.SHALLOW_NESTING:
                 return handler(self, node)
             with limits.deeper_stack():
                 return handler(self, node)

@@ -31,7 +31,7 @@ class Parameter:
 
 
 class Definition:
-    """Made at decoration. A kernel's faults wait for its first launch."""
+    """Created by the decorator. Errors in the kernel are raised at its first launch."""
 
     def __init__(self, decorated: Callable[..., Any]) -> None:
         function = inspect.unwrap(decorated)
@@ -65,7 +65,7 @@ class Definition:
             return self.source.place(self.function.__code__.co_firstlineno)
 
     def note_on_redefined_helpers(self) -> str | None:
-        """For an error: in a notebook, mending a helper's cell does not reach the kernel."""
+        """A hint for errors: redefining a helper in a notebook does not change the kernel."""
         now = self.function.__globals__
         for name, kept in self._snapshot.items():
             function = inspect.unwrap(kept) if isinstance(kept, FunctionType) else None

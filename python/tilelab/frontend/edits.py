@@ -16,12 +16,12 @@ from typing import Any
 
 from tilelab._source_files import IMPORTED_AT, is_read_from_disk
 
-# Text given to `compile` inherits this from its caller, without saying so itself.
+# Code may inherit this flag from the caller of `compile`, with no `__future__` import in its text.
 _POSTPONED = __future__.annotations.compiler_flag
 
 
 def may_be_edited(code: CodeType, loader: object, is_in_kernels_file: bool) -> bool:
-    """False where comparing bytecode would only cost time, or take a rewrite for an edit.
+    """False if the file cannot have changed, or if an import hook has rewritten its bytecode.
 
     A kernel's file imports tilelab, so one that is older than that import is as it was imported.
     A helper's file may have been imported and edited before, so its age proves nothing.
@@ -43,8 +43,8 @@ def may_be_edited(code: CodeType, loader: object, is_in_kernels_file: bool) -> b
 def find_code(code: CodeType, lines: list[str]) -> CodeType | None:
     """The function as `lines` define it, perhaps on another line, if they define it unchanged."""
     module = _compiled("".join(lines), code.co_filename, code.co_flags & _POSTPONED)
-    wanted = _meaning(code)
-    same = [c for c in _nested(module) if c.co_name == code.co_name and _meaning(c) == wanted]
+    wanted = _fingerprint(code)
+    same = [c for c in _nested(module) if c.co_name == code.co_name and _fingerprint(c) == wanted]
     return min(same, key=lambda c: abs(c.co_firstlineno - code.co_firstlineno), default=None)
 
 
@@ -64,11 +64,11 @@ def _nested(code: CodeType | None) -> Iterator[CodeType]:
             yield from _nested(constant)
 
 
-def _meaning(value: Any) -> object:
-    """What a code object does, apart from its lines. As text, -0.0 is not 0.0, and NaN is NaN."""
+def _fingerprint(value: Any) -> object:
+    """A comparable form of code, without line numbers. repr keeps -0.0 apart and NaNs equal."""
     if isinstance(value, CodeType):
         names = value.co_names, value.co_varnames, value.co_freevars
-        return value.co_code, value.co_argcount, names, _meaning(value.co_consts)
+        return value.co_code, value.co_argcount, names, _fingerprint(value.co_consts)
     if isinstance(value, tuple | frozenset):
-        return type(value)(map(_meaning, value))
+        return type(value)(map(_fingerprint, value))
     return hex(value) if type(value) is int else repr(value)

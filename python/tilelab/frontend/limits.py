@@ -16,7 +16,7 @@ MAX_INSTRUCTIONS = 1 << 17  # As in the engine.
 _MAX_IR_BYTES = 64 << 20  # As in the engine.
 MAX_STEPS = 1 << 21
 
-ROOMY_NESTING = 32  # Python's usual stack has room for this much.
+SHALLOW_NESTING = 32  # This much fits in Python's default recursion limit.
 _MORE_FRAMES = 10 * MAX_NESTING
 _LOOP_INSTEAD = "repeat work with pl.range, which is never unrolled"
 _recursion_limit_lock = ProcessLock()
@@ -46,7 +46,7 @@ class Budget:
             )
 
     def count_text(self, length: int) -> None:
-        """Of a literal, which is written out again each time that its helper is inlined."""
+        """Count a literal's text, which is repeated each time that its helper is inlined."""
         self._text += length
         if self._text > _MAX_IR_BYTES:
             raise OverLimit(f"the IR has more than {_MAX_IR_BYTES} bytes", hint=_LOOP_INSTEAD)

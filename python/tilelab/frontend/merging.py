@@ -76,10 +76,10 @@ class Merge:
         return self._target
 
     def _find_target(self) -> Any:
-        """Model the shared registers on the first path that has a value."""
+        """Make the shared registers, with the structure of the first value that a path has."""
         if self._target is not _NOTHING:
             return self._target
-        # A chain of merges is as long as the code, and a loop's paths lead back to it.
+        # An explicit stack, since chains of merges can be very long, and loops make them cyclic.
         chain, seen = [(self, iter(self._pending))], {self}
         while chain and self._target is _NOTHING:
             _, model = next(chain[-1][1], (None, _NOTHING))

@@ -48,7 +48,7 @@ class Source:
         return self._lines[node.lineno - 1].encode()[node.col_offset : node.end_col_offset].decode()
 
     def _possible_ends(self, indent: int) -> Iterator[int]:
-        """Where the definition may stop. inspect.getblock would double the compile time."""
+        """Candidates for the definition's end. inspect.getblock would double the compile time."""
         last_code = max((line or 0 for _, _, line in self._code.co_lines()), default=0)
         for index in range(last_code, len(self._lines)):
             text = self._lines[index].lstrip()
@@ -57,7 +57,7 @@ class Source:
         yield len(self._lines)
 
     def _follow_edits(self) -> None:
-        """Settle on text that defines the function as it was imported, or refuse."""
+        """Find the text that defines the function as it was imported, or refuse."""
         loader = self._globals.get("__loader__")
         if not self._lines or not edits.may_be_edited(self._code, loader, self._is_in_kernels_file):
             return

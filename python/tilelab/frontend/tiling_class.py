@@ -75,7 +75,7 @@ def _field(declared: type, name: str, annotation: object) -> Field:
 
 
 def _names_in_source(declared: type) -> list[str]:
-    """The class itself no longer shows that a field was written twice."""
+    """The field names in the class's source, which unlike the class shows duplicates."""
     try:
         node = ast.parse(textwrap.dedent(inspect.getsource(declared))).body[0]
     except (OSError, TypeError, SyntaxError, IndexError):

@@ -13,9 +13,9 @@ from tilelab.language.generated import *
 from tilelab.language.generated import system, vf
 from tilelab.language.generated.constants import *
 from tilelab.language.generated.constants import Layout
-from tilelab.language.leftovers import CompareMode as CompareMode
-from tilelab.language.leftovers import ReduceMode as ReduceMode
-from tilelab.language.leftovers import inline as inline
+from tilelab.language.legacy import CompareMode as CompareMode
+from tilelab.language.legacy import ReduceMode as ReduceMode
+from tilelab.language.legacy import inline as inline
 from tilelab.language.missing import explain_missing as _explain_missing
 from tilelab.language.syntax import constexpr as constexpr
 from tilelab.language.syntax import make_tuple as make_tuple

@@ -10,7 +10,7 @@ __all__ = ["Kernel", "jit"]
 
 
 def __getattr__(name: str) -> Any:
-    # On demand, so that the engine can be imported to generate the language that kernels need.
+    # Imported lazily: `make generate` imports tilelab before the generated language exists.
     if name in __all__:
         from tilelab.runtime import decorator
 

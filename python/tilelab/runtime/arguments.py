@@ -39,7 +39,7 @@ _ELEMENT_TYPES = (
     ("float8_e4m3fn", "DT_FP8E4M3FN", (10, 8, 1)),
     ("float8_e5m2", "DT_FP8E5M2", (12, 8, 1)),
     ("float8_e8m0fnu", "DT_FP8E8M0", (14, 8, 1)),
-    ("float4_e2m1fn_x2", "DT_UINT8", (17, 4, 2)),  # Pairs, as uint8 carries them.
+    ("float4_e2m1fn_x2", "DT_UINT8", (17, 4, 2)),  # Two to a byte, passed as uint8.
 )
 _CODES = _engine.dtype_codes()
 _CODE_BY_NAME = {name: _CODES[engine] for name, engine, _ in _ELEMENT_TYPES}

@@ -76,13 +76,13 @@ def locate_interruption(raised: BaseException, error: Finding, findings: Sequenc
 
 
 def _warn_before_error(findings: Sequence[Finding]) -> None:
-    """They may explain the error, but a filter that raises them must not hide it."""
+    """Findings may explain the error, but a filter that raises warnings must not hide it."""
     for finding in findings:
         with contextlib.suppress(FindingWarning):
             _warn(finding)
 
 
-@functools.lru_cache(maxsize=512)  # Generated kernels bring new places without end.
+@functools.lru_cache(maxsize=512)  # Bounded, since generated kernels keep adding new places.
 def _registry(code: str, place: Place | None) -> dict[Any, Any]:
     """Where Python notes that it has shown this warning."""
     return {}
@@ -93,7 +93,7 @@ def _warn(finding: Finding) -> None:
     warning = FindingWarning(finding)
     file, line = (finding.place.file, finding.place.line) if finding.place else ("<kernel>", 0)
     if finding.place and spell_out_controls(finding.place.text) != finding.place.text:
-        line = 0  # Python would print that line of the file as it stands.
+        line = 0  # Python would print the source line with its control characters.
     registry = _registry(finding.code, finding.place)
     # Python remembers a warning by its text, and ours varies with offsets and counts.
     for shown in [key for key in list(registry) if isinstance(key, tuple)]:
@@ -101,5 +101,5 @@ def _warn(finding: Finding) -> None:
         registry[str(warning), FindingWarning, line] = True
     was_cached = file in linecache.cache
     warnings.warn_explicit(warning, FindingWarning, file, line, registry=registry)
-    if not was_cached:  # Python would keep the whole file, having shown one line of it.
+    if not was_cached:  # Showing one line leaves the whole file in linecache.
         linecache.cache.pop(file, None)

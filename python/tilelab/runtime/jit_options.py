@@ -1,4 +1,4 @@
-"""What `jit` was told."""
+"""The options given to `jit`."""
 
 from __future__ import annotations
 
@@ -29,7 +29,7 @@ class JitOptions:
     schedmode: int = 0
 
     def over(self, inner: JitOptions) -> JitOptions:
-        """`inner`, with the options that are not at their default here."""
+        """A copy of `inner`, overridden by this object's non-default options."""
         defaults = vars(JitOptions())
         given = {name: value for name, value in vars(self).items() if value is not defaults[name]}
         return dataclasses.replace(inner, **given)
@@ -52,7 +52,7 @@ class JitOptions:
         check_max_threads(self.max_threads)
 
     def check(self) -> None:
-        """Refuse what is wrong or not built. The engine judges the value of `arch`."""
+        """Refuse invalid and unsupported options. The engine judges the value of `arch`."""
         self._check_tuning()
         for option in ("arch", "name"):
             if not isinstance(value := getattr(self, option), str | None):
@@ -63,7 +63,7 @@ class JitOptions:
             )
         if self.mode == "simt":
             self._check_simt()
-        elif self.max_threads is not None and self.mode != "aicpu_kernel":  # Which ignores it.
+        elif self.max_threads is not None and self.mode != "aicpu_kernel":  # That mode ignores it.
             raise InvalidArgument('pl.jit(max_threads=...) belongs to mode="simt" only')
         if not isinstance(self.pipeline, PipelineConfig | None):
             raise InvalidType(

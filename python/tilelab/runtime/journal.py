@@ -22,9 +22,9 @@ from tilelab.runtime.report import Report, decoded, encoded, identity
 _VARIABLE = "TILELAB_JOURNAL"
 
 
-@functools.lru_cache(maxsize=512)  # Generated kernels bring new places without end.
+@functools.lru_cache(maxsize=512)  # Bounded, since generated kernels keep adding new places.
 def _tags(_finding: tuple[object, ...]) -> dict[str, str]:
-    """A finding is spelt out once, and then referred to by a tag: by the journals that have it."""
+    """A finding's tag in each set of journals. It is written in full once, and then as its tag."""
     return {}
 
 
@@ -52,7 +52,7 @@ def record(
 
 
 def _append(path: str, line: bytes) -> None:
-    """In one write, so that lines do not mix."""
+    """Append with a single write, so that lines from several processes do not mix."""
     try:
         with open(os.open(path, os.O_WRONLY | os.O_APPEND), "ab", buffering=0) as file:
             if file.write(line) == len(line):
@@ -73,7 +73,7 @@ class Summary:
     timeouts: tuple[tuple[float, Any], ...] = ()  # When each came, and its encoded error.
 
     def timeout_since(self, start: float) -> Finding | None:
-        """The first one from that time on: a script may survive earlier ones of its own."""
+        """The first timeout at or after that time. The script may have caught earlier ones."""
         return next((decoded(error) for when, error in self.timeouts if when >= start), None)
 
 

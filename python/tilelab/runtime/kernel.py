@@ -157,7 +157,7 @@ class Kernel(_engine.Launcher):
 
     def _configure(self, subscript: Any) -> tuple[Variant | None, object, int]:
         """The variant, the stream and the block count that `kernel[subscript]` asks for."""
-        if not self._variants:  # Another mode's subscript would get a misleading error.
+        if not self._variants:  # With a wrong `mode`, the subscript's error would mislead.
             with compiling(self._definition):
                 self._options.check()
         if self._options.mode == "aicpu_kernel":
@@ -205,7 +205,7 @@ class Kernel(_engine.Launcher):
             self._parameter_names = variant.argument_names
             return variant.bind(args, kwargs)
         except PyptoProError as error:
-            refusals.tell(self.func_name, error)
+            refusals.report(self.func_name, error)
             raise
 
     def _program(
@@ -221,7 +221,7 @@ class Kernel(_engine.Launcher):
         key = (sys.intern(api), variant.fixed_extents(shapes), selected)
         with self._compile_lock():
             if key not in self._compiled_by_signature:
-                with refusals.told(self.func_name):
+                with refusals.reporting(self.func_name):
                     loaded = _engine.Program(variant.lower(api, shapes))
                 program: Launchable = loaded
                 if loaded.follows_tensor_lists():

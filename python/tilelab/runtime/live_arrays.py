@@ -51,7 +51,7 @@ def _as_bytes(array: Any) -> Any:
 
 
 def _instances(objects: list[Any], kinds: Any) -> Iterator[Any]:
-    """There are millions of objects, so no Python code runs for each."""
+    """Filter with C iterators only, because there may be millions of objects."""
     wanted = {kind for kind in set(map(type, objects)) if issubclass(kind, kinds)}
     return itertools.compress(objects, map(wanted.__contains__, map(type, objects)))
 

@@ -19,7 +19,7 @@ _BOX_ROW_BYTES = 32
 
 
 class BoxedCopy:
-    """Lives as long as the launch that owns it, and then hands back what was written."""
+    """A copy in NZ order, which is written back to the tensor when the launch releases it."""
 
     def __init__(self, strips: Any) -> None:
         self._strips = strips

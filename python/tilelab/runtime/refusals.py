@@ -1,4 +1,4 @@
-"""Tells an open record of the kernels that do not compile, and so are never launched."""
+"""Reports compile errors to an open `tilelab.record()`, which otherwise sees only launches."""
 
 from __future__ import annotations
 
@@ -10,15 +10,15 @@ from tilelab.errors import PyptoProError
 listener: Callable[[str, PyptoProError], None] | None = None
 
 
-def tell(kernel: str, error: PyptoProError) -> None:
+def report(kernel: str, error: PyptoProError) -> None:
     if listener is not None:
         listener(kernel, error)
 
 
 @contextmanager
-def told(kernel: str) -> Iterator[None]:
+def reporting(kernel: str) -> Iterator[None]:
     try:
         yield
     except PyptoProError as error:
-        tell(kernel, error)
+        report(kernel, error)
         raise

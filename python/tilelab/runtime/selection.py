@@ -33,7 +33,7 @@ def _dtype_variables(declared: object) -> dict[str, str]:
 
 
 class BracketsMissing(InvalidArgument, NotSupported):
-    """PyPTO's releases raise one or the other when a specialised kernel is called plainly."""
+    """A specialised kernel was called without brackets. PyPTO's releases differ on the class."""
 
 
 BracketsMissing.code = InvalidArgument.code
@@ -48,7 +48,7 @@ class Selector:
         self.variables = {} if datatype is None else _dtype_variables(datatype)
         self.dicts = ["tiling_key"] * bool(self.schema) + ["datatype"] * bool(self.variables)
         self._fields = tuple(self.schema.fields) if self.schema else ()
-        # Now, because the host code further down the module may use the same names freely.
+        # Checked now, because later host code in the module may rebind the same names.
         module = definition.function.__globals__
         self._hidden_globals = [
             name
@@ -95,7 +95,7 @@ class Selector:
             )
 
     def check(self, constants: Mapping[str, Any]) -> None:
-        """What need only be checked once for each choice of constants."""
+        """Make the checks that are needed only once for each choice of constants."""
         parameters = inspect.signature(self._definition.function).parameters
         for parameter, variable in self.variables.items():
             if parameter not in parameters:

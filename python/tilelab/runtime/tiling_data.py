@@ -57,7 +57,7 @@ def field_arguments(name: str, tiling: TilingClass, instance: object) -> list[ob
 
 
 def _has_same_fields(instance: object, tiling: TilingClass) -> bool:
-    """A notebook makes a new class whenever the cell that defines it runs."""
+    """Compare fields rather than classes, since rerunning a notebook cell makes a new class."""
     return dataclasses.is_dataclass(type(instance)) and fields_of(type(instance)) == tiling.fields
 
 
@@ -74,7 +74,7 @@ def _field_argument(owner: str, field: Field, instance: object) -> object:
         raise InvalidType(f"{declared}, so it must be a sequence, not {value!r}") from None
     if length != field.length:
         raise InvalidShape(f"{declared}, but has {length} items")
-    if field.kind == "int":  # In one sweep; the loop below names an item that is at fault.
+    if field.kind == "int":  # The fast path. The loop below finds the bad item.
         with contextlib.suppress(TypeError, OverflowError):
             return np.frombuffer(array.array("q", list(value)), np.int64)
     items = [_number(owner, field, item, index) for index, item in enumerate(value)]

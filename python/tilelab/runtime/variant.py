@@ -35,7 +35,7 @@ Shape = tuple[int, ...]
 
 @contextmanager
 def compiling(definition: Definition) -> Iterator[None]:
-    """Whatever goes wrong inside is a compile error, at the kernel if it has no place."""
+    """Turn errors into compile errors. One without a place gets the kernel's `def` line."""
     try:
         yield
     except PyptoProError as error:
@@ -113,7 +113,7 @@ class Variant:
         return self._with_fields(args)
 
     def bind_in_order(self, values: Sequence[object]) -> tuple[Any, ...]:
-        """As `bind`, but keyword-only parameters may have their values in line too."""
+        """As `bind`, but keyword-only parameters may be given by position too."""
         whole = len(values) == len(self._signature.parameters)
         return self._with_fields(values) if whole else self.bind(values, None)
 
@@ -168,14 +168,14 @@ class Variant:
         return chosen
 
     def lower(self, api: str, shapes: Sequence[Shape | None]) -> str:
-        """Python folds the kernel's constants, in whatever floating-point mode it finds."""
+        """The IR. Python folds constants, so the default floating-point mode is set meanwhile."""
         return _engine.in_ieee_mode(lambda: self._lower(api, shapes))
 
     def _lower(self, api: str, shapes: Sequence[Shape | None]) -> str:
         chosen = self._specialised_shapes(shapes)
         for _, name, tensor in self._specialised:
             if tensor.dtype.bits() == 4 and api != "2026-08" and (shape := chosen[name]):
-                chosen[name] = (*shape[:-1], 2 * shape[-1])  # Elements, where the array has bytes.
+                chosen[name] = (*shape[:-1], 2 * shape[-1])  # Each byte holds two elements.
         with compiling(self._definition):
             return lower(
                 self._definition,

@@ -28,7 +28,7 @@ def _start() -> None:
         if "TILELAB_WATCHED" in os.environ:
             import_module("tilelab.compat.opened_files").listen()
         if "TILELAB_DEADLINE" in os.environ:
-            import_module("tilelab.compat.overtime").listen()
+            import_module("tilelab.compat.timeout").listen()
 
 
 _start()

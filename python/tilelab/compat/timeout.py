@@ -1,4 +1,4 @@
-"""What a script's process does when `tilelab run --timeout` tells it that its time is up."""
+"""The script's side of `tilelab run --timeout`: signal handlers that report where it was."""
 
 from __future__ import annotations
 
@@ -16,20 +16,20 @@ from tilelab.errors import Place, Timeout, diagnostic_of
 from tilelab.runtime import journal
 
 DEADLINE = "TILELAB_DEADLINE"  # On the monotonic clock. The engine ends any launch at that time.
-STATUS = 124  # As of timeout(1).
+STATUS = 124  # The same as timeout(1) gives.
 _MOST_FRAMES = 16
-# Scripts have no use for these two, unlike SIGALRM.
-NAME_THE_LINE, DUMP_THE_STACKS = signal.SIGVTALRM, signal.SIGPROF
+# Scripts often use SIGALRM themselves, but hardly ever these two signals.
+REPORT_LINE_SIGNAL, DUMP_STACKS_SIGNAL = signal.SIGVTALRM, signal.SIGPROF
 
 
 def listen() -> None:
-    signal.signal(NAME_THE_LINE, _give_up)
+    signal.signal(REPORT_LINE_SIGNAL, _report_and_exit)
     # For a script that is deep in C code, where Python runs no handler.
     with contextlib.suppress(RuntimeError, OSError):  # It has no standard error.
-        faulthandler.register(DUMP_THE_STACKS)
+        faulthandler.register(DUMP_STACKS_SIGNAL)
 
 
-def _give_up(_number: int, frame: FrameType | None) -> None:
+def _report_and_exit(_number: int, frame: FrameType | None) -> None:
     frames = [each for each, _ in traceback.walk_stack(frame)]
     if place := _line_being_compiled(frames):
         error = Timeout("the time was up while this line compiled", place)
@@ -52,7 +52,7 @@ def _line_being_compiled(frames: list[FrameType]) -> Place | None:
 
 
 def _line_of_script(frames: list[FrameType]) -> Place | None:
-    """The innermost line that is no library's, with its callers of the same kind."""
+    """The innermost line of the user's own code, with those of its callers that are too."""
     libraries = ("<frozen", *map(sysconfig.get_path, ("stdlib", "purelib", "platlib")))
     foreign = [frame for frame in frames if not is_own_file(frame.f_code.co_filename)]
     authored = [frame for frame in foreign if not frame.f_code.co_filename.startswith(libraries)]
