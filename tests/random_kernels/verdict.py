@@ -22,13 +22,8 @@ INNER_NAMES = re.compile(
 )
 # The functions that run the kernel's Python on its constants, as in `None + 1`.
 COMPUTE_FOR_THE_KERNEL = {
-    "attribute",
-    "subscript",
-    "fold",
-    "call",
-    "_call_checked",
-    "evaluate",
-    "_evaluate",
+    *("expressions.attribute", "expressions.subscript", "definition._evaluate"),
+    *("constants.fold", "constants.call", "constants._call_checked", "constants.evaluate"),
 }
 
 
@@ -74,7 +69,8 @@ def is_disguised(error):
     cause = error.__context__
     if cause is None or not error.message.startswith(f"{type(cause).__name__}: "):
         return False
-    return innermost_frame_in_tilelab(cause).name not in COMPUTE_FOR_THE_KERNEL
+    frame = innermost_frame_in_tilelab(cause)
+    return f"{Path(frame.filename).stem}.{frame.name}" not in COMPUTE_FOR_THE_KERNEL
 
 
 def judge(error, needs_line):
