@@ -13,7 +13,7 @@ from tilelab.frontend.tiles import TileValue
 from tilelab.frontend.values import Value, is_constant, members_of, with_members
 
 _ALL_LANES = 256
-_TAKE_OFFSETS = {
+TAKE_OFFSETS = {
     *("vf.load_align", "vf.load_unalign"),
     *("vf.store_align", "vf.store_unalign", "vf.store_unalign_post"),
 }
@@ -99,8 +99,6 @@ def rewrite_arguments(
     ctx: Context, op: str, target: ast.expr | None, args: list[Any], keywords: dict[str, Any]
 ) -> None:
     """Change a load's or store's `args` and `keywords`, in place, to what the engine takes."""
-    if op not in _TAKE_OFFSETS:
-        return
     instead = _ALL_LANES if op == "vf.store_unalign" else None
     if len(args) > 1:
         args[-1] = _plain_offset(ctx, args, args[-1], instead)

@@ -11,7 +11,12 @@ from tilelab.frontend.context import Context
 from tilelab.frontend.inlining import inline
 from tilelab.frontend.tiles import TileValue
 from tilelab.frontend.values import ScalarValue, Value
-from tilelab.frontend.vector_accesses import AddressValue, as_addresses, rewrite_arguments
+from tilelab.frontend.vector_accesses import (
+    TAKE_OFFSETS,
+    AddressValue,
+    as_addresses,
+    rewrite_arguments,
+)
 from tilelab.language.marks import Op
 from tilelab.language.vector_function import VectorFunction
 
@@ -68,7 +73,8 @@ def call_op(
     count = 2 if op.name in _PAIRS or keywords.get("dist") in _SPLITS else count
     results = [ctx.emitter.register() for _ in range(count if op.result else 0)]
     args = as_addresses(ctx, args, [])
-    rewrite_arguments(ctx, op.name, target, args, keywords)
+    if op.name in TAKE_OFFSETS:
+        rewrite_arguments(ctx, op.name, target, args, keywords)
     ctx.emitter.emit(op.name, args, keywords, results)
     kind = ScalarValue if op.result == "scalar" else RegisterValue
     values = tuple(map(kind, results))
