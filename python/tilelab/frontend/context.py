@@ -110,8 +110,8 @@ class Context:
             self.descend(handler, statement)
 
     def look_up(self, name: str) -> Any:
-        if name in self.variables:
-            return merging.read(self.variables[name])
+        if name in (variables := self.variables):
+            return merging.read(variables[name])
         if any(name in loop.carried for loop in self.frame.loops):
             raise NameNotFound(
                 f"`{name}` is read before the loop assigns it", hint="assign it before the loop"
