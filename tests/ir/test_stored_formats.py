@@ -6,6 +6,7 @@ The samples in data/ never change. A new instruction gets a new sample.
 import json
 import re
 
+import ml_dtypes
 import numpy as np
 import pytest
 
@@ -56,6 +57,18 @@ def test_pipeline_of_cube_and_vector_cores():
     framed = np.pad(x.astype(np.float32), [(0, 0), (0, 0), (0, 0), (1, 0)]).transpose(0, 2, 3, 1)
     taps = np.concatenate([framed[:, :, :-1], framed[:, :, 1:]], axis=3).reshape(96, 32)
     np.testing.assert_array_equal(out, np.maximum(taps @ w + 0.5, 0))
+
+
+def test_gemm_with_and_without_scales():
+    fp8, scale = ml_dtypes.float8_e4m3fn, ml_dtypes.float8_e8m0fnu
+    x, y = integers(16, 64, dtype=fp8), integers(64, 16, dtype=fp8)
+    sx, sy = np.full((16, 1, 2), 2.0).astype(scale), np.full((1, 16, 2), 4.0).astype(scale)
+    out = np.zeros((16, 16), np.float32)
+
+    launch("gemm", x, y, sx, sy, out, 32)
+
+    a, b = x.astype(np.float64), y.astype(np.float64)
+    np.testing.assert_array_equal(out, 8 * a @ b + a[:, :32] @ b[:32])
 
 
 def test_simt_threads_and_groups():
