@@ -91,6 +91,18 @@ typedef struct tl_region {
     bool changes_state; /* Of a function: an op in it has that effect. */
 } tl_region;
 
+/* How a register op divides its registers into lanes, in bytes. A lane of a cast is as wide as the
+ * wider dtype, and the narrower one uses part of it. */
+typedef struct tl_lane_layout {
+    uint16_t group;    /* Of a reduction: the bytes that give one result, */
+    uint8_t reduced;   /* and the size of that. */
+    uint8_t size;      /* Of a lane. */
+    uint8_t read;      /* Sets of a lane's bytes: those that the op reads, */
+    uint8_t written;   /* those that it computes, */
+    uint8_t tested;    /* and those whose bits of the predicate must be set. */
+    uint16_t fallback; /* A set of the one operand that inactive lanes copy, or empty for zeros. */
+} tl_lane_layout;
+
 /* A call of an op. Lowering turns it into a step (events/step.h), which is what runs. */
 typedef struct tl_instr {
     const tl_statement *statement; /* NULL if a pass has made it. */
@@ -119,6 +131,8 @@ typedef struct tl_instr {
     bool polls;           /* It is atomic, and its result is used. */
     bool ignores_compact; /* It reads the accumulator at a pitch that `compact` does not decide. */
     bool ignores_strides; /* It does not rely on its tensor being contiguous. */
+
+    tl_lane_layout lanes; /* Of an op that computes a register. */
 
     /* Where it can run. */
     unsigned cores;     /* A set of core kinds. 0: judged by its pipe and tiles. */

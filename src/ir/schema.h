@@ -72,6 +72,13 @@ typedef struct tl_enum {
     const char *doc;
 } tl_enum;
 
+/* What a register operand is to the lanes of the result, unless it is marked TL_STEERS. */
+typedef enum tl_role {
+    TL_AS_DATA,
+    TL_AS_PREDICATE, /* The mask of the active lanes. */
+    TL_AS_FALLBACK,  /* At most it fills the inactive lanes: see tl_lane_layout. */
+} tl_role;
+
 typedef struct tl_operand {
     const char *name;
     uint32_t is;            /* Kinds and uses. */
@@ -81,10 +88,12 @@ typedef struct tl_operand {
     unsigned spaces;        /* Of a tile that is read or written. 0: Vec. */
     unsigned layouts;       /* Likewise. 0: row-major. */
     const char *hint;       /* For an argument of the wrong kind. */
+    tl_role role;
 } tl_operand;
 
 /* Which inputs each output element depends on, in terms of the views that `run` gets. An operand
- * that is read and written is an input too. */
+ * that is read and written is an input too. A register is one row of lanes, and a scalar is one
+ * element. An op that computes a register or a scalar from others must have a class. */
 typedef enum tl_flow {
     TL_FLOW_NONE, /* The op touches no memory, or fills its outputs without reading any. */
     /* The same row and column of each input that reaches so far. A stride of 0 broadcasts. */
@@ -94,13 +103,38 @@ typedef enum tl_flow {
     TL_FLOW_COMPARE, /* Lanewise, into one bit per element. */
     TL_FLOW_SELECT,  /* The mask's bit, and the input that it picks. */
     TL_FLOW_REDUCE,  /* An output of one column: the input's row. Of one row: its column. */
-    /* `run` only moves the bits of elements, as the TL_STEERS operands and constants direct. */
+    /* `run` or `move` only moves bits, as the TL_STEERS operands and constants direct. */
     TL_FLOW_GATHER,
     /* A row of the inputs in Left and ScaleLeft, an element of one in Acc, a column of the rest. */
     TL_FLOW_CONTRACT,
     TL_FLOW_ROWS, /* The same row of each input that has as many rows, and all of any other. */
     TL_FLOW_MIX,  /* Every element of every input, as in a merge. */
+
+    /* Of registers only. */
+    TL_FLOW_COMPRESS,  /* `move` puts the active lanes side by side. */
+    TL_FLOW_PREFIX,    /* The predicate's lanes before this one. */
+    TL_FLOW_HISTOGRAM, /* The same lane of the data, and every active byte of what steers. */
+
+    /* Of scalars only. */
+    TL_FLOW_ITEM,    /* It reads or writes the item of a list or array that its integers index. */
+    TL_FLOW_REPEAT,  /* Each row of the array in its storage is a copy of its list. */
+    TL_FLOW_ADDRESS, /* Its integers are offsets, and so is its result. */
+    TL_FLOW_BRANCH,  /* Its operands decide whether it jumps. */
 } tl_flow;
+
+/* When the result of a bitwise op, or of a lanewise one on integers, is known although an input is
+ * not. */
+enum {
+    TL_ZERO_ABSORBS = 1 << 0, /* x & 0, x * 0 */
+    TL_ONES_ABSORB = 1 << 1,  /* x | ~0 */
+    TL_SELF_CANCELS = 1 << 2, /* x ^ x, x - x */
+};
+
+/* Rearranges the bits of a register op's data operands, or of their shadows, and changes nothing
+ * else. A second result follows the first after TL_VREG_BYTES. For a load `first` is the bytes that
+ * it has read, and for a store `to` is the bytes that it will write. */
+typedef void tl_move_fn(struct tl_core *core, const struct tl_step *step, void *to,
+                        const void *first, const void *second);
 
 /* How a step ends. Failure is 0, so that a function which returns bool can pass it on. */
 typedef enum tl_status {
@@ -158,6 +192,7 @@ typedef struct tl_family {
     bool runs_in_parts;   /* `locate` and `run` repeat, for more axes than a view has: tl_parts. */
 
     tl_exec_fn *exec;
+    tl_move_fn *move; /* A load or store without one keeps the bytes in order. */
     /* At lowering: an executor for this instruction in place of `exec`, or NULL. */
     tl_exec_fn *(*select)(const struct tl_instr *instr);
     /* In SIMT code `exec` may stop a thread at the step. This then runs once for the threads that
@@ -181,6 +216,7 @@ typedef struct tl_op {
     int kernel;          /* The family's to interpret. */
     tl_dtype_set dtypes; /* Of the TL_TYPED operands. */
     const char *doc;     /* NULL for an instruction that only the IR has. */
+    unsigned identities; /* TL_ZERO_ABSORBS and the like. */
 } tl_op;
 
 /* A page of the reference, and a Python module. */

@@ -20,6 +20,8 @@ typedef struct tl_vreg_table {
     tl_vreg_compare_fn *compare_fp32[TL_RELATIONS];
     void (*select)(tl_vreg *out, const tl_vreg *if_active, const tl_vreg *otherwise,
                    const tl_vmask *mask, size_t size);
+    /* Copies the lanes of `src` whose sign bit is clear. They have 2 or 4 bytes. */
+    void (*restore_positive)(tl_vreg *out, const tl_vreg *src, size_t size);
     /* Unlike memcpy, it stores whole vectors, which the next op can load without a stall. */
     void (*copy)(void *to, const void *from);
     void (*repeat)(tl_vreg *out, uint64_t word);

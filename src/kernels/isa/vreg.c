@@ -90,6 +90,24 @@ static void select_lanes(tl_vreg *out, const tl_vreg *if_active, const tl_vreg *
     }
 }
 
+TL_INLINE void restore_positive_as(tl_vreg *out, const tl_vreg *src, tl_dtype dtype, size_t size)
+{
+#pragma GCC unroll 8
+    for (size_t at = 0; at < TL_VREG_BYTES; at += VECTOR_BYTES) {
+        vmask negative = mask_greater(splat(0, size), part_of(src, at), dtype);
+        store(out->bytes + at, blend(negative, part_of(out, at), part_of(src, at), size),
+              VECTOR_BYTES);
+    }
+}
+
+static void restore_positive(tl_vreg *out, const tl_vreg *src, size_t size)
+{
+    if (size == 4)
+        restore_positive_as(out, src, TL_INT32, 4);
+    else
+        restore_positive_as(out, src, TL_INT16, 2);
+}
+
 static void copy(void *to, const void *from)
 {
 #pragma GCC unroll 8
@@ -115,6 +133,7 @@ const tl_vreg_table TL_KERNELS(tl_vreg_kernels) = {
     .compare_fp32 =
         {[TL_EQ] = eq, [TL_NE] = ne, [TL_LT] = lt, [TL_LE] = le, [TL_GT] = gt, [TL_GE] = ge},
     .select = select_lanes,
+    .restore_positive = restore_positive,
     .copy = copy,
     .repeat = repeat,
 };

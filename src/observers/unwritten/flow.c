@@ -4,9 +4,9 @@
 
 #include "observers/unwritten/flow_report.h"
 #include "observers/unwritten/padding.h"
-#include "observers/unwritten/rerun.h"
 #include "observers/unwritten/scalars.h"
 #include "observers/unwritten/state.h"
+#include "observers/unwritten/tile_moves.h"
 
 void tl_flows_start(tl_flows *flows)
 {
@@ -22,7 +22,7 @@ void tl_flows_release(tl_flows *flows)
         for (int space = 0; space < TL_SPACES; space++)
             tl_shadow_release(&flows->shadow[owner][space]);
     free(flows->cells.data);
-    free(flows->reruns.data);
+    free(flows->moved.data);
 }
 
 /* The ports of a step, and what the fast path has learnt of them. */
@@ -199,19 +199,19 @@ static void clean_outputs(const wiring *w)
             act(w->shadow[i], &w->ports[i], CLEAN, NULL);
 }
 
-static tl_cell_grid lanes_of(const tl_port *port, tl_cell *cells)
+static tl_cell_grid grid_of(const tl_port *port, tl_cell *cells)
 {
     const tl_view *view = port->view;
     return (tl_cell_grid){port, cells, view->rows, view->cols, view->size};
 }
 
-static uint32_t offset_of_cell(const tl_cell_grid *lanes, size_t index)
+static uint32_t offset_of_cell(const tl_cell_grid *grid, size_t index)
 {
-    uint32_t lane = (uint32_t)(index / lanes->size);
-    const tl_view *view = lanes->port->view;
+    uint32_t lane = (uint32_t)(index / grid->size);
+    const tl_view *view = grid->port->view;
     const uint8_t *element =
-        view->data + tl_element_offset(view, lane / lanes->cols, lane % lanes->cols);
-    return (uint32_t)(element - view->memory->base) + (uint32_t)(index % lanes->size);
+        view->data + tl_element_offset(view, lane / grid->cols, lane % grid->cols);
+    return (uint32_t)(element - view->memory->base) + (uint32_t)(index % grid->size);
 }
 
 static bool is_unread(const tl_cell *cell)
@@ -219,7 +219,7 @@ static bool is_unread(const tl_cell *cell)
     return cell->unwritten != 0 && cell->read_at == TL_NO_SOURCE;
 }
 
-/* This step is the source of the unwritten bytes that no op has carried yet. */
+/* Makes this op the source of the unwritten bytes that it is the first to read. */
 static void claim_unread_bytes(const tl_transfer *transfer, const tl_cell_grid *in)
 {
     size_t first = 0, end = tl_cell_count(in);
@@ -286,7 +286,7 @@ static tl_cell *read_inputs(tl_transfer *transfer, const wiring *w, tl_cell *cel
         if (!(w->ports[i].is & TL_READ))
             continue;
         tl_cell_grid *in = &transfer->in[transfer->inputs++];
-        *in = lanes_of(&w->ports[i], cells);
+        *in = grid_of(&w->ports[i], cells);
         in->has = w->has[i];
         cells += tl_cell_count(in);
         if (w->shadow[i] != NULL)
@@ -307,7 +307,7 @@ static tl_cell *read_inputs(tl_transfer *transfer, const wiring *w, tl_cell *cel
     return cells;
 }
 
-/* A fill may be of any length in global memory, and its first element tells all. */
+/* A fill of global memory may be huge. Its elements are alike, so only the first is followed. */
 static bool is_global_fill(const tl_transfer *transfer, const tl_port *port)
 {
     return transfer->flow == TL_FLOW_NONE && !is_on_chip(port->view);
@@ -316,7 +316,7 @@ static bool is_global_fill(const tl_transfer *transfer, const tl_port *port)
 static bool write_output(const tl_transfer *transfer, const tl_port *port, tl_shadow *shadow,
                          tl_cell *cells)
 {
-    tl_cell_grid out = lanes_of(port, cells);
+    tl_cell_grid out = grid_of(port, cells);
     if (is_global_fill(transfer, port))
         out.rows = out.cols = 1;
     size_t count = tl_cell_count(&out);
@@ -367,7 +367,7 @@ static bool judge_mask_alone(tl_transfer *transfer, wiring *w)
                                                    cells_for(mask) * sizeof *cells);
     if (cells == NULL)
         return false;
-    transfer->in[0] = lanes_of(mask, cells);
+    transfer->in[0] = grid_of(mask, cells);
     act(w->shadow[mask - w->ports], mask, READ, cells);
     tl_judge_mask(transfer, w->output->view);
     w->first_has &= ~(unsigned)TL_HAS_MASK;

@@ -15,7 +15,7 @@ typedef struct tl_port {
 typedef struct tl_flows {
     tl_shadow shadow[TL_CORES_PER_BLOCK][TL_SPACES]; /* By the core that owns the buffer. */
     tl_scratch cells;
-    tl_scratch reruns;
+    tl_scratch moved;
     tl_sources sources;
 } tl_flows;
 

@@ -4,8 +4,8 @@
 
 #include "observers/unwritten/flow_report.h"
 #include "observers/unwritten/padding.h"
-#include "observers/unwritten/rerun.h"
 #include "observers/unwritten/state.h"
+#include "observers/unwritten/tile_moves.h"
 
 static tl_sources *sources_of(const tl_transfer *transfer)
 {
@@ -112,6 +112,40 @@ static void follow_bits(const tl_cell_grid *out, const tl_cell_grid *in)
     }
 }
 
+static void clear_absorbed_by(const tl_transfer *transfer, const tl_cell_grid *out,
+                              const tl_view *view, const tl_cell_grid *in)
+{
+    for (size_t row = 0; row < out->rows; row++) {
+        for (size_t col = 0; col < out->cols; col++) {
+            tl_cell *cells = tl_lane(out, row, col);
+            for (size_t i = 0; i < out->size; i++) {
+                if (cells[i].unwritten == 0)
+                    continue;
+                uint64_t absorbing =
+                    tl_absorbing_bits(transfer->instr->op, tl_element(view, row, col)[i],
+                                      in != NULL ? tl_lane(in, row, col)[i].unwritten : 0);
+                cells[i].unwritten &= (uint8_t)~absorbing;
+                if (cells[i].unwritten == 0)
+                    cells[i].read_at = TL_NO_SOURCE;
+            }
+        }
+    }
+}
+
+/* A bit of the result is written if a written input decides it, as in x & 0. */
+static void clear_absorbed_bits(const tl_transfer *transfer, const tl_cell_grid *out)
+{
+    if (transfer->instr->op->identities == 0 || tl_unwritten_in_any_input(transfer) == TL_NO_SOURCE)
+        return;
+    for (int i = 0, side = 0; tl_operand_of(transfer->instr, i)->name != NULL; i++) {
+        if (tl_operand_of(transfer->instr, i)->is & TL_READ) {
+            clear_absorbed_by(transfer, out, &transfer->call->arg[i],
+                              side < transfer->inputs ? &transfer->in[side] : NULL);
+            side++;
+        }
+    }
+}
+
 tl_source_id tl_mask_source(const tl_transfer *transfer, const tl_port *mask, uint32_t bits)
 {
     const tl_view *view = mask->view;
@@ -183,7 +217,7 @@ static size_t clean_lanes_at_start(const tl_cell_grid *in, size_t row, size_t mo
     return tl_equal_at_start(cells, most * in->size) / in->size;
 }
 
-/* A bit that is no mask's has had its finding, and picks nothing. */
+/* A bit that no compare wrote has been reported already, so it propagates nothing. */
 static void follow_select(const tl_transfer *transfer, const tl_cell_grid *out)
 {
     const tl_cell_grid *mask = &transfer->in[0];
@@ -297,8 +331,7 @@ bool tl_apply_flow(const tl_transfer *transfer, const tl_cell_grid *out)
     case TL_FLOW_ROWS:
         for_each_input(transfer, out, follow_rows);
         return true;
-    case TL_FLOW_NONE:
-    case TL_FLOW_MIX:
+    default: /* A fill depends on its scalars, and a mix on everything. */
         taint(out, 0, 0, (size_t)out->rows * out->cols, tl_unwritten_in_any_input(transfer));
         return true;
     case TL_FLOW_COPY:
@@ -306,7 +339,7 @@ bool tl_apply_flow(const tl_transfer *transfer, const tl_cell_grid *out)
         break;
     case TL_FLOW_BITWISE:
         for_each_input(transfer, out, follow_bits);
-        tl_clear_decided_bits(transfer, out);
+        clear_absorbed_bits(transfer, out);
         break;
     case TL_FLOW_SELECT:
         follow_select(transfer, out);

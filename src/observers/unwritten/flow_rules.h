@@ -1,4 +1,5 @@
-/* The slow path: one routine for each flow class, on packed copies of the shadows. */
+/* The shadow rule of each flow class for ops on memory. They are the slow path, and work on packed
+ * copies of the shadows. */
 #ifndef TL_OBSERVERS_UNWRITTEN_FLOW_RULES_H
 #define TL_OBSERVERS_UNWRITTEN_FLOW_RULES_H
 
@@ -25,15 +26,14 @@ typedef struct tl_transfer {
     int inputs;
 } tl_transfer;
 
-static inline size_t tl_cell_count(const tl_cell_grid *lanes)
+static inline size_t tl_cell_count(const tl_cell_grid *grid)
 {
-    return (size_t)lanes->rows * lanes->cols * lanes->size;
+    return (size_t)grid->rows * grid->cols * grid->size;
 }
 
-static inline tl_cell *tl_lane(const tl_cell_grid *lanes, size_t row, size_t col)
+static inline tl_cell *tl_lane(const tl_cell_grid *grid, size_t row, size_t col)
 {
-    return lanes->is_scalar ? lanes->cells
-                            : lanes->cells + (((row * lanes->cols) + col) * lanes->size);
+    return grid->is_scalar ? grid->cells : grid->cells + (((row * grid->cols) + col) * grid->size);
 }
 
 /* The source of the first unwritten one of the cells, or TL_NO_SOURCE. */
@@ -41,6 +41,13 @@ static inline tl_source_id tl_unwritten_among(const tl_cell *cells, size_t count
 {
     size_t first = tl_written_at_start(cells, count);
     return first < count ? cells[first].read_at : TL_NO_SOURCE;
+}
+
+/* The bits of one input of a bitwise op that decide the result, whatever the other input holds. */
+static inline uint64_t tl_absorbing_bits(const tl_op *op, uint64_t value, uint64_t tainted)
+{
+    return ~tainted & ((op->identities & TL_ZERO_ABSORBS ? ~value : 0) |
+                       (op->identities & TL_ONES_ABSORB ? value : 0));
 }
 
 tl_source_id tl_unwritten_in_any_input(const tl_transfer *transfer);

@@ -4,7 +4,7 @@
 #include "observers/unwritten/scalars.h"
 #include "observers/unwritten/state.h"
 
-static tl_vf_taint *registers_of(void *state, const tl_core *core)
+static tl_register_shadows *registers_of(void *state, const tl_core *core)
 {
     return &((tl_unwritten *)state)->registers[tl_sibling_index(core)];
 }
@@ -19,21 +19,17 @@ void tl_update_topics(tl_core *core)
 {
     bool has_registers = registers_of(tl_unwritten_of(core), core)->tainted_count > 0;
     tl_arm_topics(core, &tl_unwritten_observer,
-                  TL_ON_LOADS | (core->has_taint ? TL_ON_SCALARS : 0) |
+                  (core->has_taint ? TL_ON_SCALARS | TL_ON_REGISTERS : 0) |
                       (has_registers ? TL_ON_REGISTERS : 0));
 }
 
+/* A result without storage of its own is another name for a register, and shares its shadow. */
 static unsigned subscribe(const tl_instr *instr)
 {
-    if (!tl_is_in(instr, TL_VECTOR_FUNCTION))
-        return TL_ON_SCALARS;
-    bool makes_register =
-        instr->result_count > 0 && (instr->result[0]->type.kind & (TL_VREG | TL_VMASK));
-    bool has_address = tl_first_operand_of_kind(instr, TL_ADDRESS) >= 0;
-    if (makes_register && has_address)
-        return TL_ON_SCALARS | TL_ON_LOADS;
-    bool stores = has_address && instr->result_count == 0;
-    return TL_ON_SCALARS | (makes_register || stores ? TL_ON_REGISTERS : 0);
+    bool makes_register = tl_is_in(instr, TL_VECTOR_FUNCTION) && instr->storage_size > 0 &&
+                          instr->result_count > 0 &&
+                          (instr->result[0]->type.kind & (TL_VREG | TL_VMASK));
+    return TL_ON_SCALARS | (makes_register ? TL_ON_REGISTERS : 0);
 }
 
 static bool block_begin(void *state, void *launch, tl_core *const *cores, int count)
@@ -52,22 +48,16 @@ static void block_free(void *state)
     tl_unwritten *block = state;
     tl_flows_release(&block->flows);
     for (int i = 0; i < TL_CORES_PER_BLOCK; i++)
-        tl_vf_taint_release(&block->registers[i]);
+        tl_register_shadows_release(&block->registers[i]);
 }
 
 static tl_status step_begin(void *state, tl_core *core, const tl_step *step, unsigned topics)
 {
     if (topics & TL_ON_SCALARS)
         tl_follow_scalars(core, step);
-    if (topics & (TL_ON_REGISTERS | TL_ON_LOADS))
-        tl_vf_before_step(registers_of(state, core), core, step, (topics & TL_ON_LOADS) != 0);
+    if (topics & TL_ON_REGISTERS)
+        tl_follow_registers(registers_of(state, core), core, step);
     return TL_GO_ON;
-}
-
-static void step_end(void *state, tl_core *core, const tl_step *step, unsigned topics)
-{
-    if (topics & (TL_ON_REGISTERS | TL_ON_LOADS))
-        require_memory(core, tl_vf_after_step(registers_of(state, core), core, step));
 }
 
 static bool has_pitch_to_check(const tl_call *call, int operand)
@@ -87,7 +77,7 @@ static void work_begin(void *state, tl_core *core, const tl_work *work)
     const tl_instr *instr = work->step->instr;
     if (work->call == NULL) {
         if (instr->opened->kind == TL_VECTOR_FUNCTION)
-            require_memory(core, tl_vf_taint_begin(registers_of(state, core), core));
+            require_memory(core, tl_register_shadows_begin(registers_of(state, core), core));
         return;
     }
     unsigned turns[] = {instr->touches & ~instr->writes, instr->writes};
@@ -102,7 +92,7 @@ static void work_begin(void *state, tl_core *core, const tl_work *work)
 static void register_access(void *state, tl_core *core, const tl_step *step, tl_vf_span span)
 {
     if (core->function != NULL)
-        require_memory(core, tl_vf_follow_access(registers_of(state, core), core, step, span));
+        tl_follow_register_access(registers_of(state, core), core, step, span);
 }
 
 static void element_access(void *state, tl_core *core, const tl_step *step,
@@ -118,7 +108,7 @@ static void element_access(void *state, tl_core *core, const tl_step *step,
 static void undefined_lanes(void *state, tl_core *core, const tl_step *step, const tl_vreg *lanes)
 {
     if (core->function != NULL)
-        require_memory(core, tl_vf_mark_undefined(registers_of(state, core), core, step, lanes));
+        tl_taint_undefined(registers_of(state, core), core, step, lanes);
 }
 
 static bool read_cells(void *state, tl_core *core, const tl_view *view, tl_cell *cells)
@@ -133,7 +123,6 @@ const tl_observer tl_unwritten_observer = {
     .block_begin = block_begin,
     .block_free = block_free,
     .step_begin = step_begin,
-    .step_end = step_end,
     .work_begin = work_begin,
     .register_access = register_access,
     .element_access = element_access,

@@ -47,7 +47,7 @@ static bool gather_lines(const tl_transfer *transfer, const tl_port *port, tl_sh
         for (uint32_t line = 0; line < piece.view.rows; line++) {
             if (out->source[piece.row + line] != TL_NO_SOURCE && !needs_poison)
                 continue;
-            tl_cell cell = tl_shadow_first_flaw(shadow, tl_row(&piece.view, line), bytes);
+            tl_cell cell = tl_shadow_first_marked(shadow, tl_row(&piece.view, line), bytes);
             if (cell.mask != 0)
                 return false;
             if (cell.unwritten == 0 || out->source[piece.row + line] != TL_NO_SOURCE)

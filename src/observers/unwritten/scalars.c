@@ -33,76 +33,84 @@ void tl_taint_result(tl_core *core, const tl_instr *instr, tl_source_id source)
     }
 }
 
-/* Whether it makes a scalar from scalars alone, so that its integers are no offsets. */
-static bool is_arithmetic(const tl_instr *instr)
-{
-    for (int i = 0; tl_operand_of(instr, i)->name != NULL; i++)
-        if (instr->arg[i].form == TL_ITEMS || (tl_kind_of(&instr->arg[i]) & TL_HANDLES))
-            return false;
-    return instr->result_count > 0 && instr->result[0]->type.kind == TL_SCALAR;
-}
-
-/* An array's maker keeps it in its storage, and fills each row from its first operand. */
-static void follow_new_array(const tl_core *core, const tl_step *step)
+static void follow_repeat(const tl_core *core, const tl_step *step)
 {
     const tl_instr *instr = step->instr;
     const tl_scalars *array = tl_storage(core, step);
-    const tl_value *values = &instr->arg[0];
+    const tl_value *list = instr->arg;
+    while (list->form != TL_ITEMS)
+        list++;
     size_t count = (instr->storage_size - sizeof *array) / sizeof(tl_number);
     for (size_t i = 0; i < count; i++)
-        *tl_taint_of(core, &array->items[i]) = source_of(core, &values->items[i % values->count]);
+        *tl_taint_of(core, &array->items[i]) = source_of(core, &list->items[i % list->count]);
 }
 
-/* Two indices follow the array. The item becomes the result, or else takes the data. */
-static tl_source_id follow_item(const tl_core *core, const tl_step *step, tl_source_id data)
+/* Returns the item's source. An op without a result writes its data to the item first. */
+static tl_source_id follow_item(const tl_core *core, const tl_step *step)
 {
     const tl_instr *instr = step->instr;
-    const tl_scalars *array = tl_handle_at(core, step, 0);
-    uint64_t row = tl_number_at(core, step, 1).u, col = tl_number_at(core, step, 2).u;
-    if (row >= array->shape[0] || col >= array->shape[1])
+    const tl_scalars *array = NULL;
+    const tl_value *list = NULL;
+    uint64_t index[2] = {0};
+    for (int i = 0, axis = 0; tl_operand_of(instr, i)->name != NULL; i++) {
+        uint32_t is = tl_operand_of(instr, i)->is;
+        if (is & TL_LIST)
+            list = &instr->arg[i];
+        else if (is & TL_ARRAY)
+            array = tl_handle_at(core, step, i);
+        else if (is & TL_WHOLE)
+            index[axis++] = tl_number_at(core, step, i).u;
+    }
+    if (list != NULL && index[0] < list->count)
+        return source_of(core, &list->items[index[0]]);
+    if (array == NULL || index[0] >= array->shape[0] || index[1] >= array->shape[1])
         return TL_NO_SOURCE;
-    tl_source_id *item = tl_taint_of(core, &array->items[(row * array->shape[1]) + col]);
+    tl_source_id *item = tl_taint_of(core, &array->items[(index[0] * array->shape[1]) + index[1]]);
     if (instr->result_count == 0)
-        *item = data;
+        *item = tl_unwritten_scalar_data(core, instr);
     return *item;
 }
 
-/* The source of the result of an instruction that is no arithmetic, told by its operands' kinds. */
-static tl_source_id follow_data(const tl_core *core, const tl_step *step)
+/* Reports the first tainted operand that has one of the `uses`. */
+static void require_written(tl_core *core, const tl_instr *instr, uint32_t uses, tl_sink sink)
+{
+    for (int i = 0; tl_operand_of(instr, i)->name != NULL; i++) {
+        tl_source_id source = source_of(core, &instr->arg[i]);
+        if (source != TL_NO_SOURCE && (tl_operand_of(instr, i)->is & uses)) {
+            tl_report_unwritten(core, instr, source, sink, i);
+            return;
+        }
+    }
+}
+
+/* Returns the source of the result. */
+static tl_source_id apply_flow(tl_core *core, const tl_step *step)
 {
     const tl_instr *instr = step->instr;
-    const tl_operand *operands = instr->op->family->operands;
-    tl_source_id data = tl_unwritten_scalar_data(core, instr);
-    if (instr->op->family->result == TL_ARRAY && (operands[0].is & TL_LIST)) {
-        follow_new_array(core, step);
-    } else if (operands[0].is == TL_ARRAY && operands[1].is == TL_INDEX) {
-        return follow_item(core, step, data);
-    } else if (operands[0].is == TL_INDEX && (operands[1].is & TL_LIST)) {
-        uint64_t index = tl_number_at(core, step, 0).u;
-        return index < instr->arg[1].count ? source_of(core, &instr->arg[1].items[index]) : data;
+    const tl_family *family = instr->op->family;
+    tl_source_id result = TL_NO_SOURCE;
+    if (family->flow == TL_FLOW_BRANCH) {
+        require_written(core, instr, TL_SCALAR, TL_INTO_BRANCH);
+        return result;
     }
-    return data;
+    if (family->flow == TL_FLOW_LANEWISE && family->result == TL_SCALAR) {
+        for (int i = 0; tl_operand_of(instr, i)->name != NULL; i++) {
+            tl_source_id source = source_of(core, &instr->arg[i]);
+            result = source != TL_NO_SOURCE ? source : result;
+        }
+        return result;
+    }
+    /* In every other class an integer operand is an offset or an extent. */
+    require_written(core, instr, TL_WHOLE, TL_INTO_ADDRESS);
+    if (family->flow == TL_FLOW_REPEAT)
+        follow_repeat(core, step);
+    return family->flow == TL_FLOW_ITEM ? follow_item(core, step)
+                                        : tl_unwritten_scalar_data(core, instr);
 }
 
 void tl_follow_scalars(tl_core *core, const tl_step *step)
 {
-    const tl_instr *instr = step->instr;
-    bool branches = tl_target_of(instr) >= 0, computes = !branches && is_arithmetic(instr);
-    tl_source_id result = TL_NO_SOURCE;
-    for (int i = 0; tl_operand_of(instr, i)->name != NULL; i++) {
-        tl_source_id source = source_of(core, &instr->arg[i]);
-        if (source == TL_NO_SOURCE)
-            continue;
-        if (computes) {
-            result = source;
-        } else if (branches || (tl_operand_of(instr, i)->is & TL_WHOLE)) {
-            tl_report_unwritten(core, instr, source, branches ? TL_INTO_BRANCH : TL_INTO_ADDRESS,
-                                i);
-            break;
-        }
-    }
-    if (!branches && !computes)
-        result = follow_data(core, step);
-    for (uint32_t i = 0; i < instr->result_count; i++)
+    tl_source_id result = apply_flow(core, step);
+    for (uint32_t i = 0; i < step->instr->result_count; i++)
         *tl_taint_of(core, &core->slot[step->dst[i]]) = result;
 }

@@ -251,23 +251,24 @@ bool tl_shadow_span_has_blank(tl_shadow *shadow, const tl_view *view)
     return memchr(shadow->state + first, TL_BLANK, count) != NULL;
 }
 
-tl_cell tl_shadow_first_flaw(tl_shadow *shadow, const uint8_t *first, size_t bytes)
+tl_cell tl_shadow_first_marked(tl_shadow *shadow, const uint8_t *first, size_t bytes)
 {
-    tl_cell flaw = {0};
+    tl_cell marked = {0};
     size_t at = (size_t)(first - shadow->bytes);
     for (size_t end = at + bytes, count = 0; at < end; at += count) {
         uint8_t state = shadow->state[at / GRANULE];
         count = share_of(at, end);
         if (state == TL_BLANK)
             memset(shadow->bytes + (at / GRANULE * GRANULE), TL_POISON, GRANULE);
-        if (state == TL_CLEAN || (flaw.unwritten | flaw.mask) != 0)
+        if (state == TL_CLEAN || (marked.unwritten | marked.mask) != 0)
             continue;
         if (state != TL_MIXED)
-            read_in_granule(shadow, at, 1, &flaw);
-        for (size_t i = 0; state == TL_MIXED && i < count && (flaw.unwritten | flaw.mask) == 0; i++)
-            flaw = shadow->cells[at + i];
+            read_in_granule(shadow, at, 1, &marked);
+        for (size_t i = 0; state == TL_MIXED && i < count && (marked.unwritten | marked.mask) == 0;
+             i++)
+            marked = shadow->cells[at + i];
     }
-    return flaw;
+    return marked;
 }
 
 /* Calls `visit` for each part of the view that lies in one granule, and has consecutive cells. */

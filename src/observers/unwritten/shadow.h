@@ -39,7 +39,7 @@ void tl_shadow_taint(tl_shadow *shadow, const tl_view *view, tl_source_id source
 bool tl_shadow_span_has_blank(tl_shadow *shadow, const tl_view *view);
 /* The first cell that is not clean in a run of bytes, which lies in a view that the shadow has
  * seen. It poisons the run's blank bytes. */
-tl_cell tl_shadow_first_flaw(tl_shadow *shadow, const uint8_t *first, size_t bytes);
+tl_cell tl_shadow_first_marked(tl_shadow *shadow, const uint8_t *first, size_t bytes);
 
 /* The state of the view's first byte; those of all its granules may be used. */
 uint8_t *tl_shadow_states(tl_shadow *shadow, const tl_view *view);

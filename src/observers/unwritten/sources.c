@@ -2,8 +2,9 @@
 
 #include "observers/unwritten/default_compact.h"
 
-/* From here on one entry serves an operand wherever it lies, to leave room for other lines. */
-enum { CROWDED = 96 };
+/* Once the table has this many entries, reads by one operand share an entry whatever their address.
+ */
+enum { NEARLY_FULL = 96 };
 
 tl_source_id tl_source_id_of(tl_sources *sources, const tl_source *source)
 {
@@ -12,7 +13,7 @@ tl_source_id tl_source_id_of(tl_sources *sources, const tl_source *source)
         if (known->instr != source->instr || known->operand != source->operand ||
             known->pitch != source->pitch || known->bits != source->bits)
             continue;
-        if (sources->count >= CROWDED ||
+        if (sources->count >= NEARLY_FULL ||
             (known->core == source->core && known->first_byte == source->first_byte &&
              known->end_byte == source->end_byte))
             return (tl_source_id)id;

@@ -5,19 +5,18 @@
 #include "observers/unwritten/flow.h"
 #include "observers/unwritten/observer.h"
 #include "observers/unwritten/pitches.h"
-#include "observers/unwritten/vf_lanes.h"
+#include "observers/unwritten/registers.h"
 
 /* Its topics. */
 enum {
     TL_ON_SCALARS = 1 << 0,   /* Any step, once a scalar of the core is tainted. */
-    TL_ON_REGISTERS = 1 << 1, /* A step that computes or stores a register, while one is tainted. */
-    TL_ON_LOADS = 1 << 2,     /* A step that loads a register. */
+    TL_ON_REGISTERS = 1 << 1, /* A step that gives a register, while anything is tainted. */
 };
 
 typedef struct tl_unwritten {
     tl_flows flows;
     tl_pitches pitches;
-    tl_vf_taint registers[TL_CORES_PER_BLOCK];
+    tl_register_shadows registers[TL_CORES_PER_BLOCK];
 } tl_unwritten;
 
 static inline tl_unwritten *tl_unwritten_of(const tl_core *core)

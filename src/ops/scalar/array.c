@@ -173,6 +173,7 @@ static const tl_family declaration = {
 };
 
 static const tl_family new_array = {
+    .flow = TL_FLOW_REPEAT,
     .operands = {{"values", TL_SCALAR | TL_LIST}, {"count", TL_FIXED}},
     .result = TL_ARRAY,
     .verify = verify_new,
@@ -181,6 +182,7 @@ static const tl_family new_array = {
 };
 
 static const tl_family get = {
+    .flow = TL_FLOW_ITEM,
     .operands = {{"array", TL_ARRAY}, {"index", TL_INDEX}, {"item", TL_INDEX}},
     .result = TL_SCALAR,
     .verify = verify_get,
@@ -189,6 +191,7 @@ static const tl_family get = {
 };
 
 static const tl_family set = {
+    .flow = TL_FLOW_ITEM,
     .operands = {{"array", TL_ARRAY},
                  {"index", TL_INDEX},
                  {"item", TL_INDEX},

@@ -215,6 +215,7 @@ static const tl_family jump = {
     .operands = {{"target", TL_LABEL}}, .exec = exec_jump, .also_runs = TL_ANYWHERE};
 
 static const tl_family jump_unless = {
+    .flow = TL_FLOW_BRANCH,
     .operands = {{"condition", TL_SCALAR}, {"target", TL_LABEL}},
     .verify = verify_branch,
     .exec = exec_jump_unless,
@@ -222,6 +223,7 @@ static const tl_family jump_unless = {
 };
 
 static const tl_family range_enter = {
+    .flow = TL_FLOW_BRANCH,
     .operands = {{"start", TL_INDEX}, {"stop", TL_INDEX}, {"step", TL_INDEX}, {"done", TL_LABEL}},
     .result = TL_SCALAR,
     .reassigns = true,
@@ -231,6 +233,7 @@ static const tl_family range_enter = {
 };
 
 static const tl_family range_next = {
+    .flow = TL_FLOW_BRANCH,
     .operands = {{"counter", TL_INDEX}, {"stop", TL_INDEX}, {"step", TL_INDEX}, {"body", TL_LABEL}},
     .result = TL_SCALAR,
     .reassigns = true,
@@ -250,6 +253,7 @@ static const tl_family mov = {
 };
 
 static const tl_family pick = {
+    .flow = TL_FLOW_ITEM,
     .operands = {{"index", TL_INDEX}, {"items", ANY_VALUE | TL_LIST}},
     .verify = verify_pick,
     .exec = exec_pick,

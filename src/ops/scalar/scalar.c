@@ -409,6 +409,7 @@ static bool verify_const(tl_verifier *v)
 }
 
 static const tl_family binary = {
+    .flow = TL_FLOW_LANEWISE,
     .operands = {{"lhs", TL_SCALAR}, {"rhs", TL_SCALAR}},
     .result = TL_SCALAR,
     .verify = verify_binary,
@@ -418,6 +419,7 @@ static const tl_family binary = {
 };
 
 static const tl_family bitwise = {
+    .flow = TL_FLOW_LANEWISE,
     .operands = {{"lhs", TL_INDEX}, {"rhs", TL_INDEX}},
     .result = TL_SCALAR,
     .verify = verify_binary,
@@ -427,6 +429,7 @@ static const tl_family bitwise = {
 };
 
 static const tl_family unary = {
+    .flow = TL_FLOW_LANEWISE,
     .operands = {{"x", TL_SCALAR}},
     .result = TL_SCALAR,
     .verify = verify_unary,
@@ -435,6 +438,7 @@ static const tl_family unary = {
 };
 
 static const tl_family invert = {
+    .flow = TL_FLOW_LANEWISE,
     .operands = {{"x", TL_INDEX}},
     .result = TL_SCALAR,
     .verify = verify_unary,
@@ -443,6 +447,7 @@ static const tl_family invert = {
 };
 
 static const tl_family astype = {
+    .flow = TL_FLOW_LANEWISE,
     .operands = {{"x", TL_SCALAR}, {"dtype", TL_DTYPE}},
     .result = TL_SCALAR,
     .verify = verify_astype,

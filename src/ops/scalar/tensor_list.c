@@ -145,6 +145,7 @@ static const tl_family pointer = {
 };
 
 static const tl_family dim = {
+    .flow = TL_FLOW_ADDRESS,
     .operands = {{"x", TL_POINTER}, {"i", TL_INDEX}, {"axis", TL_INDEX}},
     .result = TL_SCALAR,
     .verify = verify_dim,

@@ -12,7 +12,11 @@
 
 /* A family, from its `verify`, its `exec` and its operands. */
 #define TL_SIMT_FUNCTION(verifier, executor, ...)                                                  \
-    {.operands = {__VA_ARGS__}, .result = TL_SCALAR, .verify = (verifier), .exec = (executor)}
+    {.flow = TL_FLOW_LANEWISE,                                                                     \
+     .operands = {__VA_ARGS__},                                                                    \
+     .result = TL_SCALAR,                                                                          \
+     .verify = (verifier),                                                                         \
+     .exec = (executor)}
 
 /* Checks the scalars' dtypes, and makes that of the TL_TYPED ones the instruction's. A literal
  * takes the dtype that its place calls for, if that can hold it. */

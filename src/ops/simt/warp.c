@@ -292,7 +292,8 @@ static tl_status exec_partition(tl_core *core, const tl_step *step)
 }
 
 #define COLLECTIVE(...)                                                                            \
-    {.operands = {__VA_ARGS__},                                                                    \
+    {.flow = TL_FLOW_LANEWISE,                                                                     \
+     .operands = {__VA_ARGS__},                                                                    \
      .result = TL_SCALAR,                                                                          \
      .verify = verify_collective,                                                                  \
      .exec = exec_collective,                                                                      \
@@ -312,6 +313,7 @@ static const tl_family group_shuffle =
     COLLECTIVE({"value", TL_SCALAR}, {"rank", TL_INDEX}, {"group", TL_INDEX});
 
 static const tl_family query = {
+    .flow = TL_FLOW_LANEWISE,
     .operands = {{"group", TL_INDEX}},
     .result = TL_SCALAR,
     .verify = verify_query,
@@ -319,6 +321,7 @@ static const tl_family query = {
 };
 
 static const tl_family partition = {
+    .flow = TL_FLOW_LANEWISE,
     .operands = {{"size", TL_INDEX}, {"parent_size", TL_INDEX, "None"}},
     .result = TL_SCALAR,
     .verify = verify_partition,

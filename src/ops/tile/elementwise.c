@@ -108,8 +108,8 @@ const tl_op tl_elementwise_ops[] = {
     {"maxs", &with_scalar, TL_BINARY_MAX, TL_NUMBERS, "As maximum, with a scalar."},
     {"mins", &with_scalar, TL_BINARY_MIN, TL_NUMBERS, "As minimum, with a scalar."},
 
-    {"and_", &bitwise, TL_BINARY_AND, TL_INTS, "Store lhs & rhs in out."},
-    {"or_", &bitwise, TL_BINARY_OR, TL_INTS, "Store lhs | rhs in out."},
+    {"and_", &bitwise, TL_BINARY_AND, TL_INTS, "Store lhs & rhs in out.", TL_ZERO_ABSORBS},
+    {"or_", &bitwise, TL_BINARY_OR, TL_INTS, "Store lhs | rhs in out.", TL_ONES_ABSORB},
     {"xor", &with_tmp, TL_BINARY_XOR, TL_INTS, "Store lhs ^ rhs in out."},
     {"not_", &inversion, TL_UNARY_NOT, TL_INTS, "Store ~src in out."},
     {"shl", &binary, TL_BINARY_SHL, TL_INTS, "Store lhs << rhs in out."},

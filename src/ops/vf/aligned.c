@@ -74,15 +74,13 @@ static inline void repeat(uint8_t *to, size_t bytes, const uint8_t *element, siz
         memcpy(to + at, word, sizeof word);
 }
 
-static tl_status exec_spread(tl_core *core, const tl_step *step)
+static void spread_lanes(const load_plan *plan, uint8_t *to, const uint8_t *from)
 {
-    const load_plan *plan = step->plan;
-    const uint8_t *from = open_source(core, step, plan->bytes);
-    if (from == NULL)
-        return TL_FAILED;
-    uint8_t *to = tl_vf_result(core, step, 0);
     size_t size = plan->size, lanes = TL_VREG_BYTES / size;
     switch (plan->spread) {
+    case NORM:
+        memcpy(to, from, TL_VREG_BYTES);
+        break;
     case BRC:
         repeat(to, TL_VREG_BYTES, from, size);
         break;
@@ -91,7 +89,7 @@ static tl_status exec_spread(tl_core *core, const tl_step *step)
         tl_vf_copy_spaced(to + size, 2 * size, from, size, size, lanes / 2);
         break;
     case DINTLV:
-        tl_vf_copy_spaced(tl_vf_result(core, step, 1), size, from + size, 2 * size, size, lanes);
+        tl_vf_copy_spaced(to + TL_VREG_BYTES, size, from + size, 2 * size, size, lanes);
         tl_vf_copy_spaced(to, size, from, 2 * size, size, lanes);
         break;
     case DS:
@@ -110,7 +108,6 @@ static tl_status exec_spread(tl_core *core, const tl_step *step)
         tl_vf_copy_spaced(to, size * TL_VREG_BYTES / plan->bytes, from, size, size,
                           plan->bytes / size);
     }
-    return TL_GO_ON;
 }
 
 static tl_status exec_blocks(tl_core *core, const tl_step *step)
@@ -121,7 +118,8 @@ static tl_status exec_blocks(tl_core *core, const tl_step *step)
     for (size_t block = 0; block < TL_VREG_BLOCKS; block++, to += TL_BLOCK_BYTES) {
         tl_vf_access access = {tl_vf_moved(address, tl_number_at(core, step, BLOCK_STRIDE).i,
                                            (int64_t)block * TL_BLOCK_BYTES),
-                               TL_BLOCK_BYTES, TL_BLOCK_BYTES};
+                               TL_BLOCK_BYTES, TL_BLOCK_BYTES,
+                               .position = (int)block * TL_BLOCK_BYTES};
         if (!tl_block_is_active(tl_vmask_at(core, step, OFFSET), block))
             memset(to, 0, TL_BLOCK_BYTES);
         else if (!tl_vf_read(core, step, access, to))
@@ -130,13 +128,8 @@ static tl_status exec_blocks(tl_core *core, const tl_step *step)
     return TL_GO_ON;
 }
 
-static tl_status exec_mask(tl_core *core, const tl_step *step)
+static void spread_bits(const load_plan *plan, uint8_t *to, const uint8_t *from)
 {
-    const load_plan *plan = step->plan;
-    const uint8_t *from = open_source(core, step, plan->bytes);
-    if (from == NULL)
-        return TL_FAILED;
-    uint8_t *to = tl_vf_result(core, step, 0);
     if (plan->spread == US) {
         memset(to, 0, sizeof(tl_vmask));
         for (size_t bit = 0; bit < TL_VREG_BYTES / 2; bit++)
@@ -145,6 +138,28 @@ static tl_status exec_mask(tl_core *core, const tl_step *step)
     } else {
         tl_vf_thin_bits(to, from, (size_t)plan->bytes * 8, plan->bytes / sizeof(tl_vmask));
     }
+}
+
+static void spread_source(tl_core *core, const tl_step *step, void *to, const void *from,
+                          const void *unused)
+{
+    (void)core;
+    (void)unused;
+    if (step->instr->result[0]->type.kind == TL_VMASK)
+        spread_bits(step->plan, to, from);
+    else
+        spread_lanes(step->plan, to, from);
+}
+
+static tl_status exec_spread(tl_core *core, const tl_step *step)
+{
+    const load_plan *plan = step->plan;
+    const uint8_t *from = open_source(core, step, plan->bytes);
+    if (from == NULL)
+        return TL_FAILED;
+    if (plan->spread == DINTLV)
+        tl_vf_result(core, step, 1);
+    spread_source(core, step, tl_vf_result(core, step, 0), from, NULL);
     return TL_GO_ON;
 }
 
@@ -213,7 +228,7 @@ static bool verify_load(tl_verifier *v)
 static tl_exec_fn *select_load(const tl_instr *instr)
 {
     if (instr->result[0]->type.kind == TL_VMASK)
-        return exec_mask;
+        return exec_spread;
     if (instr->arg[MODE].constant != TL_COPY_ELEMENTS)
         return exec_blocks;
     return ((const load_plan *)instr->plan)->spread != NORM ? exec_spread : NULL;
@@ -222,6 +237,7 @@ static tl_exec_fn *select_load(const tl_instr *instr)
 static const tl_family load = {
     .pipe = TL_PIPE_V,
     .flow = TL_FLOW_GATHER,
+    .move = spread_source,
     .operands = {{"tile", TL_ADDRESS | TL_READ},
                  {"offset", TL_INDEX | TL_VMASK | TL_STEERS, "0"},
                  {"dist", TL_CHOICE, "LoadDist.NORM", &dist_enum},
@@ -231,7 +247,7 @@ static const tl_family load = {
                  {"repeat_stride", TL_INDEX | TL_KEYWORD, "0"},
                  TL_COPY_MODE_OPERAND,
                  {"is_reg", TL_FIXED | TL_KEYWORD, "True"},
-                 {"declared", TL_VMASK | TL_KEYWORD, "None"}},
+                 {"declared", TL_VMASK | TL_KEYWORD, "None", .role = TL_AS_FALLBACK}},
     .result = TL_VREG,
     .verify = verify_load,
     .exec = exec_whole,

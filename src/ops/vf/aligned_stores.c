@@ -55,7 +55,7 @@ static tl_status store_runs(tl_core *core, const tl_step *step, int64_t address,
     for (size_t first = next_byte(&bytes, 0, true); first < TL_VREG_BYTES;) {
         size_t end = next_byte(&bytes, first, false), at = first >> plan->shrink;
         tl_vf_access access = {tl_vf_moved(address, (int64_t)at, 1),
-                               (uint32_t)(end - first) >> plan->shrink, 1};
+                               (uint32_t)(end - first) >> plan->shrink, 1, .position = (int)at};
         if (!tl_vf_write(core, step, access, from + at))
             return TL_FAILED;
         first = next_byte(&bytes, end, true);
@@ -92,13 +92,23 @@ static tl_status exec_first(tl_core *core, const tl_step *step)
                        plan->size);
 }
 
+static void pack_lanes(tl_core *core, const tl_step *step, void *to, const void *from,
+                       const void *unused)
+{
+    (void)core;
+    (void)unused;
+    const store_plan *plan = step->plan;
+    size_t kept = plan->size >> plan->shrink;
+    if (plan->shrink == 0)
+        memcpy(to, from, TL_VREG_BYTES);
+    else
+        tl_vf_copy_spaced(to, kept, from, plan->size, kept, TL_VREG_BYTES / plan->size);
+}
+
 static tl_status exec_packed(tl_core *core, const tl_step *step)
 {
-    const store_plan *plan = step->plan;
-    uint8_t packed[TL_VREG_BYTES / 2];
-    size_t kept = plan->size >> plan->shrink;
-    tl_vf_copy_spaced(packed, kept, tl_vreg_at(core, step, SOURCE)->bytes, plan->size, kept,
-                      TL_VREG_BYTES / plan->size);
+    uint8_t packed[TL_VREG_BYTES];
+    pack_lanes(core, step, packed, tl_vreg_at(core, step, SOURCE), NULL);
     return store_runs(core, step, take_address(core, step), packed);
 }
 
@@ -130,21 +140,39 @@ static tl_status exec_blocks(tl_core *core, const tl_step *step)
     int64_t stride = block_stride(core, step);
     int64_t address = take_address(core, step);
     const uint8_t *from = tl_vreg_at(core, step, SOURCE)->bytes;
-    for (size_t block = 0; block < TL_VREG_BLOCKS; block++, from += TL_BLOCK_BYTES)
-        if (tl_block_is_active(tl_vmask_at(core, step, MASK), block) &&
-            !store_bytes(core, step, tl_vf_moved(address, stride, (int64_t)block * TL_BLOCK_BYTES),
-                         from, TL_BLOCK_BYTES))
+    for (int block = 0; block < TL_VREG_BLOCKS; block++) {
+        int at = block * TL_BLOCK_BYTES;
+        tl_vf_access access = {tl_vf_moved(address, stride, at), TL_BLOCK_BYTES, TL_BLOCK_BYTES,
+                               .position = at};
+        if (tl_block_is_active(tl_vmask_at(core, step, MASK), (size_t)block) &&
+            !tl_vf_write(core, step, access, from + at))
             return TL_FAILED;
+    }
     return TL_GO_ON;
+}
+
+static void interleave(tl_core *core, const tl_step *step, void *to, const void *even,
+                       const void *odd)
+{
+    (void)core;
+    size_t size = ((const store_plan *)step->plan)->size, lanes = TL_VREG_BYTES / size;
+    tl_vf_copy_spaced(to, 2 * size, even, size, size, lanes);
+    tl_vf_copy_spaced((uint8_t *)to + size, 2 * size, odd, size, size, lanes);
 }
 
 static tl_status exec_pair(tl_core *core, const tl_step *step)
 {
-    size_t size = ((const store_plan *)step->plan)->size, lanes = TL_VREG_BYTES / size;
     uint8_t both[2 * TL_VREG_BYTES];
-    tl_vf_copy_spaced(both, 2 * size, tl_vreg_at(core, step, SOURCE)->bytes, size, size, lanes);
-    tl_vf_copy_spaced(both + size, 2 * size, tl_vreg_at(core, step, ODD)->bytes, size, size, lanes);
+    interleave(core, step, both, tl_vreg_at(core, step, SOURCE), tl_vreg_at(core, step, ODD));
     return store_bytes(core, step, take_address(core, step), both, sizeof both);
+}
+
+static void pack_bits(tl_core *core, const tl_step *step, void *to, const void *from,
+                      const void *unused)
+{
+    (void)core;
+    (void)unused;
+    tl_vf_thin_bits(to, from, TL_VREG_BYTES, (size_t)1 << ((const store_plan *)step->plan)->shrink);
 }
 
 static tl_status exec_mask(tl_core *core, const tl_step *step)
@@ -157,10 +185,9 @@ static tl_status exec_mask(tl_core *core, const tl_step *step)
                 "%" PRId64 TL_HINT
                 "add the offset to the tile, as in vf.store_align(tile + n, mask)",
                 tl_name_of(step->instr, TILE), offset);
-    unsigned shrink = plan->shrink;
     uint8_t bits[sizeof(tl_vmask)];
-    tl_vf_thin_bits(bits, tl_handle_at(core, step, SOURCE), TL_VREG_BYTES, (size_t)1 << shrink);
-    return store_bytes(core, step, take_address(core, step), bits, sizeof bits >> shrink);
+    pack_bits(core, step, bits, tl_handle_at(core, step, SOURCE), NULL);
+    return store_bytes(core, step, take_address(core, step), bits, sizeof bits >> plan->shrink);
 }
 
 /* Each form's `post_update` follows its `dist`. */
@@ -195,7 +222,8 @@ static bool verify_single(tl_verifier *v)
     addressing->post_update = instr->arg[POST_UPDATE].constant != 0;
     addressing->offset = REPEAT_STRIDE;
     addressing->unit = addressing->post_update ? TL_BLOCK_BYTES : 0;
-    return true; /* The compiler drops the dist. */
+    ((store_plan *)instr->plan)->shrink = 0; /* The compiler drops the dist. */
+    return true;
 }
 
 static tl_exec_fn *select_single(const tl_instr *instr)
@@ -231,6 +259,7 @@ static bool verify_mask(tl_verifier *v)
 static const tl_family single = {
     .pipe = TL_PIPE_V,
     .flow = TL_FLOW_GATHER,
+    .move = pack_lanes,
     .operands = {{"tile", TL_ADDRESS | TL_WRITE},
                  {"src", TL_VREG},
                  TL_STEERING_MASK,
@@ -248,6 +277,7 @@ static const tl_family single = {
 static const tl_family pair = {
     .pipe = TL_PIPE_V,
     .flow = TL_FLOW_GATHER,
+    .move = interleave,
     .operands = {{"tile", TL_ADDRESS | TL_WRITE},
                  {"src_even", TL_VREG},
                  {"src_odd", TL_VREG},
@@ -262,6 +292,7 @@ static const tl_family pair = {
 static const tl_family mask = {
     .pipe = TL_PIPE_V,
     .flow = TL_FLOW_GATHER,
+    .move = pack_bits,
     .operands = {{"tile", TL_ADDRESS | TL_WRITE},
                  {"src", TL_VMASK},
                  {"offset", TL_INDEX, "0"},

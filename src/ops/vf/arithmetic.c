@@ -1,6 +1,4 @@
 /* Arithmetic on registers. */
-#include <string.h>
-
 #include "ir/releases.h"
 #include "ops/vf/lanewise.h"
 
@@ -25,7 +23,7 @@ static bool verify_function(tl_verifier *v)
                                        [TL_UNARY_LOG] = TL_UNARY_LOG_PRECISE};
     if (!tl_vf_verify_unary(v))
         return false;
-    tl_vf_lanes *plan = v->instr->plan;
+    tl_vf_lanewise_plan *plan = v->instr->plan;
     if (keeps_subnormals(v, FIRST + 1, plan->kernel == TL_UNARY_SQRT))
         plan->kernel = (int)precise[plan->kernel];
     return true;
@@ -35,7 +33,7 @@ static bool verify_log_in_base(tl_verifier *v)
 {
     if (!tl_vf_verify_unary(v))
         return false;
-    ((tl_vf_lanes *)v->instr->plan)->kernel =
+    ((tl_vf_lanewise_plan *)v->instr->plan)->kernel =
         keeps_subnormals(v, FIRST + 1, false) ? TL_UNARY_LOG_PRECISE : TL_UNARY_LOG;
     return true;
 }
@@ -49,7 +47,7 @@ static bool verify_division(tl_verifier *v)
 static tl_status exec_log_in_base(tl_core *core, const tl_step *step)
 {
     static const double inverse_log[] = {1.4426950408889634, 0.4342944819032518};
-    const tl_vf_lanes *plan = step->plan;
+    const tl_vf_lanewise_plan *plan = step->plan;
     tl_vreg *out = tl_vf_result(core, step, 0), factor;
     tl_number inverse = {.f = inverse_log[step->instr->op->kernel]};
     uint64_t element = 0;
@@ -60,26 +58,14 @@ static tl_status exec_log_in_base(tl_core *core, const tl_step *step)
     return tl_vf_finish_arithmetic(core, step, out);
 }
 
-/* All the bits of those lanes of a word whose sign bit is set. */
-static inline uint32_t negative_lanes(uint32_t word, unsigned lane_bits)
-{
-    uint32_t signs = word & (lane_bits == 32 ? 0x80000000U : 0x80008000U);
-    return signs | (signs - (signs >> (lane_bits - 1)));
-}
-
 /* The sign bit decides, so +0 passes whatever the slope, and -0 is multiplied. */
 static tl_status exec_sloped_relu(tl_core *core, const tl_step *step)
 {
-    const tl_vf_lanes *plan = step->plan;
+    const tl_vf_lanewise_plan *plan = step->plan;
     const tl_vreg *src = tl_vreg_at(core, step, FIRST);
     tl_vreg *out = tl_vf_result(core, step, 0);
     tl_vf_binary(core, TL_BINARY_MUL, plan->dtype, out, src, tl_vf_input(core, step, SECOND));
-    uint32_t plain[TL_VREG_BYTES / 4], scaled[TL_VREG_BYTES / 4];
-    memcpy(plain, src, sizeof plain);
-    memcpy(scaled, out, sizeof scaled);
-    for (size_t i = 0; i < TL_VREG_BYTES / 4; i++)
-        plain[i] ^= (plain[i] ^ scaled[i]) & negative_lanes(plain[i], 8 * plan->size);
-    memcpy(out, plain, sizeof plain);
+    tl_vf_kernels(core)->restore_positive(out, src, plan->size);
     return tl_vf_finish_arithmetic(core, step, out);
 }
 
@@ -95,6 +81,7 @@ static tl_status exec_abs_sub(tl_core *core, const tl_step *step)
 #define APPROXIMATED(selector, verifier, executor, ...)                                            \
     {                                                                                              \
         .pipe = TL_PIPE_V,                                                                         \
+        .flow = TL_FLOW_LANEWISE,                                                                  \
         .operands = {__VA_ARGS__,                                                                  \
                      TL_MASK_OPERAND,                                                              \
                      TL_VF_MODE,                                                                   \
@@ -114,13 +101,14 @@ static const tl_family unary = TL_VF_MASKED(tl_vf_verify_unary, tl_vf_exec_unary
 static const tl_family function = APPROXIMATED(NULL, verify_function, tl_vf_exec_unary, SOURCE);
 static const tl_family log_in_base =
     APPROXIMATED(NULL, verify_log_in_base, exec_log_in_base, SOURCE);
-static const tl_family binary =
-    TL_VF_SELECTING(tl_vf_select_binary, tl_vf_verify_binary, tl_vf_exec_binary, TWO_SOURCES);
+static const tl_family binary = TL_VF_SELECTING(
+    TL_FLOW_LANEWISE, tl_vf_select_binary, tl_vf_verify_binary, tl_vf_exec_binary, TWO_SOURCES);
 static const tl_family division =
     APPROXIMATED(tl_vf_select_binary, verify_division, tl_vf_exec_binary, TWO_SOURCES);
 static const tl_family abs_sub = TL_VF_MASKED(tl_vf_verify_binary, exec_abs_sub, TWO_SOURCES);
-static const tl_family with_scalar = TL_VF_SELECTING(
-    tl_vf_select_binary, tl_vf_verify_binary, tl_vf_exec_binary, SOURCE, {"scalar", TL_SCALAR});
+static const tl_family with_scalar =
+    TL_VF_SELECTING(TL_FLOW_LANEWISE, tl_vf_select_binary, tl_vf_verify_binary, tl_vf_exec_binary,
+                    SOURCE, {"scalar", TL_SCALAR});
 static const tl_family leaky_relu =
     TL_VF_MASKED(tl_vf_verify_binary, exec_sloped_relu, SOURCE, {"scalar", TL_SCALAR});
 static const tl_family prelu =
@@ -131,8 +119,8 @@ static const tl_family prelu =
 
 const tl_op tl_vf_arithmetic_ops[] = {
     {"vf.add", &binary, TL_BINARY_ADD, TL_NUMBERS, "Return src0 + src1."},
-    {"vf.sub", &binary, TL_BINARY_SUB, TL_NUMBERS, "Return src0 - src1."},
-    {"vf.mul", &binary, TL_BINARY_MUL, TL_VF_FACTORS, "Return src0 * src1."},
+    {"vf.sub", &binary, TL_BINARY_SUB, TL_NUMBERS, "Return src0 - src1.", TL_SELF_CANCELS},
+    {"vf.mul", &binary, TL_BINARY_MUL, TL_VF_FACTORS, "Return src0 * src1.", TL_ZERO_ABSORBS},
     {"vf.div", &division, TL_BINARY_DIV, TL_VF_FACTORS & ~TL_DT(BF16),
      "Return src0 / src1. Integers truncate." FLUSHES},
     {"vf.max", &binary, TL_BINARY_MAX, TL_NUMBERS, "Return the larger of each pair of lanes."},
@@ -140,7 +128,8 @@ const tl_op tl_vf_arithmetic_ops[] = {
     {"vf.abs_sub", &abs_sub, 0, REALS | TL_DT(INT64), "Return |src0 - src1|."},
     {"vf.adds", &with_scalar, TL_BINARY_ADD, TL_NUMBERS, "Return src + scalar."},
     {"vf.subs", &with_scalar, TL_BINARY_SUB, TL_NUMBERS, "Return src - scalar."},
-    {"vf.muls", &with_scalar, TL_BINARY_MUL, TL_VF_FACTORS, "Return src * scalar."},
+    {"vf.muls", &with_scalar, TL_BINARY_MUL, TL_VF_FACTORS, "Return src * scalar.",
+     TL_ZERO_ABSORBS},
     {"vf.maxs", &with_scalar, TL_BINARY_MAX, TL_NUMBERS, "Return src, raised to the scalar."},
     {"vf.mins", &with_scalar, TL_BINARY_MIN, TL_NUMBERS, "Return src, lowered to the scalar."},
     {"vf.abs", &unary, TL_UNARY_ABS, TL_SIGNED_INTS | REALS, "Return |src|."},

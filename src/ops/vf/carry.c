@@ -68,6 +68,7 @@ static tl_status exec_product(tl_core *core, const tl_step *step)
 #define WITH_CARRY(name)                                                                           \
     {                                                                                              \
         .pipe = TL_PIPE_V,                                                                         \
+        .flow = TL_FLOW_LANEWISE,                                                                  \
         .operands = {{"src0", TL_VF_SOURCE},                                                       \
                      {"src1", TL_VREG},                                                            \
                      {name, TL_VMASK},                                                             \
@@ -83,6 +84,7 @@ static const tl_family with_borrow = WITH_CARRY("borrow_src");
 
 static const tl_family long_product = {
     .pipe = TL_PIPE_V,
+    .flow = TL_FLOW_LANEWISE,
     .operands = {{"src0", TL_VF_SOURCE}, {"src1", TL_VREG}, TL_MASK_OPERAND, TL_VF_MODE},
     .result = TL_VREG,
     .verify = verify_product,
@@ -97,6 +99,7 @@ const tl_op tl_vf_carry_ops[] = {
     {"vf.subc", &with_borrow, TL_BINARY_SUB, WORDS,
      "Return the carry, as a mask, and src0 + ~src1 + borrow_src. In both masks a set lane means "
      "that nothing is borrowed."},
-    {"vf.mull", &long_product, 0, WORDS, "Return the low and the high half of src0 * src1."},
+    {"vf.mull", &long_product, 0, WORDS, "Return the low and the high half of src0 * src1.",
+     TL_ZERO_ABSORBS},
     {0},
 };

@@ -82,9 +82,32 @@ static bool plan_step(const tl_verifier *v, cast_plan *plan, tl_conversion how, 
     return true;
 }
 
+/* The lanes of casts that run one after another, of which those that widen come first. */
+static void lay_out_lanes(tl_lane_layout *lanes, const cast_plan *steps, size_t count)
+{
+    size_t from = 0, to = 0;
+    lanes->tested = 0;
+    if (count == 0)
+        return;
+    for (size_t i = 0; i < count; i++)
+        from += steps[i].from.offset;
+    lanes->read = tl_lane_bytes(from, steps[0].from.size);
+    for (const cast_plan *step = steps; step < steps + count; step++) {
+        lanes->size = step->to.slot > lanes->size ? (uint8_t)step->to.slot : lanes->size;
+        lanes->tested |= tl_lane_bytes(from + to, 1);
+        from -= step->from.offset;
+        to += step->to.offset;
+    }
+    lanes->written = tl_lane_bytes(to, steps[count - 1].to.size);
+}
+
 static bool plan_cast(tl_verifier *v, tl_conversion how, int64_t layout)
 {
-    return plan_step(v, tl_plan(v, sizeof(cast_plan)), how, layout) && tl_yield_vreg(v, how.to);
+    cast_plan *plan = tl_plan(v, sizeof *plan);
+    if (!plan_step(v, plan, how, layout) || !tl_yield_vreg(v, how.to))
+        return false;
+    lay_out_lanes(&v->instr->lanes, plan, 1);
+    return true;
 }
 
 static tl_saturation saturation_of(const tl_core *core, const cast_plan *plan)
@@ -231,7 +254,10 @@ static bool plan_chain(tl_verifier *v, tl_conversion whole)
             return false;
         choose_saturation(v, step);
     }
-    return tl_yield_vreg(v, whole.to);
+    if (!tl_yield_vreg(v, whole.to))
+        return false;
+    lay_out_lanes(&v->instr->lanes, chain->steps, chain->count);
+    return true;
 }
 
 static bool verify_astype(tl_verifier *v)
@@ -317,6 +343,7 @@ static tl_status exec_bit_cast(tl_core *core, const tl_step *step)
 
 static const tl_family astype = {
     .pipe = TL_PIPE_V,
+    .flow = TL_FLOW_LANEWISE,
     .operands = {{"src", TL_VREG},
                  TL_MASK_OPERAND,
                  {"dtype", TL_DTYPE},
@@ -332,6 +359,7 @@ static const tl_family astype = {
 
 static const tl_family to_whole = {
     .pipe = TL_PIPE_V,
+    .flow = TL_FLOW_LANEWISE,
     .operands = {{"src", TL_VREG, .dtypes = TL_FLOATS}, TL_MASK_OPERAND, TL_VF_MODE, ROUND_OPERAND},
     .result = TL_VREG,
     .verify = verify_truncate,
@@ -340,6 +368,7 @@ static const tl_family to_whole = {
 
 static const tl_family scaled = {
     .pipe = TL_PIPE_V,
+    .flow = TL_FLOW_LANEWISE,
     .operands = {{"src", TL_VREG, .dtypes = TL_DT(FP32)},
                  {"scalar", TL_SCALAR},
                  TL_MASK_OPERAND,
@@ -352,6 +381,7 @@ static const tl_family scaled = {
 
 static const tl_family bit_cast = {
     .pipe = TL_PIPE_V,
+    .flow = TL_FLOW_COPY,
     .operands = {{"src", TL_VREG}, {"dtype", TL_DTYPE, "DT_FP32"}},
     .result = TL_VREG,
     .verify = verify_bit_cast,

@@ -50,7 +50,7 @@ static bool verify_compare(tl_verifier *v)
 
 static tl_status exec_compare(tl_core *core, const tl_step *step)
 {
-    const tl_vf_lanes *plan = step->plan;
+    const tl_vf_lanewise_plan *plan = step->plan;
     const tl_vreg *rhs = tl_vf_input(core, step, RHS);
     compare_lanes(core, plan->kernel, plan->dtype, tl_vf_result(core, step, 0),
                   tl_vreg_at(core, step, LHS), rhs, tl_vmask_at(core, step, MASK));
@@ -59,7 +59,7 @@ static tl_status exec_compare(tl_core *core, const tl_step *step)
 
 static tl_status exec_select(tl_core *core, const tl_step *step)
 {
-    const tl_vf_lanes *plan = step->plan;
+    const tl_vf_lanewise_plan *plan = step->plan;
     tl_vf_kernels(core)->select(tl_vf_result(core, step, 0), tl_vreg_at(core, step, LHS),
                                 tl_vreg_at(core, step, RHS), tl_vmask_at(core, step, MASK),
                                 plan->size);
@@ -77,13 +77,15 @@ static bool verify_select(tl_verifier *v)
 {
     if (!tl_vf_require_one_kind(v, LHS, RHS))
         return false;
-    if (tl_type_of(v->instr, LHS)->kind == TL_VREG)
-        return tl_vf_verify_unary(v);
-    return tl_yield_vmask(v, v->instr->dtype);
+    bool is_valid = tl_type_of(v->instr, LHS)->kind == TL_VREG ? tl_vf_verify_unary(v)
+                                                               : tl_yield_vmask(v, v->instr->dtype);
+    v->instr->lanes.fallback = TL_BIT(RHS);
+    return is_valid;
 }
 
 static const tl_family comparison = {
     .pipe = TL_PIPE_V,
+    .flow = TL_FLOW_COMPARE,
     .operands = {{"a", TL_VREG},
                  {"b", TL_VREG | TL_SCALAR},
                  TL_MASK_OPERAND,
@@ -100,8 +102,9 @@ static tl_exec_fn *select_selection(const tl_instr *instr)
 
 static const tl_family selection = {
     .pipe = TL_PIPE_V,
+    .flow = TL_FLOW_SELECT,
     .operands = {{"src0", TL_VF_SOURCE | TL_VMASK},
-                 {"src1", TL_VREG | TL_VMASK},
+                 {"src1", TL_VREG | TL_VMASK, .role = TL_AS_FALLBACK},
                  TL_MASK_OPERAND,
                  TL_VF_MODE},
     .result = TL_VREG,

@@ -118,6 +118,7 @@ static tl_status exec_histogram(tl_core *core, const tl_step *step)
 
 static const tl_family arange = {
     .pipe = TL_PIPE_V,
+    .flow = TL_FLOW_LANEWISE,
     .operands = {{"start", TL_SCALAR},
                  {"dtype", TL_DTYPE},
                  {"index_order", TL_CHOICE, "IndexOrder.INCREASE_ORDER", &order_enum}},
@@ -128,6 +129,7 @@ static const tl_family arange = {
 
 static const tl_family unsqueeze = {
     .pipe = TL_PIPE_V,
+    .flow = TL_FLOW_PREFIX,
     .operands = {TL_MASK_OPERAND, {"dtype", TL_DTYPE, "None"}},
     .result = TL_VREG,
     .verify = verify_unsqueeze,
@@ -139,7 +141,12 @@ static const tl_family unsqueeze = {
 
 static const tl_family histogram = {
     .pipe = TL_PIPE_V,
-    .operands = {{"src", TL_VREG}, TL_MASK_OPERAND, BIN_OPERAND, HIST_OPERAND, TL_PREVIOUS_OPERAND},
+    .flow = TL_FLOW_HISTOGRAM,
+    .operands = {{"src", TL_VREG | TL_STEERS},
+                 TL_MASK_OPERAND,
+                 BIN_OPERAND,
+                 HIST_OPERAND,
+                 TL_PREVIOUS_AS(TL_AS_DATA)},
     .result = TL_VREG,
     .verify = verify_histogram,
     .exec = exec_histogram,
@@ -147,8 +154,9 @@ static const tl_family histogram = {
 
 static const tl_family histogram_onto = {
     .pipe = TL_PIPE_V,
+    .flow = TL_FLOW_HISTOGRAM,
     .operands = {{"dst", TL_VREG, .dtypes = TL_DT(UINT16)},
-                 {"src", TL_VREG},
+                 {"src", TL_VREG | TL_STEERS},
                  TL_MASK_OPERAND,
                  BIN_OPERAND,
                  HIST_OPERAND},

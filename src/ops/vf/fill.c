@@ -11,17 +11,23 @@ enum { SOURCE, MASK, DTYPE, MODE, POSITION };
 
 static tl_status finish_if_masked(tl_core *core, const tl_step *step, tl_vreg *out)
 {
-    const tl_vf_lanes *plan = step->plan;
+    const tl_vf_lanewise_plan *plan = step->plan;
     return plan->mask < 0 ? TL_GO_ON : tl_vf_finish(core, step, out);
+}
+
+static void repeat_lane(tl_core *core, const tl_step *step, void *to, const void *from,
+                        const void *unused)
+{
+    (void)unused;
+    const tl_vf_lanewise_plan *plan = step->plan;
+    size_t at = step->instr->arg[POSITION].constant == HIGHEST ? TL_VREG_BYTES - plan->size : 0;
+    tl_vf_kernels(core)->repeat(to, tl_vf_repeated((const uint8_t *)from + at, plan->size));
 }
 
 static tl_status exec_full(tl_core *core, const tl_step *step)
 {
-    const tl_vf_lanes *plan = step->plan;
-    size_t at = step->instr->arg[POSITION].constant == HIGHEST ? TL_VREG_BYTES - plan->size : 0;
     tl_vreg *out = tl_vf_result(core, step, 0);
-    tl_vf_kernels(core)->repeat(
-        out, tl_vf_repeated(tl_vf_input(core, step, SOURCE)->bytes + at, plan->size));
+    repeat_lane(core, step, out, tl_vf_input(core, step, SOURCE), NULL);
     return finish_if_masked(core, step, out);
 }
 
@@ -65,15 +71,19 @@ static bool verify_move(tl_verifier *v)
         return false;
     if (tl_type_of(v->instr, 0)->kind == TL_VREG)
         return tl_vf_verify_unary(v);
-    return tl_yield_vmask(v, v->instr->dtype);
+    bool is_valid = tl_yield_vmask(v, v->instr->dtype);
+    v->instr->lanes.fallback = source_of(v->instr) > 0 ? TL_BIT(0) : 0;
+    return is_valid;
 }
 
 #define MERGING {"mode", TL_CHOICE, "MergeMode.MERGING", &tl_merge_mode_enum}
 
 static const tl_family full = {
     .pipe = TL_PIPE_V,
+    .flow = TL_FLOW_GATHER,
+    .move = repeat_lane,
     .operands = {{"src", TL_SCALAR | TL_VREG},
-                 {"preg", TL_VMASK, "None"},
+                 {"preg", TL_VMASK, "None", .role = TL_AS_PREDICATE},
                  {"dtype", TL_DTYPE, "None"},
                  TL_VF_MODE,
                  {"pos", TL_CHOICE, "DuplicatePos.LOWEST", &position_enum},
@@ -90,8 +100,9 @@ static tl_exec_fn *select_move(const tl_instr *instr)
 
 static const tl_family move = {
     .pipe = TL_PIPE_V,
+    .flow = TL_FLOW_SELECT,
     .operands = {{"src", TL_VF_SOURCE | TL_VMASK},
-                 {"preg", TL_VMASK, "None"},
+                 {"preg", TL_VMASK, "None", .role = TL_AS_PREDICATE},
                  MERGING,
                  TL_PREVIOUS_OPERAND},
     .result = TL_VREG,
@@ -102,7 +113,8 @@ static const tl_family move = {
 
 static const tl_family merge = {
     .pipe = TL_PIPE_V,
-    .operands = {{"dst", TL_VREG | TL_VMASK},
+    .flow = TL_FLOW_SELECT,
+    .operands = {{"dst", TL_VREG | TL_VMASK, .role = TL_AS_FALLBACK},
                  {"src", TL_VF_SOURCE | TL_VMASK},
                  TL_MASK_OPERAND,
                  MERGING},

@@ -8,6 +8,8 @@
 static bool yield_register(tl_verifier *v, tl_kind kind, tl_dtype dtype)
 {
     v->instr->storage_size = (v->yielded + 1) * TL_VREG_BYTES;
+    uint8_t size = (uint8_t)tl_dtype_size(dtype), all = tl_lane_bytes(0, size);
+    v->instr->lanes = (tl_lane_layout){.size = size, .read = all, .written = all, .tested = 1};
     return tl_yield(v, (tl_type){.kind = kind, .dtype = dtype});
 }
 
@@ -32,10 +34,21 @@ uint8_t *tl_vf_memory_checked(tl_core *core, const tl_step *step, const tl_vf_ac
         return NULL;
     }
     uint32_t first = (uint32_t)access->address;
-    tl_vf_span span = {first, first + access->bytes, access->operand, access->writes};
+    tl_vf_span span = {first, first + access->bytes, access->operand, access->writes,
+                       (int16_t)access->position};
     if (tl_is_observed(core) && access->bytes > 0 && !tl_emit_register_access(core, step, span))
         return NULL;
     return buffer->base + first;
+}
+
+tl_status tl_vf_exec_move(tl_core *core, const tl_step *step)
+{
+    const tl_instr *instr = step->instr;
+    if (instr->result_count > 1)
+        tl_vf_result(core, step, 1);
+    instr->op->family->move(core, step, tl_vf_result(core, step, 0), tl_handle_at(core, step, 0),
+                            tl_kind_of(&instr->arg[1]) ? tl_handle_at(core, step, 1) : NULL);
+    return TL_GO_ON;
 }
 
 void tl_vf_undefine(tl_core *core, const tl_step *step, tl_vreg *out, const tl_vmask *mask,

@@ -21,7 +21,7 @@ static bool verify_explicit(tl_verifier *v)
 static tl_status exec_onto_nothing(tl_core *core, const tl_step *step)
 {
     static const tl_vmask none;
-    const tl_vf_lanes *plan = step->plan;
+    const tl_vf_lanewise_plan *plan = step->plan;
     tl_vreg *out = tl_vf_result(core, step, 0);
     bool zeroes = plan->kept != TL_VF_UNASSIGNED;
     *out = tl_vf_zeros;
@@ -43,7 +43,7 @@ static bool verify_implicit(tl_verifier *v)
 
 static tl_status mul_add(tl_core *core, const tl_step *step, int destination, int first)
 {
-    const tl_vf_lanes *plan = step->plan;
+    const tl_vf_lanewise_plan *plan = step->plan;
     tl_plane dst = tl_vf_plane(tl_vreg_at(core, step, destination));
     tl_plane last = tl_vf_plane(tl_vf_input(core, step, first + 1));
     tl_vreg *out = tl_vf_result(core, step, 0);
@@ -114,11 +114,19 @@ static bool verify_exp_sub(tl_verifier *v)
                          instr->arg[DTYPE].text);
     if (instr->arg[LAYOUT].constant > 1)
         return tl_refuse(v, TL_INVALID_ARGUMENT, "layout must be CastLayout.ZERO or ONE");
-    return tl_yield_vreg(v, TL_FP32) && tl_vf_plan_lanes(v, TL_FP32, TL_VF_NO_OPERAND);
+    if (!tl_yield_vreg(v, TL_FP32))
+        return false;
+    if (instr->dtype == TL_FP16) {
+        size_t offset = 2 * (size_t)instr->arg[LAYOUT].constant;
+        instr->lanes.read = tl_lane_bytes(offset, 2);
+        instr->lanes.tested = tl_lane_bytes(offset, 1);
+    }
+    return tl_vf_plan_lanes(v, TL_FP32, TL_VF_NO_OPERAND);
 }
 
 static const tl_family exp_sub = {
     .pipe = TL_PIPE_V,
+    .flow = TL_FLOW_LANEWISE,
     .operands = {{"src0", TL_VF_SOURCE},
                  {"src1", TL_VF_SOURCE},
                  TL_MASK_OPERAND,
@@ -133,16 +141,27 @@ static const tl_family exp_sub = {
 #define INTO_FIRST(...)                                                                            \
     {                                                                                              \
         .pipe = TL_PIPE_V,                                                                         \
+        .flow = TL_FLOW_LANEWISE,                                                                  \
         .operands = {{"dst", TL_VREG}, __VA_ARGS__, TL_MASK_OPERAND, TL_VF_MODE},                  \
         .result = TL_VREG,                                                                         \
         .verify = verify_explicit,                                                                 \
         .exec = exec_explicit,                                                                     \
     }
 
-static const tl_family into_target = TL_VF_SELECTING(
-    select_implicit, verify_implicit, exec_implicit, {"src0", TL_VF_SOURCE}, {"src1", TL_VREG});
-static const tl_family scaled_into_target = TL_VF_SELECTING(
-    select_implicit, verify_implicit, exec_implicit, {"src", TL_VF_SOURCE}, {"scalar", TL_SCALAR});
+#define INTO_TARGET(...)                                                                           \
+    {                                                                                              \
+        .pipe = TL_PIPE_V,                                                                         \
+        .flow = TL_FLOW_LANEWISE,                                                                  \
+        .operands = {__VA_ARGS__, TL_MASK_OPERAND, TL_VF_MODE, TL_PREVIOUS_AS(TL_AS_DATA)},        \
+        .result = TL_VREG,                                                                         \
+        .verify = verify_implicit,                                                                 \
+        .exec = exec_implicit,                                                                     \
+        .select = select_implicit,                                                                 \
+    }
+
+static const tl_family into_target = INTO_TARGET({"src0", TL_VF_SOURCE}, {"src1", TL_VREG});
+static const tl_family scaled_into_target =
+    INTO_TARGET({"src", TL_VF_SOURCE}, {"scalar", TL_SCALAR});
 static const tl_family into_first = INTO_FIRST({"src0", TL_VF_SOURCE}, {"src1", TL_VREG});
 static const tl_family scaled_into_first = INTO_FIRST({"src", TL_VF_SOURCE}, {"scalar", TL_SCALAR});
 

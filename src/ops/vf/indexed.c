@@ -31,8 +31,8 @@ static tl_status move_lanes(tl_core *core, const tl_step *step, uint8_t *lanes, 
         uint64_t element = index_at(tl_vreg_at(core, step, index), lane, plan->index_size);
         tl_vf_access access = {tl_vf_moved(base, element > INT64_MAX ? INT64_MAX : (int64_t)element,
                                            (int64_t)plan->size),
-                               (uint32_t)plan->size, 1};
-        uint8_t *at = lanes + (lane * plan->lane_size);
+                               (uint32_t)plan->size, 1, .position = (int)(lane * plan->lane_size)};
+        uint8_t *at = lanes + access.position;
         if (index == SCATTER_INDEX ? !tl_vf_write(core, step, access, at)
                                    : !tl_vf_read(core, step, access, at))
             return TL_FAILED;
@@ -56,7 +56,8 @@ static tl_status exec_gather_blocks(tl_core *core, const tl_step *step)
     for (size_t block = 0; block < TL_VREG_BLOCKS; block++, to += TL_BLOCK_BYTES) {
         int64_t offset = (int64_t)index_at(tl_vreg_at(core, step, INDEX), block, 4);
         tl_vf_access access = {tl_vf_moved(tl_number_at(core, step, SOURCE).i, offset, 1),
-                               TL_BLOCK_BYTES, TL_BLOCK_BYTES};
+                               TL_BLOCK_BYTES, TL_BLOCK_BYTES,
+                               .position = (int)block * TL_BLOCK_BYTES};
         if (tl_block_is_active(tl_vmask_at(core, step, MASK), block) &&
             !tl_vf_read(core, step, access, to))
             return TL_FAILED;
@@ -64,15 +65,15 @@ static tl_status exec_gather_blocks(tl_core *core, const tl_step *step)
     return TL_GO_ON;
 }
 
-static tl_status exec_shuffle(tl_core *core, const tl_step *step)
+static void shuffle_lanes(tl_core *core, const tl_step *step, void *to, const void *from,
+                          const void *unused)
 {
+    (void)unused;
     size_t size = tl_dtype_size(step->dtype), lanes = TL_VREG_BYTES / size;
-    uint8_t *to = tl_vf_result(core, step, 0);
     for (size_t lane = 0; lane < lanes; lane++) {
-        size_t from = index_at(tl_vreg_at(core, step, INDEX), lane, size) & (lanes - 1);
-        memcpy(to + (lane * size), tl_vreg_at(core, step, SOURCE)->bytes + (from * size), size);
+        size_t index = index_at(tl_vreg_at(core, step, INDEX), lane, size) & (lanes - 1);
+        memcpy((uint8_t *)to + (lane * size), (const uint8_t *)from + (index * size), size);
     }
-    return TL_GO_ON;
 }
 
 /* `widths` is the sum of the sizes that an index may have. */
@@ -139,10 +140,11 @@ static const tl_family gather = {
 static const tl_family shuffle = {
     .pipe = TL_PIPE_V,
     .flow = TL_FLOW_GATHER,
+    .move = shuffle_lanes,
     .operands = {{"src", TL_VREG}, {"index", TL_VREG | TL_STEERS}},
     .result = TL_VREG,
     .verify = verify_shuffle,
-    .exec = exec_shuffle,
+    .exec = tl_vf_exec_move,
 };
 
 static const tl_family scatter = {

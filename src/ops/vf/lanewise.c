@@ -55,7 +55,7 @@ static bool require_fit(const tl_verifier *v, const tl_register *scalar, tl_dtyp
     return tl_require_fit(v, &whole, dtype);
 }
 
-static bool plan_scalar(tl_verifier *v, tl_vf_lanes *plan)
+static bool plan_scalar(tl_verifier *v, tl_vf_lanewise_plan *plan)
 {
     const tl_register *scalar = v->instr->arg[plan->scalar].reg;
     if (!tl_dtype_in(plan->dtype, TL_SCALAR_DTYPES))
@@ -77,21 +77,22 @@ static bool plan_scalar(tl_verifier *v, tl_vf_lanes *plan)
 bool tl_vf_plan_lanes(tl_verifier *v, tl_dtype dtype, int scalar)
 {
     const tl_instr *instr = v->instr;
-    tl_vf_lanes *plan = tl_plan(v, sizeof *plan);
+    tl_vf_lanewise_plan *plan = tl_plan(v, sizeof *plan);
     bool has_scalar = scalar >= 0 && tl_kind_of(&instr->arg[scalar]) == TL_SCALAR;
-    *plan = (tl_vf_lanes){.firsts = tl_lane_bits(tl_dtype_size(dtype)),
-                          .kernel = instr->op->kernel,
-                          .dtype = dtype,
-                          .size = (uint32_t)tl_dtype_size(dtype),
-                          .scalar = has_scalar ? scalar : TL_VF_NO_OPERAND,
-                          .mask = given_operand(instr, "preg"),
-                          .kept = kept_operand(instr)};
+    *plan = (tl_vf_lanewise_plan){.firsts = tl_lane_bits(tl_dtype_size(dtype)),
+                                  .kernel = instr->op->kernel,
+                                  .dtype = dtype,
+                                  .size = (uint32_t)tl_dtype_size(dtype),
+                                  .scalar = has_scalar ? scalar : TL_VF_NO_OPERAND,
+                                  .mask = given_operand(instr, "preg"),
+                                  .kept = kept_operand(instr)};
+    v->instr->lanes.fallback = plan->kept >= 0 ? (uint16_t)TL_BIT(plan->kept) : 0;
     return !has_scalar || plan_scalar(v, plan);
 }
 
 const tl_vreg *tl_vf_spread_scalar(tl_core *core, const tl_step *step)
 {
-    const tl_vf_lanes *plan = step->plan;
+    const tl_vf_lanewise_plan *plan = step->plan;
     tl_vreg *spread = (tl_vreg *)tl_storage(core, step) + 1;
     tl_vf_kernels(core)->repeat(
         spread, repeated_number(tl_number_at(core, step, plan->scalar),
@@ -130,7 +131,7 @@ bool tl_vf_require_one_kind(const tl_verifier *v, int a, int b)
 
 void tl_vf_replace_inactive(tl_core *core, const tl_step *step, tl_vreg *out)
 {
-    const tl_vf_lanes *plan = step->plan;
+    const tl_vf_lanewise_plan *plan = step->plan;
     const tl_vreg *kept = plan->kept < 0 ? &tl_vf_zeros : tl_vreg_at(core, step, plan->kept);
     const tl_vmask *mask = tl_vmask_at(core, step, plan->mask);
     if (plan->kept == TL_VF_UNASSIGNED)
@@ -161,7 +162,7 @@ void tl_vf_binary(const tl_core *core, tl_binary op, tl_dtype dtype, tl_vreg *ou
 
 tl_status tl_vf_exec_unary(tl_core *core, const tl_step *step)
 {
-    const tl_vf_lanes *plan = step->plan;
+    const tl_vf_lanewise_plan *plan = step->plan;
     tl_vreg *out = tl_vf_result(core, step, 0);
     tl_vf_unary(core, plan->kernel, plan->dtype, out, tl_vreg_at(core, step, 0));
     return plan->kernel == TL_UNARY_NOT ? tl_vf_finish(core, step, out)
@@ -170,7 +171,7 @@ tl_status tl_vf_exec_unary(tl_core *core, const tl_step *step)
 
 __attribute__((noinline)) tl_status tl_vf_exec_binary(tl_core *core, const tl_step *step)
 {
-    const tl_vf_lanes *plan = step->plan;
+    const tl_vf_lanewise_plan *plan = step->plan;
     tl_vreg *out = tl_vf_result(core, step, 0);
     tl_vf_binary(core, plan->kernel, plan->dtype, out, tl_vreg_at(core, step, 0),
                  tl_vf_input(core, step, 1));
@@ -179,7 +180,7 @@ __attribute__((noinline)) tl_status tl_vf_exec_binary(tl_core *core, const tl_st
 
 static tl_status exec_unmasked_fp32(tl_core *core, const tl_step *step)
 {
-    const tl_vf_lanes *plan = step->plan;
+    const tl_vf_lanewise_plan *plan = step->plan;
     const tl_vreg *lhs = tl_vreg_at(core, step, 0);
     const tl_vreg *rhs = plan->constant == NULL ? tl_vreg_at(core, step, 1) : plan->constant;
     tl_vreg_binary_fn *kernel = plan->whole[core->options->isa];
@@ -188,7 +189,7 @@ static tl_status exec_unmasked_fp32(tl_core *core, const tl_step *step)
 
 static tl_status exec_masked_fp32(tl_core *core, const tl_step *step)
 {
-    const tl_vf_lanes *plan = step->plan;
+    const tl_vf_lanewise_plan *plan = step->plan;
     return tl_all_active(tl_vmask_at(core, step, plan->mask), sizeof(float))
                ? exec_unmasked_fp32(core, step)
                : tl_vf_exec_binary(core, step);
@@ -196,7 +197,7 @@ static tl_status exec_masked_fp32(tl_core *core, const tl_step *step)
 
 tl_exec_fn *tl_vf_select_binary(const tl_instr *instr)
 {
-    const tl_vf_lanes *plan = instr->plan;
+    const tl_vf_lanewise_plan *plan = instr->plan;
     if (plan->dtype != TL_FP32 || plan->whole[TL_ISA_BASELINE] == NULL ||
         (plan->scalar >= 0 && plan->constant == NULL))
         return NULL;
@@ -216,7 +217,7 @@ bool tl_vf_verify_binary_as(tl_verifier *v, tl_binary kernel)
     tl_dtype dtype = v->instr->dtype;
     if (!tl_vf_require_like(v, 1) || !tl_yield_vreg(v, dtype) || !tl_vf_plan_lanes(v, dtype, 1))
         return false;
-    tl_vf_lanes *plan = v->instr->plan;
+    tl_vf_lanewise_plan *plan = v->instr->plan;
     plan->kernel = (int)kernel;
     bool is_binary = v->instr->op->family->select == tl_vf_select_binary;
     for (tl_isa isa = TL_ISA_BASELINE; is_binary && isa <= TL_ISA_AVX512; isa++)

@@ -12,10 +12,11 @@
 #define TL_VF_FACTORS (TL_NUMBERS & ~(TL_DT(INT8) | TL_DT(UINT8)))
 
 /* A family whose operands are followed by the mask and the merge mode. */
-#define TL_VF_MASKED(...) TL_VF_SELECTING(NULL, __VA_ARGS__)
-#define TL_VF_SELECTING(selector, verifier, executor, ...)                                         \
+#define TL_VF_MASKED(...) TL_VF_SELECTING(TL_FLOW_LANEWISE, NULL, __VA_ARGS__)
+#define TL_VF_SELECTING(class, selector, verifier, executor, ...)                                  \
     {                                                                                              \
         .pipe = TL_PIPE_V,                                                                         \
+        .flow = (class),                                                                           \
         .operands = {__VA_ARGS__, TL_MASK_OPERAND, TL_VF_MODE, TL_PREVIOUS_OPERAND},               \
         .result = TL_VREG,                                                                         \
         .verify = (verifier),                                                                      \
@@ -25,7 +26,7 @@
 
 enum { TL_VF_NO_OPERAND = -1, TL_VF_UNASSIGNED = -2 };
 
-typedef struct tl_vf_lanes {
+typedef struct tl_vf_lanewise_plan {
     const tl_vreg *constant; /* The scalar operand in every lane, if it is a constant. */
     uint64_t firsts;         /* tl_lane_bits(size) */
     tl_vreg_binary_fn *whole[TL_ISA_AVX512 + 1]; /* By tl_isa, if there is such a kernel. */
@@ -36,7 +37,7 @@ typedef struct tl_vf_lanes {
     int mask;
     int kept; /* Fills the inactive lanes, instead of 0. It may be TL_VF_UNASSIGNED. */
     uint8_t room[2 * TL_VREG_BYTES]; /* For `constant`, at any alignment. */
-} tl_vf_lanes;
+} tl_vf_lanewise_plan;
 
 /* Plans an op on lanes of `dtype`, after its results have been stated. `scalar` is the operand
  * that may be a scalar. */
@@ -73,7 +74,7 @@ const tl_vreg *tl_vf_spread_scalar(tl_core *core, const tl_step *step);
 /* An operand that may be a scalar, as a register. */
 static inline const tl_vreg *tl_vf_input(tl_core *core, const tl_step *step, int operand)
 {
-    const tl_vf_lanes *plan = step->plan;
+    const tl_vf_lanewise_plan *plan = step->plan;
     if (operand != plan->scalar)
         return tl_vreg_at(core, step, operand);
     return plan->constant != NULL ? plan->constant : tl_vf_spread_scalar(core, step);
@@ -112,7 +113,7 @@ void tl_vf_replace_inactive(tl_core *core, const tl_step *step, tl_vreg *out);
 /* Ends an op that has a mask and has computed every lane of `out`. */
 static inline tl_status tl_vf_finish(tl_core *core, const tl_step *step, tl_vreg *out)
 {
-    const tl_vf_lanes *plan = step->plan;
+    const tl_vf_lanewise_plan *plan = step->plan;
     const uint64_t *words = tl_vmask_at(core, step, plan->mask)->words;
     if (~(words[0] & words[1] & words[2] & words[3]) & plan->firsts)
         tl_vf_replace_inactive(core, step, out);
@@ -122,7 +123,7 @@ static inline tl_status tl_vf_finish(tl_core *core, const tl_step *step, tl_vreg
 /* The same for arithmetic, as against an op that only moves bits. */
 static inline tl_status tl_vf_finish_arithmetic(tl_core *core, const tl_step *step, tl_vreg *out)
 {
-    tl_vf_saturate(core, ((const tl_vf_lanes *)step->plan)->dtype, out);
+    tl_vf_saturate(core, ((const tl_vf_lanewise_plan *)step->plan)->dtype, out);
     return tl_vf_finish(core, step, out);
 }
 

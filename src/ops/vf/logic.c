@@ -61,6 +61,14 @@ static bool verify_not(tl_verifier *v)
     return tl_yield_vmask(v, v->instr->dtype);
 }
 
+static void shift_bits(tl_core *core, const tl_step *step, void *to, const void *from,
+                       const void *unused)
+{
+    (void)unused;
+    const tl_vf_lanewise_plan *plan = step->plan;
+    tl_vf_binary(core, plan->kernel, plan->dtype, to, from, tl_vf_input(core, step, RHS));
+}
+
 static bool verify_shift(tl_verifier *v)
 {
     return tl_vf_chosen_dtype(v, DTYPE) &&
@@ -68,9 +76,11 @@ static bool verify_shift(tl_verifier *v)
            tl_vf_verify_binary(v);
 }
 
-#define WITH_DTYPE(selector, verifier, executor, ...)                                              \
+#define WITH_DTYPE(class, mover, selector, verifier, executor, ...)                                \
     {                                                                                              \
         .pipe = TL_PIPE_V,                                                                         \
+        .flow = (class),                                                                           \
+        .move = (mover),                                                                           \
         .operands = {__VA_ARGS__,                                                                  \
                      TL_MASK_OPERAND,                                                              \
                      TL_VF_MODE,                                                                   \
@@ -83,17 +93,18 @@ static bool verify_shift(tl_verifier *v)
     }
 
 static const tl_family bitwise =
-    WITH_DTYPE(select_bitwise, verify_bitwise, exec_on_registers, {"src0", TL_VREG | TL_VMASK},
-               {"src1", TL_VREG | TL_VMASK});
-static const tl_family shift = WITH_DTYPE(NULL, verify_shift, tl_vf_exec_binary, {"src", TL_VREG},
-                                          {"shift", TL_VREG | TL_INDEX});
-static const tl_family inversion =
-    TL_VF_SELECTING(select_not, verify_not, tl_vf_exec_unary, {"src", TL_VF_SOURCE | TL_VMASK});
+    WITH_DTYPE(TL_FLOW_BITWISE, NULL, select_bitwise, verify_bitwise, exec_on_registers,
+               {"src0", TL_VREG | TL_VMASK}, {"src1", TL_VREG | TL_VMASK});
+static const tl_family shift =
+    WITH_DTYPE(TL_FLOW_GATHER, shift_bits, NULL, verify_shift, tl_vf_exec_binary, {"src", TL_VREG},
+               {"shift", TL_VREG | TL_INDEX | TL_STEERS});
+static const tl_family inversion = TL_VF_SELECTING(
+    TL_FLOW_BITWISE, select_not, verify_not, tl_vf_exec_unary, {"src", TL_VF_SOURCE | TL_VMASK});
 
 const tl_op tl_vf_logic_ops[] = {
-    {"vf.and_", &bitwise, TL_BINARY_AND, TL_ANY_DTYPE, "Return src0 & src1."},
-    {"vf.or_", &bitwise, TL_BINARY_OR, TL_ANY_DTYPE, "Return src0 | src1."},
-    {"vf.xor", &bitwise, TL_BINARY_XOR, TL_ANY_DTYPE, "Return src0 ^ src1."},
+    {"vf.and_", &bitwise, TL_BINARY_AND, TL_ANY_DTYPE, "Return src0 & src1.", TL_ZERO_ABSORBS},
+    {"vf.or_", &bitwise, TL_BINARY_OR, TL_ANY_DTYPE, "Return src0 | src1.", TL_ONES_ABSORB},
+    {"vf.xor", &bitwise, TL_BINARY_XOR, TL_ANY_DTYPE, "Return src0 ^ src1.", TL_SELF_CANCELS},
     {"vf.not_", &inversion, TL_UNARY_NOT, TL_NUMBERS, "Return ~src."},
     {"vf.shift_left", &shift, TL_BINARY_SHL, TL_INTS, "Return src << shift, of integers."},
     {"vf.shift_right", &shift, TL_BINARY_SHR, TL_INTS,

@@ -92,12 +92,14 @@ static bool verify_from_register(tl_verifier *v)
            tl_yield_vmask(v, dtype);
 }
 
-static tl_status exec_from_register(tl_core *core, const tl_step *step)
+static void take_bits(tl_core *core, const tl_step *step, void *to, const void *from,
+                      const void *unused)
 {
+    (void)core;
+    (void)unused;
     size_t size = tl_dtype_size(step->dtype);
     size_t start = (size_t)step->instr->arg[OFFSET].constant * (TL_VREG_BYTES / size / 8);
-    spread_bits(tl_vf_result(core, step, 0), tl_vreg_at(core, step, SRC)->bytes + start, size);
-    return TL_GO_ON;
+    spread_bits(to, (const uint8_t *)from + start, size);
 }
 
 static const tl_enum width_enum = {"MaskWidth", (const char *const[]){"B32", "B16", NULL},
@@ -120,6 +122,7 @@ static tl_status exec_from_special(tl_core *core, const tl_step *step)
 
 static const tl_family update = {
     .pipe = TL_PIPE_V,
+    .flow = TL_FLOW_LANEWISE,
     .operands = {{"scalar", TL_SCALAR}, {"dtype", TL_DTYPE, "DT_FP32"}},
     .result = TL_VMASK,
     .verify = verify_update,
@@ -129,13 +132,15 @@ static const tl_family update = {
 
 static const tl_family from_register = {
     .pipe = TL_PIPE_V,
+    .flow = TL_FLOW_GATHER,
+    .move = take_bits,
     .operands = {{"src", TL_VREG,
                   .dtypes =
                       TL_FLOATS | TL_DT(INT16) | TL_DT(UINT16) | TL_DT(INT32) | TL_DT(UINT32)},
                  {"offset", TL_FIXED, "0"}},
     .result = TL_VMASK,
     .verify = verify_from_register,
-    .exec = exec_from_register,
+    .exec = tl_vf_exec_move,
 };
 
 static const tl_family from_special = {

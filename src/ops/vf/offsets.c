@@ -58,6 +58,7 @@ static tl_status exec_position(tl_core *core, const tl_step *step)
 
 static const tl_family create = {
     .pipe = TL_PIPE_V,
+    .flow = TL_FLOW_ADDRESS,
     .operands = {{"strides", TL_INDEX | TL_VARIADIC},
                  {"dtype", TL_DTYPE | TL_KEYWORD, "DT_FP32"},
                  {"loops", TL_INDEX | TL_LIST | TL_KEYWORD, "None"}},
@@ -76,6 +77,7 @@ static const tl_family displace = {
 
 static const tl_family position = {
     .pipe = TL_PIPE_V,
+    .flow = TL_FLOW_ADDRESS,
     .operands = {{"columns", TL_INDEX}, {"offset", TL_INDEX | TL_LIST}},
     .result = TL_SCALAR,
     .verify = verify_position,

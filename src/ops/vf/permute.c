@@ -15,13 +15,12 @@ static const tl_enum squeeze_enum = {"SqueezeMode",
 
 static bool moves_masks(const tl_instr *instr) { return tl_type_of(instr, 0)->kind == TL_VMASK; }
 
-static const tl_vreg *lanes_at(const tl_core *core, const tl_step *step, int operand,
-                               tl_vreg *spare)
+static const tl_vreg *as_register(const tl_instr *instr, const void *source, tl_vreg *spare)
 {
-    if (!moves_masks(step->instr))
-        return tl_vreg_at(core, step, operand);
+    if (!moves_masks(instr))
+        return source;
     for (size_t bit = 0; bit < TL_VREG_BYTES; bit++)
-        spare->bytes[bit] = tl_lane_is_active(tl_vmask_at(core, step, operand), bit, 1);
+        spare->bytes[bit] = tl_lane_is_active(source, bit, 1);
     return spare;
 }
 
@@ -66,15 +65,17 @@ static bool verify_pair(tl_verifier *v)
     return true;
 }
 
-static tl_status exec_pair(tl_core *core, const tl_step *step)
+static void move_pair(tl_core *core, const tl_step *step, void *to, const void *first,
+                      const void *second)
 {
+    (void)core;
     size_t size = tl_dtype_size(step->dtype);
     tl_vreg spare[2];
-    const tl_vreg *src[] = {lanes_at(core, step, SRC0, &spare[0]),
-                            lanes_at(core, step, SRC1, &spare[1])};
+    const tl_vreg *src[] = {as_register(step->instr, first, &spare[0]),
+                            as_register(step->instr, second, &spare[1])};
     bool interleaves = step->instr->op->kernel;
     for (size_t result = 0; result < 2; result++) {
-        tl_vreg *out = tl_vf_result(core, step, (int)result);
+        tl_vreg *out = (tl_vreg *)to + result;
         for (size_t side = 0; side < 2; side++) {
             if (interleaves)
                 tl_put_part(out, src[side]->bytes + (result * HALF),
@@ -85,7 +86,6 @@ static tl_status exec_pair(tl_core *core, const tl_step *step)
         }
         finish(step->instr, out);
     }
-    return TL_GO_ON;
 }
 
 enum { SRC, DTYPE, PART };
@@ -103,37 +103,40 @@ static bool verify_resize(tl_verifier *v)
     return yield_like_source(v);
 }
 
-static tl_status exec_pack(tl_core *core, const tl_step *step)
+static void pack_lanes(tl_core *core, const tl_step *step, void *to, const void *from,
+                       const void *unused)
 {
+    (void)core;
+    (void)unused;
     const tl_instr *instr = step->instr;
     size_t size = moves_masks(instr) ? 1 : tl_dtype_size(step->dtype);
-    tl_vreg spare, *out = tl_vf_result(core, step, 0);
+    tl_vreg spare, *out = to;
     *out = (tl_vreg){0};
-    tl_take_part(out->bytes + (instr->arg[PART].constant * HALF), lanes_at(core, step, SRC, &spare),
+    tl_take_part(out->bytes + (instr->arg[PART].constant * HALF), as_register(instr, from, &spare),
                  (tl_part){2 * size, size, 0});
     finish(instr, out);
-    return TL_GO_ON;
 }
 
-static tl_status exec_unpack(tl_core *core, const tl_step *step)
+static void unpack_lanes(tl_core *core, const tl_step *step, void *to, const void *source,
+                         const void *unused)
 {
+    (void)unused;
     const tl_instr *instr = step->instr;
     tl_dtype from = moves_masks(instr) ? TL_UINT8 : tl_type_of(instr, SRC)->dtype;
     size_t size = tl_dtype_size(from);
-    tl_vreg spare, *out = tl_vf_result(core, step, 0);
+    tl_vreg spare, *out = to;
     const uint8_t *half =
-        lanes_at(core, step, SRC, &spare)->bytes + (instr->arg[PART].constant * HALF);
+        as_register(instr, source, &spare)->bytes + (instr->arg[PART].constant * HALF);
     if (tl_dtype_in(from, TL_SIGNED_INTS)) {
-        tl_dtype to = size == 4 ? TL_INT64 : TL_INT32;
-        tl_convert_plane(core->options->isa, &(tl_conversion){from, size == 1 ? TL_INT16 : to},
+        tl_dtype wide = size == 4 ? TL_INT64 : TL_INT32;
+        tl_convert_plane(core->options->isa, &(tl_conversion){from, size == 1 ? TL_INT16 : wide},
                          (tl_plane){out->bytes, 0}, (tl_plane){(uint8_t *)half, 0},
                          (tl_extent){1, (uint32_t)(HALF / size)});
-        return TL_GO_ON;
+        return;
     }
     *out = (tl_vreg){0};
     tl_put_part(out, half, (tl_part){2 * size, size, 0});
     finish(instr, out);
-    return TL_GO_ON;
 }
 
 enum { MASK = SRC + 1, GATHER_MODE, SQUEEZE_DTYPE };
@@ -144,12 +147,12 @@ static bool verify_squeeze(tl_verifier *v)
     return yield_like_source(v);
 }
 
-static tl_status exec_squeeze(tl_core *core, const tl_step *step)
+/* Returns the number of bytes that it keeps. */
+static size_t keep_active(const tl_core *core, const tl_step *step, tl_vreg *out,
+                          const tl_vreg *src)
 {
     size_t size = tl_dtype_size(step->dtype), kept = 0;
-    const tl_vreg *src = tl_vreg_at(core, step, SRC);
     const tl_vmask *mask = tl_vmask_at(core, step, MASK);
-    tl_vreg *out = tl_vf_result(core, step, 0);
     *out = (tl_vreg){0};
     for (size_t word = 0; word < TL_VMASK_WORDS; word++) {
         for (uint64_t on = mask->words[word] & tl_lane_bits(size); on != 0; on &= on - 1) {
@@ -157,6 +160,19 @@ static tl_status exec_squeeze(tl_core *core, const tl_step *step)
             kept += size;
         }
     }
+    return kept;
+}
+
+static void squeeze_lanes(tl_core *core, const tl_step *step, void *to, const void *from,
+                          const void *unused)
+{
+    (void)unused;
+    keep_active(core, step, to, from);
+}
+
+static tl_status exec_squeeze(tl_core *core, const tl_step *step)
+{
+    size_t kept = keep_active(core, step, tl_vf_result(core, step, 0), tl_vreg_at(core, step, SRC));
     if (step->instr->arg[GATHER_MODE].constant) {
         core->control.squeezed = (uint32_t)kept;
         core->control.ar += (int64_t)kept;
@@ -173,30 +189,38 @@ static tl_status exec_squeeze(tl_core *core, const tl_step *step)
 
 static const tl_family pair = {
     .pipe = TL_PIPE_V,
+    .flow = TL_FLOW_GATHER,
+    .move = move_pair,
     .operands = {{"src0", EITHER}, {"src1", EITHER}, DTYPE_OPERAND},
     .result = TL_VREG,
     .verify = verify_pair,
-    .exec = exec_pair,
+    .exec = tl_vf_exec_move,
 };
 
 static const tl_family pack = {
     .pipe = TL_PIPE_V,
+    .flow = TL_FLOW_GATHER,
+    .move = pack_lanes,
     .operands = RESIZE_OPERANDS,
     .result = TL_VREG,
     .verify = verify_resize,
-    .exec = exec_pack,
+    .exec = tl_vf_exec_move,
 };
 
 static const tl_family unpack = {
     .pipe = TL_PIPE_V,
+    .flow = TL_FLOW_GATHER,
+    .move = unpack_lanes,
     .operands = RESIZE_OPERANDS,
     .result = TL_VREG,
     .verify = verify_resize,
-    .exec = exec_unpack,
+    .exec = tl_vf_exec_move,
 };
 
 static const tl_family squeeze = {
     .pipe = TL_PIPE_V,
+    .flow = TL_FLOW_COMPRESS,
+    .move = squeeze_lanes,
     .operands = {{"src", TL_VREG},
                  TL_MASK_OPERAND,
                  {"gather_mode", TL_CHOICE, "SqueezeMode.STORE_REG", &squeeze_enum},

@@ -42,7 +42,14 @@ static bool plan_reduction(tl_verifier *v, size_t bytes_per_result)
                         (uint32_t)(bytes_per_result / size)};
     reduce_plan *plan = tl_plan(v, sizeof *plan);
     *plan = (reduce_plan){reduction, from, to, size, extent, identity_of(reduction, from)};
-    return tl_yield_vreg(v, to);
+    if (!tl_yield_vreg(v, to))
+        return false;
+    bool gives_index = reduction != TL_REDUCE_SUM && extent.rows == 1;
+    v->instr->lanes = (tl_lane_layout){.group = (uint16_t)bytes_per_result,
+                                       .reduced = (uint8_t)(tl_dtype_size(to) << gives_index),
+                                       .size = (uint8_t)size,
+                                       .tested = 1};
+    return true;
 }
 
 static bool verify_reduce(tl_verifier *v)
@@ -157,6 +164,7 @@ static tl_status exec_reduce(tl_core *core, const tl_step *step)
 
 static const tl_family reduce = {
     .pipe = TL_PIPE_V,
+    .flow = TL_FLOW_REDUCE,
     .operands = {{"src", TL_VREG, .dtypes = REDUCIBLE},
                  TL_MASK_OPERAND,
                  {"datablock", TL_FIXED, "False"},
@@ -168,6 +176,7 @@ static const tl_family reduce = {
 
 static const tl_family pairs = {
     .pipe = TL_PIPE_V,
+    .flow = TL_FLOW_REDUCE,
     .operands = {{"src", TL_VREG, .dtypes = SUMMABLE}, TL_MASK_OPERAND, TL_VF_MODE},
     .result = TL_VREG,
     .verify = verify_pairs,

@@ -126,7 +126,8 @@ static tl_status append(tl_core *core, const tl_step *step, int64_t address, con
     uint32_t total = state->count + bytes;
     uint32_t tail = (uint32_t)(((uint64_t)address + bytes) % TL_BLOCK_BYTES);
     uint32_t written = total > tail ? total - tail : 0;
-    if (written > 0 && !tl_vf_write(core, step, (tl_vf_access){state->address, written, 1}, stream))
+    tl_vf_access access = {state->address, written, 1, .position = -(int)state->count};
+    if (written > 0 && !tl_vf_write(core, step, access, stream))
         return TL_FAILED;
     state->address = tl_vf_moved(state->address, written, 1);
     state->count = total - written;
@@ -153,6 +154,18 @@ static tl_status exec_store_squeezed(tl_core *core, const tl_step *step)
     int64_t address =
         tl_vf_moved(tl_number_at(core, step, TILE).i, control->ar - control->squeezed, 1);
     return append(core, step, address, tl_vreg_at(core, step, SOURCE), control->squeezed);
+}
+
+/* A mask is stored as one bit for each lane. */
+static void pack_source(tl_core *core, const tl_step *step, void *to, const void *from,
+                        const void *unused)
+{
+    (void)core;
+    (void)unused;
+    if (tl_type_of(step->instr, SOURCE)->kind == TL_VMASK)
+        tl_vf_thin_bits(to, from, TL_VREG_BYTES, tl_dtype_size(step->dtype));
+    else
+        memcpy(to, from, TL_VREG_BYTES);
 }
 
 static tl_status exec_store_mask(tl_core *core, const tl_step *step)
@@ -252,6 +265,7 @@ static const tl_family store = {
 static const tl_family store_unalign = {
     .pipe = TL_PIPE_V,
     .flow = TL_FLOW_GATHER,
+    .move = pack_source,
     .operands = {{"tile", TL_ADDRESS | TL_WRITE},
                  {"src", TL_VREG | TL_VMASK},
                  {"align_reg", TL_VALIGN},

@@ -10,16 +10,17 @@
 #include "exec/exec.h"
 #include "kernels/vreg.h"
 
-#define TL_MASK_OPERAND {"preg", TL_VMASK}
+#define TL_MASK_OPERAND {"preg", TL_VMASK, .role = TL_AS_PREDICATE}
 /* The front end passes the value that the call's assignment target had, if it was a register. */
-#define TL_PREVIOUS_OPERAND {"previous", TL_VREG | TL_VMASK | TL_KEYWORD, "None"}
+#define TL_PREVIOUS_AS(use) {"previous", TL_VREG | TL_VMASK | TL_KEYWORD, "None", .role = (use)}
+#define TL_PREVIOUS_OPERAND TL_PREVIOUS_AS(TL_AS_FALLBACK)
 
 enum { TL_ZEROING, TL_MERGING };
 
 extern const tl_enum tl_merge_mode_enum, tl_cast_layout_enum;
 
 /* Each states the type of the next result and reserves its storage. A mask's dtype is that of the
- * lanes it was made for. */
+ * lanes it was made for. They also lay the op's lanes out as whole elements of that dtype. */
 bool tl_yield_vreg(tl_verifier *v, tl_dtype dtype);
 bool tl_yield_vmask(tl_verifier *v, tl_dtype dtype);
 
@@ -52,6 +53,15 @@ static inline void *tl_vf_result(tl_core *core, const tl_step *step, int index)
                core->storage + step->storage + ((size_t)index * TL_VREG_BYTES);
 }
 
+/* For an op that is nothing but its family's `move`, of its first operands. */
+tl_exec_fn tl_vf_exec_move;
+
+/* The set of `count` bytes of a lane, from `offset` on. */
+static inline uint8_t tl_lane_bytes(size_t offset, size_t count)
+{
+    return (uint8_t)(((1U << count) - 1) << offset);
+}
+
 /* Poisons those lanes of the op's result, `out`, whose bit in `mask` equals `active`: on the device
  * they depend on what an unassigned register happens to hold. */
 void tl_vf_undefine(tl_core *core, const tl_step *step, tl_vreg *out, const tl_vmask *mask,
@@ -63,7 +73,8 @@ typedef struct tl_vf_access {
     uint32_t bytes;
     uint32_t alignment; /* That the device needs; a power of two. */
     bool writes;
-    int operand; /* The address. */
+    int operand;  /* The address. */
+    int position; /* As in tl_vf_span. */
 } tl_vf_access;
 
 uint8_t *tl_vf_memory_checked(tl_core *core, const tl_step *step, const tl_vf_access *access);
@@ -78,7 +89,7 @@ static inline uint8_t *tl_vf_memory(tl_core *core, const tl_step *step, tl_vf_ac
     /* Field by field: a copy of the whole would stall the fast path on its own stores. */
     return tl_vf_memory_checked(core, step,
                                 &(tl_vf_access){access.address, access.bytes, access.alignment,
-                                                access.writes, access.operand});
+                                                access.writes, access.operand, access.position});
 }
 
 /* `address` moved by `count` elements. One that overflows lies outside the buffer. */

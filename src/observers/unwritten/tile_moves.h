@@ -1,6 +1,6 @@
-/* Learns what an op does with its data by running it on other bytes. */
-#ifndef TL_OBSERVERS_UNWRITTEN_RERUN_H
-#define TL_OBSERVERS_UNWRITTEN_RERUN_H
+/* Follows a tile op that only moves bytes, by applying the same movement to their shadows. */
+#ifndef TL_OBSERVERS_UNWRITTEN_TILE_MOVES_H
+#define TL_OBSERVERS_UNWRITTEN_TILE_MOVES_H
 
 #include "observers/unwritten/flow_rules.h"
 
@@ -10,8 +10,5 @@ bool tl_gather_cells(const tl_transfer *transfer, const tl_cell_grid *out);
 /* Gives the bytes that the op leaves alone the cells in `before`. False without memory. */
 bool tl_keep_untouched_cells(const tl_transfer *transfer, const tl_cell_grid *out,
                              const tl_cell *before);
-
-/* Of a bitwise op: a bit is written if the written input decides it, as in x & 0. */
-void tl_clear_decided_bits(const tl_transfer *transfer, const tl_cell_grid *out);
 
 #endif

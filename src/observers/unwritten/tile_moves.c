@@ -1,4 +1,4 @@
-#include "observers/unwritten/rerun.h"
+#include "observers/unwritten/tile_moves.h"
 
 #include <string.h>
 
@@ -34,7 +34,7 @@ static uint8_t *detach(const tl_transfer *transfer, tl_call *copy, unsigned oper
     *copy = *transfer->call;
     for (unsigned rest = operands; rest != 0; rest &= rest - 1)
         spare += packed_bytes(&copy->arg[__builtin_ctz(rest)]);
-    uint8_t *bytes = tl_scratch_reserve(&tl_unwritten_of(transfer->core)->flows.reruns, spare);
+    uint8_t *bytes = tl_scratch_reserve(&tl_unwritten_of(transfer->core)->flows.moved, spare);
     for (unsigned rest = operands; bytes != NULL && rest != 0; rest &= rest - 1)
         bytes = pack_at(&copy->arg[__builtin_ctz(rest)], bytes);
     return bytes;
@@ -109,61 +109,4 @@ bool tl_keep_untouched_cells(const tl_transfer *transfer, const tl_cell_grid *ou
         if (result[i] != over_zeros[i])
             out->cells[i] = before[i];
     return true;
-}
-
-/* Bit 2 * a + b is the result for the bits a and b of the two operands. */
-static unsigned truth_table(const tl_transfer *transfer, const int operands[3])
-{
-    uint64_t element[3] = {0, 0xC, 0xA};
-    tl_call copy = *transfer->call;
-    for (int i = 0; i < 3; i++) {
-        tl_view *view = &copy.arg[operands[i]];
-        view->rows = view->cols = 1;
-        view->data = (uint8_t *)&element[i];
-    }
-    run_quietly(&copy);
-    return element[0] & 0xF;
-}
-
-/* The bits of the result that do not depend on the other operand, given those of this one. */
-static unsigned decided_by(unsigned value, unsigned table, int side)
-{
-    unsigned own = side == 0 ? 2 : 1, other = 3 - own;
-    bool by_zero = (table & 1) == ((table >> other) & 1);
-    bool by_one = ((table >> own) & 1) == ((table >> 3) & 1);
-    return (by_zero ? ~value : 0) | (by_one ? value : 0);
-}
-
-static void clear_by_side(const tl_transfer *transfer, const tl_cell_grid *out, int operand,
-                          unsigned table, int side)
-{
-    const tl_view *view = &transfer->call->arg[operand];
-    const tl_cell_grid *in = side < transfer->inputs ? &transfer->in[side] : NULL;
-    for (size_t row = 0; row < out->rows; row++) {
-        for (size_t col = 0; col < out->cols; col++) {
-            tl_cell *cells = tl_lane(out, row, col);
-            for (size_t i = 0; i < out->size; i++) {
-                if (cells[i].unwritten == 0)
-                    continue;
-                unsigned unknown = in != NULL ? tl_lane(in, row, col)[i].unwritten : 0;
-                cells[i].unwritten &=
-                    (uint8_t)(unknown | ~decided_by(tl_element(view, row, col)[i], table, side));
-                if (cells[i].unwritten == 0)
-                    cells[i].read_at = TL_NO_SOURCE;
-            }
-        }
-    }
-}
-
-void tl_clear_decided_bits(const tl_transfer *transfer, const tl_cell_grid *out)
-{
-    int operands[3] = {out->port->operand}, count = 1;
-    for (int i = 0; count < 3 && tl_operand_of(transfer->instr, i)->name != NULL; i++)
-        if (tl_operand_of(transfer->instr, i)->is & TL_READ)
-            operands[count++] = i;
-    if (transfer->call == NULL || count < 3 || tl_unwritten_in_any_input(transfer) == TL_NO_SOURCE)
-        return;
-    unsigned table = truth_table(transfer, operands);
-    for (int side = 0; side < 2; side++)
-        clear_by_side(transfer, out, operands[1 + side], table, side);
 }

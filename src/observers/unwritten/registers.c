@@ -1,0 +1,256 @@
+#include "observers/unwritten/registers.h"
+
+#include "observers/unwritten/cells.h"
+#include "observers/unwritten/register_rules.h"
+#include "observers/unwritten/state.h"
+
+static size_t most_registers(const tl_core *core)
+{
+    return (core->frame_size / sizeof(tl_vmask)) + 1;
+}
+
+bool tl_register_shadows_begin(tl_register_shadows *shadows, tl_core *core)
+{
+    const tl_memory *buffer = &core->buffer[TL_VEC];
+    tl_flows *flows = &tl_unwritten_of(core)->flows;
+    shadows->memory = &flows->shadow[tl_owner_of(core, buffer)][TL_VEC];
+    shadows->tainted_count = 0;
+    tl_update_topics(core);
+    if (shadows->memory->state == NULL && !tl_shadow_init(shadows->memory, buffer, &flows->sources))
+        return false;
+    tl_view all = tl_view_of_span(core, (tl_vf_span){0, (uint32_t)buffer->size});
+    tl_shadow_states(shadows->memory, &all);
+    return tl_scratch_reserve(&shadows->sources, most_registers(core)) != NULL &&
+           tl_scratch_reserve(&shadows->taints, most_registers(core) * sizeof(tl_vmask)) != NULL;
+}
+
+void tl_register_shadows_release(tl_register_shadows *shadows)
+{
+    free(shadows->sources.data);
+    free(shadows->taints.data);
+}
+
+static size_t result_index(const tl_step *step, size_t result)
+{
+    return (step->storage + (result * TL_VREG_BYTES)) / sizeof(tl_vmask);
+}
+
+static tl_source_id source_at(const tl_register_shadows *shadows, size_t index)
+{
+    return shadows->tainted_count > 0 ? shadows->sources.data[index] : TL_NO_SOURCE;
+}
+
+static tl_vmask *taint_at(const tl_register_shadows *shadows, size_t index)
+{
+    return (tl_vmask *)shadows->taints.data + index;
+}
+
+static void clean(tl_register_shadows *shadows, tl_core *core, size_t index)
+{
+    if (source_at(shadows, index) == TL_NO_SOURCE)
+        return;
+    shadows->sources.data[index] = TL_NO_SOURCE;
+    if (--shadows->tainted_count == 0)
+        tl_update_topics(core);
+}
+
+static void add_taint(tl_register_shadows *shadows, tl_core *core, size_t index, tl_vmask taint,
+                      tl_source_id source)
+{
+    if (!tl_has_taint(&taint))
+        return;
+    if (source_at(shadows, index) != TL_NO_SOURCE) {
+        for (int word = 0; word < TL_VMASK_WORDS; word++)
+            taint.words[word] |= taint_at(shadows, index)->words[word];
+    } else if (shadows->tainted_count++ == 0) {
+        memset(shadows->sources.data, TL_NO_SOURCE, most_registers(core));
+        tl_update_topics(core);
+    }
+    *taint_at(shadows, index) = taint;
+    shadows->sources.data[index] = source;
+}
+
+/* A variable that nothing has assigned points outside the storage. */
+static size_t index_of(const tl_core *core, const void *reg)
+{
+    return ((uintptr_t)reg - (uintptr_t)core->storage) / sizeof(tl_vmask);
+}
+
+static tl_source_id source_of_operand(const tl_register_shadows *shadows, const tl_core *core,
+                                      const tl_step *step, int operand)
+{
+    tl_kind kind = tl_kind_of(&step->instr->arg[operand]);
+    if (kind & (TL_VREG | TL_VMASK)) {
+        size_t index = index_of(core, tl_handle_at(core, step, operand));
+        return index < most_registers(core) ? source_at(shadows, index) : TL_NO_SOURCE;
+    }
+    /* A tainted integer operand is reported instead, as an offset. */
+    return kind == TL_SCALAR && core->has_taint &&
+                   !(tl_operand_of(step->instr, operand)->is & TL_WHOLE)
+               ? *tl_taint_of(core, &core->slot[step->src[operand]])
+               : TL_NO_SOURCE;
+}
+
+/* The source of the first tainted operand that the op reads, leaving out those with such `uses`. */
+static tl_source_id first_source(const tl_register_shadows *shadows, const tl_core *core,
+                                 const tl_step *step, uint32_t uses)
+{
+    const tl_operand *operands = step->instr->op->family->operands;
+    for (int i = 0; operands[i].name != NULL; i++) {
+        tl_source_id source = source_of_operand(shadows, core, step, i);
+        if (source != TL_NO_SOURCE && !(operands[i].is & uses) &&
+            (operands[i].role != TL_AS_FALLBACK || (step->instr->lanes.fallback & TL_BIT(i))))
+            return source;
+    }
+    return TL_NO_SOURCE;
+}
+
+static void read_inputs(const tl_register_shadows *shadows, const tl_core *core,
+                        const tl_step *step, tl_register_inputs *in)
+{
+    const tl_instr *instr = step->instr;
+    in->data_count = 0;
+    in->predicate = in->fallback = in->steering = (tl_shadowed){0};
+    for (int i = 0; tl_operand_of(instr, i)->name != NULL; i++) {
+        const tl_operand *declared = tl_operand_of(instr, i);
+        tl_shadowed operand = {tl_kind_of(&instr->arg[i])};
+        if (operand.kind & (TL_VREG | TL_VMASK))
+            operand.value = tl_handle_at(core, step, i);
+        else if (operand.kind != TL_SCALAR || (declared->is & TL_WHOLE))
+            continue;
+        if (source_of_operand(shadows, core, step, i) != TL_NO_SOURCE)
+            operand.taint = operand.value != NULL
+                                ? *taint_at(shadows, index_of(core, operand.value))
+                                : (tl_vmask){{UINT64_MAX, UINT64_MAX, UINT64_MAX, UINT64_MAX}};
+        if (instr->lanes.fallback & TL_BIT(i))
+            in->fallback = operand;
+        if (declared->is & TL_STEERS)
+            in->steering = operand;
+        else if (declared->role == TL_AS_PREDICATE)
+            in->predicate = operand;
+        else if (declared->role == TL_AS_DATA)
+            in->data[in->data_count++] = operand;
+    }
+}
+
+/* A load's results start clean here, and each of its accesses adds to them. */
+void tl_follow_registers(tl_register_shadows *shadows, tl_core *core, const tl_step *step)
+{
+    const tl_instr *instr = step->instr;
+    tl_source_id source = first_source(shadows, core, step, 0);
+    tl_vmask out[TL_MAX_RESULTS] = {0};
+    if (source != TL_NO_SOURCE && tl_first_operand_of_kind(instr, TL_ADDRESS) < 0) {
+        tl_register_inputs in;
+        read_inputs(shadows, core, step, &in);
+        tl_propagate(core, step, &in, out);
+    }
+    for (size_t i = 0; i < instr->result_count; i++) {
+        clean(shadows, core, result_index(step, i));
+        add_taint(shadows, core, result_index(step, i), out[i], source);
+    }
+}
+
+void tl_taint_undefined(tl_register_shadows *shadows, tl_core *core, const tl_step *step,
+                        const tl_vreg *undefined)
+{
+    /* An empty span of bytes stands for the register that the op assigns. */
+    tl_source source = {.instr = step->instr, .core = core, .memory = &core->buffer[TL_VEC]};
+    add_taint(shadows, core, result_index(step, 0), tl_taint_of_bytes(undefined->bytes, TL_VREG),
+              tl_source_id_of(&tl_unwritten_of(core)->flows.sources, &source));
+}
+
+/* ---- Loads and stores ---- */
+
+static bool is_clean(const tl_shadow *memory, tl_vf_span span)
+{
+    const uint8_t *state = memory->state + (span.first / TL_GRANULE_BYTES);
+    size_t count = ((span.end - 1) / TL_GRANULE_BYTES) + 1 - (span.first / TL_GRANULE_BYTES);
+    uint64_t all = TL_CLEAN, eight = 0;
+    for (; count >= sizeof eight; count -= sizeof eight, state += sizeof eight) {
+        memcpy(&eight, state, sizeof eight);
+        all |= eight;
+    }
+    while (count > 0)
+        all |= state[--count];
+    return all == TL_CLEAN;
+}
+
+__attribute__((noinline)) static void follow_load(tl_register_shadows *shadows, tl_core *core,
+                                                  const tl_step *step, tl_vf_span span)
+{
+    const tl_instr *instr = step->instr;
+    tl_view view = tl_view_of_span(core, span);
+    tl_cell cells[TL_MOST_MOVED_BYTES];
+    tl_shadow_read(shadows->memory, &view, cells, view.cols);
+    uint32_t first = (uint32_t)tl_written_at_start(cells, view.cols), end = view.cols;
+    if (first == end)
+        return;
+    while (cells[end - 1].unwritten == 0)
+        end--;
+    tl_source_id source = source_at(shadows, result_index(step, 0)); /* Of an earlier access. */
+    if (source == TL_NO_SOURCE)
+        source = cells[first].read_at;
+    if (source == TL_NO_SOURCE)
+        source = tl_source_id_of(&tl_unwritten_of(core)->flows.sources,
+                                 &(tl_source){.instr = instr,
+                                              .core = core,
+                                              .memory = view.memory,
+                                              .operand = span.operand,
+                                              .first_byte = span.first + first,
+                                              .end_byte = span.first + end});
+
+    uint8_t loaded[TL_MOST_MOVED_BYTES] = {0}, *results = loaded;
+    _Alignas(64) uint8_t moved[TL_MOST_MOVED_BYTES];
+    for (size_t i = first; i < end; i++)
+        loaded[(size_t)span.position + i] = cells[i].unwritten;
+    if (instr->op->family->move != NULL) {
+        instr->op->family->move(core, step, moved, loaded, NULL);
+        results = moved;
+    }
+    for (size_t i = 0; i < instr->result_count; i++)
+        add_taint(shadows, core, result_index(step, i),
+                  tl_taint_of_bytes(results + (i * TL_VREG_BYTES), instr->result[i]->type.kind),
+                  source);
+}
+
+/* Returns false, and does nothing, if the bytes that go to the span are untainted. */
+__attribute__((noinline)) static bool store_taint(tl_register_shadows *shadows, tl_core *core,
+                                                  const tl_step *step, tl_vf_span span)
+{
+    tl_source_id source = first_source(shadows, core, step, TL_STEERS);
+    if (source == TL_NO_SOURCE)
+        return false;
+    tl_register_inputs in;
+    read_inputs(shadows, core, step, &in);
+    /* Bytes that waited in an alignment register count as written. */
+    uint8_t stream[TL_BLOCK_BYTES + TL_MOST_MOVED_BYTES], any = 0;
+    memset(stream, 0, TL_BLOCK_BYTES);
+    tl_move_taint(core, step, &in, stream + TL_BLOCK_BYTES);
+    const uint8_t *stored = stream + TL_BLOCK_BYTES + span.position;
+    tl_view view = tl_view_of_span(core, span);
+    for (size_t i = 0; i < view.cols; i++)
+        any |= stored[i];
+    if (any == 0)
+        return false;
+    tl_cell cells[TL_MOST_MOVED_BYTES];
+    for (size_t i = 0; i < view.cols; i++)
+        cells[i] = (tl_cell){.unwritten = stored[i] != 0 ? UINT8_MAX : 0,
+                             .read_at = stored[i] != 0 ? source : TL_NO_SOURCE};
+    tl_shadow_write(shadows->memory, &view, cells, view.cols);
+    return true;
+}
+
+void tl_follow_register_access(tl_register_shadows *shadows, tl_core *core, const tl_step *step,
+                               tl_vf_span span)
+{
+    if (span.writes && shadows->tainted_count > 0 && store_taint(shadows, core, step, span))
+        return;
+    if (is_clean(shadows->memory, span))
+        return;
+    if (span.writes) {
+        tl_view view = tl_view_of_span(core, span);
+        tl_shadow_clean(shadows->memory, &view);
+    } else {
+        follow_load(shadows, core, step, span);
+    }
+}

@@ -1,0 +1,29 @@
+/* Keeps the shadows of a vector function's registers, and carries taint between them and memory. */
+#ifndef TL_OBSERVERS_UNWRITTEN_REGISTERS_H
+#define TL_OBSERVERS_UNWRITTEN_REGISTERS_H
+
+#include "observers/unwritten/shadow.h"
+
+/* A core's. A register is known by its offset in the core's storage, divided by a mask's size. */
+typedef struct tl_register_shadows {
+    tl_shadow *memory;      /* The vector buffer's. All its states are valid. */
+    uint32_t tainted_count; /* While it is 0, the next two are stale. */
+    tl_scratch sources;     /* A tl_source_id for each register. */
+    tl_scratch taints;      /* A tl_vmask for each, which is valid if it has a source. */
+} tl_register_shadows;
+
+/* At the start of a vector function. False without memory. */
+bool tl_register_shadows_begin(tl_register_shadows *shadows, tl_core *core);
+void tl_register_shadows_release(tl_register_shadows *shadows);
+
+/* Before a step that gives a register. It may be skipped while nothing is tainted. */
+void tl_follow_registers(tl_register_shadows *shadows, tl_core *core, const tl_step *step);
+
+void tl_follow_register_access(tl_register_shadows *shadows, tl_core *core, const tl_step *step,
+                               tl_vf_span span);
+
+/* Taints the bytes of the step's result in which `undefined` has bits. */
+void tl_taint_undefined(tl_register_shadows *shadows, tl_core *core, const tl_step *step,
+                        const tl_vreg *undefined);
+
+#endif
