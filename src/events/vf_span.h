@@ -7,11 +7,11 @@
 typedef struct tl_vf_span {
     uint32_t first;
     uint32_t end;
-    int operand; /* The address. */
+    int16_t operand; /* The address. */
     bool writes;
     /* Of its first byte among all that the op loads or stores: see tl_move_fn. Bytes that waited in
      * an alignment register come before position 0. */
-    int16_t position;
+    int32_t position;
 } tl_vf_span;
 
 static inline tl_view tl_view_of_span(const tl_core *core, tl_vf_span span)

@@ -161,22 +161,8 @@ void tl_taint_undefined(tl_register_shadows *shadows, tl_core *core, const tl_st
 
 /* ---- Loads and stores ---- */
 
-static bool is_clean(const tl_shadow *memory, tl_vf_span span)
-{
-    const uint8_t *state = memory->state + (span.first / TL_GRANULE_BYTES);
-    size_t count = ((span.end - 1) / TL_GRANULE_BYTES) + 1 - (span.first / TL_GRANULE_BYTES);
-    uint64_t all = TL_CLEAN, eight = 0;
-    for (; count >= sizeof eight; count -= sizeof eight, state += sizeof eight) {
-        memcpy(&eight, state, sizeof eight);
-        all |= eight;
-    }
-    while (count > 0)
-        all |= state[--count];
-    return all == TL_CLEAN;
-}
-
-__attribute__((noinline)) static void follow_load(tl_register_shadows *shadows, tl_core *core,
-                                                  const tl_step *step, tl_vf_span span)
+static void follow_load(tl_register_shadows *shadows, tl_core *core, const tl_step *step,
+                        tl_vf_span span)
 {
     const tl_instr *instr = step->instr;
     tl_view view = tl_view_of_span(core, span);
@@ -214,8 +200,8 @@ __attribute__((noinline)) static void follow_load(tl_register_shadows *shadows, 
 }
 
 /* Returns false, and does nothing, if the bytes that go to the span are untainted. */
-__attribute__((noinline)) static bool store_taint(tl_register_shadows *shadows, tl_core *core,
-                                                  const tl_step *step, tl_vf_span span)
+static bool store_taint(tl_register_shadows *shadows, tl_core *core, const tl_step *step,
+                        tl_vf_span span)
 {
     tl_source_id source = first_source(shadows, core, step, TL_STEERS);
     if (source == TL_NO_SOURCE)
@@ -240,12 +226,12 @@ __attribute__((noinline)) static bool store_taint(tl_register_shadows *shadows, 
     return true;
 }
 
-void tl_follow_register_access(tl_register_shadows *shadows, tl_core *core, const tl_step *step,
-                               tl_vf_span span)
+void tl_follow_tainted_access(tl_register_shadows *shadows, tl_core *core, const tl_step *step,
+                              tl_vf_span span)
 {
     if (span.writes && shadows->tainted_count > 0 && store_taint(shadows, core, step, span))
         return;
-    if (is_clean(shadows->memory, span))
+    if (tl_span_is_clean(shadows->memory, span))
         return;
     if (span.writes) {
         tl_view view = tl_view_of_span(core, span);

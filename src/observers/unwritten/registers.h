@@ -2,6 +2,8 @@
 #ifndef TL_OBSERVERS_UNWRITTEN_REGISTERS_H
 #define TL_OBSERVERS_UNWRITTEN_REGISTERS_H
 
+#include <string.h>
+
 #include "observers/unwritten/shadow.h"
 
 /* A core's. A register is known by its offset in the core's storage, divided by a mask's size. */
@@ -19,8 +21,30 @@ void tl_register_shadows_release(tl_register_shadows *shadows);
 /* Before a step that gives a register. It may be skipped while nothing is tainted. */
 void tl_follow_registers(tl_register_shadows *shadows, tl_core *core, const tl_step *step);
 
-void tl_follow_register_access(tl_register_shadows *shadows, tl_core *core, const tl_step *step,
-                               tl_vf_span span);
+static inline bool tl_span_is_clean(const tl_shadow *memory, tl_vf_span span)
+{
+    const uint8_t *state = memory->state + (span.first / TL_GRANULE_BYTES);
+    size_t count = ((span.end - 1) / TL_GRANULE_BYTES) + 1 - (span.first / TL_GRANULE_BYTES);
+    uint64_t of_register[2], all = TL_CLEAN;
+    if (count == sizeof of_register) {
+        memcpy(of_register, state, sizeof of_register);
+        return (of_register[0] | of_register[1]) == TL_CLEAN;
+    }
+    while (count > 0)
+        all |= state[--count];
+    return all == TL_CLEAN;
+}
+
+void tl_follow_tainted_access(tl_register_shadows *shadows, tl_core *core, const tl_step *step,
+                              tl_vf_span span);
+
+/* Before a load or a store touches the span. */
+static inline void tl_follow_register_access(tl_register_shadows *shadows, tl_core *core,
+                                             const tl_step *step, tl_vf_span span)
+{
+    if (shadows->tainted_count > 0 || !tl_span_is_clean(shadows->memory, span))
+        tl_follow_tainted_access(shadows, core, step, span);
+}
 
 /* Taints the bytes of the step's result in which `undefined` has bits. */
 void tl_taint_undefined(tl_register_shadows *shadows, tl_core *core, const tl_step *step,

@@ -16,29 +16,27 @@ static bool yield_register(tl_verifier *v, tl_kind kind, tl_dtype dtype)
 bool tl_yield_vreg(tl_verifier *v, tl_dtype dtype) { return yield_register(v, TL_VREG, dtype); }
 bool tl_yield_vmask(tl_verifier *v, tl_dtype dtype) { return yield_register(v, TL_VMASK, dtype); }
 
-uint8_t *tl_vf_memory_checked(tl_core *core, const tl_step *step, const tl_vf_access *access)
+uint8_t *tl_vf_refuse_access(tl_core *core, const tl_step *step, int64_t address, uint32_t bytes,
+                             uint32_t alignment, int operand)
 {
     const tl_instr *instr = step->instr;
-    const tl_memory *buffer = &core->buffer[TL_VEC];
-    if ((uint64_t)access->address > buffer->size - access->bytes) {
+    size_t size = core->buffer[TL_VEC].size;
+    if ((uint64_t)address > size - bytes)
         tl_fault(core, instr, TL_OUT_OF_RANGE,
                  "the %u bytes at address %" PRId64
                  " (from `%s`) are outside the Vec buffer, which holds %zu",
-                 access->bytes, access->address, tl_name_of(instr, access->operand), buffer->size);
-        return NULL;
-    }
-    if ((access->address & (access->alignment - 1)) != 0) {
+                 bytes, address, tl_name_of(instr, operand), size);
+    else
         tl_fault(core, instr, TL_INVALID_ARGUMENT,
-                 "address 0x%" PRIx64 " (from `%s`) is not a multiple of %u bytes", access->address,
-                 tl_name_of(instr, access->operand), access->alignment);
-        return NULL;
-    }
-    uint32_t first = (uint32_t)access->address;
-    tl_vf_span span = {first, first + access->bytes, access->operand, access->writes,
-                       (int16_t)access->position};
-    if (tl_is_observed(core) && access->bytes > 0 && !tl_emit_register_access(core, step, span))
-        return NULL;
-    return buffer->base + first;
+                 "address 0x%" PRIx64 " (from `%s`) is not a multiple of %u bytes", address,
+                 tl_name_of(instr, operand), alignment);
+    return NULL;
+}
+
+uint8_t *tl_vf_observed_memory(tl_core *core, const tl_step *step, tl_vf_span span)
+{
+    uint8_t *first = core->buffer[TL_VEC].base + span.first;
+    return tl_emit_register_access(core, step, span) ? first : NULL;
 }
 
 tl_status tl_vf_exec_move(tl_core *core, const tl_step *step)

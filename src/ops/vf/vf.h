@@ -77,19 +77,27 @@ typedef struct tl_vf_access {
     int position; /* As in tl_vf_span. */
 } tl_vf_access;
 
-uint8_t *tl_vf_memory_checked(tl_core *core, const tl_step *step, const tl_vf_access *access);
+/* Reports an access that is outside the buffer or misaligned. Returns NULL. */
+uint8_t *tl_vf_refuse_access(tl_core *core, const tl_step *step, int64_t address, uint32_t bytes,
+                             uint32_t alignment, int operand);
+
+/* Tells the observers, and returns the span's first byte. NULL after an error. */
+uint8_t *tl_vf_observed_memory(tl_core *core, const tl_step *step, tl_vf_span span);
 
 /* A register op's only route to memory. NULL after an error. */
 static inline uint8_t *tl_vf_memory(tl_core *core, const tl_step *step, tl_vf_access access)
 {
     const tl_memory *buffer = &core->buffer[TL_VEC];
-    if (!tl_is_observed(core) && (uint64_t)access.address <= buffer->size - access.bytes &&
-        (access.address & (access.alignment - 1)) == 0)
+    if ((uint64_t)access.address > buffer->size - access.bytes ||
+        (access.address & (access.alignment - 1)) != 0)
+        return tl_vf_refuse_access(core, step, access.address, access.bytes, access.alignment,
+                                   access.operand);
+    if (!tl_is_observed(core) || access.bytes == 0)
         return buffer->base + access.address;
-    /* Field by field: a copy of the whole would stall the fast path on its own stores. */
-    return tl_vf_memory_checked(core, step,
-                                &(tl_vf_access){access.address, access.bytes, access.alignment,
-                                                access.writes, access.operand, access.position});
+    uint32_t first = (uint32_t)access.address;
+    return tl_vf_observed_memory(core, step,
+                                 (tl_vf_span){first, first + access.bytes, (int16_t)access.operand,
+                                              access.writes, access.position});
 }
 
 /* `address` moved by `count` elements. One that overflows lies outside the buffer. */
