@@ -144,6 +144,33 @@ def test_access_after_a_store_needs_its_barrier(between, later, fix):
         assert "vf.store_align(spare, a, first8)" in report[0].text
 
 
+NESTED = """
+@pl.vector_function
+def put(spare, src):
+    v = vf.load_align(src)
+    vf.store_align(spare, v, vf.create_mask())
+
+@pl.vector_function
+def get(out, spare):
+    {name} = vf.load_align(spare)
+    vf.store_align(out, {name}, vf.create_mask())
+"""
+
+
+@pytest.mark.parametrize("name", ["v", "w"])
+@pytest.mark.parametrize(
+    ("between", "expected"), [("pass", ["missing-mem-bar"]), ("vf.mem_bar()", [])]
+)
+def test_locals_of_two_functions_are_two_registers(name, between, expected):
+    source = NESTED.format(name=name) + KERNEL.format(
+        body=f"    put(spare, src)\n    {between}\n    get(out, spare)",
+        main="        pl.load(src, x, [0, 0])\n        f(out, src, spare)",
+        auto_mutex=True,
+    )
+
+    assert codes(tilelab.check(define(source), X, np.zeros_like(X))) == expected
+
+
 NARROW = """
     pl.set_validshape(src, [4, 8])
     pl.load(src, x, [0, 0])

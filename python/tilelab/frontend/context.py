@@ -45,6 +45,7 @@ class Frame:
     loops: list[Loop] = field(default_factory=list)
     returns: list[tuple[Gap, Any]] = field(default_factory=list)
     masks: dict[str, Value] = field(default_factory=dict)  # Variables declared as mask registers.
+    is_vector_code: bool = False
 
 
 class Context:
@@ -123,7 +124,7 @@ class Context:
 
     def bind(self, name: str, value: Any) -> None:
         if isinstance(value, Value) and not value.register.name:
-            value.register.name = name
+            value.register.name, value.register.scope = name, self.emitter.scope
         self.variables[name] = value
 
     def leave(self) -> list[Edge]:

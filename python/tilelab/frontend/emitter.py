@@ -63,6 +63,7 @@ class Emitter:
 
     def __init__(self, places: Places, place: Place) -> None:
         self.place = place
+        self.scope = 0  # That of the variables being named: see Register.
         self.budget = Budget()
         self._places = places
         self._code: list[_Line | Gap] = []
@@ -70,9 +71,12 @@ class Emitter:
         # Keyed by id. The entry holds the TileType, so that Python cannot reuse that id.
         self._tile_types: dict[int, tuple[TileType, Register]] = {}
 
-    def register(self, name: str = "") -> Register:
+    def register(self, name: str = "", scope: int = 0) -> Register:
         self.budget.spend()
-        return Register(next(self._numbers), name)
+        return Register(next(self._numbers), name, scope)
+
+    def new_scope(self) -> int:
+        return next(self._numbers)
 
     def label(self, purpose: str) -> Label:
         return Label(f"{purpose}{next(self._numbers)}")

@@ -69,6 +69,11 @@ def inline(
     is_stage = ctx.marks_stages and pl.pipeline.is_stage(function)
     if is_stage:
         emitter.emit("stage.begin")
+    callers_scope = emitter.scope
+    # Each variable of vector code is a register of the device, so it must keep its identity.
+    if ctx.in_vector_function and ctx.frame.is_vector_code:
+        emitter.scope = emitter.new_scope()
+    frame.is_vector_code = ctx.in_vector_function
     ctx.frames.append(frame)
     try:
         for parameter, value in bound.arguments.items():
@@ -77,6 +82,7 @@ def inline(
         frame.returns += [(edge.gap, None) for edge in ctx.leave()]
     finally:
         ctx.frames.pop()
+        emitter.scope = callers_scope
     emitter.mark(frame.end)
     emitter.place = call_site
     if is_stage:

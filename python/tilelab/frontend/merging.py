@@ -49,6 +49,7 @@ class Merge:
     def __init__(self, emitter: Emitter, name: str) -> None:
         self._emitter = emitter
         self._name = name
+        self._scope = emitter.scope
         self._pending: list[tuple[Gap, Any]] = []
         self._target = _NOTHING
 
@@ -96,9 +97,9 @@ class Merge:
 
     def _fresh(self, model: Any) -> Any:
         if isinstance(model, Value):
-            return model.like(self._emitter.register(self._name))
+            return model.like(self._emitter.register(self._name, self._scope))
         if is_scalar(model):
-            return ScalarValue(self._emitter.register(self._name))
+            return ScalarValue(self._emitter.register(self._name, self._scope))
         members = members_of(model)
         return model if members is None else with_members(model, [self._fresh(m) for m in members])
 

@@ -24,11 +24,16 @@ class Register:
 
     number: int | None
     name: str = ""
+    scope: int = 0  # Tells apart the variables that different functions call by one name.
 
     def __str__(self) -> str:
         if self.number is None:
             return f"%{self.name}"
-        return f"%{self.name}.{self.number}" if self.name else f"%{self.number}"
+        if not self.name:
+            return f"%{self.number}"
+        if self.scope:
+            return f"%{self.name}'{self.scope}.{self.number}"
+        return f"%{self.name}.{self.number}"
 
 
 class RunTime:
