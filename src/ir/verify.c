@@ -105,16 +105,20 @@ bool tl_become(tl_verifier *v, const tl_op *op)
     return tl_check_declared_rules(v) && (family->verify == NULL || family->verify(v));
 }
 
-static bool refuse_on_ai_cpu(const tl_verifier *v)
+static bool check_runs_on_ai_cpu(const tl_verifier *v, const tl_op *op)
 {
-    const tl_family *family = v->instr->op->family;
+    static const struct {
+        const char *prefix;
+        const char *subject;
+    } subjects[] = {{"tile.", "a tile"}, {"vf.", "vf"}, {"simt.", "SIMT"}};
+    if (op == NULL || (op->family->also_runs & TL_ON_AI_CPU))
+        return true;
     tl_phrase what = {""};
-    if (family->result == TL_TILE_TYPE)
-        tl_phrase_add(&what, "a tile");
-    else if (tl_is_function(family->opens))
-        tl_phrase_add(&what, "%s", family->opens == TL_SIMT_FUNCTION ? "SIMT" : "vf");
-    else
-        tl_phrase_add(&what, "pl.%s", v->instr->name);
+    for (size_t i = 0; i < sizeof subjects / sizeof *subjects; i++)
+        if (strncmp(op->name, subjects[i].prefix, strlen(subjects[i].prefix)) == 0)
+            tl_phrase_add(&what, "%s", subjects[i].subject);
+    if (what.text[0] == 0)
+        tl_phrase_add(&what, "pl.%s", op->name);
     return tl_fail(
         v->report, (tl_origin){.place = v->instr->place}, TL_NOT_SUPPORTED,
         "%s is not supported in an AI CPU kernel" TL_HINT
@@ -125,10 +129,12 @@ static bool refuse_on_ai_cpu(const tl_verifier *v)
 static bool verify_instr(tl_verifier *v, tl_reader *reader, tl_names *ops)
 {
     tl_instr *instr = v->instr;
+    /* Before the arguments are judged, since mending those would not help. */
+    if (v->program->on_ai_cpu &&
+        !check_runs_on_ai_cpu(v, *tl_names_at(ops, reader->arena, instr->name)))
+        return false;
     if (instr->op == NULL ? !choose_form(v, reader, ops) : !tl_check_operands(instr, v->report))
         return false;
-    if (v->program->on_ai_cpu && !(instr->op->family->also_runs & TL_ON_AI_CPU))
-        return refuse_on_ai_cpu(v);
     v->yielded = 0;
     v->run += instr->is_target || instr == v->body->code;
     if (!tl_become(v, instr->op))

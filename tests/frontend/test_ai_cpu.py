@@ -101,9 +101,28 @@ def with_block_index(out: Row):
     out[0] = pl.get_block_idx()
 
 
-@pytest.mark.parametrize("function", [with_tile, with_section, with_block_index])
-def test_code_of_the_ai_core_is_refused(function):
-    with pytest.raises(errors.NotSupported, match="in an AI CPU kernel"):
+def with_wrong_arguments(out: Row):
+    pl.add(out, 1)
+
+
+def with_simt_function(out: Row):
+    out[0] = pl.simt.abs(out[0])
+
+
+@pytest.mark.parametrize(
+    ("function", "subject"),
+    [
+        (with_tile, "a tile"),
+        (with_section, "pl.section_cube"),
+        (with_block_index, "pl.get_block_idx"),
+        (with_wrong_arguments, "pl.add"),
+        (with_simt_function, "SIMT"),
+    ],
+)
+def test_code_of_the_ai_core_is_refused(function, subject):
+    with pytest.raises(
+        errors.NotSupported, match=f"{subject} is not supported in an AI CPU kernel"
+    ):
         pl.jit(mode="aicpu_kernel")(function)(np.zeros(1, np.int64))
 
 
