@@ -10,6 +10,7 @@ static const struct {
 } successors[] = {
     /* Of earlier releases. */
     {"is_transpose", "order", "order=[1, 0] loads the transpose of a 2-D tensor"},
+    {"layout", "order", "order=[1, 0] loads the transpose of a 2-D tensor"},
     {"tile_dims", "order", "it lists the tensor's axes that the tile's axes follow"},
     {"pre_quant_scalar", "scale", "it takes the float itself, as in scale=0.5, and not its bits"},
     {"fp_tile", "scale", "it takes the tile in MemorySpace.Scaling"},

@@ -27,6 +27,8 @@ MEANT = {
     "pl.sin": "in SIMT code, there is pl.simt.sin(value)",
     "pl.fillpad_expand": "pl.fillpad(",
     "pl.mkae_tile": "pl.make_tile(",
+    "pl.reduce_mean": "pl.sum(",
+    "pl.load_tensor": "pl.load(",
     "pl.xyzzy": "dir(pl)",
     "vf.sum": "vf.reduce_sum(src, preg)",
     "vf.copy": "vf.move(",
@@ -91,6 +93,8 @@ def with_mask(t):
     ("code", "hint"),
     [
         ("pl.load(t, x, [0, 0], is_transpose=True)", "use `order`: order=[1, 0]"),
+        ('pl.load(t, x, [0, 0], layout="dn")', "use `order`"),
+        ("pl.TileType([8, 8], pl.DT_FP32, blayout=2, slayout=1)", "use `layout`"),
         ("pl.load_tile(t, x, [0, 0], tile_dims=[0, 1])", "use `order`"),
         ("pl.store(x, t, [0, 0], pre_quant_scalar=1)", "use `scale`"),
         ("pl.store_tile(x, t, [0, 0], fp_tile=t)", "use `scale`"),

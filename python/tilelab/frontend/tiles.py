@@ -110,6 +110,11 @@ class TensorValue(_Container):
 
 
 def declare_type(ctx: Context, *args: Any, **keywords: Any) -> pl.TileType:
+    if removed := keywords.keys() & {"blayout", "slayout"}:
+        raise InvalidArgument(
+            f"`TileType`: got an unexpected keyword argument '{min(removed)}'",
+            hint="use `layout`, which names both orders, as in layout=pl.NZ",
+        )
     tile_type = pl.TileType(*args, **keywords)
     ctx.emitter.declare(tile_type)  # Now, so that its faults are blamed on this line.
     return tile_type
