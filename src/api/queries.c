@@ -3,10 +3,7 @@
 
 tl_cores tl_program_cores(const tl_program *program)
 {
-    if (program == NULL)
-        return (tl_cores){0};
-    int cube = program->body[TL_CUBE_CORE].present;
-    return (tl_cores){.cube = cube, .vector = program->body[TL_VECTOR_CORE].present ? 1 + cube : 0};
+    return program != NULL ? tl_cores_per_block(program) : (tl_cores){0};
 }
 
 static int64_t blocks_within(int limit, int per_block)

@@ -186,6 +186,12 @@ struct tl_program {
     _Atomic(struct tl_code *) lowered; /* Its runnable forms so far: see lower/lower.h. */
 };
 
+static inline tl_cores tl_cores_per_block(const tl_program *program)
+{
+    int cube = program->body[TL_CUBE_CORE].present;
+    return (tl_cores){.cube = cube, .vector = program->body[TL_VECTOR_CORE].present ? 1 + cube : 0};
+}
+
 static inline const tl_operand *tl_operand_of(const tl_instr *instr, int operand)
 {
     return &instr->op->family->operands[operand];

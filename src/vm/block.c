@@ -161,9 +161,9 @@ bool tl_block_start(tl_block *block, const tl_run *run, int64_t index, tl_team *
                     tl_report *report)
 {
     const tl_program *program = run->program;
-    bool has_cube = program->body[TL_CUBE_CORE].present;
-    int vector_cores = program->body[TL_VECTOR_CORE].present ? 1 + has_cube : 0;
-    int first = has_cube ? CUBE : CUBE + 1, end = CUBE + 1 + vector_cores;
+    tl_cores cores = tl_cores_per_block(program);
+    int vector_cores = cores.vector;
+    int first = CUBE + 1 - cores.cube, end = CUBE + 1 + vector_cores;
     if (block->cores[CUBE].buffer[TL_VEC].base == NULL && !build_cores(block))
         return tl_fail_out_of_memory(report);
     for (int i = 0; program->synchronises && i < TL_CORES_PER_BLOCK; i++)

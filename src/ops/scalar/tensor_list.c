@@ -1,28 +1,20 @@
 /* Descriptors of several tensors. They hold raw addresses, so none of their words is trusted:
  * an address counts only if it lies in an array that the launch was given. */
+#include "ops/scalar/tensor_list.h"
+
 #include <inttypes.h>
-#include <string.h>
 
 #include "exec/exec.h"
 
 enum { DESCRIPTOR, INDEX, AXIS, ARRAYS = AXIS };
 
-/* Words: the table's byte offset; per tensor, a head and its extents; the table of addresses.
- * The first head holds rank and count. Without shapes, a reserved word follows it instead. */
-enum { WORD = 8, TABLE_WITHOUT_SHAPES = 3 };
+enum { WORD = sizeof(uint64_t) };
 
 typedef struct entry {
     uint64_t address;
     uint64_t rank;
     const uint8_t *extents;
 } entry;
-
-static uint64_t word_at(const uint8_t *words, uint64_t index)
-{
-    uint64_t word = 0;
-    memcpy(&word, words + (index * WORD), WORD);
-    return word;
-}
 
 static uint64_t words_left(const tl_tensor *pointer)
 {
@@ -45,23 +37,20 @@ static bool find_entry(tl_core *core, const tl_step *step, entry *found)
 {
     const tl_tensor *descriptor = tl_handle_at(core, step, DESCRIPTOR);
     uint64_t length = words_left(descriptor);
-    if (length <= TABLE_WITHOUT_SHAPES)
-        return refuse_descriptor(core, step);
-    const uint8_t *words = descriptor->memory->base + descriptor->offset;
-    uint64_t head = word_at(words, 1), rank = head & UINT32_MAX, count = head >> 32;
-    uint64_t table = rank == 0 ? TABLE_WITHOUT_SHAPES : 1 + (count * (1 + rank));
-    if (count == 0 || table > length || count > length - table || word_at(words, 0) != table * WORD)
+    const uint8_t *words = length > 0 ? descriptor->memory->base + descriptor->offset : NULL;
+    tl_descriptor list = tl_read_descriptor(words, length);
+    if (list.count == 0)
         return refuse_descriptor(core, step);
 
     tl_number index = tl_number_at(core, step, INDEX);
-    if (index.u >= count) {
+    if (index.u >= list.count) {
         tl_fault(core, step->instr, TL_OUT_OF_RANGE,
                  "there is no tensor %" PRId64 " in `%s`, which lists %" PRIu64, index.i,
-                 tl_name_of(step->instr, DESCRIPTOR), count);
+                 tl_name_of(step->instr, DESCRIPTOR), list.count);
         return false;
     }
-    *found = (entry){word_at(words, table + index.u), rank,
-                     words + ((2 + (index.u * (1 + rank))) * WORD)};
+    *found = (entry){tl_descriptor_word(words, list.table + index.u), list.rank,
+                     words + ((2 + (index.u * (1 + list.rank))) * WORD)};
     return true;
 }
 
@@ -134,7 +123,7 @@ static tl_status exec_dim(tl_core *core, const tl_step *step)
         return tl_fault(core, instr, TL_OUT_OF_RANGE,
                         "there is no axis %" PRId64 " in the shapes of `%s`, of rank %" PRIu64,
                         axis.i, tl_name_of(instr, DESCRIPTOR), listed.rank);
-    return tl_give_number(core, step, (tl_number){.u = word_at(listed.extents, axis.u)});
+    return tl_give_number(core, step, (tl_number){.u = tl_descriptor_word(listed.extents, axis.u)});
 }
 
 static const tl_family pointer = {
