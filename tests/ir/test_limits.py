@@ -314,7 +314,7 @@ def test_endless_atomics_do_not_fill_the_memory():
 
 
 def test_program_too_tangled_to_analyse_still_finds_just_its_unassigned_scalar():
-    """Doubt about a variable travels one jump back with each sweep."""
+    """That a variable may be unassigned travels one jump back with each sweep."""
     tangle = numbered("l{next}:\njump.unless 1, l{i}\n%v{i} = mov 1\n", 100)
     code = f"l0:\n{tangle}jump skip\n%u = mov 1\nskip:\n%a = scalar.add %v50, %u\n"
 

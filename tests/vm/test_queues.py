@@ -98,10 +98,10 @@ def test_a_dump_waits_for_queued_work(capsys):
 
 
 def test_the_scalar_unit_cannot_wait_for_what_only_it_can_release():
-    with pytest.raises(errors.Deadlock, match="pipe MTE2 .* flag 5 from pipe V"):
+    with pytest.raises(errors.Deadlock, match=r"pipe MTE2 .* flag 5 from pipe V"):
         result(f"t = slots(0, [0]).next()\n{STALL}\npl.load(t, x, [0, 0])\n_ = t[0, 0]\n{RELEASE}")
 
 
 def test_endless_work_behind_a_wait_fills_the_queue_and_hangs():
-    with pytest.raises(errors.Deadlock, match="flag 5 from pipe V; the queues .* are full"):
+    with pytest.raises(errors.Deadlock, match=r"flag 5 from pipe V; the queues .* are full"):
         result(f"t = bare(0)\n{STALL}\nwhile True:\n    pl.load(t, x, [0, 0])")

@@ -59,7 +59,7 @@ ENDLESS = {
     "prints": (1, "while True:  # prints\n pl.printf('%d', 1)  # prints"),
     "dumps": (1, "with pl.section_vector():\n while True:  # dumps\n  pl.dump_data(t)  # dumps"),
     "later": (8, "while pl.get_block_idx() == 5:  # later\n pass"),
-    "crowd": (32, "while True:  # crowd\n pl.system.sync_all()  # crowd"),
+    "sync_all": (32, "while True:  # sync_all\n pl.system.sync_all()  # sync_all"),
     "pair": (
         1,
         f"""

@@ -102,10 +102,10 @@ def check_data_parallel(rank, **options):
         assert (layer.weight.grad.tolist(), layer.weight.grad.device.index) == ([[0.5, 4]], rank)
 
 
-def main(rank, shared=None, /, **meeting):
+def main(rank, shared=None, /, **rendezvous):
     assert torch.npu.device_count() == 2
     torch.npu.set_device(rank)
-    dist.init_process_group("hccl", **meeting)
+    dist.init_process_group("hccl", **rendezvous)
     assert dist.get_backend() == "hccl"
     check_collectives(rank)
     check_messages_and_groups(rank)

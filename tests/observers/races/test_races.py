@@ -177,7 +177,7 @@ def test_cores_of_one_block_may_write_equal_bytes(code, placement, expected):
         ],
         ("pl.system.sync_all()", "pl.system.sync_all()", 2, 3, []),
         ("pl.system.bar_all()", "pl.system.sync_all(core_type=AIC_ONLY)", 2, 3, CORE),
-        # A meeting that the reader's pipe did not attend gives it nothing, though a later one did.
+        # A barrier that the reader's pipe took no part in gives it nothing, though a later one did.
         (
             "post(MTE3, 0, INTER_BLOCK); wait(V, 0, INTER_BLOCK)\n"
             "post(MTE2, 1, INTER_BLOCK); wait(MTE2, 1, INTER_BLOCK)",

@@ -15,7 +15,7 @@ from tilelab.compat.backend import (
     autograd,
     compiler,
     custom_operators,
-    lenience,
+    host_access,
     operators,
     storages,
 )
@@ -38,7 +38,7 @@ def install() -> None:
     autocast.register()
     storages.install()
     compiler.install()
-    lenience.install()
+    host_access.install()
     replace_factories(_wrap_factory)
     replace_generator()
     _wrap_to()
