@@ -4,7 +4,7 @@
 #include "vm/poll.h"
 #include "vm/threads.h"
 
-enum { JUMPS_PER_TURN = 256, CHECKPOINTS_PER_CLOCK_READ = 8 };
+enum { JUMPS_PER_TURN = 256 };
 
 static bool has_run(tl_status status) { return status >= TL_GO_ON && status <= TL_DONE; }
 
@@ -19,7 +19,7 @@ static tl_status before_step(tl_core *core, const tl_step *step, uint32_t traps)
     if (status != TL_GO_ON)
         return status;
     if ((traps & TL_TRAP_CHECKPOINT) &&
-        ++core->team->checkpoints % CHECKPOINTS_PER_CLOCK_READ == 0 &&
+        ++core->team->checkpoints % TL_CHECKPOINTS_PER_CLOCK_READ == 0 &&
         !tl_may_go_on(core, step->instr))
         return TL_FAILED;
     return traps >> TL_FIRST_TOPIC_BIT ? tl_emit_step_begin(core, step, traps) : TL_GO_ON;
@@ -52,12 +52,19 @@ static tl_status dispatch(tl_core *core)
 {
     const tl_step *step = core->pc;
     for (;;) {
-        tl_status status = __builtin_expect((step->traps & core->traps) != 0, false)
-                               ? run_with_traps(core, step)
-                               : step->exec(core, step);
-        if (__builtin_expect(status == TL_GO_ON, true)) {
-            step++;
-        } else if (status == TL_JUMP && (core->jumps_left -= step->jump_cost) > 0) {
+        tl_status status = TL_GO_ON;
+        /* Unrolled, each position has an indirect call of its own, which predicts better. */
+#pragma GCC unroll 4
+        for (int i = 0; i < 4; i++, step++) {
+            status = __builtin_expect((step->traps & core->traps) != 0, false)
+                         ? run_with_traps(core, step)
+                         : step->exec(core, step);
+            if (__builtin_expect(status != TL_GO_ON, false))
+                break;
+        }
+        if (status == TL_GO_ON)
+            continue;
+        if (status == TL_JUMP && (core->jumps_left -= step->jump_cost) > 0) {
             step = step->target;
         } else {
             core->stop = step;

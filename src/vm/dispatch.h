@@ -4,6 +4,9 @@
 
 #include "exec/exec.h"
 
+/* The start of a block is a checkpoint too. */
+enum { TL_CHECKPOINTS_PER_CLOCK_READ = 8 };
+
 /* The traps that are armed in every core. */
 enum { TL_STANDING_TRAPS = TL_TRAP_CHECKPOINT | TL_TRAP_PREEMPT | TL_TRAP_PROGRESS };
 

@@ -54,7 +54,8 @@ static bool start_block(tl_scheduler *s)
         return false;
     join_team(&s->team, block);
     s->team.unstarted = s->most_alive > 1 ? run->block_count - index - 1 : 0;
-    return index == 0 || tl_may_go_on(block->running[0], block->running[0]->pc->instr);
+    return ++s->team.checkpoints % TL_CHECKPOINTS_PER_CLOCK_READ != 0 ||
+           tl_may_go_on(block->running[0], block->running[0]->pc->instr);
 }
 
 /* Blocks that meet at barriers must all be alive together. Others start one by one. */
