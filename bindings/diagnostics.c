@@ -70,11 +70,12 @@ static PyObject *new_finding(const tl_diagnostic *diagnostic)
         return NULL;
     }
     return PyObject_CallFunction(
-        finding_class, "sNNNzKNNzNNNN", diagnostic->code, readable(diagnostic->message),
+        finding_class, "sNNNzKNNzNNNNzz", diagnostic->code, readable(diagnostic->message),
         readable(diagnostic->hint), place, diagnostic->core, (unsigned long long)diagnostic->count,
         readable(diagnostic->text), other_place, diagnostic->other_core,
         readable(diagnostic->memory), byte_or_none(diagnostic, diagnostic->first_byte),
-        byte_or_none(diagnostic, diagnostic->end_byte), readable(diagnostic->kernel));
+        byte_or_none(diagnostic, diagnostic->end_byte), readable(diagnostic->kernel),
+        diagnostic->rule, diagnostic->rule_error);
 }
 
 void tlpy_raise(const tl_report *report, bool compile_time)

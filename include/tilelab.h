@@ -84,6 +84,10 @@ typedef struct tl_diagnostic {
     int64_t first_byte;
     int64_t end_byte;
     const char *kernel; /* The kernel that was launched, or NULL. */
+    /* If the kernel breaks a rule of PyPTO's toolchain: its id in docs/reference/rules.md, and the
+     * code of the error that PyPTO raises. Otherwise NULL. */
+    const char *rule;
+    const char *rule_error;
 } tl_diagnostic;
 
 /* Every call that takes a report empties it first. NULL is a report that nobody reads. */
@@ -107,8 +111,8 @@ TL_API const char *tl_finding_code(size_t index);
 typedef enum tl_check {
     TL_CHECK_DEFAULT, /* As TL_CHECK_WARN. */
     TL_CHECK_WARN,    /* Findings are reported and the launch succeeds. */
-    TL_CHECK_ERROR,   /* The launch runs to its end and fails if there is a finding. */
-    TL_CHECK_OFF      /* No tracking; findings that need none, such as bounds, remain. */
+    TL_CHECK_ERROR, /* A finding fails the launch: a broken rule at its start, others at its end. */
+    TL_CHECK_OFF    /* No tracking; findings that need none, such as bounds, remain. */
 } tl_check;
 
 typedef enum tl_isa {
@@ -295,7 +299,8 @@ TL_API bool tl_check_launch(const tl_program *program, int64_t block_dim, const 
 TL_API bool tl_run_op(const char *name, const tl_arg *operands, size_t operand_count,
                       const tl_options *options, tl_report *report);
 
-/* Every op, enum, dtype and buffer size as JSON. Release it with free(); NULL without memory. */
+/* Every op, enum, dtype, buffer size and rule as JSON. Release it with free(); NULL without memory.
+ */
 TL_API char *tl_describe_language(void);
 
 #ifdef __cplusplus

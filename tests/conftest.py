@@ -1,3 +1,5 @@
+import os
+
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -21,3 +23,13 @@ def isa(request):
     """Runs the test once on each instruction set that this CPU has."""
     with tilelab.options(isa=request.param):
         yield request.param
+
+
+# A kernel that PyPTO refuses must still run here, and most tests are about what it computes.
+os.environ["TILELAB_IGNORE"] = "will-not-build"
+
+
+@pytest.fixture
+def rules_apply(monkeypatch):
+    """Has launches report `will-not-build`, as they do for users."""
+    monkeypatch.delenv("TILELAB_IGNORE")

@@ -13,6 +13,7 @@ import re
 import subprocess
 import sys
 import textwrap
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -231,9 +232,41 @@ def compound_entries() -> dict[str, list[str]]:
     return entries
 
 
+def rule_row(rule: Json) -> str:
+    calls = " ".join(f"`{name}`" for name in rule["calls"].split())
+    releases = rule["releases"][0] if len(rule["releases"]) == 1 else "all"
+    error = rule["error"].title().replace("-", "")
+    cells = [f"`{rule['id']}`", calls, rule["condition"], releases, rule["outcome"], f"`{error}`"]
+    cells.append(f"{rule['source']}: {rule['evidence']}")
+    return "| " + " | ".join(cell.replace("|", r"\|") for cell in cells) + " |"
+
+
+def rules_page(groups: list[Json]) -> str:
+    sources = Counter(rule["source"] for group in groups for rule in group["rules"])
+    counts = ", ".join(f"{source} {count}" for source, count in sources.most_common())
+    lines = ["# Rules", "", "<!-- Written by `make generate` from the tables in src/rules. -->", ""]
+    lines += [
+        "PyPTO's toolchain or launcher refuses a kernel that breaks one of these rules. The outcome in",
+        "tilelab is the finding [`will-not-build`](../checker.md#will-not-build), or an error where",
+        "tilelab cannot run the kernel either.",
+        "",
+        f"There are {sources.total()} rules. By their strongest evidence: {counts}.",
+    ]
+    for group in groups:
+        lines += ["", f"## {group['title']}", ""]
+        lines += [
+            "| Rule | Calls | Condition | Releases | Outcome | Raises | Evidence |",
+            "|---" * 7 + "|",
+        ]
+        lines += map(rule_row, group["rules"])
+    return "\n".join(lines) + "\n"
+
+
 def reference_pages(language: Json) -> Iterator[tuple[str, str]]:
     index = ["# Reference", "", f"<!-- {NOTICE} -->", ""]
-    index += ["[Public names](names.md) lists what is supported and what is not.", ""]
+    index += ["[Public names](names.md) lists what is supported and what is not."]
+    index += ["[Rules](rules.md) lists what PyPTO refuses to build.", ""]
+    yield "rules", rules_page(language["rule_groups"])
     index += ["| Page | Calls |", "|---|---|"]
     for group in language["groups"]:
         if calls := public_calls(group):

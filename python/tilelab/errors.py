@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -25,7 +26,8 @@ class Finding:
     """A fault that the device would let pass, such as a store out of bounds.
 
     Where it has two sides, `other_place` and `other_core` tell of the earlier one. If `memory`
-    names a buffer or an argument, the bytes concerned are [first_byte, end_byte) of it.
+    names a buffer or an argument, the bytes concerned are [first_byte, end_byte) of it. `rule` is
+    the id of the rule that a kernel which will not build has broken.
     """
 
     code: str
@@ -41,6 +43,9 @@ class Finding:
     first_byte: int | None = None
     end_byte: int | None = None
     kernel: str | None = None
+    rule: str | None = None
+    # The code of the error that PyPTO raises for that rule. It passes only from the engine.
+    rule_error: str | None = field(default=None, compare=False, repr=False)
 
     def __str__(self) -> str:
         return self.text
@@ -62,6 +67,7 @@ class PyptoProError(Exception):
 
     code: str = "error"
     findings: tuple[Finding, ...] = ()  # What the launch had found before it failed.
+    rule: str | None = None  # The id of the rule by which PyPTO refuses the kernel too.
     _declared_class: ClassVar[type[PyptoProError] | None] = None
 
     def __init_subclass__(cls) -> None:
@@ -76,8 +82,11 @@ class PyptoProError(Exception):
         span: Place | None = None,
         hint: str | None = None,
         note: str | None = None,
+        *,
+        rule: str | None = None,
     ) -> None:
         super().__init__(message)
+        self.rule = rule
         self.message = message
         self.span = span
         self.hint = hint
@@ -249,12 +258,15 @@ class FindingError(RuntimeFailure):
 
     def __init__(self, findings: Sequence[Finding]) -> None:
         first = findings[0]
-        super().__init__(first.message, first.place, first.hint)
+        super().__init__(first.message, first.place, first.hint, rule=first.rule)
         self.code = first.code
         self.core = first.core
         self.findings = tuple(findings)
         self._diagnostic = first
         self._engine_text = "\n".join(finding.text.rstrip("\n") for finding in findings)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return finding_error, (self.findings,), vars(self)
 
 
 class PyptoProWarning(UserWarning):
@@ -294,6 +306,21 @@ def _compile_time_class(declared: type[PyptoProError]) -> type[PyptoProError]:
     return _COMPILE_TIME_CLASSES.setdefault(declared, derived)
 
 
+@functools.cache
+def _build_failure_class(codes: tuple[str, ...]) -> type[FindingError]:
+    """A FindingError that is also each of the errors that PyPTO raises for the broken rules."""
+    raised = (_compile_time_class(_CLASS_BY_CODE[code]) for code in codes)
+    namespace = {"_declared_class": FindingError, "__module__": __name__}
+    return type(FindingError.__name__, (FindingError, *raised), namespace)
+
+
+def finding_error(findings: Sequence[Finding]) -> FindingError:
+    codes = {finding.rule_error for finding in findings if finding.rule_error}
+    # Python cannot put a base before its subclass, as RuntimeFailure would be before the others.
+    codes.discard(RuntimeFailure.code)
+    return (_build_failure_class(tuple(sorted(codes))) if codes else FindingError)(findings)
+
+
 def _blank(declared: type[PyptoProError], compile_time: bool, message: str) -> PyptoProError:
     """An instance for the caller to fill in, whatever its class's constructor takes."""
     cls = _compile_time_class(declared) if compile_time else declared
@@ -329,13 +356,21 @@ def engine_error(diagnostic: Finding, compile_time: bool) -> PyptoProError:
     error = _error_for_code(diagnostic.code, diagnostic.message, compile_time)
     error.span, error.hint, error.core = diagnostic.place, diagnostic.hint, diagnostic.core
     error._engine_text, error._diagnostic = diagnostic.text, diagnostic
+    error.rule = diagnostic.rule
     return error
 
 
 def diagnostic_of(error: PyptoProError) -> Finding:
     """The error as a record, such as a report holds."""
     return error._diagnostic or Finding(
-        error.code, error.message, error.hint, error.span, error.core, 1, error.render()
+        error.code,
+        error.message,
+        error.hint,
+        error.span,
+        error.core,
+        1,
+        error.render(),
+        rule=error.rule,
     )
 
 

@@ -1,7 +1,8 @@
-/* The op schema as JSON, from which tools/generate.py writes the Python functions and reference. */
+/* The tables as JSON, from which tools/generate.py writes the Python functions and reference. */
 #include "base/json.h"
 #include "ir/bind.h"
 #include "ops/ops.h"
+#include "rules/table.h"
 
 /* The names of the members of a set; a nameless member is left out. */
 static void add_set(tl_json *json, const char *key, uint32_t set, const char *const names[32])
@@ -98,6 +99,38 @@ static void add_group(tl_json *json, const tl_op_group *group)
     tl_json_close(json, '}');
 }
 
+static void add_rule(tl_json *json, const tl_rule *rule)
+{
+    static const char *const releases[32] = {[TL_API_2026_08] = "2026-08",
+                                             [TL_API_2026_12] = "2026-12"};
+    tl_json_open(json, NULL, '{');
+    tl_json_string(json, "id", rule->id);
+    tl_json_string(json, "calls", rule->calls);
+    tl_json_string(json, "condition", rule->condition);
+    tl_json_string(json, "error", rule->error);
+    add_set(json, "releases", rule->releases, releases);
+    tl_json_string(json, "source", tl_rule_source_names[rule->source]);
+    tl_json_string(json, "evidence", rule->evidence);
+    tl_json_string(json, "hint", rule->hint);
+    tl_json_string(json, "outcome", rule->is_fatal ? "error" : "finding");
+    tl_json_close(json, '}');
+}
+
+static void add_rule_groups(tl_json *json)
+{
+    tl_json_open(json, "rule_groups", '[');
+    for (const tl_rule_group *group = tl_rule_groups; group->name != NULL; group++) {
+        open_named(json, NULL, group->name);
+        tl_json_string(json, "title", group->title);
+        tl_json_open(json, "rules", '[');
+        for (const tl_rule *rule = group->rules; rule->id != NULL; rule++)
+            add_rule(json, rule);
+        tl_json_close(json, ']');
+        tl_json_close(json, '}');
+    }
+    tl_json_close(json, ']');
+}
+
 char *tl_describe_language(void)
 {
     tl_json json = {0};
@@ -115,6 +148,7 @@ char *tl_describe_language(void)
     for (const tl_op_group *group = tl_kernel_language.groups; group->name != NULL; group++)
         add_group(&json, group);
     tl_json_close(&json, ']');
+    add_rule_groups(&json);
     tl_json_close(&json, '}');
     return tl_json_finish(&json);
 }

@@ -6,6 +6,7 @@
 #include "api/arguments.h"
 #include "api/call_report.h"
 #include "api/options.h"
+#include "base/silence.h"
 #include "lower/lower.h"
 #include "observers/races/observer.h"
 #include "observers/record/observer.h"
@@ -62,6 +63,15 @@ static bool bind_arguments(tl_launch_state *launch, const tl_arg *args)
     return true;
 }
 
+/* Returns false if they keep the launch from starting, as they would on the device. */
+static bool report_breaches(const tl_run *run, tl_report *report)
+{
+    const tl_report *breaches = &run->program->breaches;
+    if (breaches->finding_count > 0 && !tl_is_silenced(report, TL_WILL_NOT_BUILD, NULL, NULL))
+        tl_report_merge(report, breaches);
+    return !report->failed && (report->finding_count == 0 || run->options.check != TL_CHECK_ERROR);
+}
+
 /* The record comes first, so that it sees an op before the checkers do, and their findings after.
  */
 static const tl_code *code_for(const tl_run *run, const tl_observer *extra, tl_report *report)
@@ -97,7 +107,7 @@ void tl_launch_begin(tl_launch_state *launch, const tl_launch_request *request, 
     if (recording != NULL && run->options.check == TL_CHECK_OFF)
         run->options.check = TL_CHECK_WARN; /* A record shows unwritten bytes and findings. */
     tl_leave_host(&launch->host, &run->options);
-    if (bind_arguments(launch, request->args))
+    if (bind_arguments(launch, request->args) && report_breaches(run, report))
         run->code = code_for(run, request->observer, report);
     launch->has_begun = run->code != NULL;
     if (launch->has_begun)
@@ -108,7 +118,7 @@ void tl_launch_begin(tl_launch_state *launch, const tl_launch_request *request, 
 
 bool tl_launch_resume(tl_launch_state *launch)
 {
-    return !launch->report->failed && tl_execution_resume(&launch->execution);
+    return launch->has_begun && !launch->report->failed && tl_execution_resume(&launch->execution);
 }
 
 bool tl_launch_end(tl_launch_state *launch)

@@ -8,6 +8,7 @@
 #include "ops/cube/gemm.h"
 #include "ops/ops.h"
 #include "passes/passes.h"
+#include "rules/judge.h"
 
 const char *tl_version(void) { return TL_VERSION; }
 
@@ -20,6 +21,7 @@ static bool compile(tl_program *program, const char *text, size_t size, tl_repor
         return tl_fail_out_of_memory(report);
     bool compiled = tl_parse(program, text, size, report) && tl_verify(program, report) &&
                     tl_expand_gemms(program, report) && tl_assign_cores(program, report) &&
+                    tl_judge_program(program, report) &&
                     tl_add_hand_overs(program, &tl_hand_over_op, report);
     if (compiled) {
         tl_add_mutexes(program);
@@ -54,6 +56,7 @@ void tl_program_free(tl_program *program)
     if (program == NULL)
         return;
     tl_free_codes(program);
+    tl_report_clear(&program->breaches);
     tl_arena_free(&program->arena);
     free(program);
 }

@@ -72,6 +72,8 @@ static void add_diagnostic(tl_json *json, const char *key, const tl_diagnostic *
     }
     tl_json_uint(json, "count", diagnostic->count);
     tl_json_string(json, "text", diagnostic->text);
+    if (diagnostic->rule != NULL)
+        tl_json_string(json, "rule", diagnostic->rule);
     tl_json_close(json, '}');
 }
 

@@ -47,6 +47,8 @@ static void add_entry(tl_text *text, const tl_entry *entry, const char *severity
         tl_text_add(text, " first, %" PRIu64 " times in all", diagnostic->count);
     if (entry->why != NULL)
         tl_text_add(text, "; %s", entry->why);
+    if (diagnostic->rule != NULL)
+        tl_text_add(text, "\n  rule %s: %s", diagnostic->rule, entry->condition);
     if (diagnostic->hint != NULL)
         tl_text_add(text, "\n  hint: %s", diagnostic->hint);
 }

@@ -113,6 +113,9 @@ static void add_evidence(tl_entry *entry, const tl_evidence *evidence, tl_phrase
     entry->diagnostic.memory = evidence->memory;
     entry->diagnostic.first_byte = evidence->first_byte;
     entry->diagnostic.end_byte = evidence->end_byte;
+    entry->diagnostic.rule = evidence->rule.id;
+    entry->diagnostic.rule_error = evidence->rule.error;
+    entry->condition = evidence->rule.condition;
 }
 
 /* Cuts the message where its format has TL_HINT. The user's strings may hold that byte too. */
@@ -185,28 +188,32 @@ bool tl_fail(tl_report *report, tl_origin origin, const char *code, const char *
 }
 
 /* The table's cell that has the finding, or else the empty one where it belongs. */
-static uint32_t *cell_of(const tl_report *report, const char *code, const tl_place *site)
+static uint32_t *cell_of(const tl_report *report, const char *code, const char *rule,
+                         const tl_place *site)
 {
     for (uint64_t hash = ((uintptr_t)site * UINT64_C(0x9E3779B97F4A7C15)) >> 32;; hash++) {
         uint32_t *cell = &report->by_site[hash & (report->table_size - 1)];
         if (*cell == 0)
             return cell;
         const tl_entry *entry = &report->findings[*cell - 1];
-        if (entry->site == site && strcmp(entry->diagnostic.code, code) == 0)
+        if (entry->site == site && entry->diagnostic.rule == rule &&
+            strcmp(entry->diagnostic.code, code) == 0)
             return cell;
     }
 }
 
-static tl_entry *finding_at(const tl_report *report, const char *code, const tl_place *site)
+static tl_entry *finding_at(const tl_report *report, const char *code, const char *rule,
+                            const tl_place *site)
 {
-    uint32_t position = report->table_size > 0 ? *cell_of(report, code, site) : 0;
+    uint32_t position = report->table_size > 0 ? *cell_of(report, code, rule, site) : 0;
     return position > 0 ? &report->findings[position - 1] : NULL;
 }
 
 static void index_finding(const tl_report *report, size_t index)
 {
     const tl_entry *entry = &report->findings[index];
-    *cell_of(report, entry->diagnostic.code, entry->site) = (uint32_t)index + 1;
+    *cell_of(report, entry->diagnostic.code, entry->diagnostic.rule, entry->site) =
+        (uint32_t)index + 1;
 }
 
 static bool grow_table(tl_report *report)
@@ -243,7 +250,8 @@ bool tl_count_again(tl_report *report, tl_origin origin, const char *code)
     const tl_place *other = origin.evidence != NULL ? origin.evidence->other.place : NULL;
     if (tl_is_silenced(report, code, origin.place, other))
         return true;
-    tl_entry *known = finding_at(report, code, origin.place);
+    const char *rule = origin.evidence != NULL ? origin.evidence->rule.id : NULL;
+    tl_entry *known = finding_at(report, code, rule, origin.place);
     if (known != NULL)
         known->diagnostic.count++;
     return known != NULL;
@@ -274,7 +282,8 @@ void tl_report_merge(tl_report *report, const tl_report *other)
     }
     for (size_t i = 0; i < other->finding_count; i++) {
         const tl_entry *theirs = &other->findings[i];
-        tl_entry *ours = finding_at(report, theirs->diagnostic.code, theirs->site);
+        tl_entry *ours =
+            finding_at(report, theirs->diagnostic.code, theirs->diagnostic.rule, theirs->site);
         tl_entry fresh;
         if (ours != NULL) {
             uint64_t count = ours->diagnostic.count + theirs->diagnostic.count;
@@ -305,6 +314,8 @@ static int by_program_order(const void *left, const void *right)
     const tl_entry *a = left, *b = right;
     if (a->order != b->order)
         return a->order < b->order ? -1 : 1;
+    if (a->diagnostic.rule != NULL && b->diagnostic.rule != NULL)
+        return strcmp(a->diagnostic.rule, b->diagnostic.rule);
     return strcmp(a->diagnostic.code, b->diagnostic.code);
 }
 

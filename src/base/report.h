@@ -45,6 +45,7 @@
 #define TL_PHASE "phase"
 #define TL_MISSING_MEM_BAR "missing-mem-bar"
 #define TL_IGNORED_STRIDE "ignored-stride"
+#define TL_WILL_NOT_BUILD "will-not-build"
 
 /* Separates a message from its hint, which may be empty. It counts only in the format string
  * itself.
@@ -62,6 +63,13 @@ typedef struct tl_origin {
     const struct tl_evidence *evidence;
 } tl_origin;
 
+/* The rule that a kernel breaks: see ir/rule.h. The strings live as long as the library. */
+typedef struct tl_citation {
+    const char *id;
+    const char *condition;
+    const char *error;
+} tl_citation;
+
 /* The two sides of a finding, and the bytes between them. Any field may be left out. */
 typedef struct tl_evidence {
     tl_origin other;
@@ -71,6 +79,7 @@ typedef struct tl_evidence {
     const char *memory;
     int64_t first_byte;
     int64_t end_byte;
+    tl_citation rule;
 } tl_evidence;
 
 typedef struct tl_entry {
@@ -78,7 +87,8 @@ typedef struct tl_entry {
     const char *note;
     const char *other_note;
     const char *why;
-    const tl_place *site; /* Identifies the place in the program. Never dereferenced. */
+    const char *condition; /* Of the diagnostic's rule. */
+    const tl_place *site;  /* Identifies the place in the program. Never dereferenced. */
     uint32_t order;
     int64_t block;
 } tl_entry;
@@ -105,7 +115,8 @@ bool tl_vfail(tl_report *report, tl_origin origin, const char *code, const char 
               va_list args);
 bool tl_fail_out_of_memory(tl_report *report);
 
-/* Records a finding, or counts it if the place has one with this code, unless it is silenced. */
+/* Records a finding, or counts it if the place has one with this code and rule, unless it is
+ * silenced. */
 void tl_vfind(tl_report *report, tl_origin origin, const char *code, const char *format,
               va_list args);
 

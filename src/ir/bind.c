@@ -59,6 +59,7 @@ bool tl_bind(tl_reader *reader, tl_instr *instr)
         passed |= TL_BIT(i);
     }
 
+    instr->passed = passed;
     for (int i = 0; i < count; i++) {
         const tl_operand *operand = tl_operand_of(instr, i);
         if (operand->is & TL_VARIADIC) {

@@ -112,7 +112,8 @@ typedef struct tl_instr {
     bool is_target; /* That line has a label. */
 
     const tl_op *op;
-    tl_value *arg; /* In the order of the family's operands. */
+    tl_value *arg;   /* In the order of the family's operands. */
+    unsigned passed; /* The set of those that the statement has, the others being defaults. */
     tl_register *result[TL_MAX_RESULTS];
     uint32_t result_count;
     tl_dtype dtype;
@@ -183,6 +184,7 @@ struct tl_program {
     bool polls;           /* It uses the results of atomics, so any core may wait for any other. */
     bool mixes_locks;     /* It has explicit locks beside auto_mutex. */
     bool serial;          /* Its blocks have effects whose order shows, so they run in order. */
+    tl_report breaches;   /* Its findings of the code will-not-build. */
     _Atomic(struct tl_code *) lowered; /* Its runnable forms so far: see lower/lower.h. */
 };
 
@@ -259,6 +261,11 @@ static inline const char *tl_name_of(const tl_instr *instr, int operand)
 {
     const char *name = instr->arg[operand].reg->name;
     return name[0] != 0 ? name : tl_operand_of(instr, operand)->name;
+}
+
+static inline tl_citation tl_citation_of(const tl_rule *rule)
+{
+    return (tl_citation){rule->id, rule->condition, rule->error};
 }
 
 static inline tl_origin tl_origin_of(const tl_instr *instr)

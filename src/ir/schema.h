@@ -4,6 +4,7 @@
 #define TL_IR_SCHEMA_H
 
 #include "base/device.h"
+#include "ir/rule.h"
 #include "numeric/dtype.h"
 
 struct tl_call;
@@ -206,6 +207,7 @@ typedef struct tl_family {
     bool returns;       /* It ends the core's code. */
     bool changes_state; /* It changes a handle or a special register in place. */
     bool drains_pipes;  /* It starts only when all the core's earlier work is done. */
+    bool cites_rule;    /* It says that the source breaks the rule which is its plan, and how. */
     unsigned also_runs; /* TL_IN_THREADS and TL_ON_AI_CPU. */
 } tl_family;
 
@@ -230,6 +232,7 @@ typedef struct tl_language {
     const tl_op_group *groups; /* Ends with a group that has no name. */
     /* Readies an instruction whose family has `run`, once the types have settled. */
     bool (*prepare_call)(struct tl_verifier *verifier);
+    const tl_rule *(*rule_named)(const char *id); /* NULL if there is none. */
 } tl_language;
 
 #endif

@@ -4,7 +4,7 @@
 
 #include "ir/index.h"
 #include "ir/limits.h"
-#include "ir/rules.h"
+#include "ir/requirements.h"
 #include "ir/types.h"
 
 bool tl_refuse(const tl_verifier *v, const char *code, const char *format, ...)
@@ -12,6 +12,18 @@ bool tl_refuse(const tl_verifier *v, const char *code, const char *format, ...)
     va_list args;
     va_start(args, format);
     tl_vfail(v->report, tl_origin_of(v->instr), code, format, args);
+    va_end(args);
+    return false;
+}
+
+bool tl_refuse_by(const tl_verifier *v, const char *rule_id, const char *format, ...)
+{
+    const tl_rule *rule = v->program->language->rule_named(rule_id);
+    tl_origin origin = tl_origin_of(v->instr);
+    origin.evidence = &(tl_evidence){.rule = tl_citation_of(rule)};
+    va_list args;
+    va_start(args, format);
+    tl_vfail(v->report, origin, rule->error, format, args);
     va_end(args);
     return false;
 }
@@ -102,7 +114,7 @@ bool tl_become(tl_verifier *v, const tl_op *op)
     const tl_family *family = op->family;
     instr->op = op;
     instr->pipe = family->pipe;
-    return tl_check_declared_rules(v) && (family->verify == NULL || family->verify(v));
+    return tl_check_requirements(v) && (family->verify == NULL || family->verify(v));
 }
 
 static bool check_runs_on_ai_cpu(const tl_verifier *v, const tl_op *op)

@@ -24,6 +24,8 @@ bool tl_verify(tl_program *program, tl_report *report);
 
 /* Reports an error at the instruction and returns false. */
 bool tl_refuse(const tl_verifier *v, const char *code, const char *format, ...) TL_PRINTF(3);
+/* The same for what PyPTO refuses too, by a fatal rule of src/rules. */
+bool tl_refuse_by(const tl_verifier *v, const char *rule_id, const char *format, ...) TL_PRINTF(3);
 /* For a call whose operands' memory spaces decide what it is: hands the instruction to `op`, whose
  * family has the same operands, and verifies it as that. */
 bool tl_become(tl_verifier *v, const tl_op *op);

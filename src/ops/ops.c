@@ -1,6 +1,7 @@
 #include "ops/ops.h"
 
 #include "exec/call.h"
+#include "rules/table.h"
 
 /* Each group's rows are `tl_<name>_ops`, beside their executors. */
 #define GROUPS(GROUP)                                                                              \
@@ -76,4 +77,4 @@ GROUPS(DECLARE)
 
 static const tl_op_group groups[] = {GROUPS(ROW){0}};
 
-const tl_language tl_kernel_language = {groups, tl_prepare_call};
+const tl_language tl_kernel_language = {groups, tl_prepare_call, tl_rule_named};

@@ -23,7 +23,7 @@ def codes(kernel):
 
 @pl.jit()
 def two_faults(x: Rows):
-    t = pl.make_tile(ROWS, addr=0, size=2048)
+    t = pl.make_tile(ROWS, addr=0)
     with pl.section_vector():
         pl.load(t, x, [4, 0])
         pl.sub(t, t, 1.0)
@@ -35,7 +35,7 @@ def subtract(t):
 
 @pl.jit()
 def on_the_earlier_line(x: Rows):
-    t = pl.make_tile(ROWS, addr=0, size=2048)
+    t = pl.make_tile(ROWS, addr=0)
     with pl.section_vector():
         pl.load(t, x, [4, 0])  # tilelab: ignore[pipe-race, out-of-bounds]
         pl.sub(t, t, 1.0)
@@ -43,7 +43,7 @@ def on_the_earlier_line(x: Rows):
 
 @pl.jit()
 def on_a_callers_line(x: Rows):
-    t = pl.make_tile(ROWS, addr=0, size=2048)
+    t = pl.make_tile(ROWS, addr=0)
     with pl.section_vector():
         pl.load(t, x, [0, 0])
         subtract(t)  # Meant.  # tilelab: ignore[pipe-race] for this reason
@@ -51,7 +51,7 @@ def on_a_callers_line(x: Rows):
 
 @pl.jit()
 def inside_a_long_call(x: Rows):
-    t = pl.make_tile(ROWS, addr=0, size=2048)
+    t = pl.make_tile(ROWS, addr=0)
     with pl.section_vector():
         pl.load(
             t,
@@ -71,7 +71,7 @@ def test_silenced_finding_does_not_fail_error_mode(kernel):
 def test_comment_reaches_only_its_code_and_its_statement():
     @pl.jit()
     def kernel(x: Rows):
-        t = pl.make_tile(ROWS, addr=0, size=2048)  # tilelab: ignore[out-of-bounds]
+        t = pl.make_tile(ROWS, addr=0)  # tilelab: ignore[out-of-bounds]
         with pl.section_vector():  # tilelab: ignores nothing here
             pl.printf("# tilelab: ignore[nonsense]")
             # tilelab: ignore[out-of-bounds]
@@ -85,9 +85,9 @@ def test_comment_reaches_only_its_code_and_its_statement():
 def test_silenced_side_does_not_hide_another_race_of_the_line(first, second):
     @pl.jit()
     def kernel(x: Rows):
-        a = pl.make_tile(ROWS, addr=first, size=2048)
-        b = pl.make_tile(ROWS, addr=second, size=2048)
-        both = pl.make_tile(pl.TileType(shape=[16, 64], dtype=pl.DT_FP32), addr=0, size=4096)
+        a = pl.make_tile(ROWS, addr=first)
+        b = pl.make_tile(ROWS, addr=second)
+        both = pl.make_tile(pl.TileType(shape=[16, 64], dtype=pl.DT_FP32), addr=0)
         with pl.section_vector():
             pl.load(a, x, [0, 0])  # tilelab: ignore[pipe-race]
             pl.load(b, x, [0, 0])
@@ -102,9 +102,9 @@ def test_silenced_side_does_not_hide_another_race_of_the_line(first, second):
 def test_silenced_read_does_not_hide_other_unwritten_bytes_of_the_store(first, second):
     @pl.jit()
     def kernel(x: pl.Tensor[[16, 64], pl.DT_FP32]):
-        a = pl.make_tile(ROWS, addr=first, size=2048)
-        b = pl.make_tile(ROWS, addr=second, size=2048)
-        both = pl.make_tile(pl.TileType(shape=[16, 64], dtype=pl.DT_FP32), addr=0, size=4096)
+        a = pl.make_tile(ROWS, addr=first)
+        b = pl.make_tile(ROWS, addr=second)
+        both = pl.make_tile(pl.TileType(shape=[16, 64], dtype=pl.DT_FP32), addr=0)
         with pl.section_vector():
             pl.neg(a, a)  # tilelab: ignore[unwritten]
             pl.neg(b, b)

@@ -113,6 +113,21 @@ def test_optional_pointer_and_array(extra, expected):
     assert out[0] == expected
 
 
+@pytest.mark.usefixtures("rules_apply")
+def test_breach_of_a_rule():
+    program = _engine.Program((DATA / "ir-v1/breach.tlir").read_text("utf-8"))
+    x = np.zeros(1, np.int32)
+
+    (finding,) = tilelab.check(program.launch, 1, (x,))
+
+    assert (finding.code, finding.rule, finding.place.line, x[0]) == (
+        "will-not-build",
+        "vf-while",
+        3,
+        7,
+    )
+
+
 def test_samples_use_every_instruction_that_only_the_ir_has():
     ops = [op for group in json.loads(_engine.describe_language())["groups"] for op in group["ops"]]
     ir_only = {op["name"] for op in ops} - {op["name"] for op in ops if op["doc"]}

@@ -10,6 +10,8 @@ import tilelab
 from helpers import ROOT
 from tilelab.errors import Deadlock
 
+pytestmark = pytest.mark.usefixtures("rules_apply")
+
 PAGE = (ROOT / "docs/checker.md").read_text("utf-8")
 FRAME = re.search(r"```python\n(.*?)        \.\.\.\n```", PAGE, re.S)[1]
 EXAMPLES = {

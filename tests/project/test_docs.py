@@ -10,6 +10,8 @@ import pytest
 import tilelab
 from helpers import ROOT
 
+pytestmark = pytest.mark.usefixtures("rules_apply")
+
 READMES = ["README.md", "README.zh.md"]
 
 

@@ -6,6 +6,8 @@ import pytest
 
 from helpers import ROOT
 
+pytestmark = pytest.mark.usefixtures("rules_apply")
+
 
 @pytest.mark.parametrize("path", sorted(ROOT.glob("examples/*.py")), ids=lambda path: path.stem)
 def test_example_agrees_with_its_reference(path, capsys):

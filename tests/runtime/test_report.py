@@ -27,14 +27,14 @@ def lower(t):
 
 @pl.jit()
 def shift(x: Rows):
-    t = pl.make_tile(ROWS, addr=0, size=2048)
+    t = pl.make_tile(ROWS, addr=0)
     with pl.section_vector():
         pl.load(t, x, [0, 0])
         lower(t)
 
 @pl.jit()
 def hang(x: Rows):
-    t = pl.make_tile(ROWS, addr=0, size=2048)
+    t = pl.make_tile(ROWS, addr=0)
     with pl.section_vector():
         pl.load(t, x, [4, 0])  # "Größe" \\ 行
         pl.system.sync_dst(set_pipe=pl.PipeType.MTE2, wait_pipe=pl.PipeType.V, event_id=0)

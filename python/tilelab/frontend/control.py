@@ -131,6 +131,8 @@ def for_(ctx: Context, node: ast.For) -> None:
 
 
 def while_(ctx: Context, node: ast.While) -> None:
+    if ctx.in_vector_function:
+        ctx.emitter.breach("vf-while", "this loop is in a vector function")
     loop, before = _open_loop(ctx, node)
     head = _begin_iteration(ctx, loop, before)
     test = condition(ctx, node.test)

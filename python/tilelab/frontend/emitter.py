@@ -116,6 +116,10 @@ class Emitter:
         self.emit(op, args, keywords, [result])
         return result
 
+    def breach(self, rule: str, message: str, into: Gap | None = None) -> None:
+        """Say how the source breaks a rule of src/rules. The engine knows in which releases it holds."""
+        self.emit("breach", [rule, message], into=into)
+
     def declare(self, tile_type: TileType) -> Register:
         if id(tile_type) not in self._tile_types:
             given = {name: value for name, value in vars(tile_type).items() if value is not None}

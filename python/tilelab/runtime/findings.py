@@ -12,11 +12,11 @@ from typing import Any
 
 from tilelab.errors import (
     Finding,
-    FindingError,
     FindingWarning,
     Place,
     PyptoProError,
     engine_error,
+    finding_error,
     spell_out_controls,
     tell_where,
 )
@@ -61,7 +61,7 @@ def conclude_launch(error: Finding | None, findings: Sequence[Finding], strict: 
             _warn(finding)
         return
     if strict and findings and (error.code, error.place) == (findings[0].code, findings[0].place):
-        raise FindingError(findings)
+        raise finding_error(findings)
     _warn_before_error(findings)
     failure = engine_error(error, compile_time=False)
     failure.findings = tuple(findings)
@@ -83,7 +83,7 @@ def _warn_before_error(findings: Sequence[Finding]) -> None:
 
 
 @functools.lru_cache(maxsize=512)  # Bounded, since generated kernels keep adding new places.
-def _registry(code: str, place: Place | None) -> dict[Any, Any]:
+def _registry(code: str, rule: str | None, place: Place | None) -> dict[Any, Any]:
     """Where Python notes that it has shown this warning."""
     return {}
 
@@ -94,7 +94,7 @@ def _warn(finding: Finding) -> None:
     file, line = (finding.place.file, finding.place.line) if finding.place else ("<kernel>", 0)
     if finding.place and spell_out_controls(finding.place.text) != finding.place.text:
         line = 0  # Python would print the source line with its control characters.
-    registry = _registry(finding.code, finding.place)
+    registry = _registry(finding.code, finding.rule, finding.place)
     # Python remembers a warning by its text, and ours varies with offsets and counts.
     for shown in [key for key in list(registry) if isinstance(key, tuple)]:
         registry.pop(shown, None)

@@ -31,6 +31,7 @@ _FINDING: _Schema = {
     "end_byte": int | None,
     "count": int,
     "text": str,
+    "rule": str | None,
 }
 
 
@@ -73,7 +74,7 @@ class Report:
 
 
 def identity(finding: Finding) -> tuple[object, ...]:
-    return finding.kernel, finding.code, finding.place
+    return finding.kernel, finding.code, finding.rule, finding.place
 
 
 def merged(findings: Iterable[Finding]) -> tuple[Finding, ...]:
@@ -88,13 +89,16 @@ def merged(findings: Iterable[Finding]) -> tuple[Finding, ...]:
 def encoded(record: Finding | Place) -> dict[str, Any]:
     schema = _PLACE if isinstance(record, Place) else _FINDING
     values = {key: getattr(record, key) for key in schema}
+    if values.get("rule", "") is None:
+        del values["rule"]
     return {key: encoded(v) if isinstance(v, Place) else v for key, v in values.items()}
 
 
 def encoded_error(error: PyptoProError) -> dict[str, Any]:
-    return encoded(
-        Finding(error.code, error.message, error.hint, error.place, error.core, 1, error.render())
+    plain = Finding(
+        error.code, error.message, error.hint, error.place, error.core, 1, error.render()
     )
+    return encoded(replace(plain, rule=error.rule))
 
 
 def decoded(entry: object) -> Finding:

@@ -207,6 +207,20 @@ static tl_status exec_is_null(tl_core *core, const tl_step *step)
     return tl_give_int(core, step, tensor->memory->base == NULL && tensor->offset == 0);
 }
 
+static bool verify_breach(tl_verifier *v)
+{
+    const char *id = v->instr->arg[0].text;
+    v->instr->plan = (void *)v->program->language->rule_named(id);
+    return v->instr->plan != NULL || tl_refuse(v, TL_NAME_NOT_FOUND, "there is no rule `%s`", id);
+}
+
+static const tl_family breach = {
+    .operands = {{"rule", TL_STRING}, {"message", TL_STRING}},
+    .verify = verify_breach,
+    .cites_rule = true,
+    .also_runs = TL_ANYWHERE,
+};
+
 static const tl_family end = {.exec = exec_end, .returns = true, .also_runs = TL_ON_AI_CPU};
 static const tl_family guard = {.operands = {{"value", ANY_VALUE}}, .exec = exec_guard};
 static const tl_family section_begin = {.opens = TL_SECTION, .also_runs = TL_ON_AI_CPU};
@@ -282,5 +296,6 @@ const tl_op tl_control_ops[] = {
     {"is_null", &is_null},
     {"section.begin", &section_begin},
     {"section.end", &section_end},
+    {"breach", &breach},
     {0},
 };

@@ -1,4 +1,4 @@
-#include "ir/rules.h"
+#include "ir/requirements.h"
 
 #include <inttypes.h>
 
@@ -10,17 +10,17 @@ static bool check_placement(const tl_verifier *v, int i)
     unsigned spaces = operand->spaces != 0 ? operand->spaces : TL_BIT(TL_VEC);
     unsigned layouts = operand->layouts != 0 ? operand->layouts : TL_BIT(TL_ND);
     if (!(spaces & TL_BIT(tile->space)))
-        return tl_refuse(v, TL_INVALID_TILE,
-                         "`%s` is in memory space %s, but %s must be in MemorySpace.%s", name,
-                         tl_space_names[tile->space], operand->name,
-                         tl_set_phrase(spaces, tl_space_names).text);
+        return tl_refuse_by(v, "operand-space",
+                            "`%s` is in memory space %s, but %s must be in MemorySpace.%s", name,
+                            tl_space_names[tile->space], operand->name,
+                            tl_set_phrase(spaces, tl_space_names).text);
     if (layouts & TL_BIT(tile->layout))
         return true;
-    return tl_refuse(v, TL_INVALID_FORMAT, "`%s` has layout %s, but %s must be %s" TL_HINT "%s",
-                     name, tl_layout_names[tile->layout], operand->name,
-                     layouts == TL_BIT(TL_ND) ? "row-major (ND)"
-                                              : tl_set_phrase(layouts, tl_layout_names).text,
-                     tile->cols == 1 ? "a tile of one column is column-major (DN)" : "");
+    return tl_refuse_by(v, "operand-layout", "`%s` has layout %s, but %s must be %s" TL_HINT "%s",
+                        name, tl_layout_names[tile->layout], operand->name,
+                        layouts == TL_BIT(TL_ND) ? "row-major (ND)"
+                                                 : tl_set_phrase(layouts, tl_layout_names).text,
+                        tile->cols == 1 ? "a tile of one column is column-major (DN)" : "");
 }
 
 static bool check_dtype(const tl_verifier *v, int i, tl_dtype_set allowed)
@@ -28,9 +28,9 @@ static bool check_dtype(const tl_verifier *v, int i, tl_dtype_set allowed)
     tl_dtype dtype = tl_type_of(v->instr, i)->dtype;
     if (allowed == 0 || tl_dtype_in(dtype, allowed))
         return true;
-    return tl_refuse(v, TL_INVALID_TYPE, "`%s` has dtype %s, but %s must be %s",
-                     tl_name_of(v->instr, i), tl_dtype_name(dtype),
-                     tl_operand_of(v->instr, i)->name, tl_dtypes_phrase(allowed).text);
+    return tl_refuse_by(v, "operand-dtype", "`%s` has dtype %s, but %s must be %s",
+                        tl_name_of(v->instr, i), tl_dtype_name(dtype),
+                        tl_operand_of(v->instr, i)->name, tl_dtypes_phrase(allowed).text);
 }
 
 static bool check_same_dtype(const tl_verifier *v, int i, int first)
@@ -42,22 +42,23 @@ static bool check_same_dtype(const tl_verifier *v, int i, int first)
         return check_dtype(v, i, instr->op->dtypes);
     }
     return dtype == instr->dtype ||
-           tl_refuse(v, TL_INVALID_TYPE, "`%s` is %s and `%s` is %s, but they must have one dtype",
-                     tl_name_of(instr, first), tl_dtype_name(instr->dtype), tl_name_of(instr, i),
-                     tl_dtype_name(dtype));
+           tl_refuse_by(v, "operand-same-dtype",
+                        "`%s` is %s and `%s` is %s, but they must have one dtype",
+                        tl_name_of(instr, first), tl_dtype_name(instr->dtype), tl_name_of(instr, i),
+                        tl_dtype_name(dtype));
 }
 
 static bool check_same_shape(const tl_verifier *v, int i, int first)
 {
     const tl_tile_type *a = tl_tile_type_of(v->instr, first), *b = tl_tile_type_of(v->instr, i);
     return (a->rows == b->rows && a->cols == b->cols) ||
-           tl_refuse(v, TL_INVALID_SHAPE,
-                     "`%s` is [%u, %u] and `%s` is [%u, %u], but they must have one shape",
-                     tl_name_of(v->instr, first), a->rows, a->cols, tl_name_of(v->instr, i),
-                     b->rows, b->cols);
+           tl_refuse_by(v, "operand-same-shape",
+                        "`%s` is [%u, %u] and `%s` is [%u, %u], but they must have one shape",
+                        tl_name_of(v->instr, first), a->rows, a->cols, tl_name_of(v->instr, i),
+                        b->rows, b->cols);
 }
 
-bool tl_check_declared_rules(const tl_verifier *v)
+bool tl_check_requirements(const tl_verifier *v)
 {
     const tl_instr *instr = v->instr;
     int first_typed = -1, first_shaped = -1;

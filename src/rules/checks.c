@@ -1,0 +1,93 @@
+#include "rules/checks.h"
+
+#include <string.h>
+
+int tl_operand_named(const tl_judge *judge, const char *name)
+{
+    for (int i = 0; tl_operand_of(judge->instr, i)->name != NULL; i++)
+        if (strcmp(tl_operand_of(judge->instr, i)->name, name) == 0)
+            return i;
+    return -1;
+}
+
+const tl_type *tl_type_named(const tl_judge *judge, const char *name)
+{
+    int i = tl_operand_named(judge, name);
+    return i >= 0 && judge->instr->arg[i].form == TL_REGISTER ? tl_type_of(judge->instr, i) : NULL;
+}
+
+const tl_tile_type *tl_tile_named(const tl_judge *judge, const char *name)
+{
+    const tl_type *type = tl_type_named(judge, name);
+    return type != NULL ? type->tile : NULL;
+}
+
+bool tl_is_passed(const tl_judge *judge, const char *name)
+{
+    int i = tl_operand_named(judge, name);
+    return i >= 0 && (judge->instr->passed & TL_BIT(i));
+}
+
+/* The set of the row's operands that have a value in this call. */
+static unsigned named_operands(const tl_judge *judge)
+{
+    unsigned named = 0;
+    for (int i = 0; tl_operand_of(judge->instr, i)->name != NULL; i++)
+        if (tl_given(judge->instr, i) &&
+            tl_lists_name(judge->rule->operands, tl_operand_of(judge->instr, i)->name))
+            named |= TL_BIT(i);
+    return named;
+}
+
+void tl_check_dtypes(const tl_judge *judge)
+{
+    const tl_instr *instr = judge->instr;
+    for (unsigned rest = named_operands(judge); rest != 0; rest &= rest - 1) {
+        int i = __builtin_ctz(rest);
+        bool is_register = instr->arg[i].form == TL_REGISTER;
+        tl_dtype dtype =
+            is_register ? tl_type_of(instr, i)->dtype : (tl_dtype)instr->arg[i].constant;
+        if (!tl_dtype_in(dtype, (tl_dtype_set)judge->rule->allowed))
+            tl_breach(judge, "`%s` is %s, but must be %s",
+                      is_register ? tl_name_of(instr, i) : tl_operand_of(instr, i)->name,
+                      tl_dtype_name(dtype),
+                      tl_dtypes_phrase((tl_dtype_set)judge->rule->allowed).text);
+    }
+}
+
+void tl_check_choices(const tl_judge *judge)
+{
+    for (unsigned rest = named_operands(judge); rest != 0; rest &= rest - 1) {
+        const tl_operand *operand = tl_operand_of(judge->instr, __builtin_ctz(rest));
+        int64_t member = judge->instr->arg[__builtin_ctz(rest)].constant;
+        if (!(judge->rule->allowed & (UINT64_C(1) << member)))
+            tl_breach(judge, "`%s` cannot be %s.%s", operand->name, operand->choices->name,
+                      operand->choices->members[member]);
+    }
+}
+
+void tl_check_same_dtype(const tl_judge *judge)
+{
+    const tl_instr *instr = judge->instr;
+    int first = -1;
+    for (unsigned rest = named_operands(judge); rest != 0; rest &= rest - 1) {
+        int i = __builtin_ctz(rest);
+        if (instr->arg[i].form != TL_REGISTER || tl_kind_of(&instr->arg[i]) == TL_SCALAR)
+            continue;
+        first = first < 0 ? i : first;
+        if (tl_type_of(instr, i)->dtype != tl_type_of(instr, first)->dtype)
+            tl_breach(judge, "`%s` is %s and `%s` is %s", tl_name_of(instr, first),
+                      tl_dtype_name(tl_type_of(instr, first)->dtype), tl_name_of(instr, i),
+                      tl_dtype_name(tl_type_of(instr, i)->dtype));
+    }
+}
+
+void tl_check_left_out(const tl_judge *judge)
+{
+    unsigned passed = named_operands(judge) & judge->instr->passed;
+    if (passed != 0)
+        tl_breach(judge, "it cannot take `%s`",
+                  tl_operand_of(judge->instr, __builtin_ctz(passed))->name);
+}
+
+void tl_check_never_called(const tl_judge *judge) { tl_breach(judge, "PyPTO has no such call"); }

@@ -1,0 +1,42 @@
+#include "rules/table.h"
+
+#include <string.h>
+
+/* Each group's rows are `tl_<name>_rules`, in <name>.c. The reference keeps this order. */
+#define GROUPS(GROUP)                                                                              \
+    GROUP(syntax, "Python in a kernel")                                                            \
+    /* Operands in general. */                                                                     \
+    GROUP(operand, "Operands")                                                                     \
+    /* Tiles and transfers. */                                                                     \
+    GROUP(declaration, "Declarations of tiles")                                                    \
+    /* The cube. */                                                                                \
+    /* Vector tile ops and scalars. */                                                             \
+    GROUP(elementwise, "Elementwise arithmetic")                                                   \
+    /* Vector functions. */                                                                        \
+    /* SIMT and synchronisation. */                                                                \
+    /* Launches. */
+
+#define DECLARE(name, title) extern const tl_rule tl_##name##_rules[];
+#define ROW(name, title) {#name, title, tl_##name##_rules},
+
+GROUPS(DECLARE)
+
+const tl_rule_group tl_rule_groups[] = {GROUPS(ROW){0}};
+
+const char *const tl_rule_source_names[TL_RULE_SOURCES] = {
+    [TL_FROM_UNIT_TEST] = "unit test",
+    [TL_FROM_FRONT_END] = "front end",
+    [TL_FROM_CODE_GENERATOR] = "code generator",
+    [TL_FROM_ISA] = "PTO-ISA",
+    [TL_FROM_MANUAL] = "manual",
+    [TL_FROM_REPORT] = "report",
+};
+
+const tl_rule *tl_rule_named(const char *id)
+{
+    for (const tl_rule_group *group = tl_rule_groups; group->name != NULL; group++)
+        for (const tl_rule *rule = group->rules; rule->id != NULL; rule++)
+            if (strcmp(rule->id, id) == 0)
+                return rule;
+    return NULL;
+}
