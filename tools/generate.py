@@ -246,9 +246,9 @@ def rules_page(groups: list[Json]) -> str:
     counts = ", ".join(f"{source} {count}" for source, count in sources.most_common())
     lines = ["# Rules", "", "<!-- Written by `make generate` from the tables in src/rules. -->", ""]
     lines += [
-        "PyPTO's toolchain or launcher refuses a kernel that breaks one of these rules. The outcome in",
-        "tilelab is the finding [`will-not-build`](../checker.md#will-not-build), or an error where",
-        "tilelab cannot run the kernel either.",
+        "PyPTO's toolchain or launcher refuses a kernel that breaks one of these rules.",
+        "The outcome here is the finding [`will-not-build`](../checker.md#will-not-build),",
+        "or an error where tilelab cannot run the kernel either.",
         "",
         f"There are {sources.total()} rules. By their strongest evidence: {counts}.",
     ]

@@ -5,7 +5,10 @@ CASES = {
     "operand-layout": "a=Vec.FP32[16,16] b=Vec.FP32[16,16](layout=pl.<<ND|NZ>>)\npl.exp(a, b)",
     "operand-dtype": "a=Vec.<<FP32|INT32>>[8,8]\npl.exp(a, a)",
     "operand-same-dtype": "a=Vec.FP32[8,16] b=Vec.<<FP32|FP16>>[8,16]\npl.exp(a, b)",
-    "operand-same-shape": "m=Vec.UINT8[8,32] a=Vec.FP32[8,8] b=Vec.FP32[<<8|16>>,8]\npl.gt(m, a, b)",
+    "operand-same-shape": """
+        m=Vec.UINT8[8,32] a=Vec.FP32[8,8] b=Vec.FP32[<<8|16>>,8]
+        pl.gt(m, a, b)
+    """,
 }
 
 test_rule = rule_tests("operand", CASES)

@@ -117,7 +117,7 @@ class Emitter:
         return result
 
     def breach(self, rule: str, message: str, into: Gap | None = None) -> None:
-        """Say how the source breaks a rule of src/rules. The engine knows in which releases it holds."""
+        """Say how the source breaks a rule of src/rules. The engine knows when that holds."""
         self.emit("breach", [rule, message], into=into)
 
     def declare(self, tile_type: TileType) -> Register:
