@@ -182,8 +182,20 @@ static tl_extent converted_extent(const tl_call *call)
     return tl_extent_of(is_packed(call->instr->plan) ? &call->tile[OUT]->view : &call->arg[OUT]);
 }
 
+/* In a kernel written for several dtypes, such a cast is meant as a copy. */
+static void find_unasked_rounding(const tl_call *call, int mode_operand)
+{
+    const tl_conversion *how = call->instr->plan;
+    if (how->to_whole && !tl_given(call->instr, mode_operand))
+        tl_find(call->core, call->instr, TL_SUSPICIOUS,
+                "`%s` and `%s` are both DT_FP32, and such a cast rounds to whole numbers" TL_HINT
+                "pl.move copies a tile; to round, say so with mode=pl.RoundMode.CAST_ROUND",
+                tl_name_of(call->instr, SRC), tl_name_of(call->instr, OUT));
+}
+
 static void run_cast(tl_call *call)
 {
+    find_unasked_rounding(call, MODE);
     tl_convert_plane(call->isa, call->instr->plan, tl_plane_of(&call->arg[OUT]),
                      tl_plane_of(&call->arg[SRC]), converted_extent(call));
 }
@@ -221,6 +233,7 @@ static void run_fused(tl_call *call)
     const tl_view *out = &call->arg[OUT];
     tl_view lhs = in_elements(call, LHS), rhs = in_elements(call, RHS);
     tl_binary op = call->instr->op->kernel;
+    find_unasked_rounding(call, FUSED_MODE);
     tl_apply_binary(call, op, &lhs, &lhs, &rhs);
     if (op != TL_BINARY_MUL)
         tl_apply_unary(call, TL_UNARY_RELU, &lhs, &lhs);
