@@ -66,7 +66,8 @@ def _declare(line):
             given = re.search(r"addr=(\w+),?", options)
             address = given[1] if given else used[space] * _SLOT_BYTES.get(space, 0x400)
             rest = options.replace(given[0], "") if given else options
-            kind = f"pl.TileType({shape}, pl.DT_{dtype}, pl.MemorySpace.{space}, {rest})"
+            rest = f"target_memory=pl.MemorySpace.{space}, {rest}"
+            kind = f"pl.TileType(shape={shape}, dtype=pl.DT_{dtype}, {rest})"
             tiles.append(f"{name} = pl.make_tile({kind}, addr={address})")
             used[space] += 1
     return ", ".join(names), parameters, arguments, tiles, used
