@@ -93,6 +93,8 @@ typedef struct tl_tile_type {
     uint32_t compact;
     bool pads_last_fractal;   /* In L1, fillpad stops at the end of the last valid fractal. */
     bool has_default_compact; /* The kernel left `compact` to the release. */
+    bool has_default_layout;
+    bool has_fixed_valid_shape; /* The kernel declared an extent of it. */
     tl_pad pad;
 
     /* Of a convolution tile, whose rows are its 32-byte lines. */

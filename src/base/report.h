@@ -46,6 +46,7 @@
 #define TL_PHASE "phase"
 #define TL_MISSING_MEM_BAR "missing-mem-bar"
 #define TL_IGNORED_STRIDE "ignored-stride"
+#define TL_MISALIGNED "misaligned"
 #define TL_WILL_NOT_BUILD "will-not-build"
 
 /* Separates a message from its hint, which may be empty. It counts only in the format string

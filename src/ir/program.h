@@ -15,6 +15,7 @@ typedef struct tl_type {
     uint32_t first_byte; /* It lies in [first_byte, end_byte) of its buffer. */
     uint32_t end_byte;
     struct tl_register *maker; /* The result of its make_tile or make_tile_group, if certain. */
+    uint64_t mutex_id_counts;  /* Bit n is set if the kernel may have named n ids for a tile. */
 
     /* Tensors, pointers and arrays. */
     int rank;

@@ -57,6 +57,7 @@ bool tl_type_join(tl_type *type, const tl_type *other)
         if (type->shape[axis] != other->shape[axis])
             type->shape[axis] = TL_DYNAMIC;
     type->params |= other->params;
+    type->mutex_id_counts |= other->mutex_id_counts;
     if (type->length != other->length)
         type->length = 0;
     return true;
@@ -66,7 +67,8 @@ bool tl_type_equal(const tl_type *a, const tl_type *b)
 {
     return a->kind == b->kind && a->dtype == b->dtype && a->first_byte == b->first_byte &&
            a->end_byte == b->end_byte && a->maker == b->maker && a->params == b->params &&
-           a->length == b->length && memcmp(a->shape, b->shape, sizeof a->shape) == 0;
+           a->mutex_id_counts == b->mutex_id_counts && a->length == b->length &&
+           memcmp(a->shape, b->shape, sizeof a->shape) == 0;
 }
 
 tl_phrase tl_type_phrase(const tl_type *type)

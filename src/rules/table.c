@@ -7,8 +7,12 @@
     GROUP(syntax, "Python in a kernel")                                                            \
     /* Operands in general. */                                                                     \
     GROUP(operand, "Operands")                                                                     \
-    /* Tiles and transfers. */                                                                     \
     GROUP(declaration, "Declarations of tiles")                                                    \
+    GROUP(group, "Groups of tiles")                                                                \
+    GROUP(tensor, "Tensors and pointers")                                                          \
+    GROUP(transfer, "Loads and stores")                                                            \
+    GROUP(vec_move, "Moves out of the vector buffer")                                              \
+    GROUP(padding, "Padding")                                                                      \
     /* The cube. */                                                                                \
     /* Vector tile ops and scalars. */                                                             \
     GROUP(elementwise, "Elementwise arithmetic")                                                   \

@@ -43,10 +43,10 @@ static bool require_whole_bytes(const tl_verifier *v)
 {
     tl_dtype dtype = tl_type_of(v->instr, SOURCE)->dtype;
     return !tl_dtype_in(dtype, TL_NIBBLES) ||
-           tl_refuse(v, TL_INVALID_TYPE,
-                     "an element of %s has no address of its own" TL_HINT
-                     "take pl.make_ptr(..., pl.DT_UINT8) first",
-                     tl_dtype_name(dtype));
+           tl_refuse_by(v, "pointer-whole-bytes",
+                        "an element of %s has no address of its own" TL_HINT
+                        "take pl.make_ptr(..., pl.DT_UINT8) first",
+                        tl_dtype_name(dtype));
 }
 
 enum { AXIS = 1 };

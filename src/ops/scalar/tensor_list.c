@@ -63,10 +63,10 @@ static bool verify_pointer(tl_verifier *v)
 {
     tl_type type = {.kind = TL_POINTER, .dtype = tl_type_of(v->instr, DESCRIPTOR)->dtype};
     if (tl_dtype_in(type.dtype, TL_NIBBLES))
-        return tl_refuse(v, TL_INVALID_TYPE,
-                         "a tensor list cannot be of %s" TL_HINT
-                         "declare it as pl.Ptr[pl.DT_UINT8]",
-                         tl_dtype_name(type.dtype));
+        return tl_refuse_by(v, "pointer-whole-bytes",
+                            "a tensor list cannot be of %s" TL_HINT
+                            "declare it as pl.Ptr[pl.DT_UINT8]",
+                            tl_dtype_name(type.dtype));
     const tl_value *arrays = &v->instr->arg[ARRAYS];
     for (uint32_t i = 0; i < arrays->count; i++)
         type.params |= arrays->items[i].reg->type.params;

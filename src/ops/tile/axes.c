@@ -21,24 +21,24 @@ static bool read_three_axes(const tl_verifier *v, tl_addressing *addressing, con
     int line = (int)axes[cut ? 0 : 2].constant;
     tl_layout layout = cut ? TL_ZN : TL_NZ;
     if (outer >= inner || inner >= line || line != tensor->rank - 1)
-        return tl_refuse(
-            v, TL_INVALID_ARGUMENT,
+        return tl_refuse_by(
+            v, "load-merged-axes",
             "an order of three axes must ascend to the last axis, %d, or be the reverse of that",
             tensor->rank - 1);
     if (tile->layout != layout)
-        return tl_refuse(v, TL_INVALID_FORMAT,
-                         "with this order of three axes, `%s` must have layout %s, not %s",
-                         tl_name_of(instr, addressing->tile), tl_layout_names[layout],
-                         tl_layout_names[tile->layout]);
+        return tl_refuse_by(v, "load-merged-layout",
+                            "with this order of three axes, `%s` must have layout %s, not %s",
+                            tl_name_of(instr, addressing->tile), tl_layout_names[layout],
+                            tl_layout_names[tile->layout]);
     if (tile->dtype != tensor->dtype || tl_dtype_bits(tile->dtype) < 8 ||
         tl_dtype_bits(tile->dtype) > 32)
-        return tl_refuse(
-            v, TL_INVALID_TYPE,
+        return tl_refuse_by(
+            v, "load-merged-dtype",
             "an order of three axes needs one dtype of 8, 16 or 32 bits on both sides");
     if (!is_constant_zero(&instr->arg[addressing->offsets].items[inner]))
-        return tl_refuse(v, TL_INVALID_ARGUMENT,
-                         "the offset on axis %d, the middle one of order, must be the constant 0",
-                         inner);
+        return tl_refuse_by(
+            v, "load-merged-axes",
+            "the offset on axis %d, the middle one of order, must be the constant 0", inner);
     addressing->axis[cut] = outer;
     addressing->axis[!cut] = line;
     addressing->inner = inner;
@@ -63,7 +63,7 @@ static bool read_order(const tl_verifier *v, tl_addressing *addressing, int orde
     for (int side = 0; side < 2; side++)
         addressing->axis[side] = (int)list->items[side].constant;
     return addressing->axis[0] != addressing->axis[1] ||
-           tl_refuse(v, TL_INVALID_ARGUMENT, "order names axis %d twice", addressing->axis[0]);
+           tl_refuse_by(v, "transfer-order", "order names axis %d twice", addressing->axis[0]);
 }
 
 static bool read_scale_pairs(const tl_verifier *v, tl_addressing *addressing)
@@ -72,10 +72,10 @@ static bool read_scale_pairs(const tl_verifier *v, tl_addressing *addressing)
     int last = tl_type_of(instr, addressing->tensor)->rank - 1;
     const tl_value *offset = &instr->arg[addressing->offsets].items[last];
     if (last < 2)
-        return tl_refuse(v, TL_INVALID_SHAPE,
-                         "the MX scales `%s` need at least 3 dimensions, the last of them the "
-                         "phase axis of length 2",
-                         tl_name_of(instr, addressing->tensor));
+        return tl_refuse_by(v, "load-scales-rank",
+                            "the MX scales `%s` need at least 3 dimensions, the last of them the "
+                            "phase axis of length 2",
+                            tl_name_of(instr, addressing->tensor));
     addressing->inner = last;
     addressing->cut = tl_tile_type_of(instr, addressing->tile)->layout == TL_ZZ;
     return tl_require_range(v, "the offset on the phase axis", offset, 0, 0);
@@ -109,8 +109,9 @@ bool tl_verify_addressing(const tl_verifier *v, tl_addressing *addressing, int o
     int rank = tensor->rank;
     uint32_t offsets = instr->arg[addressing->offsets].count;
     if (offsets != (uint32_t)rank)
-        return tl_refuse(v, TL_INVALID_SHAPE, "`%s` has %d dimensions, but there are %u offsets",
-                         tl_name_of(instr, addressing->tensor), rank, offsets);
+        return tl_refuse_by(v, "transfer-offset-count",
+                            "`%s` has %d dimensions, but there are %u offsets",
+                            tl_name_of(instr, addressing->tensor), rank, offsets);
     addressing->inner = -1;
     if (TL_BIT(tensor->layout) & TL_CHANNELS_FIRST)
         return read_channels_first(v, addressing, order);
@@ -129,8 +130,8 @@ bool tl_verify_addressing(const tl_verifier *v, tl_addressing *addressing, int o
     bool plain = rank >= 2 && addressing->axis[0] == rank - 2 && addressing->axis[1] == rank - 1 &&
                  addressing->inner < 0;
     return tensor->layout != TL_NZ || plain ||
-           tl_refuse(
-               v, TL_INVALID_ARGUMENT,
+           tl_refuse_by(
+               v, "transfer-order",
                "`%s` has layout NZ, so the tile must lie along its last two axes, in that order",
                tl_name_of(instr, addressing->tensor));
 }

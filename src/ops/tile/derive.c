@@ -6,6 +6,7 @@
 #include "ops/tile/tile.h"
 
 enum { SOURCE, STARTS, STOPS };
+enum { MOST_USES_SEARCHED = 64 };
 
 #define OFF_FRACTAL                                                                                \
     "the slice starts at %s %" PRId64 ", but in the %s tile `%s` it must start at a multiple of "  \
@@ -28,8 +29,8 @@ static bool verify_slice(tl_verifier *v)
         return tl_refuse(v, TL_NOT_SUPPORTED, "slices of a convolution tile are not supported");
     tl_space space = type.tile->space;
     if ((space != TL_VEC && space != TL_MAT && space != TL_ACC) || tl_holds_scales(type.tile))
-        return tl_refuse(
-            v, TL_INVALID_TILE,
+        return tl_refuse_by(
+            v, "slice-space",
             "`%s` has layout %s in %s, but only data in Vec, Mat and Acc can be sliced",
             tl_name_of(instr, SOURCE), tl_layout_names[type.tile->layout], tl_space_names[space]);
     if (!tl_is_fractal(type.tile->layout) && tl_dtype_in(type.dtype, TL_NIBBLES))
@@ -46,8 +47,9 @@ static bool verify_slice(tl_verifier *v)
             return false;
         uint32_t unit = start_unit(type.tile, axis);
         if (start->reg->constant && start->constant % unit != 0)
-            return tl_refuse(v, TL_INVALID_ARGUMENT, OFF_FRACTAL, axis_names[axis], start->constant,
-                             tl_layout_names[type.tile->layout], tl_name_of(instr, SOURCE), unit);
+            return tl_refuse_by(v, "slice-corner", OFF_FRACTAL, axis_names[axis], start->constant,
+                                tl_layout_names[type.tile->layout], tl_name_of(instr, SOURCE),
+                                unit);
     }
     type.maker = NULL;
     instr->storage_size = sizeof(tl_tile);
@@ -84,19 +86,69 @@ static tl_status exec_slice(tl_core *core, const tl_step *step)
     return tl_give_handle(core, step, slice);
 }
 
+/* A tile op that takes the handle, or a copy of it; NULL if there is none. Register ops and scalar
+ * accesses do not count, because they can start within a block. */
+static const tl_instr *find_tile_op(const tl_register *handle, int *budget)
+{
+    for (const tl_site *use = handle->uses; use != NULL && --*budget > 0; use = use->next) {
+        const tl_instr *user = use->instr;
+        const tl_family *family = user->op->family;
+        if (family->run != NULL && family->pipe != TL_PIPE_S &&
+            (tl_operand_of(user, use->index)->is & (TL_READ | TL_WRITE)))
+            return user;
+        bool keeps_address = user->result_count == 1 && family->exec != exec_slice &&
+                             user->result[0]->type.kind == TL_TILE;
+        const tl_instr *found = keeps_address ? find_tile_op(user->result[0], budget) : NULL;
+        if (found != NULL)
+            return found;
+    }
+    return NULL;
+}
+
+static const tl_instr *tile_op_on(const tl_instr *slice)
+{
+    int budget = MOST_USES_SEARCHED;
+    return find_tile_op(slice->result[0], &budget);
+}
+
+static tl_status exec_aligned_slice(tl_core *core, const tl_step *step)
+{
+    tl_status status = exec_slice(core, step);
+    const tl_view *view = &((const tl_tile *)tl_storage(core, step))->view;
+    size_t excess = (size_t)(view->data - view->memory->base) % TL_BLOCK_BYTES;
+    if (status == TL_GO_ON && excess != 0 && !tl_view_is_empty(view))
+        tl_find(core, step->instr, TL_MISALIGNED,
+                "this slice of `%s` starts %zu bytes into a block of 32, but pl.%s needs a tile "
+                "that starts with a block" TL_HINT
+                "start it at a %s that is a multiple of %u; pl.move takes any offset within Vec",
+                tl_name_of(step->instr, SOURCE), excess, tile_op_on(step->instr)->name,
+                axis_names[tl_tile_type_of(step->instr, SOURCE)->layout != TL_DN],
+                TL_BLOCK_BYTES / view->size);
+    return status;
+}
+
+static tl_exec_fn *select_slice(const tl_instr *instr)
+{
+    bool is_strided = !tl_is_fractal(tl_tile_type_of(instr, SOURCE)->layout);
+    return is_strided && tile_op_on(instr) != NULL ? exec_aligned_slice : NULL;
+}
+
 enum { DTYPE = 1, SHAPE, LAYOUT };
 
 static bool read_new_type(const tl_verifier *v, tl_tile_type *tile)
 {
     const tl_instr *instr = v->instr;
     if (!tl_given(instr, DTYPE) && !tl_given(instr, SHAPE) && !tl_given(instr, LAYOUT))
-        return tl_refuse(v, TL_INVALID_ARGUMENT, "give at least one of dtype, shape and layout");
+        return tl_refuse_by(v, "reinterpret-options",
+                            "give at least one of dtype, shape and layout");
     if (tl_given(instr, DTYPE) && !tl_given(instr, SHAPE))
-        return tl_refuse(v, TL_INVALID_ARGUMENT, "a new dtype needs a shape too");
+        return tl_refuse_by(v, "reinterpret-options", "a new dtype needs a shape too");
     if (tl_given(instr, DTYPE))
         tile->dtype = (tl_dtype)instr->arg[DTYPE].constant;
     if (tl_given(instr, LAYOUT))
         tile->layout = (tl_layout)instr->arg[LAYOUT].constant;
+    tile->has_default_layout &= !tl_given(instr, LAYOUT);
+    tile->has_fixed_valid_shape = false;
     tile->valid_rows = tile->rows;
     tile->valid_cols = tile->cols;
     bool was_column = tile->layout == TL_DN && tile->cols == 1 && !tl_given(instr, LAYOUT);
@@ -154,8 +206,8 @@ static bool make_room(const tl_verifier *v, tl_type *type, uint32_t bytes)
     bool packed = tl_dtype_in(old->dtype, TL_NIBBLES) &&
                   tl_release_defaults(v->program->api).packs_4_bit_slots;
     if (!packed || bytes > 2 * old->bytes)
-        return tl_refuse(v, TL_INVALID_SHAPE, "the new shape needs %u bytes, but `%s` has %u",
-                         bytes, tl_name_of(v->instr, SOURCE), old->bytes);
+        return tl_refuse_by(v, "reinterpret-size", "the new shape needs %u bytes, but `%s` has %u",
+                            bytes, tl_name_of(v->instr, SOURCE), old->bytes);
     type->end_byte =
         (uint32_t)tl_clamp(type->end_byte + bytes - old->bytes, tl_buffers[old->space].capacity);
     if (type->end_byte > v->body->used_bytes[old->space])
@@ -194,6 +246,7 @@ static const tl_family slice = {
     .result = TL_TILE,
     .verify = verify_slice,
     .exec = exec_slice,
+    .select = select_slice,
 };
 
 static const tl_family reinterpretation = {

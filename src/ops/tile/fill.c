@@ -96,28 +96,28 @@ static bool verify_fillpad(tl_verifier *v)
     int64_t mode = instr->arg[MODE].constant;
     choose_pipe(v->instr);
     if (out->tile->space != src->tile->space)
-        return tl_refuse(v, TL_INVALID_TILE, "`%s` and `%s` must be in one memory space", out_name,
-                         src_name);
+        return tl_refuse_by(v, "fillpad-space", "`%s` and `%s` must be in one memory space",
+                            out_name, src_name);
     if (!tl_require_same_width(v, OUT, SRC))
         return false;
     if (out->tile->layout != src->tile->layout)
         return tl_refuse(v, TL_INVALID_FORMAT, "`%s` and `%s` must have one layout", out_name,
                          src_name);
-    if (out->tile->pad == TL_PAD_NULL)
-        return tl_refuse(v, TL_INVALID_ARGUMENT,
-                         "`%s` has no pad value" TL_HINT
-                         "give its TileType pad=pl.TilePad.zero, .min or .max",
-                         out_name);
+    if (out->tile->pad == TL_PAD_NULL && out->tile->space != TL_MAT) /* L1 gets zeros. */
+        return tl_refuse_by(v, "fillpad-pad",
+                            "`%s` has no pad value" TL_HINT
+                            "give its TileType pad=pl.TilePad.zero, .min or .max",
+                            out_name);
     bool holds = out->tile->rows >= src->tile->rows && out->tile->cols >= src->tile->cols;
     bool same = out->tile->rows == src->tile->rows && out->tile->cols == src->tile->cols;
     if (mode == EXPAND ? !holds : !same)
-        return tl_refuse(
-            v, TL_INVALID_SHAPE, "`%s` is [%u, %u] and `%s` is [%u, %u], but %s" TL_HINT "%s",
+        return tl_refuse_by(
+            v, "fillpad-shape", "`%s` is [%u, %u] and `%s` is [%u, %u], but %s" TL_HINT "%s",
             out_name, out->tile->rows, out->tile->cols, src_name, src->tile->rows, src->tile->cols,
             mode == EXPAND ? "out must not be smaller" : "they must have one shape",
             holds ? "pass mode=pl.FillPadMode.EXPAND" : "");
     if (mode == INPLACE && (out->first_byte >= src->end_byte || src->first_byte >= out->end_byte))
-        return tl_refuse(v, TL_INVALID_ARGUMENT, NOT_IN_PLACE, out_name, src_name);
+        return tl_refuse_by(v, "fillpad-in-place", NOT_IN_PLACE, out_name, src_name);
     *(uint64_t *)tl_plan(v, sizeof(uint64_t)) = tl_pad_bits(out->tile);
     return true;
 }
@@ -157,6 +157,11 @@ static bool locate_fillpad(tl_call *call)
     /* In place, the device writes only the padding, which the load before it has left alone. */
     if (instr->pipe == TL_PIPE_MTE2 && call->arg[OUT].data == call->arg[SRC].data)
         tl_emit_pipe_edge(call->core, instr, instr->pipe, instr->pipe);
+    else if (instr->pipe == TL_PIPE_MTE2 && instr->arg[MODE].constant == NORMAL)
+        tl_find(call->core, instr, TL_IGNORED_ARGUMENT,
+                "in L1 the device only pads `%s`, and copies nothing from `%s`" TL_HINT
+                "load into `%s`, and pass it as both operands",
+                tl_name_of(instr, OUT), tl_name_of(instr, SRC), tl_name_of(instr, OUT));
     return instr->arg[MODE].constant != INPLACE || call->arg[OUT].data == call->arg[SRC].data ||
            tl_call_fail(call, TL_INVALID_ARGUMENT, NOT_IN_PLACE, tl_name_of(instr, OUT),
                         tl_name_of(instr, SRC));

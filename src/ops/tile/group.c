@@ -13,18 +13,18 @@ static bool read_depth(const tl_verifier *v, uint32_t *depth)
     const tl_value *ids = &v->instr->arg[MUTEX_IDS], *given = &v->instr->arg[DEPTH];
     bool automatic = ids->form == TL_QUOTED && strcmp(ids->text, "auto") == 0;
     if (ids->form != TL_ABSENT && ids->form != TL_ITEMS && !automatic)
-        return tl_refuse(v, TL_INVALID_TYPE, "mutex_ids must be a list, \"auto\" or None");
+        return tl_refuse_by(v, "group-ids-kind", "mutex_ids must be a list, \"auto\" or None");
     if (automatic && !v->program->auto_mutex)
-        return tl_refuse(v, TL_INVALID_ARGUMENT, "mutex_ids=\"auto\" needs auto_mutex=True");
+        return tl_refuse_by(v, "group-auto-ids", "mutex_ids=\"auto\" needs auto_mutex=True");
     if (!tl_require_range(v, "depth", given, 1, MAX_DEPTH))
         return false;
     *depth = given->form != TL_ABSENT ? (uint32_t)given->constant : ids->count;
     if (*depth == 0 || *depth > MAX_DEPTH)
-        return tl_refuse(v, TL_INVALID_ARGUMENT,
-                         "a group needs a depth, or a list of 1 to %d mutex_ids", MAX_DEPTH);
+        return tl_refuse_by(v, "group-depth",
+                            "a group needs a depth, or a list of 1 to %d mutex_ids", MAX_DEPTH);
     return ids->count == 0 || ids->count == *depth ||
-           tl_refuse(v, TL_INVALID_ARGUMENT, "depth is %u, but mutex_ids has %u items", *depth,
-                     ids->count);
+           tl_refuse_by(v, "group-depth", "depth is %u, but mutex_ids has %u items", *depth,
+                        ids->count);
 }
 
 /* One id, or a list of them. */
@@ -35,12 +35,12 @@ static bool read_slot_ids(const tl_verifier *v, const tl_value *ids, uint32_t *s
     for (uint32_t i = 0; i < count; i++) {
         const tl_value *id = ids->form == TL_ITEMS ? &ids->items[i] : ids;
         if (id->form != TL_REGISTER)
-            return tl_refuse(v, TL_INVALID_TYPE, "a mutex id must be an integer");
+            return tl_refuse_by(v, "group-ids-kind", "a mutex id must be an integer");
         if (!tl_require_range(v, "a mutex id", id, 0, TL_MUTEX_IDS - 1))
             return false;
         if (*set & TL_BIT(id->constant))
-            return tl_refuse(v, TL_INVALID_ARGUMENT, "one tile has mutex id %s twice",
-                             id->reg->name);
+            return tl_refuse_by(v, "group-slot-ids", "one tile has mutex id %s twice",
+                                id->reg->name);
         *set |= TL_BIT(id->constant);
     }
     return true;
@@ -56,7 +56,7 @@ static bool read_mutex_ids(tl_verifier *v, tl_group_plan *plan)
         v->body->named_mutex_ids |= plan->slots[i].mutex_ids;
         if (__builtin_popcount(plan->slots[i].mutex_ids) !=
             __builtin_popcount(plan->slots[0].mutex_ids))
-            return tl_refuse(v, TL_INVALID_ARGUMENT, "every tile needs as many mutex ids");
+            return tl_refuse_by(v, "group-slot-ids", "every tile needs as many mutex ids");
     }
     return true;
 }
@@ -89,9 +89,12 @@ static bool verify_make_group(tl_verifier *v)
     plan->type = type.tile;
     plan->depth = type.length;
     instr->storage_size = (uint32_t)(sizeof(tl_group) + (plan->depth * sizeof(tl_tile)));
-    return read_mutex_ids(v, plan) && read_addresses(v, plan, &type) &&
-           tl_require_event_ids(v, FORWARD_IDS) && tl_require_event_ids(v, BACKWARD_IDS) &&
-           tl_yield(v, type);
+    if (!read_mutex_ids(v, plan))
+        return false;
+    if (!plan->has_automatic_ids)
+        type.mutex_id_counts = UINT64_C(1) << __builtin_popcount(plan->slots[0].mutex_ids);
+    return read_addresses(v, plan, &type) && tl_require_event_ids(v, FORWARD_IDS) &&
+           tl_require_event_ids(v, BACKWARD_IDS) && tl_yield(v, type);
 }
 
 static tl_status exec_make_group(tl_core *core, const tl_step *step)

@@ -31,6 +31,18 @@ static void emit_staging_edge(const tl_call *call, tl_pipe pipe, bool acquires)
                                         .mutex_ids = STAGING_MUTEX});
 }
 
+/* Whether `count` elements from the tensor's first, in row-major order, follow each other. */
+static bool starts_contiguous(const tl_tensor *tensor, __int128 count)
+{
+    __int128 dense = 1;
+    for (int axis = tensor->rank - 1; axis >= 0 && dense < count; axis--) {
+        if (tensor->shape[axis] > 1 && tensor->stride[axis] != dense)
+            return false;
+        dense *= tensor->shape[axis];
+    }
+    return true;
+}
+
 /* The run can be far longer than the argument, so it is clipped here and never strays. */
 static bool locate_init(tl_call *call)
 {
@@ -52,6 +64,11 @@ static bool locate_init(tl_call *call)
                 "%" PRId64 " elements from %" PRId64
                 " on leave the %zu bytes of `%s`; what lies outside was dropped",
                 count, offset, tensor->memory->size, tensor->memory->name);
+    else if (count > 0 && !starts_contiguous(tensor, (__int128)offset + count))
+        tl_find(call->core, instr, TL_IGNORED_STRIDE,
+                "`%s` has strides %s, but is filled as consecutive elements" TL_HINT
+                "fill each row by a call of its own, on a view without gaps",
+                tl_name_of(instr, TENSOR), tl_list_phrase(tensor->stride, tensor->rank).text);
     if (inside > UINT32_MAX)
         return tl_call_fail(call, TL_NOT_SUPPORTED,
                             "filling 2^32 elements or more is not supported");

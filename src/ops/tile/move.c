@@ -59,9 +59,9 @@ static bool check_layouts(const tl_verifier *v)
                          dst_name, tl_layout_names[dst->layout], src_name,
                          tl_layout_names[src->layout]);
     if (tl_is_fractal(src->layout))
-        return tl_refuse(v, TL_INVALID_FORMAT,
-                         "`%s` has layout %s, so `%s` must have it too, not %s", src_name,
-                         tl_layout_names[src->layout], dst_name, tl_layout_names[dst->layout]);
+        return tl_refuse_by(v, "move-from-fractal",
+                            "`%s` has layout %s, so `%s` must have it too, not %s", src_name,
+                            tl_layout_names[src->layout], dst_name, tl_layout_names[dst->layout]);
     return !tl_dtype_in(dst->dtype, TL_NIBBLES) ||
            tl_is_turned(dst->layout) == tl_is_turned(src->layout) ||
            tl_refuse(v, TL_INVALID_FORMAT, "the 4-bit tiles `%s` and `%s` must have one layout",
@@ -103,7 +103,8 @@ static bool shape_move(tl_call *call)
     const tl_instr *instr = call->instr;
     tl_extent dst = declared_shape(instr, DST), src = declared_shape(instr, SRC);
     tl_extent to = valid_shape(call, DST), from = valid_shape(call, SRC);
-    bool by_valid_shapes = !tl_given(instr, OFFSET) || call->tile[SRC]->type->layout == TL_NZ;
+    bool by_valid_shapes = !tl_given(instr, OFFSET) || call->tile[SRC]->type->layout == TL_NZ ||
+                           (instr->op->kernel == INSERT && instr->pipe == TL_PIPE_MTE3);
     return holds(dst, src) || holds(src, dst) ||
            (by_valid_shapes && (holds(to, from) || holds(from, to))) ||
            tl_call_fail(call, TL_INVALID_SHAPE,
@@ -149,6 +150,23 @@ static tl_view destination(const tl_call *call, tl_area area)
     return tl_tile_part(&rows, area);
 }
 
+/* Into L1 and between NZ tiles, the device copies blocks. A constant offset within one breaks a
+ * rule. */
+static void require_whole_blocks(const tl_call *call, uint32_t column)
+{
+    const tl_instr *instr = call->instr;
+    const tl_tile_type *src = call->tile[SRC]->type;
+    if (instr->pipe != TL_PIPE_MTE3 && src->layout != TL_NZ)
+        return;
+    uint32_t unit = TL_BLOCK_BYTES * 8 / tl_dtype_bits(src->dtype);
+    if (column % unit != 0 && !tl_is_turned(src->layout) &&
+        !instr->arg[OFFSET].items[1].reg->constant)
+        tl_find(call->core, instr, TL_MISALIGNED,
+                "the column offset is %u, but `%s` is copied in blocks of %u elements" TL_HINT
+                "make the offset a multiple of %u",
+                column, tl_name_of(instr, SRC), unit, unit);
+}
+
 /* Without an offset, what is valid in both tiles is moved. With one, the smaller tile's valid
  * region, as far as the larger tile has room for it. */
 static bool locate_move(tl_call *call)
@@ -168,6 +186,7 @@ static bool locate_move(tl_call *call)
         tl_extent wanted = larger == SRC ? to : from;
         if (!tl_locate_offset(call, larger, turned && larger == DST, wanted, &area[larger]))
             return false;
+        require_whole_blocks(call, area[larger].col);
         area[!larger] = larger == SRC
                             ? (tl_area){.rows = (uint32_t)to.rows, .cols = (uint32_t)to.cols}
                             : (tl_area){.rows = area[DST].rows, .cols = area[DST].cols};

@@ -31,10 +31,10 @@ bool tl_refuse_fixpipe_options(const tl_verifier *v)
     for (int i = TL_MOVE_RELU; tl_operand_of(instr, i)->name != NULL; i++) {
         const tl_operand *option = tl_operand_of(instr, i);
         if ((i <= TL_MOVE_PHASE || option->choices == &tl_acc_to_vec_enum) && tl_given(instr, i))
-            return tl_refuse(v, TL_INVALID_ARGUMENT,
-                             "`%s` is only for a %s from MemorySpace.Acc, and `%s` is in %s",
-                             option->name, instr->name, tl_name_of(instr, TL_MOVE_SRC),
-                             tl_space_names[tl_tile_type_of(instr, TL_MOVE_SRC)->space]);
+            return tl_refuse_by(v, "acc-only-option",
+                                "`%s` is only for a %s from MemorySpace.Acc, and `%s` is in %s",
+                                option->name, instr->name, tl_name_of(instr, TL_MOVE_SRC),
+                                tl_space_names[tl_tile_type_of(instr, TL_MOVE_SRC)->space]);
     }
     return true;
 }

@@ -9,22 +9,23 @@ enum { DST, SRC, OFFSET };
 bool tl_refuse_route(const tl_verifier *v)
 {
     const tl_instr *instr = v->instr;
-    return tl_refuse(v, TL_INVALID_OPERATION,
-                     "there is no such path from %s, where `%s` is, to %s, where `%s` is" TL_HINT
-                     "Vec and Acc lead to Vec and Mat; pl.move takes Mat to Left, Right, Bias, "
-                     "Scaling, ScaleLeft and ScaleRight",
-                     tl_space_names[tl_tile_type_of(instr, SRC)->space], tl_name_of(instr, SRC),
-                     tl_space_names[tl_tile_type_of(instr, DST)->space], tl_name_of(instr, DST));
+    return tl_refuse_by(v, "move-path",
+                        "there is no such path from %s, where `%s` is, to %s, where `%s` is" TL_HINT
+                        "Vec and Acc lead to Vec and Mat; pl.move takes Mat to Left, Right, Bias, "
+                        "Scaling, ScaleLeft and ScaleRight",
+                        tl_space_names[tl_tile_type_of(instr, SRC)->space], tl_name_of(instr, SRC),
+                        tl_space_names[tl_tile_type_of(instr, DST)->space], tl_name_of(instr, DST));
 }
 
 bool tl_require_one_dtype(const tl_verifier *v)
 {
     tl_dtype to = tl_type_of(v->instr, DST)->dtype, from = tl_type_of(v->instr, SRC)->dtype;
-    return to == from || tl_refuse(v, TL_INVALID_TYPE,
-                                   "`%s` is %s and `%s` is %s, but they must have one dtype" TL_HINT
-                                   "convert with pl.cast",
-                                   tl_name_of(v->instr, DST), tl_dtype_name(to),
-                                   tl_name_of(v->instr, SRC), tl_dtype_name(from));
+    return to == from ||
+           tl_refuse_by(v, "move-same-dtype",
+                        "`%s` is %s and `%s` is %s, but they must have one dtype" TL_HINT
+                        "convert with pl.cast",
+                        tl_name_of(v->instr, DST), tl_dtype_name(to), tl_name_of(v->instr, SRC),
+                        tl_dtype_name(from));
 }
 
 bool tl_verify_offset(const tl_verifier *v, tl_extent shape)

@@ -19,9 +19,8 @@ bool tl_read_tile_shape(const tl_verifier *v, int operand, tl_tile_type *tile)
 {
     const tl_value *shape = &v->instr->arg[operand];
     if (shape->count != 2)
-        return tl_refuse(v, TL_INVALID_SHAPE,
-                         "a %stile must be 2D, but its shape has %u dimensions",
-                         tile->space == TL_SCALING ? "scale " : "", shape->count);
+        return tl_refuse_by(v, "tile-rank", "a %stile must be 2D, but its shape has %u dimensions",
+                            tile->space == TL_SCALING ? "scale " : "", shape->count);
     for (int axis = 0; axis < 2; axis++)
         if (!tl_require_range(v, "an extent of the shape", &shape->items[axis], 1, MAX_EXTENT))
             return false;
@@ -45,6 +44,7 @@ static bool read_valid_shape(const tl_verifier *v, tl_tile_type *tile)
         if (!tl_require_range(v, "an extent of the valid shape", extent, 1, *valid[axis]))
             return false;
         *valid[axis] = (uint32_t)extent->constant;
+        tile->has_fixed_valid_shape = true;
     }
     return true;
 }
@@ -59,10 +59,10 @@ static bool check_layout(const tl_verifier *v, const tl_tile_type *tile)
 {
     const tl_buffer_info *buffer = &tl_buffers[tile->space];
     return (buffer->layouts & TL_BIT(tile->layout)) ||
-           tl_refuse(v, TL_INVALID_FORMAT, "a tile in %s must have layout %s, not %s",
-                     tl_space_names[tile->space],
-                     tl_set_phrase(buffer->layouts, tl_layout_names).text,
-                     tl_layout_names[tile->layout]);
+           tl_refuse_by(v, "tile-layout", "a tile in %s must have layout %s, not %s",
+                        tl_space_names[tile->space],
+                        tl_set_phrase(buffer->layouts, tl_layout_names).text,
+                        tl_layout_names[tile->layout]);
 }
 
 static bool check_scales(const tl_verifier *v, const tl_tile_type *tile)
@@ -90,8 +90,8 @@ bool tl_lay_out_tile(const tl_verifier *v, tl_tile_type *tile)
     if (v->program->padded_rows)
         line = padded;
     if (tile->space == TL_VEC && (TL_BIT(tile->layout) & TL_STRIDED) && line != padded)
-        return tl_refuse(
-            v, TL_INVALID_SHAPE,
+        return tl_refuse_by(
+            v, "vec-tile-line",
             "a %s of this tile has %zu bytes, but must be a multiple of 32 bytes" TL_HINT
             "declare %u %s, and narrow the tile with pl.set_validshape",
             by_columns ? "column" : "row", tl_dtype_bytes(tile->dtype, line), padded,
@@ -103,10 +103,11 @@ bool tl_lay_out_tile(const tl_verifier *v, tl_tile_type *tile)
         tl_release_defaults(v->program->api).packs_4_bit_slots)
         bytes = tl_is_fractal(tile->layout) ? elements / 2 : ((uint64_t)line + 1) / 2 * lines;
     if (bytes > tl_buffers[tile->space].capacity)
-        return tl_refuse(v, TL_OUT_OF_RANGE,
-                         "a [%u, %u] tile of %s has %" PRIu64 " bytes, but the %s buffer holds %u",
-                         tile->rows, tile->cols, tl_dtype_name(tile->dtype), bytes,
-                         tl_space_names[tile->space], tl_buffers[tile->space].capacity);
+        return tl_refuse_by(v, "tile-capacity",
+                            "a [%u, %u] tile of %s has %" PRIu64
+                            " bytes, but the %s buffer holds %u",
+                            tile->rows, tile->cols, tl_dtype_name(tile->dtype), bytes,
+                            tl_space_names[tile->space], tl_buffers[tile->space].capacity);
     tile->pitch = (uint32_t)tl_dtype_bytes(tile->dtype, line);
     tile->bytes = (uint32_t)bytes;
     return true;
@@ -121,8 +122,8 @@ static bool read_fractal(const tl_verifier *v, tl_tile_type *tile)
     if (tl_given(v->instr, FRACTAL))
         tile->fractal = (uint32_t)v->instr->arg[FRACTAL].constant;
     return !scales || tile->fractal == TL_BLOCK_BYTES ||
-           tl_refuse(v, TL_INVALID_ARGUMENT, "a tile of MX scales must have fractal=32, not %u",
-                     tile->fractal);
+           tl_refuse_by(v, "scale-tile-fractal", "a tile of MX scales must have fractal=32, not %u",
+                        tile->fractal);
 }
 
 static bool read_geometry(const tl_verifier *v, tl_tile_type *tile)
@@ -153,7 +154,8 @@ static bool verify_tile_type(tl_verifier *v)
     tile->dtype = (tl_dtype)arg[DTYPE].constant;
     tile->space = (tl_space)arg[SPACE].constant;
     if (tile->space == TL_DDR)
-        return tl_refuse(v, TL_INVALID_TILE, "a tile lies on chip, so its memory space is not DDR");
+        return tl_refuse_by(v, "tile-on-chip",
+                            "a tile lies on chip, so its memory space is not DDR");
     if (!tl_require_range(v, "fractal", &arg[FRACTAL], 1, MAX_EXTENT) ||
         !tl_require_range(v, "pad", &arg[PAD], TL_PAD_NULL, TL_PAD_MIN) ||
         !tl_require_range(v, "compact", &arg[COMPACT], 0, 3))
@@ -164,6 +166,7 @@ static bool verify_tile_type(tl_verifier *v)
     tile->pads_last_fractal = tile->compact == 3; /* In all else it is as 0. */
     tile->compact %= 3;
     tile->has_default_compact = !tl_given(instr, COMPACT);
+    tile->has_default_layout = !tl_given(instr, LAYOUT);
     if (!read_geometry(v, tile))
         return false;
     if (tile->has_default_compact && spaces_its_strips(tile))
@@ -187,18 +190,19 @@ bool tl_place_tile(const tl_verifier *v, tl_type *type, int64_t address, int64_t
     tl_space space = type->tile->space;
     const tl_buffer_info *buffer = &tl_buffers[space];
     if (address < 0 || bytes > buffer->capacity || address > buffer->capacity - bytes)
-        return tl_refuse(v, TL_OUT_OF_RANGE,
-                         "a tile of %" PRId64 " bytes at address %s0x%" PRIx64
-                         " is outside the %s buffer, which holds %u (0x%x) bytes",
-                         bytes, address < 0 ? "-" : "",
-                         address < 0 ? -(uint64_t)address : (uint64_t)address,
-                         tl_space_names[space], buffer->capacity, buffer->capacity);
+        return tl_refuse_by(v, "tile-capacity",
+                            "a tile of %" PRId64 " bytes at address %s0x%" PRIx64
+                            " is outside the %s buffer, which holds %u (0x%x) bytes",
+                            bytes, address < 0 ? "-" : "",
+                            address < 0 ? -(uint64_t)address : (uint64_t)address,
+                            tl_space_names[space], buffer->capacity, buffer->capacity);
     if (address % buffer->alignment != 0)
-        return tl_refuse(v, TL_INVALID_ARGUMENT,
-                         "address 0x%" PRIx64 " is not aligned: a tile in %s starts at a multiple "
-                         "of %u bytes" TL_HINT "the next such address is 0x%" PRIx64,
-                         address, tl_space_names[space], buffer->alignment,
-                         address + buffer->alignment - (address % buffer->alignment));
+        return tl_refuse_by(v, "tile-address",
+                            "address 0x%" PRIx64
+                            " is not aligned: a tile in %s starts at a multiple "
+                            "of %u bytes" TL_HINT "the next such address is 0x%" PRIx64,
+                            address, tl_space_names[space], buffer->alignment,
+                            address + buffer->alignment - (address % buffer->alignment));
     uint32_t end = (uint32_t)(address + bytes);
     if (type->end_byte == 0 || address < type->first_byte)
         type->first_byte = (uint32_t)address;
@@ -215,6 +219,7 @@ static bool verify_make_tile(tl_verifier *v)
 {
     tl_instr *instr = v->instr;
     tl_type type = tl_made_type(v, TL_TILE, tl_tile_type_of(instr, TYPE));
+    type.mutex_id_counts = TL_BIT(0);
     instr->plan = (void *)type.tile;
     instr->storage_size = sizeof(tl_tile);
     /* `size` only ever reserved more: the elements lie where the type says. */

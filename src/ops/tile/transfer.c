@@ -17,11 +17,11 @@ static bool check_dtypes(const tl_verifier *v)
                          tl_dtypes_phrase(TL_NUMBERS).text);
     if (tl_dtype_bits(to) == tl_dtype_bits(from))
         return true;
-    return tl_refuse(v, TL_INVALID_TYPE,
-                     "`%s` is %s and `%s` is %s, but their dtypes must have one width" TL_HINT
-                     "a transfer copies bits and converts nothing",
-                     tl_name_of(instr, DST), tl_dtype_name(to), tl_name_of(instr, SRC),
-                     tl_dtype_name(from));
+    return tl_refuse_by(v, "transfer-width",
+                        "`%s` is %s and `%s` is %s, but their dtypes must have one width" TL_HINT
+                        "a transfer copies bits and converts nothing",
+                        tl_name_of(instr, DST), tl_dtype_name(to), tl_name_of(instr, SRC),
+                        tl_dtype_name(from));
 }
 
 static bool check_layouts(const tl_verifier *v, const tl_addressing *addressing)
@@ -34,22 +34,22 @@ static bool check_layouts(const tl_verifier *v, const tl_addressing *addressing)
     if (tensor->layout == TL_NZ)
         allowed = TL_BIT(TL_NZ);
     else if (tensor->layout != TL_ND)
-        return tl_refuse(
-            v, TL_INVALID_FORMAT,
+        return tl_refuse_by(
+            v, "transfer-tensor-layout",
             "`%s` has layout %s, but must be ND or NZ" TL_HINT
             "declare a column-major tensor as its ND transpose, and load it with order=[1, 0]",
             tensor_name, tl_layout_names[tensor->layout]);
     if (!(allowed & TL_BIT(tile->layout)))
-        return tl_refuse(v, TL_INVALID_FORMAT,
-                         "`%s` has layout %s, so in %s `%s` must have layout %s, not %s" TL_HINT
-                         "pl.move turns an ND tile into NZ",
-                         tensor_name, tl_layout_names[tensor->layout], tl_space_names[tile->space],
-                         tile_name, tl_set_phrase(allowed, tl_layout_names).text,
-                         tl_layout_names[tile->layout]);
+        return tl_refuse_by(
+            v, "transfer-tensor-layout",
+            "`%s` has layout %s, so in %s `%s` must have layout %s, not %s" TL_HINT
+            "pl.move turns an ND tile into NZ",
+            tensor_name, tl_layout_names[tensor->layout], tl_space_names[tile->space], tile_name,
+            tl_set_phrase(allowed, tl_layout_names).text, tl_layout_names[tile->layout]);
     return !tl_holds_scales(tile) || tensor->dtype == tile->dtype ||
-           tl_refuse(v, TL_INVALID_TYPE, "`%s` holds MX scales, so `%s` must be %s, not %s",
-                     tile_name, tensor_name, tl_dtype_name(tile->dtype),
-                     tl_dtype_name(tensor->dtype));
+           tl_refuse_by(v, "load-scales-dtype", "`%s` holds MX scales, so `%s` must be %s, not %s",
+                        tile_name, tensor_name, tl_dtype_name(tile->dtype),
+                        tl_dtype_name(tensor->dtype));
 }
 
 static bool verify_transfer(tl_verifier *v)
@@ -76,7 +76,7 @@ static bool verify_transfer(tl_verifier *v)
         !tl_verify_addressing(v, addressing, order))
         return false;
     return !stores || !tl_given(instr, order) || addressing->axis[0] < addressing->axis[1] ||
-           tl_refuse(v, TL_INVALID_ARGUMENT, "order must be ascending: a store cannot transpose");
+           tl_refuse_by(v, "store-order", "order must be ascending: a store cannot transpose");
 }
 
 /* A load writes whole blocks of 32 bytes. This many elements follow each of the view's lines.
@@ -92,6 +92,19 @@ static uint32_t rest_of_block(const tl_call *call)
     bool aligned = type->pitch % TL_BLOCK_BYTES == 0 &&
                    (view->data - view->memory->base) % TL_BLOCK_BYTES == 0;
     return over != 0 && aligned ? (TL_BLOCK_BYTES - over) / view->size : 0;
+}
+
+static void require_whole_fractals(const tl_call *call, const tl_addressing *addressing)
+{
+    const tl_tile *tile = call->tile[addressing->tile];
+    tl_fractal_shape unit = tl_fractal_of(tile->type);
+    if (tile->view.rows % unit.rows != 0 || tile->view.cols % unit.cols != 0)
+        tl_find(call->core, call->instr, TL_VALID_SHAPE,
+                "the valid shape of `%s` is [%u, %u], but the NZ tensor `%s` is moved in whole "
+                "fractals of [%u, %u]" TL_HINT
+                "round the valid shape up; an NZ tensor is padded to whole fractals",
+                tl_name_of(call->instr, addressing->tile), tile->view.rows, tile->view.cols,
+                tl_name_of(call->instr, addressing->tensor), unit.rows, unit.cols);
 }
 
 static bool locate_transfer(tl_call *call)
@@ -114,6 +127,8 @@ static bool locate_transfer(tl_call *call)
             area.cols = tl_round_up(area.cols, tl_fractal_of(type).cols);
         else if (type->layout == TL_ZN)
             area.rows = tl_round_up(area.rows, tl_fractal_of(type).rows);
+    } else {
+        require_whole_fractals(call, addressing);
     }
     tl_tile placed = type->space == TL_VEC ? tl_with_declared_pitch(tile) : *tile;
     *view = tl_tile_part(&placed, area);
