@@ -70,8 +70,9 @@ static void check_one_column(const tl_judge *judge)
     const tl_tile_type *tile = declared(judge);
     if (tile == NULL || tile->cols != 1 || (tile->space == TL_VEC && tile->has_default_layout))
         return;
+    const tl_site *definition = judge->instr->arg[0].reg->definitions;
     tl_judge at_type = *judge;
-    at_type.instr = judge->instr->arg[0].reg->definitions->instr;
+    at_type.instr = definition != NULL ? definition->instr : judge->instr;
     int written = tl_operand_named(&at_type, "layout");
     tl_layout layout = written < 0 || tile->has_default_layout
                            ? tile->layout

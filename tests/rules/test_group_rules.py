@@ -1,4 +1,6 @@
-from helpers.twins import rule_tests
+import pytest
+
+from helpers.twins import broken_rules, rule_tests
 
 
 def case(*lines, auto_mutex=True):
@@ -36,8 +38,13 @@ CASES = {
     "group-auto-ids": case("group(addrs=0, depth=2<<|, mutex_ids='auto'>>)", auto_mutex=False),
     "group-named-ids": case("group(addrs=0, <<depth=1|mutex_ids=[0]>>)", auto_mutex=False),
     "group-auto-overlap": [
-        case("group(addrs=0, mutex_ids=[0, 1])", "group(addrs=<<2048|1024>>, depth=1, mutex_ids='auto')"),
-        case("group(addrs=0, depth=1, mutex_ids=<<[0]|'auto'>>)", "group(addrs=1024, mutex_ids=[0])"),
+        case(
+            "group(addrs=0, mutex_ids=[0, 1])",
+            "group(addrs=<<2048|1024>>, depth=1, mutex_ids='auto')",
+        ),
+        case(
+            "group(addrs=0, depth=1, mutex_ids=<<[0]|'auto'>>)", "group(addrs=1024, mutex_ids=[0])"
+        ),
     ],
     "empty-event-ids": case("group(addrs=0, mutex_ids=[0], fwd_ids=[<<0|>>])"),
     "merged-mutex-counts": merges("mutex_ids=[<<1|[1, 2]>>]"),
@@ -45,3 +52,12 @@ CASES = {
 }
 
 test_rule = rule_tests("group", CASES)
+
+
+@pytest.mark.usefixtures("rules_apply")
+@pytest.mark.parametrize("header", ["for i in pl.range(n):", "if n > 0:"])
+def test_a_name_may_be_reused_for_a_tile_with_other_ids(header):
+    load = "pl.load(t, x, [0, 0])"
+    first, second = "t = group(addrs=0, depth=1)[0]", "t = group(addrs=4096, mutex_ids=[1])[0]"
+
+    assert broken_rules(case(first, load, header, f"    {second}", f"    {load}")) == []

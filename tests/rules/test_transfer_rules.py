@@ -137,7 +137,18 @@ test_rule = rule_tests("transfer", CASES)
 WIDE = {"INT64", "UINT64"}
 FP4 = {"FP4E2M1", "FP4E1M2"}
 ATOMIC = {"INT8", "INT16", "INT32", "FP16", "BF16", "FP32"}
-MOVABLE = {*WIDE, *FP4, *ATOMIC, "UINT8", "UINT16", "UINT32", "FP8E4M3FN", "FP8E5M2", "FP8E8M0", "HF8"}
+MOVABLE = {
+    *WIDE,
+    *FP4,
+    *ATOMIC,
+    "UINT8",
+    "UINT16",
+    "UINT32",
+    "FP8E4M3FN",
+    "FP8E5M2",
+    "FP8E8M0",
+    "HF8",
+}
 DTYPES = [*MOVABLE, "BOOL", "INT4"]
 
 # By the tile's space, the way the tensor is walked, and the tile's layout.
@@ -157,7 +168,9 @@ def dtypes_that_build(space, walk, layout, call):
     def builds(dtype):
         tensor = f"x=GM.{dtype}[64,64](pl.{'NZ' if walk == 'NZ' else 'ND'})"
         try:
-            return not broken_rules(f"{tensor} a={space}.{dtype}[64,64](layout=pl.{layout})\n{call}")
+            return not broken_rules(
+                f"{tensor} a={space}.{dtype}[64,64](layout=pl.{layout})\n{call}"
+            )
         except tilelab.PyptoProError:
             return False
 

@@ -85,7 +85,18 @@ CASES = {
 
 test_rule = rule_tests("vec_move", CASES)
 
-CUBE = {"INT8", "FP16", "BF16", "FP32", "FP8E4M3FN", "FP8E5M2", "FP8E8M0", "HF8", "FP4E2M1", "FP4E1M2"}
+CUBE = {
+    "INT8",
+    "FP16",
+    "BF16",
+    "FP32",
+    "FP8E4M3FN",
+    "FP8E5M2",
+    "FP8E8M0",
+    "HF8",
+    "FP4E2M1",
+    "FP4E1M2",
+}
 WINDOW = CUBE | {"INT32"}
 COPY = WINDOW | {"UINT8", "INT16", "UINT16", "UINT32"}
 TO_NZ = (WINDOW | {"UINT8"}) - {"FP8E8M0"}
