@@ -109,8 +109,9 @@ typedef struct tl_instr {
     const tl_statement *statement; /* NULL if a pass has made it. */
     const char *name;              /* As the kernel spells the call. */
     const tl_place *place;
-    uint32_t order; /* Of its line in the IR, by which findings are sorted. */
-    bool is_target; /* That line has a label. */
+    uint32_t order;            /* Of its line in the IR, by which findings are sorted. */
+    bool is_target;            /* That line has a label. */
+    const char *expanded_from; /* The call that the kernel wrote, if this is but a part of it. */
 
     const tl_op *op;
     tl_value *arg;   /* In the order of the family's operands. */

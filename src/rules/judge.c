@@ -29,9 +29,12 @@ static void add_breach(tl_report *report, tl_origin origin, const tl_rule *rule,
 
 void tl_breach(const tl_judge *judge, const char *format, ...)
 {
+    tl_origin origin = tl_origin_of(judge->instr);
+    if (judge->instr->expanded_from != NULL)
+        origin.op = judge->instr->expanded_from;
     va_list args;
     va_start(args, format);
-    add_breach(judge->report, tl_origin_of(judge->instr), judge->rule, format, args);
+    add_breach(judge->report, origin, judge->rule, format, args);
     va_end(args);
 }
 
@@ -89,6 +92,9 @@ static void judge_instr(tl_program *program, tl_judge *judge, tl_names *rules_by
                          instr->arg[1].text);
         return;
     }
+    /* The slices and valid shapes that an expansion adds are not the author's. */
+    if (instr->expanded_from != NULL && instr->op->family->run == NULL)
+        return;
     void **known = tl_names_at(rules_by_call, &program->arena, instr->name);
     if (*known == NULL)
         *known = (void *)rules_for(program, instr->name);

@@ -13,7 +13,10 @@
     GROUP(transfer, "Loads and stores")                                                            \
     GROUP(vec_move, "Moves out of the vector buffer")                                              \
     GROUP(padding, "Padding")                                                                      \
-    /* The cube. */                                                                                \
+    GROUP(feed, "Moves from L1")                                                                   \
+    GROUP(product, "Matrix products")                                                              \
+    GROUP(accumulator, "Out of the accumulator")                                                   \
+    GROUP(convolution, "gemm and convolution")                                                     \
     /* Vector tile ops and scalars. */                                                             \
     GROUP(elementwise, "Elementwise arithmetic")                                                   \
     /* Vector functions. */                                                                        \

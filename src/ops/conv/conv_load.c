@@ -23,13 +23,14 @@ static bool verify_load(tl_verifier *v)
     tl_layout layout = has_depth(tile) ? TL_NCDHW : TL_NCHW;
     int rank = has_depth(tile) ? AXES : AXES - 1;
     if (tensor->rank != rank || (tensor->layout != layout && tensor->layout != TL_ND))
-        return tl_refuse(v, TL_INVALID_FORMAT,
-                         "a %s tile is loaded from a %s tensor, but `%s` is %s with %d dimensions",
-                         tl_layout_names[tile->layout], tl_layout_names[layout],
-                         tl_name_of(instr, SRC), tl_layout_names[tensor->layout], tensor->rank);
+        return tl_refuse_by(
+            v, "conv-load-tensor",
+            "a %s tile is loaded from a %s tensor, but `%s` is %s with %d dimensions",
+            tl_layout_names[tile->layout], tl_layout_names[layout], tl_name_of(instr, SRC),
+            tl_layout_names[tensor->layout], tensor->rank);
     if (tl_given(instr, ORDER))
-        return tl_refuse(v, TL_INVALID_ARGUMENT, "a load into a %s tile takes no `order`",
-                         tl_layout_names[tile->layout]);
+        return tl_refuse_by(v, "conv-load-order", "a load into a %s tile takes no `order`",
+                            tl_layout_names[tile->layout]);
     return tl_require_same_width(v, DST, SRC) && tl_require_items(v, OFFSETS, (uint32_t)rank);
 }
 

@@ -16,12 +16,13 @@ static bool verify_move(tl_verifier *v)
     const tl_instr *instr = v->instr;
     const tl_tile_type *dst = tl_tile_type_of(instr, DST), *src = tl_tile_type_of(instr, SRC);
     if (!(TL_BIT(src->layout) & TL_WEIGHTS) || dst->space != TL_RIGHT)
-        return tl_refuse(v, TL_INVALID_FORMAT,
-                         "`%s` is %s and `%s` is in %s, but of the convolution tiles only weights "
-                         "are moved, and only to MemorySpace.Right" TL_HINT
-                         "pl.img2col takes a feature map to MemorySpace.Left",
-                         tl_name_of(instr, SRC), tl_layout_names[src->layout],
-                         tl_name_of(instr, DST), tl_space_names[dst->space]);
+        return tl_refuse_by(
+            v, "conv-move-route",
+            "`%s` is %s and `%s` is in %s, but of the convolution tiles only weights "
+            "are moved, and only to MemorySpace.Right" TL_HINT
+            "pl.img2col takes a feature map to MemorySpace.Left",
+            tl_name_of(instr, SRC), tl_layout_names[src->layout], tl_name_of(instr, DST),
+            tl_space_names[dst->space]);
     tl_plan_compact_move(v);
     return tl_require_one_dtype(v) && (!tl_given(instr, OFFSET) || tl_require_items(v, OFFSET, 2));
 }

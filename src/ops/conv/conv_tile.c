@@ -19,22 +19,21 @@ static bool check_rank(const tl_verifier *v, tl_layout layout, uint32_t rank)
         [TL_FRACTAL_Z_3D] = {PACKED_WEIGHT_RANK, PACKED_WEIGHT_RANK, "[C1*D*H*W, N/16, 16, C0]"},
     };
     return (rank >= forms[layout].least && rank <= forms[layout].most) ||
-           tl_refuse(v, TL_INVALID_SHAPE, "a %s tile is %s, but this shape has %u dimensions",
-                     tl_layout_names[layout], forms[layout].axes, rank);
+           tl_refuse_by(v, "conv-shape", "a %s tile is %s, but this shape has %u dimensions",
+                        tl_layout_names[layout], forms[layout].axes, rank);
 }
 
 static bool check_inner_axes(const tl_verifier *v, const tl_tile_type *tile)
 {
     uint32_t last = tile->axes[tile->rank - 1], before = tile->axes[tile->rank - 2];
     if (last != tile->cols)
-        return tl_refuse(v, TL_INVALID_SHAPE, "the last axis, C0, holds 32 bytes: %u of %s, not %u",
-                         tile->cols, tl_dtype_name(tile->dtype), last);
+        return tl_refuse_by(v, "conv-shape", "the last axis, C0, holds 32 bytes: %u of %s, not %u",
+                            tile->cols, tl_dtype_name(tile->dtype), last);
     if (tile->rank == PACKED_WEIGHT_RANK && before != TL_FRACTAL_LINES)
-        return tl_refuse(v, TL_INVALID_SHAPE, "axis 2 of %s must be 16, not %u",
-                         tl_layout_names[tile->layout], before);
+        return tl_refuse_by(v, "conv-shape", "axis 2 of %s must be 16, not %u",
+                            tl_layout_names[tile->layout], before);
     return tile->layout != TL_FRACTAL_Z || before % TL_FRACTAL_LINES == 0 ||
-           tl_refuse(v, TL_INVALID_SHAPE, "N of FRACTAL_Z must be a multiple of 16, not %u",
-                     before);
+           tl_refuse_by(v, "conv-shape", "N of FRACTAL_Z must be a multiple of 16, not %u", before);
 }
 
 /* The axes that make up a line, or a fractal of weights, are always whole. */
@@ -78,9 +77,9 @@ static bool read_axes(const tl_verifier *v, tl_tile_type *tile, const tl_value *
         tile->valid_axes[axis] = tile->axes[axis] = (uint16_t)shape->items[axis].constant;
         tile->rows *= axis + 1 < tile->rank ? tile->axes[axis] : 1;
         if (tile->rows > most)
-            return tl_refuse(v, TL_OUT_OF_RANGE,
-                             "the tile is larger than the Mat buffer, which holds %u bytes",
-                             capacity);
+            return tl_refuse_by(v, "conv-size",
+                                "the tile is larger than the Mat buffer, which holds %u bytes",
+                                capacity);
     }
     tile->valid_rows = tile->rows;
     tile->valid_cols = tile->cols = TL_BLOCK_BYTES / (uint32_t)tl_dtype_size(tile->dtype);
@@ -96,14 +95,14 @@ bool tl_lay_out_conv_tile(const tl_verifier *v, tl_tile_type *tile, tl_conv_decl
     const tl_value *shape = &v->instr->arg[operands.shape];
     const char *layout = tl_layout_names[tile->layout];
     if (tile->space != TL_MAT)
-        return tl_refuse(v, TL_INVALID_TILE, "a %s tile must be in MemorySpace.Mat, not %s", layout,
-                         tl_space_names[tile->space]);
+        return tl_refuse_by(v, "conv-space", "a %s tile must be in MemorySpace.Mat, not %s", layout,
+                            tl_space_names[tile->space]);
     if (tl_given(v->instr, operands.fractal) || tile->pad != TL_PAD_NULL || tile->compact > 1)
-        return tl_refuse(v, TL_INVALID_ARGUMENT, "a %s tile takes no fractal, pad or compact=2",
-                         layout);
+        return tl_refuse_by(v, "conv-options", "a %s tile takes no fractal, pad or compact=2",
+                            layout);
     if (!tl_dtype_in(tile->dtype, dtypes))
-        return tl_refuse(v, TL_INVALID_TYPE, "a %s tile must be %s, not %s", layout,
-                         tl_dtypes_phrase(dtypes).text, tl_dtype_name(tile->dtype));
+        return tl_refuse_by(v, "conv-dtype", "a %s tile must be %s, not %s", layout,
+                            tl_dtypes_phrase(dtypes).text, tl_dtype_name(tile->dtype));
     return check_rank(v, tile->layout, shape->count) && read_axes(v, tile, shape) &&
            check_inner_axes(v, tile) &&
            (!tl_given(v->instr, operands.valid_shape) ||

@@ -26,16 +26,16 @@ static bool verify_img2col(tl_verifier *v)
     const tl_tile_type *dst = tl_tile_type_of(instr, DST), *src = tl_tile_type_of(instr, SRC);
     uint32_t c1_axis = src->layout == TL_NC1HWC0 ? 1 : 2;
     if (src->axes[0] != 1 || src->axes[c1_axis - 1] != 1)
-        return tl_refuse(v, TL_INVALID_SHAPE,
-                         "`%s` must hold one feature map, so its N and D must be 1" TL_HINT
-                         "loop over the batch and the depth, and load one slice at a time",
-                         tl_name_of(instr, SRC));
+        return tl_refuse_by(v, "img2col-shapes",
+                            "`%s` must hold one feature map, so its N and D must be 1" TL_HINT
+                            "loop over the batch and the depth, and load one slice at a time",
+                            tl_name_of(instr, SRC));
     if (src->axes[c1_axis] * src->cols > MAX_CHANNELS)
         return tl_refuse(v, TL_OUT_OF_RANGE, "`%s` has %u channels, but img2col takes at most %d",
                          tl_name_of(instr, SRC), src->axes[c1_axis] * src->cols, MAX_CHANNELS);
     if (dst->rows % TL_FRACTAL_LINES != 0)
-        return tl_refuse(v, TL_INVALID_SHAPE, "`%s` has %u rows, but needs a multiple of 16",
-                         tl_name_of(instr, DST), dst->rows);
+        return tl_refuse_by(v, "img2col-shapes", "`%s` has %u rows, but needs a multiple of 16",
+                            tl_name_of(instr, DST), dst->rows);
     return check_list(v, KERNEL, 2, 1, MAX_KERNEL) && check_list(v, STRIDE, 2, 1, MAX_STEP) &&
            check_list(v, DILATION, 2, 1, MAX_STEP) && check_list(v, PADDING, 4, 0, MAX_PADDING) &&
            tl_require_range(v, "pos_m", &instr->arg[POS_M], 0, INT32_MAX) &&

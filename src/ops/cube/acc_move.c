@@ -46,13 +46,13 @@ static bool check_destination(const tl_verifier *v)
     if (dst->space != TL_VEC && dst->space != TL_MAT)
         return tl_refuse_route(v);
     if (tl_is_fractal(dst->layout) && dst->layout != TL_NZ)
-        return tl_refuse(v, TL_INVALID_FORMAT,
-                         "`%s` has layout %s, but data leaves Acc as ND, DN or NZ", name,
-                         tl_layout_names[dst->layout]);
+        return tl_refuse_by(v, "acc-move-layout",
+                            "`%s` has layout %s, but data leaves Acc as ND, DN or NZ", name,
+                            tl_layout_names[dst->layout]);
     return dst->space == TL_VEC || !has_mode(instr) ||
-           tl_refuse(v, TL_INVALID_ARGUMENT,
-                     "`acc_to_vec_mode` is only for a move to MemorySpace.Vec, and `%s` is in Mat",
-                     name);
+           tl_refuse_by(
+               v, "acc-mode-to-vec",
+               "`acc_to_vec_mode` is only for a move to MemorySpace.Vec, and `%s` is in Mat", name);
 }
 
 static bool check_offset(const tl_verifier *v)
@@ -61,8 +61,8 @@ static bool check_offset(const tl_verifier *v)
     const tl_tile_type *larger = tl_tile_type_of(instr, extracts(instr) ? SRC : DST);
     if (tl_tile_type_of(instr, DST)->space == TL_VEC &&
         tl_phase_at(instr, TL_MOVE_PHASE) != TL_NO_PHASE)
-        return tl_refuse(v, TL_INVALID_ARGUMENT,
-                         "from Acc to Vec, `phase` cannot be combined with `offset`");
+        return tl_refuse_by(v, "acc-offset-phase",
+                            "from Acc to Vec, `phase` cannot be combined with `offset`");
     return tl_verify_offset(v, (tl_extent){larger->rows, larger->cols});
 }
 
@@ -71,13 +71,16 @@ static bool verify_move(tl_verifier *v)
     const tl_instr *instr = v->instr;
     v->instr->storage_size = sizeof(tl_view); /* The whole source, from `locate` to `run`. */
     v->instr->ignores_compact = !extracts(instr);
+    /* The plan: whether the device loses one of two options. The later release refuses the pair. */
+    *(bool *)tl_plan(v, sizeof(bool)) = tl_given(instr, TL_MOVE_SCALE) && extracts(instr) &&
+                                        tl_tile_type_of(instr, DST)->space == TL_VEC &&
+                                        v->program->api == TL_API_2026_08;
     bool splits_scalars = tl_release_defaults(v->program->api).limits_scales;
     if (splits(instr) && tl_given(instr, TL_MOVE_SCALE) &&
         (tl_scales_by_channel(instr) || !splits_scalars))
-        return tl_refuse(v, TL_INVALID_ARGUMENT,
-                         "this `scale` only supports single-mode moves" TL_HINT
-                         "move each half with SingleModeVec0 or SingleModeVec1%s",
-                         tl_scales_by_channel(instr) ? "" : "; TILELAB_API=2026-08 allows a split");
+        return tl_refuse_by(v, "split-scale",
+                            "this `scale` only supports single-mode moves" TL_HINT
+                            "move each half with SingleModeVec0 or SingleModeVec1");
     return check_destination(v) && (!tl_given(instr, OFFSET) || check_offset(v)) &&
            tl_verify_fixpipe(v);
 }
@@ -209,6 +212,13 @@ static bool locate_move(tl_call *call)
         tl_find(call->core, call->instr, TL_IGNORED_ARGUMENT,
                 "the device ignores `scale` when it moves FP32 sums to the FP32 tile `%s`" TL_HINT
                 "multiply on the vector core, or pass `scale` to a pl.store",
+                tl_name_of(call->instr, DST));
+    else if (*(const bool *)call->instr->plan)
+        tl_find(call->core, call->instr, TL_IGNORED_ARGUMENT,
+                "under API 2026-08 the device ignores `%s` in a move that has both `offset` and "
+                "`scale`; tilelab has applied both" TL_HINT
+                "move all the sums with `scale`, and slice `%s`",
+                tl_scales_by_channel(call->instr) ? "offset" : "scale",
                 tl_name_of(call->instr, DST));
     return call->part == 1 || tl_phase_before_read(call, &r.sums);
 }

@@ -22,15 +22,15 @@ static bool verify_store(tl_verifier *v)
     if (!tl_verify_addressing(v, addressing, TL_STORE_ORDER))
         return false;
     if (tl_given(instr, TL_STORE_ORDER) && addressing->axis[0] > addressing->axis[1])
-        return tl_refuse(v, TL_INVALID_ARGUMENT,
-                         "order must be ascending: a store cannot transpose");
+        return tl_refuse_by(v, "acc-store-order",
+                            "order must be ascending: a store cannot transpose");
     if (!(TL_BIT(tensor->layout) & (TL_BIT(TL_ND) | TL_BIT(TL_NZ) | TL_CHANNELS_FIRST)))
-        return tl_refuse(v, TL_INVALID_FORMAT,
-                         "`%s` has layout %s, but must be ND or NZ, or NCHW or NCDHW",
-                         tl_name_of(instr, DST), tl_layout_names[tensor->layout]);
+        return tl_refuse_by(v, "acc-store-layout",
+                            "`%s` has layout %s, but must be ND or NZ, or NCHW or NCDHW",
+                            tl_name_of(instr, DST), tl_layout_names[tensor->layout]);
     if (instr->is_atomic && !tl_dtype_in(tensor->dtype, TL_NUMBERS))
-        return tl_refuse(v, TL_INVALID_TYPE, "an atomic add cannot sum %s",
-                         tl_dtype_name(tensor->dtype));
+        return tl_refuse_by(v, "acc-atomic-bytes", "an atomic add cannot sum %s",
+                            tl_dtype_name(tensor->dtype));
     return tl_verify_fixpipe(v);
 }
 

@@ -14,7 +14,7 @@ enum { COPY, WIDEN, TURN_NIBBLES };
 #define OPERAND_LAYOUTS (TL_BIT(TL_ND) | TL_BIT(TL_NZ) | TL_BIT(TL_ZN))
 #define OPERAND_DTYPES                                                                             \
     (TL_DT(INT8) | TL_DT(FP8E4M3FN) | TL_DT(FP8E5M2) | TL_DT(HF8) | TL_DT(FP16) | TL_DT(BF16) |    \
-     TL_DT(FP32) | TL_DT(FP4) | TL_DT(FP4E2M1) | TL_DT(FP4E1M2))
+     TL_DT(FP32) | TL_DT(FP8E8M0) | TL_DT(FP4) | TL_DT(FP4E2M1) | TL_DT(FP4E1M2))
 
 typedef struct route {
     tl_pipe pipe;
@@ -36,9 +36,9 @@ static bool check_dtypes(const tl_verifier *v, const tl_tile_type *dst)
 {
     tl_dtype_set allowed = routes[dst->space].dtypes;
     if (!tl_dtype_in(dst->dtype, allowed))
-        return tl_refuse(v, TL_INVALID_TYPE, "`%s` is %s, but a move to %s takes dtype %s",
-                         tl_name_of(v->instr, DST), tl_dtype_name(dst->dtype),
-                         tl_space_names[dst->space], tl_dtypes_phrase(allowed).text);
+        return tl_refuse_by(v, "feed-dtype", "`%s` is %s, but a move to %s takes dtype %s",
+                            tl_name_of(v->instr, DST), tl_dtype_name(dst->dtype),
+                            tl_space_names[dst->space], tl_dtypes_phrase(allowed).text);
     if (dst->space == TL_SCALING)
         return tl_require_same_width(v, DST, SRC);
     return v->instr->op->kernel == WIDEN || tl_require_one_dtype(v);
@@ -48,21 +48,22 @@ static bool check_shapes(const tl_verifier *v, const tl_tile_type *dst, const tl
 {
     const tl_instr *instr = v->instr;
     if (routes[dst->space].one_row && (dst->rows != 1 || src->rows != 1))
-        return tl_refuse(v, TL_INVALID_SHAPE, "`%s` has %u rows, but a move to %s takes one row",
-                         tl_name_of(instr, dst->rows != 1 ? DST : SRC),
-                         dst->rows != 1 ? dst->rows : src->rows, tl_space_names[dst->space]);
+        return tl_refuse_by(v, "feed-table-row", "`%s` has %u rows, but a move to %s takes one row",
+                            tl_name_of(instr, dst->rows != 1 ? DST : SRC),
+                            dst->rows != 1 ? dst->rows : src->rows, tl_space_names[dst->space]);
     if (tl_given(instr, OFFSET))
         return tl_verify_offset(v, (tl_extent){src->rows, src->cols});
     /* A slice has its parent's type. */
     bool may_be_slice =
         tl_type_of(instr, SRC)->maker == NULL && src->rows >= dst->rows && src->cols >= dst->cols;
     return (src->rows == dst->rows && src->cols == dst->cols) || may_be_slice ||
-           tl_refuse(v, TL_INVALID_SHAPE,
-                     "`%s` is [%u, %u] and `%s` is [%u, %u], but without an offset they must have "
-                     "one shape" TL_HINT "pass offset=[row, column] to take a part; to transpose, "
-                     "load with order=[1, 0] into a ZN tile",
-                     tl_name_of(instr, DST), dst->rows, dst->cols, tl_name_of(instr, SRC),
-                     src->rows, src->cols);
+           tl_refuse_by(
+               v, "feed-same-shape",
+               "`%s` is [%u, %u] and `%s` is [%u, %u], but without an offset they must have "
+               "one shape" TL_HINT "pass offset=[row, column] to take a part; to transpose, "
+               "load with order=[1, 0] into a ZN tile",
+               tl_name_of(instr, DST), dst->rows, dst->cols, tl_name_of(instr, SRC), src->rows,
+               src->cols);
 }
 
 void tl_plan_compact_move(const tl_verifier *v)
@@ -96,10 +97,10 @@ static bool verify_feed(tl_verifier *v)
         return tl_refuse_route(v);
     instr->pipe = way->pipe;
     if (!(way->layouts & TL_BIT(src->layout)))
-        return tl_refuse(v, TL_INVALID_FORMAT, "`%s` has layout %s, but a move to %s takes %s",
-                         tl_name_of(instr, SRC), tl_layout_names[src->layout],
-                         tl_space_names[dst->space],
-                         tl_set_phrase(way->layouts, tl_layout_names).text);
+        return tl_refuse_by(v, "feed-layout", "`%s` has layout %s, but a move to %s takes %s",
+                            tl_name_of(instr, SRC), tl_layout_names[src->layout],
+                            tl_space_names[dst->space],
+                            tl_set_phrase(way->layouts, tl_layout_names).text);
     if (transposes(dst, src) && tl_is_fractal(dst->layout) && tl_dtype_bits(src->dtype) <= 8)
         tl_plan_compact_move(v);
     return check_dtypes(v, dst) && check_shapes(v, dst, src);

@@ -30,14 +30,16 @@ typedef struct shape {
     uint32_t rows, cols;
 } shape;
 
-/* As tl_refuse, but the message names the call, although its row has no doc. */
-static TL_PRINTF(3) bool refuse(const tl_verifier *v, const char *code, const char *format, ...)
+/* As tl_refuse_by, but the message names the call, although its row has no doc. */
+static TL_PRINTF(3) bool refuse(const tl_verifier *v, const char *rule_id, const char *format, ...)
 {
+    const tl_rule *rule = v->program->language->rule_named(rule_id);
     tl_origin origin = tl_origin_of(v->instr);
     origin.op = v->instr->name;
+    origin.evidence = &(tl_evidence){.rule = tl_citation_of(rule)};
     va_list args;
     va_start(args, format);
-    tl_vfail(v->report, origin, code, format, args);
+    tl_vfail(v->report, origin, rule->error, format, args);
     va_end(args);
     return false;
 }
@@ -72,11 +74,11 @@ static bool check_tile(const tl_verifier *v, const char *name, const tl_value *v
                        tl_space space, bool may_be_group)
 {
     if (tl_kind_of(value) != TL_TILE && !(may_be_group && tl_kind_of(value) == TL_GROUP))
-        return refuse(v, TL_INVALID_TYPE, "`%s` must be a tile%s, not %s", name,
+        return refuse(v, "gemm-kinds", "`%s` must be a tile%s, not %s", name,
                       may_be_group ? " or a tile group" : "", describe(value));
     tl_space found = value->reg->type.tile->space;
     return found == space ||
-           refuse(v, TL_INVALID_TILE, "`%s` must be in MemorySpace.%s, not MemorySpace.%s", name,
+           refuse(v, "gemm-spaces", "`%s` must be in MemorySpace.%s, not MemorySpace.%s", name,
                   tl_space_names[space], tl_space_names[found]);
 }
 
@@ -93,7 +95,7 @@ static bool read_flag(const tl_verifier *v, int operand, bool *flag)
     const tl_value *value = &v->instr->arg[operand];
     *flag = value->constant != 0;
     return (is_literal(value) && value->reg->type.dtype == TL_BOOL) ||
-           refuse(v, TL_INVALID_TYPE,
+           refuse(v, "gemm-kinds",
                   "`%s` must be the constant True or False, not %s" TL_HINT
                   "to choose at run time, put a call on each side of an `if`",
                   operand_name(v, operand), describe(value));
@@ -105,7 +107,7 @@ static bool read_integer(const tl_verifier *v, int operand, int64_t *integer)
     *integer = value->constant;
     return (is_literal(value) &&
             !tl_dtype_in(value->reg->type.dtype, TL_FLOATS | TL_BIT(TL_BOOL))) ||
-           refuse(v, TL_INVALID_TYPE,
+           refuse(v, "gemm-kinds",
                   "`%s` must be an integer, known while the kernel compiles; it is %s",
                   operand_name(v, operand), describe(value));
 }
@@ -117,7 +119,7 @@ static bool read_factor(const tl_verifier *v, tl_gemm *gemm, tl_gemm_tile which,
         return false;
     const tl_tile_type *tile = gemm->tile[which]->type.tile;
     if (tile->layout != TL_NZ && tile->layout != TL_ZN)
-        return refuse(v, TL_INVALID_FORMAT, "`%s` must be NZ or ZN, not Layout.%s",
+        return refuse(v, "gemm-layout", "`%s` must be NZ or ZN, not Layout.%s",
                       tile_rules[which].name, tl_layout_names[tile->layout]);
     bool is_left = which == TL_GEMM_L1A, *transposed = is_left ? &gemm->trans_a : &gemm->trans_b;
     if (!read_flag(v, is_left ? TRANS_A : TRANS_B, transposed))
@@ -132,8 +134,7 @@ static bool read_bias(const tl_verifier *v, tl_gemm *gemm)
         return true;
     gemm->bias = v->instr->arg[BIAS].reg;
     return check_tile(v, "bias", &v->instr->arg[BIAS], TL_BIAS, false) &&
-           (gemm->init ||
-            refuse(v, TL_INVALID_ARGUMENT, "`bias` starts a sum, so it needs init=True"));
+           (gemm->init || refuse(v, "gemm-options", "`bias` starts a sum, so it needs init=True"));
 }
 
 static bool read_extent(const tl_verifier *v, int operand, uint32_t most, tl_gemm_extent *extent)
@@ -148,7 +149,7 @@ static bool read_extent(const tl_verifier *v, int operand, uint32_t most, tl_gem
     }
     return read_integer(v, operand, &extent->constant) &&
            ((extent->constant >= 1 && extent->constant <= most) ||
-            refuse(v, TL_OUT_OF_RANGE, "`%s` is %s, but the L1 tiles allow 1..%u",
+            refuse(v, "gemm-extents", "`%s` is %s, but the L1 tiles allow 1..%u",
                    operand_name(v, operand), describe(value), most));
 }
 
@@ -168,7 +169,7 @@ static bool check_room(const tl_verifier *v, const tl_gemm *gemm, tl_gemm_tile w
 {
     shape room = shape_of(gemm, which);
     return (rows.constant <= room.rows && cols.constant <= room.cols) ||
-           refuse(v, TL_INVALID_SHAPE, "`%s` is [%u, %u], but must hold [%s, %s]",
+           refuse(v, "gemm-shapes", "`%s` is [%u, %u], but must hold [%s, %s]",
                   tile_rules[which].name, room.rows, room.cols, extent_phrase(rows).text,
                   extent_phrase(cols).text);
 }
@@ -187,7 +188,7 @@ static bool read_call(tl_verifier *v, tl_gemm *gemm, shape *a, shape *b)
         !read_tile(v, gemm, TL_GEMM_L0B) || !read_flag(v, INIT, &gemm->init) || !read_bias(v, gemm))
         return false;
     if (a->cols != b->rows)
-        return refuse(v, TL_INVALID_SHAPE,
+        return refuse(v, "gemm-shapes",
                       "K is %u in `l1a` and %u in `l1b`" TL_HINT "l1a is [M, K], or [K, M] with "
                       "trans_a; l1b is [K, N], or [N, K] with trans_b",
                       a->cols, b->rows);
@@ -199,8 +200,7 @@ static bool check_step(const tl_verifier *v, int option, tl_gemm_tile which, uin
 {
     const tl_value *step = &v->instr->arg[option];
     return step->constant == extent ||
-           refuse(v, TL_INVALID_SHAPE,
-                  "`%s` is %s, but must equal the %s extent of `%s`, which is %u",
+           refuse(v, "gemm-shapes", "`%s` is %s, but must equal the %s extent of `%s`, which is %u",
                   operand_name(v, option), describe(step), option == SPLITN ? "N" : "K",
                   tile_rules[which].name, extent);
 }
@@ -210,15 +210,15 @@ static bool read_splitn(const tl_verifier *v, tl_gemm *gemm)
     static const int excluded[] = {SPLITK, M, BIAS};
     for (size_t i = 0; i < sizeof excluded / sizeof *excluded; i++)
         if (tl_given(v->instr, excluded[i]))
-            return refuse(v, TL_INVALID_ARGUMENT, "`splitn` cannot be combined with `%s`",
+            return refuse(v, "gemm-options", "`splitn` cannot be combined with `%s`",
                           operand_name(v, excluded[i]));
     if (!read_integer(v, SPLITN, &gemm->splitn))
         return false;
     if (gemm->splitn % TL_FRACTAL_LINES != 0)
-        return refuse(v, TL_INVALID_ARGUMENT, "`splitn` must be a multiple of 16, not %s",
+        return refuse(v, "gemm-options", "`splitn` must be a multiple of 16, not %s",
                       describe(&v->instr->arg[SPLITN]));
     return check_step(v, SPLITN, TL_GEMM_L0B, shape_of(gemm, TL_GEMM_L0B).cols) &&
-           (gemm->n.reg == NULL || refuse(v, TL_INVALID_ARGUMENT, "`splitn` needs a constant `n`"));
+           (gemm->n.reg == NULL || refuse(v, "gemm-options", "`splitn` needs a constant `n`"));
 }
 
 static bool read_splitk(const tl_verifier *v, tl_gemm *gemm)
@@ -226,7 +226,7 @@ static bool read_splitk(const tl_verifier *v, tl_gemm *gemm)
     return read_integer(v, SPLITK, &gemm->splitk) &&
            check_step(v, SPLITK, TL_GEMM_L0A, shape_of(gemm, TL_GEMM_L0A).cols) &&
            check_step(v, SPLITK, TL_GEMM_L0B, shape_of(gemm, TL_GEMM_L0B).rows) &&
-           (gemm->k.reg == NULL || refuse(v, TL_INVALID_ARGUMENT, "`splitk` needs a constant `k`"));
+           (gemm->k.reg == NULL || refuse(v, "gemm-options", "`splitk` needs a constant `k`"));
 }
 
 static bool verify_gemm(tl_verifier *v)
@@ -246,7 +246,7 @@ static bool verify_gemm(tl_verifier *v)
 static bool check_mx_depth(const tl_verifier *v, const char *name, int64_t depth)
 {
     return depth % MX_K_UNIT == 0 ||
-           refuse(v, TL_INVALID_SHAPE, "%s must be a multiple of 64, not %" PRId64, name, depth);
+           refuse(v, "gemm-shapes", "%s must be a multiple of 64, not %" PRId64, name, depth);
 }
 
 static bool read_l1_scale(const tl_verifier *v, tl_gemm *gemm, tl_gemm_tile which, shape wanted)
@@ -255,7 +255,7 @@ static bool read_l1_scale(const tl_verifier *v, tl_gemm *gemm, tl_gemm_tile whic
         return false;
     shape found = shape_of(gemm, which);
     return (found.rows == wanted.rows && found.cols == wanted.cols) ||
-           refuse(v, TL_INVALID_SHAPE,
+           refuse(v, "gemm-shapes",
                   "`%s` must be [%u, %u], not [%u, %u]" TL_HINT
                   "the scales are [M, K/32] and [K/32, N], whatever trans_a and trans_b say",
                   tile_rules[which].name, wanted.rows, wanted.cols, found.rows, found.cols);

@@ -62,7 +62,8 @@ static tl_instr *emit(builder *b, const char *op, uint32_t count, const tl_value
     tl_statement *statement = tl_arena_alloc(b->reader.arena, sizeof *statement);
     *statement = (tl_statement){op, copy_values(b, given, count), count};
     b->added++;
-    return append(b, (tl_instr){statement, op, b->call->place, b->call->order});
+    return append(b, (tl_instr){statement, op, b->call->place, b->call->order,
+                                .expanded_from = b->call->name});
 }
 
 /* Gives the instruction a new register for its result, named after `source` unless that is NULL. */

@@ -39,16 +39,17 @@ static bool check_dtypes(const tl_verifier *v, const form *f)
     tl_dtype lhs = tl_type_of(instr, f->lhs)->dtype, rhs = tl_type_of(instr, f->rhs)->dtype;
     tl_dtype_set partners = tl_dtype_in(lhs, FP8) ? FP8 : FP4;
     if (lhs != rhs && !(tl_dtype_in(lhs, partners) && tl_dtype_in(rhs, partners)))
-        return tl_refuse(v, TL_INVALID_TYPE,
-                         "`%s` is %s and `%s` is %s, but the factors must have one dtype, or be "
-                         "both FP8 or both FP4",
-                         tl_name_of(instr, f->lhs), tl_dtype_name(lhs), tl_name_of(instr, f->rhs),
-                         tl_dtype_name(rhs));
+        return tl_refuse_by(v, "product-dtypes",
+                            "`%s` is %s and `%s` is %s, but the factors must have one dtype, or be "
+                            "both FP8 or both FP4",
+                            tl_name_of(instr, f->lhs), tl_dtype_name(lhs),
+                            tl_name_of(instr, f->rhs), tl_dtype_name(rhs));
     tl_dtype sums = lhs == TL_INT8 ? TL_INT32 : TL_FP32;
     return instr->dtype == sums ||
-           tl_refuse(v, TL_INVALID_TYPE, "`%s` has dtype %s, but a product of %s is summed in %s",
-                     tl_name_of(instr, DST), tl_dtype_name(instr->dtype), tl_dtype_name(lhs),
-                     tl_dtype_name(sums));
+           tl_refuse_by(v, "product-dtypes",
+                        "`%s` has dtype %s, but a product of %s is summed in %s",
+                        tl_name_of(instr, DST), tl_dtype_name(instr->dtype), tl_dtype_name(lhs),
+                        tl_dtype_name(sums));
 }
 
 static bool check_bias(const tl_verifier *v, const form *f)
@@ -56,9 +57,9 @@ static bool check_bias(const tl_verifier *v, const form *f)
     const tl_instr *instr = v->instr;
     const tl_tile_type *bias = tl_tile_type_of(instr, f->bias);
     if (instr->arg[f->bias].keyword != NULL && !tl_release_defaults(v->program->api).names_bias)
-        return tl_refuse(v, TL_INVALID_ARGUMENT,
-                         "bias_tile cannot be a keyword argument under API 2026-08" TL_HINT
-                         "pass the bias by position");
+        return tl_refuse_by(v, "bias-keyword-2026-08",
+                            "bias_tile cannot be a keyword argument under API 2026-08" TL_HINT
+                            "pass the bias by position");
     return bias->rows == 1 ||
            tl_refuse(v, TL_INVALID_SHAPE, "the bias `%s` is [%u, %u], but must have one row",
                      tl_name_of(instr, f->bias), bias->rows, bias->cols);
@@ -69,11 +70,11 @@ static bool check_scale_shape(const tl_verifier *v, int scale, int factor, uint3
 {
     const tl_tile_type *type = tl_tile_type_of(v->instr, scale);
     return (type->rows == rows && type->cols == cols) ||
-           tl_refuse(v, TL_INVALID_SHAPE,
-                     "`%s` is [%u, %u], but must be [%u, %u]: one scale for each %d elements of "
-                     "`%s` along K",
-                     tl_name_of(v->instr, scale), type->rows, type->cols, rows, cols, TL_MX_GROUP,
-                     tl_name_of(v->instr, factor));
+           tl_refuse_by(v, "mx-scale-shape",
+                        "`%s` is [%u, %u], but must be [%u, %u]: one scale for each %d elements of "
+                        "`%s` along K",
+                        tl_name_of(v->instr, scale), type->rows, type->cols, rows, cols,
+                        TL_MX_GROUP, tl_name_of(v->instr, factor));
 }
 
 static bool check_scales(const tl_verifier *v, const form *f)
@@ -81,8 +82,8 @@ static bool check_scales(const tl_verifier *v, const form *f)
     const tl_tile_type *lhs = tl_tile_type_of(v->instr, f->lhs);
     const tl_tile_type *rhs = tl_tile_type_of(v->instr, f->rhs);
     if (lhs->cols % MX_DEPTH_UNIT != 0)
-        return tl_refuse(v, TL_INVALID_SHAPE, "`%s` is [%u, %u], but K must be a multiple of %d",
-                         tl_name_of(v->instr, f->lhs), lhs->rows, lhs->cols, MX_DEPTH_UNIT);
+        return tl_refuse_by(v, "mx-depth", "`%s` is [%u, %u], but K must be a multiple of %d",
+                            tl_name_of(v->instr, f->lhs), lhs->rows, lhs->cols, MX_DEPTH_UNIT);
     return check_scale_shape(v, f->scale_a, f->lhs, lhs->rows, lhs->cols / TL_MX_GROUP) &&
            check_scale_shape(v, f->scale_b, f->rhs, rhs->rows / TL_MX_GROUP, rhs->cols);
 }
