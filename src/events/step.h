@@ -13,6 +13,7 @@ enum {
     TL_TRAP_RETIRE = 1 << 3,     /* It is the last step of a piece of work, which may be queued. */
     TL_TRAP_PROGRESS = 1 << 4,   /* It polls memory, or may change memory that others poll. */
     TL_TRAP_RESUME = 1 << 5,     /* Every step has it. It is armed while the core is paused. */
+    TL_TRAP_HOLD = 1 << 6,       /* An atomic that may write waits for its turn: vm/interleave.h. */
 
     /* The other bits are the observers' topics: so many for each, from this bit on. */
     TL_FIRST_TOPIC_BIT = 8,

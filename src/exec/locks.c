@@ -28,6 +28,23 @@ void tl_report_unpaired_lock(const tl_core *core, const tl_instr *instr, uint32_
         pipe, id, pipe, id);
 }
 
+void tl_report_nested_lock(const tl_core *core, const tl_instr *instr, uint32_t ids)
+{
+    if (core->options->check == TL_CHECK_OFF)
+        return;
+    uint32_t id = (uint32_t)__builtin_ctz(ids);
+    tl_origin origin = tl_origin_on(core, instr);
+    tl_evidence evidence = {.other = tl_origin_on(core, core->sync.holders[instr->pipe][id]),
+                            .other_note = "locks it",
+                            .note = "locks it again"};
+    origin.evidence = &evidence;
+    tl_note_finding(
+        core->report, origin, TL_UNPAIRED_LOCK,
+        "auto_mutex locks id %u for this call, but %s holds it already, so the device hangs" TL_HINT
+        "leave out the explicit lock and its unlock, or give them an id that no tile has",
+        id, tl_pipe_names[instr->pipe]);
+}
+
 void tl_report_held_locks(const tl_core *core)
 {
     for (int pipe = 0; core->options->check != TL_CHECK_OFF && pipe < TL_PIPE_ALL; pipe++) {

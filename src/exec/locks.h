@@ -12,4 +12,7 @@ void tl_report_unpaired_lock(const tl_core *core, const tl_instr *instr, uint32_
 /* For a core that has ended. */
 void tl_report_held_locks(const tl_core *core);
 
+/* For work that locks `ids` by itself, although its pipe holds them. */
+void tl_report_nested_lock(const tl_core *core, const tl_instr *instr, uint32_t ids);
+
 #endif

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "exec/locks.h"
 #include "exec/waits.h"
 #include "ir/limits.h"
 
@@ -139,8 +140,10 @@ tl_status tl_admit_work(tl_core *core, const tl_step *step)
         sync->blocker = (tl_edge){TL_EDGE_PIPES, instr, TL_PIPE_S, true, .earlier = TL_PIPE_ALL};
         return TL_BLOCKED;
     }
-    uint32_t busy =
-        tl_busy_mutex_ids(core, instr->pipe, tl_mutex_ids_of(core, step), sync->tickets);
+    uint32_t ids = tl_mutex_ids_of(core, step);
+    if (ids != 0 && (ids & sync->held[instr->pipe]))
+        tl_report_nested_lock(core, instr, ids & sync->held[instr->pipe]);
+    uint32_t busy = tl_busy_mutex_ids(core, instr->pipe, ids, sync->tickets);
     if (busy == 0 && !is_stalled(core, instr->pipe))
         return TL_GO_ON;
     /* The scalar unit cannot go on without a result, or before its state has been changed. */

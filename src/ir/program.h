@@ -184,6 +184,7 @@ struct tl_program {
     bool synchronises;    /* It has flags, events or explicit locks. */
     bool gathers_blocks;  /* Its blocks wait for each other, so all must be alive together. */
     bool polls;           /* It uses the results of atomics, so any core may wait for any other. */
+    bool interleaves;     /* Its scalar units poll, so its cores take turns at each atomic. */
     bool mixes_locks;     /* It has explicit locks beside auto_mutex. */
     bool serial;          /* Its blocks have effects whose order shows, so they run in order. */
     tl_report breaches;   /* Its findings of the code will-not-build. */

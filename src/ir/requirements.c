@@ -107,15 +107,28 @@ bool tl_require_coordinates(const tl_verifier *v, int operand, int rank)
                      tl_name_of(v->instr, 0), rank, list->count);
 }
 
-bool tl_require_range(const tl_verifier *v, const char *name, const tl_value *value, int64_t first,
-                      int64_t last)
+#define NOT_IN_RANGE "%s is %s, but must be in %" PRId64 "..%" PRId64
+
+static bool may_be_in_range(const tl_value *value, int64_t first, int64_t last)
 {
     if (value->form != TL_REGISTER || !value->reg->constant)
         return true;
     bool wrapped = value->reg->type.dtype == TL_UINT64 && value->constant < 0;
-    return (!wrapped && value->constant >= first && value->constant <= last) ||
-           tl_refuse(v, TL_OUT_OF_RANGE, "%s is %s, but must be in %" PRId64 "..%" PRId64, name,
-                     value->reg->name, first, last);
+    return !wrapped && value->constant >= first && value->constant <= last;
+}
+
+bool tl_require_range(const tl_verifier *v, const char *name, const tl_value *value, int64_t first,
+                      int64_t last)
+{
+    return may_be_in_range(value, first, last) ||
+           tl_refuse(v, TL_OUT_OF_RANGE, NOT_IN_RANGE, name, value->reg->name, first, last);
+}
+
+bool tl_require_range_by(const tl_verifier *v, const char *rule_id, const char *name,
+                         const tl_value *value, int64_t first, int64_t last)
+{
+    return may_be_in_range(value, first, last) ||
+           tl_refuse_by(v, rule_id, NOT_IN_RANGE, name, value->reg->name, first, last);
 }
 
 bool tl_require_event_ids(const tl_verifier *v, int operand)

@@ -41,6 +41,9 @@ bool tl_require_coordinates(const tl_verifier *v, int operand, int rank);
 /* Refuses a constant outside first..last; a run-time value passes. */
 bool tl_require_range(const tl_verifier *v, const char *name, const tl_value *value, int64_t first,
                       int64_t last);
+/* The same, citing a fatal rule. */
+bool tl_require_range_by(const tl_verifier *v, const char *rule_id, const char *name,
+                         const tl_value *value, int64_t first, int64_t last);
 /* Refuses a list with an item that is no id of a cross-core event. */
 bool tl_require_event_ids(const tl_verifier *v, int operand);
 /* Refuses a constant that `dtype` cannot hold; a run-time value passes. */

@@ -60,6 +60,9 @@ void tl_set_traps(tl_step *steps, uint32_t length, const tl_program *program, tl
         if (program->polls && !tl_is_in(instr, TL_SIMT_FUNCTION) &&
             (instr->polls || may_change_memory(instr)))
             step->traps |= TL_TRAP_PROGRESS;
+        if (program->interleaves && instr->is_atomic && instr->pipe == TL_PIPE_S &&
+            instr->writes != 0 && instr->function == NULL)
+            step->traps |= TL_TRAP_HOLD;
         for (int i = 0; observers[i] != NULL; i++)
             if (observers[i]->subscribe != NULL)
                 step->traps |= observers[i]->subscribe(instr) << tl_topic_shift(i);

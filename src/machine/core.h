@@ -36,6 +36,14 @@ typedef struct tl_poll {
     bool is_parked;             /* It has come back to that state. */
 } tl_poll;
 
+/* A core's turns at atomics that may write. */
+typedef struct tl_hold {
+    bool is_held; /* It stands before one. */
+    bool may_pass;
+    uint32_t turn;   /* The number of its last, among the team's; 0 before the first. */
+    uint64_t writes; /* The team's, at that time. */
+} tl_hold;
+
 typedef struct tl_core {
     tl_slot *slot;             /* The registers. */
     uint8_t *storage;          /* What the handles in them point at. */
@@ -65,6 +73,7 @@ typedef struct tl_core {
     tl_team *team;
     tl_sync sync;
     tl_poll poll;
+    tl_hold hold;
     tl_unit_flags unit_flags;
 
     /* The frame holds `storage`, `slot` and then `taint`, which has a byte for each word before it.

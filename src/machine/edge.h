@@ -6,6 +6,7 @@
 
 struct tl_core;
 struct tl_instr;
+struct tl_memory;
 struct tl_step;
 
 typedef enum tl_edge_kind {
@@ -19,6 +20,8 @@ typedef enum tl_edge_kind {
     /* In these the pipe waits for the work so far of `earlier`. */
     TL_EDGE_BARRIER, /* The kernel asked for it by name. */
     TL_EDGE_PIPES,   /* It is part of what another op does. */
+
+    TL_EDGE_WRITE_BACK, /* From the scalar cache to global memory. The cache drops those lines. */
 
     /* Within a vector function. */
     TL_EDGE_MEM_BAR,
@@ -41,6 +44,7 @@ typedef struct tl_edge {
     union {
         struct {
             int channel;
+            uint16_t reserved_ids;     /* The events that a sync_all uses for itself. */
             struct tl_core *owners[2]; /* Of the channel. The cube signals two cores at once. */
         };
         uint32_t mutex_ids;
@@ -51,6 +55,10 @@ typedef struct tl_edge {
         struct {
             const void *element;
             bool changed;
+        };
+        struct {
+            const struct tl_memory *memory; /* NULL stands for the whole cache, */
+            int64_t offset;                 /* and otherwise the line has this byte. */
         };
         tl_pipe earlier; /* TL_PIPE_ALL stands for each pipe of the core. */
         unsigned orders;

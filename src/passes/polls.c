@@ -8,6 +8,7 @@ void tl_find_polls(tl_program *program)
             instr->polls =
                 instr->is_atomic && instr->result_count > 0 && instr->result[0]->uses != NULL;
             program->polls |= instr->polls;
+            program->interleaves |= instr->polls && !instr->is_per_thread;
         }
     }
 }

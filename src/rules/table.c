@@ -20,7 +20,8 @@
     /* Vector tile ops and scalars. */                                                             \
     GROUP(elementwise, "Elementwise arithmetic")                                                   \
     /* Vector functions. */                                                                        \
-    /* SIMT and synchronisation. */                                                                \
+    GROUP(simt, "SIMT")                                                                            \
+    GROUP(sync, "Synchronisation")                                                                 \
     /* Launches. */
 
 #define DECLARE(name, title) extern const tl_rule tl_##name##_rules[];

@@ -99,6 +99,7 @@ static void reset_core(tl_core *core)
     core->has_taint = core->unit_flags.in_use = core->sync.runs_ahead = false;
     core->control = (tl_control){0};
     core->poll = (tl_poll){0};
+    core->hold = (tl_hold){0};
     core->sync.taken = 0;
     core->sync.blocker.instr = NULL;
     memset(core->sync.held, 0, sizeof core->sync.held);

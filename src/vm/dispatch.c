@@ -1,6 +1,7 @@
 #include "vm/dispatch.h"
 
 #include "exec/queues.h"
+#include "vm/interleave.h"
 #include "vm/poll.h"
 #include "vm/threads.h"
 
@@ -15,6 +16,8 @@ static tl_status before_step(tl_core *core, const tl_step *step, uint32_t traps)
             return TL_PREEMPTED;
         core->turn_start = NULL;
     }
+    if ((traps & TL_TRAP_HOLD) && tl_must_hold(core))
+        return TL_BLOCKED;
     tl_status status = traps & TL_TRAP_ISSUE ? tl_admit_work(core, step) : TL_GO_ON;
     if (status != TL_GO_ON)
         return status;

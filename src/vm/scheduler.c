@@ -16,6 +16,7 @@ void tl_scheduler_init(tl_scheduler *s, tl_run *run, tl_report *report, bool on_
     s->team = (tl_team){s->cores, .cancellation = &run->cancellation, .on_caller = on_caller};
     s->alive = s->next_core = 0;
     s->most_alive = 1;
+    s->interleaving = (tl_interleaving){0};
     if (tl_is_co_scheduled(run->program)) {
         const tl_chip *chip = tl_device_chip(run->options.device);
         s->most_alive =
@@ -53,12 +54,16 @@ static bool start_block(tl_scheduler *s)
     if (!tl_block_start(block, run, index, &s->team, s->report))
         return false;
     join_team(&s->team, block);
+    bool has_rivals = run->block_count > 1 || block->running_count > 1;
+    for (int i = 0; run->program->interleaves && has_rivals && i < block->running_count; i++)
+        tl_start_holding(&s->interleaving, block->running[i]);
     s->team.unstarted = s->most_alive > 1 ? run->block_count - index - 1 : 0;
     return ++s->team.checkpoints % TL_CHECKPOINTS_PER_CLOCK_READ != 0 ||
            tl_may_go_on(block->running[0], block->running[0]->pc->instr);
 }
 
-/* Blocks that meet at barriers must all be alive together. Others start one by one. */
+/* Blocks that meet at barriers must all be alive together. Those that take turns at atomics start
+ * together too, and others one by one. */
 static bool start_first_blocks(tl_scheduler *s)
 {
     const tl_run *run = s->run;
@@ -67,7 +72,9 @@ static bool start_first_blocks(tl_scheduler *s)
                        "the kernel would hang: its %" PRId64 " blocks wait for each other, but the "
                        "%s runs no more than %d of them at once" TL_HINT "lower block_dim",
                        run->block_count, tl_device_chip(run->options.device)->name, s->most_alive);
-    while (start_block(s) && run->program->gathers_blocks) {
+    bool is_first = atomic_load(&run->next_block) == 0;
+    while (start_block(s) &&
+           (run->program->gathers_blocks || (run->program->interleaves && is_first))) {
     }
     return s->alive > 0 && !s->report->failed;
 }
@@ -166,6 +173,8 @@ static bool end_round(tl_scheduler *s)
     retire_blocks(s);
     if (s->alive == 0 || s->report->failed)
         return !s->report->failed;
+    if (s->run->program->interleaves)
+        s->has_moved |= tl_give_turn(&s->interleaving, &s->team, s->has_moved);
     bool wants_block = !s->has_moved || s->alive != alive || ++s->patience >= ROUNDS_OF_PATIENCE ||
                        s->team.idle_polls >= POLLS_OF_PATIENCE;
     bool has_joined = wants_block && start_block(s);

@@ -3,6 +3,7 @@
 #define TL_VM_SCHEDULER_H
 
 #include "vm/block.h"
+#include "vm/interleave.h"
 
 /* It is plain data, so it can stop before any step and go on from there. It must not be moved. */
 typedef struct tl_scheduler {
@@ -12,6 +13,7 @@ typedef struct tl_scheduler {
     int alive;      /* Blocks. */
     int most_alive; /* 1, unless they are co-scheduled. */
     int patience;   /* Rounds since a block last started. */
+    tl_interleaving interleaving;
 
     /* The round in progress. */
     int next_core;

@@ -199,7 +199,7 @@ FAULTS = [
         wait(MTE2, 0)  # right
         pl.load(bare(0), y, [0, 0])
         """,
-        "y[0, 0] = 1.0\npost(S, 0)",
+        "y[0, 0] = 1.0\npl.system.dcci(y)\npost(S, 0)",
     ),
     case(
         "a buffer between cores is reused with no signal back",
@@ -208,11 +208,13 @@ FAULTS = [
         for i in pl.range(2):
             wait(S, 0)
             x[me, i] = y[0, 0]
-            post(S, 1)
+            pl.system.dcci(y)
+            post(S, 1)  # right
         """,
         """
         for i in pl.range(2):
             y[0, 0] = i + 1
+            pl.system.dcci(y)
             post(S, 0)
             wait(S, 1)  # right
         """,
@@ -289,7 +291,7 @@ def test_fault_is_named_and_its_twin_is_clean(code, vector, cube, blocks):
 @pytest.mark.parametrize(
     ("code", "words"),
     [
-        ("src(MTE2, V, 8)  # wrong\nsrc(MTE2, V, 7)  # right", "0..7"),
+        ("src(MTE2, V, 8)  # wrong\norder(MTE2, V)  # right", "0..7"),
         ("t = bare(0, 8, 4)  # wrong\nt = bare(0, 8, 8)[:, :4]  # right", "32"),
         (
             "t = bare(0, 4, 1)  # wrong\nt = bare(0, 8, 1)  # right",

@@ -45,7 +45,8 @@ def unlock(mutex, pipe="MTE2"):
 
 def run(check, *steps):
     y = np.zeros_like(X)
-    with tilelab.options(check=check):
+    # A pipe that works on a tile under its own lock of that id would hang on the device.
+    with tilelab.options(check=check, ignore=["unpaired-lock"]):
         define(KERNEL.format(steps="; ".join(steps)))(X, y)
     return y
 

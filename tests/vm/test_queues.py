@@ -80,7 +80,7 @@ def test_work_waits_for_a_core_that_needs_later_code_of_this_one():
         pl.store(y, t, [8 + 8 * me, 0])
         post(V, 1)
     """
-    cube = "wait(S, 1)\ny[0, 3] = 7.0\npost(S, 0)"
+    cube = "wait(S, 1)\ny[0, 3] = 7.0\npl.system.dcci(y)\npost(S, 0)"
 
     assert np.argwhere(result(vector, cube) == 7).tolist() == [[0, 3], [8, 3], [16, 3]]
 

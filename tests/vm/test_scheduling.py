@@ -39,6 +39,7 @@ def test_cube_and_vector_cores_take_turns():
         for i in pl.range(3):
             wait(S, 0)
             x[me, 0] = x[2, 0] + me + 1
+            pl.system.dcci(x)
             post(S, 1)
     """
     cube = """
@@ -46,6 +47,7 @@ def test_cube_and_vector_cores_take_turns():
             post(S, 0)
             wait(S, 1)
             x[2, 0] = x[0, 0] + x[1, 0]
+            pl.system.dcci(x)
     """
 
     assert launch(vector, cube)[:3] == [10, 11, 21]
@@ -53,7 +55,7 @@ def test_cube_and_vector_cores_take_turns():
 
 def test_unicast_reaches_the_vector_core_that_the_id_names():
     vector = "if me == 1:\n    wait(S, 3, UNICAST_BLOCK)\n    x[1, 0] = x[2, 0]"
-    cube = "x[2, 0] = 7\npost(S, me + 19, UNICAST_BLOCK)"
+    cube = "x[2, 0] = 7\npl.system.dcci(x)\npost(S, me + 19, UNICAST_BLOCK)"
 
     assert launch(vector, cube)[:3] == [0, 7, 7]
 
@@ -68,7 +70,8 @@ def test_unicast_reaches_the_vector_core_that_the_id_names():
     ],
 )
 def test_barrier_lets_each_core_see_its_neighbour(barrier, cube, blocks, expected):
-    vector = f"x[me + 4, 0] = me + 1\npl.system.bar_all()\n{barrier}\nx[me, 0] = x[(me ^ 1) + 4, 0]"
+    vector = "x[me + 4, 0] = me + 1\npl.system.dcci(x)\npl.system.bar_all()\n"
+    vector += f"{barrier}\nx[me, 0] = x[(me ^ 1) + 4, 0]"
 
     assert launch(vector, cube, blocks)[:4] == expected
 

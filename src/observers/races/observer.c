@@ -3,6 +3,8 @@
 #include <string.h>
 
 #include "ir/limits.h"
+#include "observers/races/scalar_cache.h"
+#include "observers/races/signals.h"
 #include "observers/races/threads.h"
 #include "observers/races/vf_footprints.h"
 #include "observers/races/vf_stores.h"
@@ -16,7 +18,14 @@ typedef struct function_races {
 typedef struct block_state {
     tl_block_races races;
     function_races functions[TL_CORES_PER_BLOCK];
+    tl_scalar_caches caches;
+    tl_signals signals;
 } block_state;
+
+typedef struct launch_state {
+    tl_launch_races races;
+    tl_cached_lines cached_lines; /* Of co-scheduled blocks. */
+} launch_state;
 
 static function_races *function_of(block_state *state, const tl_core *core)
 {
@@ -31,9 +40,9 @@ static void require_memory(const tl_core *core, bool has_memory)
 
 static void *launch_begin(tl_run *run)
 {
-    tl_launch_races *launch = malloc(sizeof *launch);
+    launch_state *launch = malloc(sizeof *launch);
     if (launch != NULL)
-        *launch = (tl_launch_races){run, .lock = PTHREAD_MUTEX_INITIALIZER};
+        *launch = (launch_state){{run, .lock = PTHREAD_MUTEX_INITIALIZER}};
     return launch;
 }
 
@@ -46,18 +55,23 @@ static void launch_end(void *state, tl_report *report)
     free(launch->barriers.completed.items);
     tl_atomic_graph_free(&launch->atomics);
     free(launch->handed_in.items);
+    tl_cached_lines_free(&((launch_state *)state)->cached_lines);
     free(launch);
 }
 
-static bool block_begin(void *state, void *launch_state, tl_core *const *cores, int count)
+static bool block_begin(void *state, void *shared, tl_core *const *cores, int count)
 {
     tl_block_races *block = &((block_state *)state)->races;
-    tl_launch_races *launch = block->launch = launch_state;
+    tl_launch_races *launch = block->launch = shared;
     const tl_program *program = launch->run->program;
     for (int i = 0; i < count; i++)
         function_of(state, cores[i])->footprints.steps = NULL;
     block->has_pending_race = false;
     tl_clocks_start(&block->clocks, cores, count, program->synchronises);
+    tl_signals_start(&((block_state *)state)->signals);
+    tl_scalar_caches_start(&((block_state *)state)->caches,
+                           tl_is_co_scheduled(program) ? &((launch_state *)shared)->cached_lines
+                                                       : NULL);
     if (program->gathers_blocks)
         launch->barriers.blocks[cores[0]->block] = &block->clocks;
     tl_records_reset(&block->on_chip_records);
@@ -70,6 +84,12 @@ static bool block_begin(void *state, void *launch_state, tl_core *const *cores, 
 static void block_end(void *state)
 {
     const tl_block_races *block = &((block_state *)state)->races;
+    tl_core_kind kind =
+        block->launch->run->program->body[TL_CUBE_CORE].present ? TL_CUBE_CORE : TL_VECTOR_CORE;
+    tl_report_leftover_signals(
+        &((block_state *)state)->signals,
+        block->clocks.cores[TL_CUBE_SIBLING + (kind == TL_VECTOR_CORE)].core);
+    tl_scalar_caches_end(&((block_state *)state)->caches);
     if (block->launch->run->block_count > 1 && block->global == &block->own_global &&
         block->global->records.count > 0)
         tl_hand_in_accesses(block);
@@ -81,6 +101,7 @@ static void block_free(void *context)
     tl_clocks_free(&state->races.clocks);
     free(state->races.on_chip_records.at);
     tl_global_history_free(&state->races.own_global);
+    tl_cached_lines_free(&state->caches.own);
     for (function_races *f = state->functions; f < state->functions + TL_CORES_PER_BLOCK; f++) {
         free(f->footprints.sites.data);
         free(f->stores.lines);
@@ -111,7 +132,8 @@ static bool check_operand(tl_block_races *block, const tl_work *work, int i)
         return call->window[i].lost || tl_check_use(block, call->core, &use);
     }
     use.offset = use.view->data - use.view->memory->base;
-    return tl_check_use(block, call->core, &use);
+    return tl_check_use(block, call->core, &use) &&
+           tl_check_caches(&((block_state *)block)->caches, block, call->core, &use);
 }
 
 /* Reads come first, so that an op in place is blamed for what it reads. */
@@ -178,6 +200,14 @@ static void element_access(void *state, tl_core *core, const tl_step *step,
     if (memory->space != TL_DDR || memory->may_be_written)
         require_memory(core, tl_check_element(&function_of(state, core)->threads,
                                               &((block_state *)state)->races, core, step, access));
+    if (memory->space == TL_DDR && ((block_state *)state)->caches.lines->lines > 0)
+        require_memory(core,
+                       tl_check_caches(&((block_state *)state)->caches,
+                                       &((block_state *)state)->races, core,
+                                       &(tl_use){.instr = step->instr,
+                                                 .view = access->element,
+                                                 .offset = access->element->data - memory->base,
+                                                 .writes = (access->is & TL_WRITE) != 0}));
 }
 
 static void follow_signal(tl_launch_races *launch, tl_core_clocks *clocks, const tl_edge *signal)
@@ -223,7 +253,11 @@ static void on_edge(void *state, tl_core *core, const tl_edge *edge)
     tl_core_clocks *clocks = tl_clocks_of(&block->clocks, core);
     switch (edge->kind) {
     case TL_EDGE_SIGNAL:
+        tl_check_signal(&((block_state *)state)->signals, block, core, edge);
         follow_signal(block->launch, clocks, edge);
+        break;
+    case TL_EDGE_WRITE_BACK:
+        tl_follow_write_back(&((block_state *)state)->caches, block, core, edge);
         break;
     case TL_EDGE_MUTEXES:
         (edge->acquires ? tl_acquire_mutexes : tl_release_mutexes)(clocks, edge->pipe,

@@ -248,6 +248,7 @@ void tl_record_edge(const tl_ordering *order, const tl_edge *edge, size_t runnin
     case TL_EDGE_GRID_BARRIER:
     case TL_EDGE_COLLECTIVE: /* These order the threads within one op. */
     case TL_EDGE_THREAD_BARRIER:
+    case TL_EDGE_WRITE_BACK:
         break;
     }
 }

@@ -20,10 +20,12 @@ static bool verify_access(tl_verifier *v)
     if (!tl_require_simt(v))
         return false;
     if (type->kind == TL_POINTER || instr->arg[OFFSET].form != TL_ITEMS)
-        return tl_refuse(v, TL_INVALID_TYPE,
-                         "SIMT code reaches an element of a tile or tensor by one index per axis");
+        return tl_refuse_by(
+            v, "simt-element-index",
+            "SIMT code reaches an element of a tile or tensor by one index per axis");
     if (is_tile ? type->tile->layout != TL_ND && type->tile->cols != 1 : type->layout != TL_ND)
-        return tl_refuse(v, TL_INVALID_FORMAT, "SIMT code needs `%s` to be row-major (ND)", name);
+        return tl_refuse_by(v, "simt-element-layout", "SIMT code needs `%s` to be row-major (ND)",
+                            name);
     if (!tl_require_coordinates(v, OFFSET, is_tile ? 2 : type->rank))
         return false;
     for (uint32_t axis = 0; axis < instr->arg[OFFSET].count; axis++) {
@@ -31,11 +33,13 @@ static bool verify_access(tl_verifier *v)
         if (is_tile)
             extent = axis == 0 ? type->tile->rows : type->tile->cols;
         if (extent < 0)
-            return tl_refuse(v, TL_INVALID_SHAPE,
-                             "SIMT code needs the shape of `%s` when it compiles, but axis %u is "
-                             "dynamic" TL_HINT "declare it as pl.STATIC",
-                             name, axis);
-        if (!tl_require_range(v, "an index", &instr->arg[OFFSET].items[axis], 0, extent - 1))
+            return tl_refuse_by(
+                v, "simt-static-shape",
+                "SIMT code needs the shape of `%s` when it compiles, but axis %u is "
+                "dynamic" TL_HINT "declare it as pl.STATIC",
+                name, axis);
+        if (!tl_require_range_by(v, "simt-index-range", "an index", &instr->arg[OFFSET].items[axis],
+                                 0, extent - 1))
             return false;
     }
     return true;
@@ -62,14 +66,15 @@ static bool verify_atomic(tl_verifier *v)
     if (!verify_access(v))
         return false;
     if (is_tile && tl_dtype_size(instr->dtype) == sizeof(uint64_t))
-        return tl_refuse(v, TL_INVALID_TYPE, "atomics on %s work on tensors only, not on tiles",
-                         tl_dtype_name(instr->dtype));
+        return tl_refuse_by(v, "simt-atomic-tile-dtype",
+                            "atomics on %s work on tensors only, not on tiles",
+                            tl_dtype_name(instr->dtype));
     for (int i = VALUE; tl_operand_of(instr, i)->name != NULL; i++) {
         const tl_register *value = instr->arg[i].reg;
         if (tl_dtype_in(value->type.dtype, TL_FLOATS) != is_float && !(is_float && value->constant))
-            return tl_refuse(v, TL_INVALID_TYPE, "`%s` is %s, but `%s` holds %s",
-                             tl_name_of(instr, i), tl_dtype_name(value->type.dtype),
-                             tl_name_of(instr, TARGET), tl_dtype_name(instr->dtype));
+            return tl_refuse_by(v, "simt-atomic-kind", "`%s` is %s, but `%s` holds %s",
+                                tl_name_of(instr, i), tl_dtype_name(value->type.dtype),
+                                tl_name_of(instr, TARGET), tl_dtype_name(instr->dtype));
         if (!tl_require_fit(v, value, instr->dtype))
             return false;
     }

@@ -46,12 +46,13 @@ static bool verify_cast(tl_verifier *v)
     int64_t mode = instr->arg[MODE].constant;
     unsigned modes = modes_of(from, to);
     if (modes == 0)
-        return tl_refuse(v, TL_INVALID_TYPE,
-                         "the device has no cast from %s to %s" TL_HINT "cast twice, by way of %s",
-                         tl_dtype_name(from), tl_dtype_name(to), tl_dtype_name(TL_INT32));
+        return tl_refuse_by(v, "simt-cast-pair",
+                            "the device has no cast from %s to %s" TL_HINT
+                            "cast twice, by way of %s",
+                            tl_dtype_name(from), tl_dtype_name(to), tl_dtype_name(TL_INT32));
     if (!(modes & TL_BIT(mode)))
-        return tl_refuse(
-            v, TL_INVALID_ARGUMENT, "a cast from %s to %s takes mode=pl.RoundMode.%s, not %s",
+        return tl_refuse_by(
+            v, "simt-cast-mode", "a cast from %s to %s takes mode=pl.RoundMode.%s, not %s",
             tl_dtype_name(from), tl_dtype_name(to),
             tl_set_phrase(modes, tl_round_mode.members).text, tl_round_mode.members[mode]);
     bool clamps = tl_dtype_in(from, TL_FLOATS) && tl_dtype_in(to, TL_INTS);
@@ -104,9 +105,9 @@ static bool verify_bitcast(tl_verifier *v)
         return false;
     tl_dtype from = v->instr->dtype, to = (tl_dtype)v->instr->arg[DTYPE].constant;
     if (!tl_dtype_in(to, bitcast_partners(from)))
-        return tl_refuse(v, TL_INVALID_TYPE, "the bits of %s can be read as %s, not as %s",
-                         tl_dtype_name(from), tl_dtypes_phrase(bitcast_partners(from)).text,
-                         tl_dtype_name(to));
+        return tl_refuse_by(v, "simt-bitcast-pair", "the bits of %s can be read as %s, not as %s",
+                            tl_dtype_name(from), tl_dtypes_phrase(bitcast_partners(from)).text,
+                            tl_dtype_name(to));
     return tl_yield_scalar(v, to);
 }
 

@@ -11,9 +11,9 @@ bool tl_require_simt(const tl_verifier *v)
 {
     v->instr->is_per_thread = true;
     return v->simt_launch != NULL ||
-           tl_refuse(v, TL_INVALID_OPERATION,
-                     "only SIMT code can call this" TL_HINT
-                     "move it into a function under @pl.vector_function(mode=\"simt\")");
+           tl_refuse_by(v, "simt-only",
+                        "only SIMT code can call this" TL_HINT
+                        "move it into a function under @pl.vector_function(mode=\"simt\")");
 }
 
 static bool read_extents(const tl_verifier *v, int operand, int64_t most, uint32_t *extents)
@@ -21,13 +21,13 @@ static bool read_extents(const tl_verifier *v, int operand, int64_t most, uint32
     const tl_value *list = &v->instr->arg[operand];
     const char *name = tl_operand_of(v->instr, operand)->name;
     if (list->count < 1 || list->count > TL_SIMT_AXES)
-        return tl_refuse(v, TL_INVALID_SHAPE, "`%s` must have 1 to 3 axes, not %u", name,
-                         list->count);
+        return tl_refuse_by(v, "simt-launch-axes", "`%s` must have 1 to 3 axes, not %u", name,
+                            list->count);
     for (uint32_t axis = 0; axis < list->count; axis++) {
         const tl_value *item = &list->items[axis];
         if (tl_kind_of(item) != TL_SCALAR || item->reg->type.dtype == TL_BOOL)
             return tl_refuse(v, TL_INVALID_TYPE, "each axis of `%s` must be an integer", name);
-        if (!tl_require_range(v, name, item, 1, most))
+        if (!tl_require_range_by(v, "simt-launch-size", name, item, 1, most))
             return false;
         extents[axis] = (uint32_t)item->constant;
     }
@@ -46,8 +46,8 @@ static bool verify_launch(tl_verifier *v)
 {
     tl_instr *instr = v->instr;
     if (v->simt_launch != NULL || v->in_vector_function)
-        return tl_refuse(v, TL_INVALID_OPERATION,
-                         "only a kernel's own code can launch SIMT threads");
+        return tl_refuse_by(v, "simt-launch-place",
+                            "only a kernel's own code can launch SIMT threads");
     tl_instr *jump = follower_named(v, "jump");
     if (jump == NULL)
         return tl_refuse(v, TL_INVALID_FORMAT, "`simt.launch` needs a `jump` past its `simt.end`");
@@ -61,8 +61,9 @@ static bool verify_launch(tl_verifier *v)
         return false;
     long long count = (long long)plan->block_dim[0] * plan->block_dim[1] * plan->block_dim[2];
     if (count > instr->arg[MAX_THREADS].constant)
-        return tl_refuse(v, TL_OUT_OF_RANGE, "the launch has %lld threads, but max_threads is %d",
-                         count, (int)instr->arg[MAX_THREADS].constant);
+        return tl_refuse_by(v, "simt-launch-size",
+                            "the launch has %lld threads, but max_threads is %d", count,
+                            (int)instr->arg[MAX_THREADS].constant);
     plan->thread_count = (uint32_t)count;
     v->simt_launch = instr;
     return true;
@@ -78,11 +79,12 @@ static bool verify_end(tl_verifier *v)
         if (!instr->is_per_thread && !(instr->op->family->also_runs & TL_IN_THREADS) &&
             (instr->is_target || !instr->is_dropped)) {
             v->instr = instr;
-            return tl_refuse(v, TL_INVALID_OPERATION,
-                             "a SIMT thread cannot run `%s`" TL_HINT
-                             "it has scalars, single elements and pl.simt; do the rest before or "
-                             "after the launch",
-                             instr->name);
+            return tl_refuse_by(
+                v, "simt-tile-call",
+                "a SIMT thread cannot run `%s`" TL_HINT
+                "it has scalars, single elements and pl.simt; do the rest before or "
+                "after the launch",
+                instr->name);
         }
         for (uint32_t i = 0; i < instr->result_count; i++) {
             uint32_t index = instr->result[i]->index;
@@ -156,7 +158,8 @@ static tl_status exec_fence(tl_core *core, const tl_step *step)
 
 static bool verify_nop(tl_verifier *v)
 {
-    return tl_require_simt(v) && tl_require_range(v, "n", &v->instr->arg[0], 0, INT32_MAX);
+    return tl_require_simt(v) &&
+           tl_require_range_by(v, "nop-cycles", "n", &v->instr->arg[0], 0, INT32_MAX);
 }
 
 enum { THREAD_IDX, BLOCK_DIM, BLOCK_IDX, GRID_DIM };

@@ -35,8 +35,8 @@ static bool check_literal(const tl_verifier *v, int operand, tl_dtype dtype)
 {
     const tl_register *literal = v->instr->arg[operand].reg;
     if (is_float(literal->type.dtype) && !is_float(dtype))
-        return tl_refuse(v, TL_INVALID_TYPE, "`%s` must be an integer here, not %s",
-                         tl_operand_of(v->instr, operand)->name, literal->name);
+        return tl_refuse_by(v, "simt-math-dtype", "`%s` must be an integer here, not %s",
+                            tl_operand_of(v->instr, operand)->name, literal->name);
     return tl_require_fit(v, literal, dtype);
 }
 
@@ -48,9 +48,9 @@ static bool check_allowed(const tl_verifier *v, int operand, tl_dtype_set allowe
     if (is_literal(reg))
         return check_literal(v, operand, *dtype);
     return tl_dtype_in(*dtype, allowed) ||
-           tl_refuse(v, TL_INVALID_TYPE, "`%s` must be %s, not %s" CAST_HINT,
-                     tl_operand_of(v->instr, operand)->name, tl_dtypes_phrase(allowed).text,
-                     tl_dtype_name(*dtype));
+           tl_refuse_by(v, "simt-math-dtype", "`%s` must be %s, not %s" CAST_HINT,
+                        tl_operand_of(v->instr, operand)->name, tl_dtypes_phrase(allowed).text,
+                        tl_dtype_name(*dtype));
 }
 
 /* The TL_TYPED operand that sets the dtype: one that is no literal, or else a float literal. */
@@ -77,11 +77,11 @@ static bool check_follower(const tl_verifier *v, int operand, int leader)
     if (is_literal(reg))
         return check_literal(v, operand, instr->dtype);
     return reg->type.dtype == instr->dtype ||
-           tl_refuse(v, TL_INVALID_TYPE,
-                     "`%s` is %s and `%s` is %s, but they must have one dtype" TL_HINT
-                     "convert one with pl.simt.cast",
-                     tl_operand_of(instr, leader)->name, tl_dtype_name(instr->dtype),
-                     tl_operand_of(instr, operand)->name, tl_dtype_name(reg->type.dtype));
+           tl_refuse_by(v, "simt-math-same-dtype",
+                        "`%s` is %s and `%s` is %s, but they must have one dtype" TL_HINT
+                        "convert one with pl.simt.cast",
+                        tl_operand_of(instr, leader)->name, tl_dtype_name(instr->dtype),
+                        tl_operand_of(instr, operand)->name, tl_dtype_name(reg->type.dtype));
 }
 
 bool tl_simt_check_scalars(tl_verifier *v)

@@ -128,10 +128,10 @@ static bool verify_nearest(tl_verifier *v)
              to = asked->form == TL_ABSENT ? from : (tl_dtype)asked->constant;
     tl_dtype_set allowed = TL_BIT(from) | (from == TL_FP32 ? TL_DT(INT64) : 0);
     if (!tl_dtype_in(to, allowed))
-        return tl_refuse(v, TL_INVALID_TYPE,
-                         "`value` is %s, so `dtype` must be %s, not %s" TL_HINT
-                         "pl.simt.cast rounds to other dtypes",
-                         tl_dtype_name(from), tl_dtypes_phrase(allowed).text, tl_dtype_name(to));
+        return tl_refuse_by(v, "simt-round-dtype",
+                            "`value` is %s, so `dtype` must be %s, not %s" TL_HINT
+                            "pl.simt.cast rounds to other dtypes",
+                            tl_dtype_name(from), tl_dtypes_phrase(allowed).text, tl_dtype_name(to));
     return tl_yield_scalar(v, to);
 }
 

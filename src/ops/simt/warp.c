@@ -228,15 +228,15 @@ static bool verify_collective(tl_verifier *v)
     if (kind == SYNC)
         return true;
     if (kind >= SHFL && !is_of_group(instr) &&
-        !tl_require_range(v, tl_operand_of(instr, LANE)->name, &instr->arg[LANE], 0,
-                          TL_WARP_LANES - 1))
+        !tl_require_range_by(v, "simt-shuffle-lane", tl_operand_of(instr, LANE)->name,
+                             &instr->arg[LANE], 0, TL_WARP_LANES - 1))
         return false;
     if (instr->op->dtypes == 0)
         return tl_yield_scalar(v, kind == ALL || kind == ANY ? TL_INT32 : TL_UINT32);
     instr->dtype = tl_type_of(instr, VALUE)->dtype;
     if (!tl_dtype_in(instr->dtype, instr->op->dtypes))
-        return tl_refuse(v, TL_INVALID_TYPE, "`value` must be %s, not %s",
-                         tl_dtypes_phrase(instr->op->dtypes).text, tl_dtype_name(instr->dtype));
+        return tl_refuse_by(v, "simt-warp-dtype", "`value` must be %s, not %s",
+                            tl_dtypes_phrase(instr->op->dtypes).text, tl_dtype_name(instr->dtype));
     return tl_yield_scalar(v, instr->dtype);
 }
 
@@ -272,10 +272,10 @@ static bool verify_partition(tl_verifier *v)
     if (!part->reg->constant)
         return true;
     if (!is_width(part->constant))
-        return tl_refuse(v, TL_INVALID_VAL, NO_SIZE, part->constant);
+        return tl_refuse_by(v, "simt-partition-size", NO_SIZE, part->constant);
     return !tl_given(v->instr, WHOLE) || !whole->reg->constant ||
            part->constant < whole->constant ||
-           tl_refuse(v, TL_INVALID_VAL, NO_PART, whole->constant, part->constant);
+           tl_refuse_by(v, "simt-partition-size", NO_PART, whole->constant, part->constant);
 }
 
 static tl_status exec_partition(tl_core *core, const tl_step *step)

@@ -26,17 +26,18 @@ static bool verify_event(tl_verifier *v)
     if (mode == INTER_SUBBLOCK)
         instr->cores &= TL_BIT(TL_VECTOR_CORE);
     if (instr->cores == 0)
-        return tl_refuse(v, TL_INVALID_ARGUMENT,
-                         "INTER_SUBBLOCK joins vector cores, which have no pipe %s",
-                         tl_pipe_names[instr->pipe]);
+        return tl_refuse_by(v, "event-subblock-pipe",
+                            "INTER_SUBBLOCK joins vector cores, which have no pipe %s",
+                            tl_pipe_names[instr->pipe]);
     if (instr->op->kernel == SET && instr->pipe == TL_PIPE_S && mode < INTRA_BLOCK)
-        return tl_refuse(v, TL_INVALID_ARGUMENT,
-                         "pipe S can set only INTRA_BLOCK and UNICAST_BLOCK events");
+        return tl_refuse_by(v, "event-scalar-pipe",
+                            "pipe S can set only INTRA_BLOCK and UNICAST_BLOCK events");
     v->program->synchronises = true;
     v->program->events_used |= tl_ids_of(instr, EVENT_ID);
     v->program->gathers_blocks |= mode == INTER_BLOCK;
     return tl_require_one_pipe(v, PIPE) &&
-           tl_require_range(v, "event_id", &instr->arg[EVENT_ID], 0, TL_EVENT_IDS - 1);
+           tl_require_range_by(v, "event-id", "event_id", &instr->arg[EVENT_ID], 0,
+                               TL_EVENT_IDS - 1);
 }
 
 tl_status tl_signal_in_block(tl_core *core, const tl_instr *instr, bool takes, uint32_t id,
@@ -70,7 +71,8 @@ static tl_status exec_event(tl_core *core, const tl_step *step)
     return tl_signal(core, instr, instr->pipe, takes, first + (int)id);
 }
 
-enum { WORKSPACES, CORE_TYPE };
+enum { WORKSPACES, CORE_TYPE, ALL_MODE };
+enum { HARD, SOFT };
 
 static bool verify_sync_all(tl_verifier *v)
 {
@@ -81,6 +83,15 @@ static bool verify_sync_all(tl_verifier *v)
     return true;
 }
 
+/* The set of the event ids with which the device carries it out. */
+static uint16_t reserved_ids(const tl_instr *instr)
+{
+    static const uint16_t ids[] = {[AIV_ONLY] = TL_BIT(14),
+                                   [AIC_ONLY] = TL_BIT(11),
+                                   [MIX] = TL_BIT(11) | TL_BIT(12) | TL_BIT(13)};
+    return instr->arg[ALL_MODE].constant == HARD ? ids[instr->arg[CORE_TYPE].constant] : 0;
+}
+
 tl_status tl_sync_all(tl_core *core, const tl_instr *instr)
 {
     int channel = instr->arg[CORE_TYPE].constant == MIX ? TL_MIXED_SYNC_ALL : TL_SAME_KIND_SYNC_ALL;
@@ -89,7 +100,13 @@ tl_status tl_sync_all(tl_core *core, const tl_instr *instr)
     if (counts->posts == counts->takes) { /* Otherwise it has arrived, and was blocked. */
         status = tl_issue_edge(
             core, &(tl_edge){TL_EDGE_PIPES, instr, TL_PIPE_S, true, .earlier = TL_PIPE_ALL});
-        status = status == TL_GO_ON ? tl_signal(core, instr, TL_PIPE_S, false, channel) : status;
+        tl_edge arrival = {TL_EDGE_SIGNAL,
+                           instr,
+                           TL_PIPE_S,
+                           .channel = channel,
+                           .reserved_ids = reserved_ids(instr),
+                           .owners = {core}};
+        status = status == TL_GO_ON ? tl_issue_edge(core, &arrival) : status;
     }
     return status == TL_GO_ON ? tl_signal(core, instr, TL_PIPE_S, true, channel) : status;
 }

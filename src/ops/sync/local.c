@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "exec/locks.h"
+#include "machine/window.h"
 #include "ops/sync/sync.h"
 
 const tl_enum tl_pipe_enum = {"PipeType", tl_pipe_names, "A queue of a core's work."};
@@ -20,8 +21,8 @@ unsigned tl_cores_with_pipe(int64_t pipe)
 bool tl_require_one_pipe(const tl_verifier *v, int operand)
 {
     return v->instr->arg[operand].constant != TL_PIPE_ALL ||
-           tl_refuse(v, TL_INVALID_ARGUMENT, "`%s` must be one pipe, not ALL",
-                     tl_operand_of(v->instr, operand)->name);
+           tl_refuse_by(v, "sync-one-pipe", "`%s` must be one pipe, not ALL",
+                        tl_operand_of(v->instr, operand)->name);
 }
 
 bool tl_read_id(tl_core *core, const tl_step *step, int operand, uint32_t count, uint32_t *id)
@@ -45,13 +46,13 @@ static bool verify_flag(tl_verifier *v)
         return false;
     instr->cores = tl_cores_with_pipe(from) & tl_cores_with_pipe(to);
     if (from == to || instr->cores == 0)
-        return tl_refuse(v, TL_INVALID_ARGUMENT,
-                         "a flag joins two different pipes of one core, not %s and %s",
-                         tl_pipe_names[from], tl_pipe_names[to]);
+        return tl_refuse_by(v, "flag-two-pipes",
+                            "a flag joins two different pipes of one core, not %s and %s",
+                            tl_pipe_names[from], tl_pipe_names[to]);
     v->program->synchronises = true;
     v->body->flags_used[from][to] |= (uint8_t)tl_ids_of(instr, EVENT_ID);
     instr->pipe = (tl_pipe)(instr->op->kernel == SET ? from : to);
-    return tl_require_range(v, "event_id", &instr->arg[EVENT_ID], 0, TL_FLAG_IDS - 1);
+    return tl_require_range_by(v, "flag-id", "event_id", &instr->arg[EVENT_ID], 0, TL_FLAG_IDS - 1);
 }
 
 static tl_status exec_flag(tl_core *core, const tl_step *step)
@@ -90,7 +91,8 @@ static bool verify_mutex(tl_verifier *v)
     v->body->named_mutex_ids |=
         v->instr->arg[MUTEX_ID].reg->constant ? tl_ids_of(v->instr, MUTEX_ID) : 0;
     return tl_require_one_pipe(v, PIPE) &&
-           tl_require_range(v, "mutex_id", &v->instr->arg[MUTEX_ID], 0, TL_MUTEX_IDS - 1);
+           tl_require_range_by(v, "lock-id", "mutex_id", &v->instr->arg[MUTEX_ID], 0,
+                               TL_MUTEX_IDS - 1);
 }
 
 /* Each pipe locks and unlocks an id in turn. Different pipes may wait for each other. */
@@ -117,7 +119,7 @@ static tl_status exec_mutex(tl_core *core, const tl_step *step)
 
 static bool verify_nop(tl_verifier *v)
 {
-    return tl_require_range(v, "n", &v->instr->arg[0], 0, INT32_MAX);
+    return tl_require_range_by(v, "nop-cycles", "n", &v->instr->arg[0], 0, INT32_MAX);
 }
 
 enum { MOST_PRELOADED_ON_CUBE = 15, MOST_PRELOADED_ON_VECTOR = 7 };
@@ -125,8 +127,59 @@ enum { MOST_PRELOADED_ON_CUBE = 15, MOST_PRELOADED_ON_VECTOR = 7 };
 static bool verify_preload(tl_verifier *v)
 {
     bool on_cube = v->body == &v->program->body[TL_CUBE_CORE];
-    return tl_require_range(v, "prefetch_len", &v->instr->arg[0], 0,
-                            on_cube ? MOST_PRELOADED_ON_CUBE : MOST_PRELOADED_ON_VECTOR);
+    return tl_require_range_by(v, "icache-preload-length", "prefetch_len", &v->instr->arg[0], 0,
+                               on_cube ? MOST_PRELOADED_ON_CUBE : MOST_PRELOADED_ON_VECTOR);
+}
+
+enum { TARGET, OFFSET, CACHE_LINE, DESTINATION };
+enum { SINGLE_CACHE_LINE, ENTIRE_DATA_CACHE };
+enum { AUTO, CACHELINE_OUT, CACHELINE_UB };
+
+/* Where the element that a dcci names lies in its argument. Nothing is read, so it may lie outside.
+ */
+static tl_window named_element(const tl_core *core, const tl_step *step, const tl_tensor *tensor)
+{
+    const tl_value *offset = &step->instr->arg[OFFSET];
+    int64_t size = (int64_t)tl_dtype_size(tensor->dtype);
+    tl_window window = {.offset = tensor->offset, .lost = tensor->lost};
+    if (offset->form == TL_REGISTER)
+        tl_window_advance(&window, tl_number_at(core, step, OFFSET).i, size);
+    for (int axis = 0; axis < (int)offset->count && axis < tensor->rank; axis++) {
+        int64_t stride = 0;
+        window.lost |= offset->items[axis].form != TL_REGISTER ||
+                       __builtin_mul_overflow(tensor->stride[axis], size, &stride);
+        if (!window.lost)
+            tl_window_advance(&window, tl_item_at(core, step, OFFSET, axis), stride);
+    }
+    return window;
+}
+
+/* Memory is coherent here, so only observers care. */
+static tl_status exec_dcci(tl_core *core, const tl_step *step)
+{
+    const tl_instr *instr = step->instr;
+    bool of_tile = tl_kind_of(&instr->arg[TARGET]) == TL_TILE;
+    int64_t destination = instr->arg[DESTINATION].constant;
+    if (!tl_is_observed(core) || destination == CACHELINE_UB || (of_tile && destination == AUTO))
+        return TL_GO_ON;
+    tl_edge edge = {TL_EDGE_WRITE_BACK, instr, TL_PIPE_S, .memory = NULL};
+    if (instr->arg[CACHE_LINE].constant == SINGLE_CACHE_LINE) {
+        if (of_tile)
+            return TL_GO_ON;
+        const tl_tensor *tensor = tl_handle_at(core, step, TARGET);
+        tl_window element = named_element(core, step, tensor);
+        if (element.lost || tensor->memory == NULL ||
+            (uint64_t)element.offset >= tensor->memory->size)
+            return TL_GO_ON;
+        edge.memory = tensor->memory;
+        edge.offset = element.offset;
+    }
+    return tl_emit_edge(core, &edge) ? TL_GO_ON : TL_FAILED;
+}
+
+static tl_status exec_dsb(tl_core *core, const tl_step *step)
+{
+    return tl_emit_pipe_edge(core, step->instr, TL_PIPE_S, TL_PIPE_S) ? TL_GO_ON : TL_FAILED;
 }
 
 static const tl_enum cache_line_enum = {
@@ -168,10 +221,11 @@ static const tl_family dcci = {
                  {"cache_line", TL_CHOICE | TL_KEYWORD, "CacheLine.ENTIRE_DATA_CACHE",
                   &cache_line_enum},
                  {"dst", TL_CHOICE | TL_KEYWORD, "DcciDst.AUTO", &dcci_dst_enum}},
+    .exec = exec_dcci,
 };
 
 static const tl_family dsb = {
-    .operands = {{"scope", TL_CHOICE | TL_KEYWORD, "MemDsb.ALL", &dsb_enum}}};
+    .operands = {{"scope", TL_CHOICE | TL_KEYWORD, "MemDsb.ALL", &dsb_enum}}, .exec = exec_dsb};
 static const tl_family nop = {.operands = {{"n", TL_FIXED}}, .verify = verify_nop};
 static const tl_family preload = {.operands = {{"prefetch_len", TL_INDEX}},
                                   .verify = verify_preload};
@@ -194,8 +248,8 @@ const tl_op tl_sync_ops[] = {
     {"system.mutex_unlock", &mutex, UNLOCK,
      .doc = "Release the id once the pipe has finished its earlier work."},
     {"system.dcci", &dcci,
-     .doc = "Write back and invalidate the scalar cache. Here memory is always coherent."},
-    {"system.dsb", &dsb, .doc = "Order this core's scalar accesses. Here they always are."},
+     .doc = "Write back and drop the 64-byte line of an element, or the whole scalar cache."},
+    {"system.dsb", &dsb, .doc = "Finish this core's scalar accesses before its later work."},
     {"system.nop", &nop, .doc = "Idle for n cycles. Here it takes no time."},
     {"system.icache_preload", &preload,
      .doc = "Fetch the instructions that follow into the cache: up to 7 units on a vector core, "

@@ -6,7 +6,7 @@ import re
 import numpy as np
 import pytest
 
-from helpers.checking import codes, may_hang, race_codes, ramp
+from helpers.checking import codes, may_hang, ramp
 
 FLAGS = """
     tiles = pl.make_tile_group(type=pl.TileType([8, 64], pl.DT_FP32), addrs=0, depth=2)
@@ -23,6 +23,8 @@ FLAGS = """
         dst(V, MTE3, i % 2)
         pl.store(y, t, [8 * i, 0])
         src(MTE3, MTE2, i % 2)
+    dst(MTE3, MTE2, 0)
+    dst(MTE3, MTE2, 1)
 """
 LOCKS = """
     a, b = bare(0), bare(2048)
@@ -80,6 +82,7 @@ EVENTS_CUBE = """
     for i in pl.range(4):
         x[0, 0] = x[0, 0] + 1
         x[1, 0] = x[1, 0] + 1
+        pl.system.dcci(x)
         post(S, 0)
         wait(S, 1)
 """
@@ -165,7 +168,7 @@ def test_every_mutant_is_caught(name):
     mutants = [(mutant, cube) for mutant in mutants_of(vector, rng)]
     mutants += [(vector, mutant) for mutant in mutants_of(cube, rng, on_cube=True)]
 
-    survivors = [mutant for mutant in mutants if not race_codes(*mutant, blocks)]
+    survivors = [mutant for mutant in mutants if codes(*mutant, blocks) in ([], ["unwritten"])]
 
     assert len(mutants) >= 12
     assert survivors == []

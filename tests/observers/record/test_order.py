@@ -149,6 +149,8 @@ def test_atomic_read_waits_for_every_update_since_the_last_store():
     launch = recorded(
         """
         if me == 4:
+            for i in pl.range(200_000):  # The others finish before its first read.
+                pl.system.nop(1)
             while pl.atomic_load(y, 0) < 12:
                 pass
         elif me == 1:

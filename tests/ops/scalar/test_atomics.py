@@ -107,6 +107,7 @@ def test_stray_atomic_is_dropped_and_reported():
 def test_first_block_can_wait_for_all_the_others(blocks, pause):
     body = f"""\
 y[16 * me] = me
+pl.system.dcci(y)
 pl.atomic_add(x, 0, 1)
 if me == 0:
     spins = 0
@@ -121,7 +122,10 @@ if me == 0:
 
 @pytest.mark.parametrize("early, expected", [(False, []), (True, ["core-race"])])
 def test_flag_orders_only_the_writes_before_it(early, expected):
-    steps = ["    y[16 * me] = y[16 * me + 16] + 1", "    pl.atomic_store(x, me, 1)"]
+    steps = [
+        "    y[16 * me] = y[16 * me + 16] + 1; pl.system.dcci(y)",
+        "    pl.atomic_store(x, me, 1)",
+    ]
     body = "while me < last and pl.atomic_load(x, me + 1) == 0:\n    pass\nif True:\n"
     body += "\n".join(steps[::-1] if early else steps) + "\nif me == 0:\n    y[1] = y[16 * last]"
 
@@ -138,6 +142,7 @@ for i in pl.range(3):
         pass
     for k in pl.range(200):
         y[0] = y[0] + 1
+    pl.system.dcci(y)
     pl.atomic_store(x, {0 if locked else "me"}, 0)"""
     _, y, codes = launch(body, 70)
 

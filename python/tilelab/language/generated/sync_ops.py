@@ -123,7 +123,7 @@ def dcci(
     cache_line: CacheLine = CacheLine.ENTIRE_DATA_CACHE,
     dst: DcciDst = DcciDst.AUTO,
 ) -> None:
-    """Write back and invalidate the scalar cache. Here memory is always coherent.
+    """Write back and drop the 64-byte line of an element, or the whole scalar cache.
 
     target: a tile or a tensor; in Vec, ND, DN, NZ, ZN, ZZ or NN
     offset: an integer, or a list of them
@@ -135,7 +135,7 @@ def dcci(
 
 @op("system.dsb")
 def dsb(*, scope: MemDsb = MemDsb.ALL) -> None:
-    """Order this core's scalar accesses. Here they always are.
+    """Finish this core's scalar accesses before its later work.
 
     scope: a member of pl.MemDsb
     """
