@@ -9,6 +9,7 @@ struct tl_judge;
 
 /* The releases in which a rule holds. */
 typedef enum tl_releases {
+    TL_NO_RELEASE = 0, /* Of the empty row that ends a group. */
     TL_UNTIL_2026_08 = 1 << TL_API_2026_08,
     TL_SINCE_2026_12 = 1 << TL_API_2026_12,
     TL_ALWAYS = TL_UNTIL_2026_08 | TL_SINCE_2026_12,
