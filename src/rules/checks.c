@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "ir/types.h"
+
 int tl_operand_named(const tl_judge *judge, const char *name)
 {
     for (int i = 0; tl_operand_of(judge->instr, i)->name != NULL; i++)
@@ -26,6 +28,32 @@ bool tl_is_passed(const tl_judge *judge, const char *name)
 {
     int i = tl_operand_named(judge, name);
     return i >= 0 && (judge->instr->passed & TL_BIT(i));
+}
+
+static tl_dtype dtype_given(const tl_value *value)
+{
+    return value->form == TL_REGISTER ? tl_declared_dtype(value->reg) : (tl_dtype)value->constant;
+}
+
+bool tl_read_expectation(const tl_judge *judge, tl_expectation *expectation)
+{
+    const tl_value *arg = judge->instr->arg;
+    *expectation = (tl_expectation){arg[1].text, dtype_given(&arg[2]), dtype_given(&arg[3])};
+    return judge->instr->plan == judge->rule;
+}
+
+static int kind_of_number(tl_dtype dtype)
+{
+    return dtype == TL_BOOL ? -1 : tl_dtype_in(dtype, TL_INTS);
+}
+
+void tl_check_same_kind_of_number(const tl_judge *judge)
+{
+    tl_expectation expected;
+    if (tl_read_expectation(judge, &expected) &&
+        kind_of_number(expected.model) != kind_of_number(expected.found))
+        tl_breach(judge, "%s is %s in one place and %s in another", expected.subject,
+                  tl_dtype_name(expected.model), tl_dtype_name(expected.found));
 }
 
 /* The set of the row's operands that have a value in this call. */

@@ -14,6 +14,18 @@ const tl_tile_type *tl_tile_named(const tl_judge *judge, const char *name);
 /* Whether the kernel has written it out, be it with its default value. */
 bool tl_is_passed(const tl_judge *judge, const char *name);
 
+/* An `expect` instruction, by which the front end has a rule compare two dtypes. */
+typedef struct tl_expectation {
+    const char *subject;
+    tl_dtype model;
+    tl_dtype found;
+} tl_expectation;
+
+/* False if it is for another rule. */
+bool tl_read_expectation(const tl_judge *judge, tl_expectation *expectation);
+/* A check of `expect`: both dtypes are integers, both are floats or both are bools. */
+void tl_check_same_kind_of_number(const tl_judge *judge);
+
 /* The rest are for a row's `check`. Each judges those of the row's `operands` that the call has. */
 
 /* Their dtypes are in the set `allowed`. A dtype operand counts by its value. */

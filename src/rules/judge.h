@@ -13,6 +13,7 @@ typedef struct tl_judge {
     const tl_instr *instr;
     const tl_rule *rule;
     tl_report *report;
+    tl_arena *arena; /* The program's. */
 } tl_judge;
 
 /* Fills program->breaches, which each launch then reports. False without memory. */

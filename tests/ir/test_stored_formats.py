@@ -128,6 +128,16 @@ def test_breach_of_a_rule():
     )
 
 
+@pytest.mark.usefixtures("rules_apply")
+def test_expected_dtypes():
+    program = _engine.Program((DATA / "ir-v1/expect.tlir").read_text("utf-8"))
+
+    (finding,) = tilelab.check(program.launch, 1, (1,))
+
+    assert finding.rule == "annotation-type"
+    assert "`factor`" in finding.message
+
+
 def test_samples_use_every_instruction_that_only_the_ir_has():
     ops = [op for group in json.loads(_engine.describe_language())["groups"] for op in group["ops"]]
     ir_only = {op["name"] for op in ops} - {op["name"] for op in ops if op["doc"]}

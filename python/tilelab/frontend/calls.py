@@ -28,6 +28,7 @@ from tilelab.frontend.context import Context
 from tilelab.frontend.expressions import evaluate_items
 from tilelab.frontend.inlining import bind_arguments, call_helper
 from tilelab.frontend.ops import call_op
+from tilelab.frontend.rules import calls as rules
 from tilelab.frontend.values import Method, describe, is_constant
 from tilelab.language.marks import OPS
 from tilelab.language.simt_calls import SimtFunction, SimtLaunch
@@ -75,6 +76,7 @@ def _call_python(
             raise InvalidOperation(
                 f"`{name}` runs while the kernel compiles, so it cannot take {describe(arg)}",
                 hint=_INSTEAD_OF.get(name),
+                rule="python-on-constants",
             )
     budget = ctx.emitter.budget
     return constants.require_small(budget, constants.call(budget, function, *args, **keywords))
@@ -141,11 +143,48 @@ def _call_function(
     return _call_python(ctx, ast.unparse(node.func), function, args, keywords)
 
 
+def _language_name(function: Any) -> str | None:
+    """How a kernel spells one of the language's functions after "pl."."""
+    if op := OPS.get(function):
+        return op.name
+    if function in simt_groups.FUNCTIONS or function is pl.simt.launch:
+        return f"simt.{function.__name__}"
+    return function.__name__ if function in _INTRINSICS else None
+
+
+def _check(ctx: Context, node: ast.Call, function: Any, args: list[Any], first_breach: int) -> None:
+    """Apply the rules for calls. The breaches from `first_breach` on are those of its parts."""
+    is_function = isinstance(function, FunctionType)
+    if (is_function or isinstance(function, type)) and (name := _language_name(function)):
+        rules.check_language_call(ctx, node, name, args)
+    elif isinstance(function, Method):
+        if ctx.in_vector_function:
+            ctx.emitter.breach("vf-other-call", f"`{ast.unparse(node)}` is in a vector function")
+    elif isinstance(function, VectorFunction | SimtFunction | SimtLaunch):
+        rules.check_function_call(ctx, node, args)
+        if node.keywords:
+            ctx.emitter.breach("function-keywords", "an argument is passed by keyword")
+    elif is_function and not _is_library(function):
+        rules.check_function_call(ctx, node, args)
+        if ctx.in_vector_function:
+            ctx.emitter.breach("vf-helper", f"`{function.__name__}` is no vector function")
+    elif function is builtins.min or function is builtins.max:
+        rules.check_builtin_op(ctx, node, function.__name__)
+    elif function is pl.constexpr:
+        rules.check_constexpr(ctx, node)
+    else:
+        ctx.emitter.withdraw_breaches(first_breach)
+        rules.check_python_call(ctx, node)
+
+
 def call(ctx: Context, node: ast.Call) -> Any:
+    first_breach, condition = len(ctx.emitter.breaches), ctx.condition
     function = ctx.evaluate(node.func)
     if isinstance(function, FunctionType) and function in simt.ATOMICS:
         node = simt.split_element(function, node)
     args, keywords = _evaluate_arguments(ctx, node)
+    ctx.condition = condition
+    _check(ctx, node, function, args, first_breach)
     if keywords and isinstance(function, VectorFunction | SimtFunction):
         args = list(bind_arguments(function.function, args, keywords).args)
     match function:

@@ -46,13 +46,15 @@ class Frame:
     returns: list[tuple[Gap, Any]] = field(default_factory=list)
     masks: dict[str, Value] = field(default_factory=dict)  # Variables declared as mask registers.
     is_vector_code: bool = False
+    loop_locals: set[str] = field(default_factory=set)  # Last assigned in a `while True` that ended.
 
 
 class Context:
-    def __init__(self, handlers: Handlers, emitter: Emitter, core_kind: str) -> None:
+    def __init__(self, handlers: Handlers, emitter: Emitter, core_kind: str, api: str) -> None:
         self._handlers = handlers
         self.emitter = emitter
         self.core_kind = core_kind
+        self.api = api
         self.constants: dict[str, Any] = {}  # A tiling key's fields and the datatype variables.
         self.marks_stages = False
         self.on_ai_cpu = False
@@ -63,6 +65,11 @@ class Context:
         self.targets: dict[ast.expr, ast.expr] = {}  # What each expression is assigned to.
         self.sources: dict[FunctionType, Source] = {}  # Cached for each helper.
         self._nesting = 0
+        # What only the rules need.
+        self.condition: ast.expr | None = None  # The latest of an `if`.
+        self.indexed: ast.expr | None = None  # The latest to be given a subscript.
+        self.ended_loops: list[Loop] = []
+        self.simt_arguments: dict[FunctionType, Sequence[Any]] = {}  # Those of the first call.
 
     @property
     def frame(self) -> Frame:
@@ -107,7 +114,7 @@ class Context:
             handler = self._handlers.get(type(statement))
             if handler is None:
                 keyword = self.emitter.place.text.split(maxsplit=1)[0].rstrip(":")
-                raise InvalidOperation(f"a kernel cannot contain `{keyword}` statements")
+                raise InvalidOperation(f"a kernel cannot contain `{keyword}` statements", rule="statement-kind")
             self.descend(handler, statement)
 
     def look_up(self, name: str) -> Any:
@@ -115,17 +122,18 @@ class Context:
             return merging.read(variables[name])
         if any(name in loop.carried for loop in self.frame.loops):
             raise NameNotFound(
-                f"`{name}` is read before the loop assigns it", hint="assign it before the loop"
+                f"`{name}` is read before the loop assigns it", hint="assign it before the loop", rule="name-defined"
             )
         for scope in (self.frame.outer_names, vars(builtins)):
             if name in scope:
                 return scope[name]
-        raise NameNotFound(f"name `{name}` is not defined")
+        raise NameNotFound(f"name `{name}` is not defined", rule="name-defined")
 
     def bind(self, name: str, value: Any) -> None:
         if isinstance(value, Value) and not value.register.name:
             value.register.name, value.register.scope = name, self.emitter.scope
         self.variables[name] = value
+        self.frame.loop_locals.discard(name)
 
     def leave(self) -> list[Edge]:
         """End the current path. The list is empty if it had ended already."""

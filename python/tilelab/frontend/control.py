@@ -58,9 +58,11 @@ def _carry(ctx: Context, loop: Loop) -> None:
 def _open_loop(ctx: Context, node: ast.For | ast.While) -> tuple[Loop, dict[str, Any]]:
     """The loop, and the variables before it."""
     if node.orelse:
-        raise InvalidOperation("a loop in a kernel cannot have an `else`")
+        raise InvalidOperation("a loop in a kernel cannot have an `else`", rule="loop-else")
     emitter, before = ctx.emitter, ctx.variables
     carried = {name: Merge(emitter, name) for name in _assigned_names(node)}
+    for name in carried.keys() - before.keys():
+        carried[name].is_partial = True
     loop = Loop(emitter.label("next"), emitter.label("done"), carried)
     _carry(ctx, loop)
     return loop, before
@@ -91,6 +93,8 @@ def _compile_iteration(ctx: Context, loop: Loop, node: ast.For | ast.While) -> N
 def _close_loop(ctx: Context, loop: Loop, before: dict[str, Any]) -> None:
     ctx.emitter.mark(loop.done)
     ctx.frame.variables = before | loop.carried
+    if loop.exits is None:
+        ctx.ended_loops.append(loop)
 
 
 def range_(_: Context, *args: Any, **keywords: Any) -> Range:
@@ -101,13 +105,13 @@ def range_(_: Context, *args: Any, **keywords: Any) -> Range:
             return Range(start, stop, 1)
         case [start, stop, step] if not keywords:
             return Range(start, stop, step)
-    raise InvalidArgument("pl.range takes one to three positional arguments")
+    raise InvalidArgument("pl.range takes one to three positional arguments", rule="range-arguments")
 
 
 def _range_bounds(ctx: Context, node: ast.expr) -> tuple[Any, Any, Any]:
     if not isinstance(node, ast.Call) or ctx.evaluate(node.func) is not pl.range:
         raise InvalidOperation(
-            f"a kernel cannot loop over `{ast.unparse(node)}`", hint="loop over pl.range(...)"
+            f"a kernel cannot loop over `{ast.unparse(node)}`", hint="loop over pl.range(...)", rule="loop-over-range"
         )
     bounds = ctx.evaluate(node)
     return bounds.start, bounds.stop, bounds.step
@@ -116,7 +120,7 @@ def _range_bounds(ctx: Context, node: ast.expr) -> tuple[Any, Any, Any]:
 def for_(ctx: Context, node: ast.For) -> None:
     start, stop, step = _range_bounds(ctx, node.iter)
     if not isinstance(node.target, ast.Name):
-        raise InvalidOperation("a loop over pl.range has one variable")
+        raise InvalidOperation("a loop over pl.range has one variable", rule="loop-over-range")
     emitter = ctx.emitter
     counter = emitter.register(node.target.id)
     loop, before = _open_loop(ctx, node)
@@ -148,6 +152,9 @@ def while_(ctx: Context, node: ast.While) -> None:
     _close_loop(ctx, loop, before)
     if loop.exits is not None:
         ctx.frame.variables = join(ctx.emitter, loop.exits)
+        # PyPTO takes a loop that always ends in its first turn for straight code.
+        if len(loop.exits) > 1 or not any(isinstance(line, ast.Break) for line in node.body):
+            ctx.frame.loop_locals |= loop.carried.keys() - before.keys()
 
 
 def break_or_continue(ctx: Context, node: ast.Break | ast.Continue) -> None:
@@ -164,9 +171,11 @@ def return_(ctx: Context, node: ast.Return) -> None:
     if value is not None and ctx.frame.call_site is None:
         if not ctx.on_ai_cpu:
             raise InvalidOperation(
-                "a kernel returns no value", hint="store the result in a tensor parameter"
+                "a kernel returns no value", hint="store the result in a tensor parameter", rule="kernel-result"
             )
         ctx.emitter.emit("return.status", [value])
+    if ctx.frame.is_vector_code:
+        ctx.emitter.breach("vf-return", "this `return` is in a vector function")
     ctx.frame.returns += [(edge.gap, value) for edge in ctx.leave()]
     if node is not ctx.frame.source.tree.body[-1]:
         ctx.emitter.emit("jump", [ctx.frame.end])
@@ -179,7 +188,7 @@ def _section_kind(ctx: Context, node: ast.With) -> str:
         for opener, kind in _SECTIONS:
             if function is opener and not call.args and not call.keywords:
                 return kind
-    raise InvalidOperation("`with` takes just pl.section_vector() or pl.section_cube()")
+    raise InvalidOperation("`with` takes just pl.section_vector() or pl.section_cube()", rule="with-section")
 
 
 def section(ctx: Context, node: ast.With) -> None:
@@ -189,6 +198,8 @@ def section(ctx: Context, node: ast.With) -> None:
             f"pl.section_{kind} is not supported in an AI CPU kernel",
             hint="it can only compute with scalars, and read and write single elements of tensors",
         )
+    if ctx.in_vector_function:
+        ctx.emitter.breach("vf-other-call", f"pl.section_{kind} is opened in a vector function")
     ctx.sections_seen.add(kind)
     if kind == ctx.core_kind:
         ctx.emitter.emit("section.begin")

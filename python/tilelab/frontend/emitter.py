@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import json
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -11,9 +12,13 @@ from typing import Any
 from tilelab.errors import InvalidType, Place
 from tilelab.frontend.limits import Budget
 from tilelab.frontend.values import Register, Value, as_number, describe
-from tilelab.language import DataType, TileType
+from tilelab.language import DT_BOOL, DT_FP32, DT_INT64, DataType, TileType
 from tilelab.language.marks import Choice
 from tilelab.language.types import ShapePolicy
+
+
+_FP32_OVERFLOW = 2.0**128 - 2.0**103  # The least magnitude that rounds to infinity.
+_LITERAL_DTYPES: dict[type, DataType] = {bool: DT_BOOL, int: DT_INT64, float: DT_FP32}
 
 
 class Label(str):
@@ -65,6 +70,8 @@ class Emitter:
         self.place = place
         self.scope = 0  # That of the variables being named: see Register.
         self.budget = Budget()
+        self.auto_mutex = False
+        self.breaches: list[tuple[str, _Line]] = []  # The rule and the line of each so far.
         self._places = places
         self._code: list[_Line | Gap] = []
         self._numbers = itertools.count()
@@ -118,7 +125,31 @@ class Emitter:
 
     def breach(self, rule: str, message: str, into: Gap | None = None) -> None:
         """Say how the source breaks a rule of src/rules. The engine knows when that holds."""
-        self.emit("breach", [rule, message], into=into)
+        self._cite("breach", [rule, message], into)
+
+    def expect(self, rule: str, subject: str, model: Any, value: Any, into: Gap | None = None) -> None:
+        """Let the engine judge the dtypes of two scalars by a rule. A dtype may stand for one."""
+        sides = [_LITERAL_DTYPES.get(type(as_number(side)), side) for side in (model, value)]
+        if sides[0] is not sides[1]:
+            self._cite("expect", [rule, subject, *sides], into)
+
+    def _cite(self, op: str, args: list[Any], into: Gap | None) -> None:
+        gap = into or self.gap()
+        self.emit(op, args, into=gap)
+        self.breaches.append((args[0], gap.lines[-1]))
+
+    def withdraw_breaches(self, first: int) -> None:
+        """Take back the latest, because PyPTO leaves their code to Python."""
+        for _, line in self.breaches[first:]:
+            line.clear()
+        del self.breaches[first:]
+
+    def check_number(self, value: Any) -> None:
+        if isinstance(value, float):
+            if _FP32_OVERFLOW <= abs(value) < math.inf:
+                self.breach("float-constant-range", f"{value} is too large for FP32")
+        elif not isinstance(value, int) and as_number(value) is not None:
+            self.breach("python-object", f"the constant {value} is a {type(value).__name__}")
 
     def declare(self, tile_type: TileType) -> Register:
         if id(tile_type) not in self._tile_types:
@@ -137,7 +168,8 @@ class Emitter:
     def lines(self) -> Iterator[str]:
         for entry in self._code:
             for line in entry.lines if isinstance(entry, Gap) else [entry]:
-                yield "".join(map(str, line))
+                if line:
+                    yield "".join(map(str, line))
 
     def _add_operand(self, line: _Line, value: Any) -> None:
         self.budget.spend()
@@ -155,6 +187,8 @@ class Emitter:
             line.append("]")
         else:
             text = literal(value)
+            if type(value) is not int and not isinstance(value, str | Choice | DataType | None):
+                self.check_number(value)
             self.budget.count_text(len(text))
             line.append(text)
 

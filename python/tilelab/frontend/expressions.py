@@ -12,6 +12,8 @@ from tilelab.errors import InvalidOperation, InvalidType, NameNotFound, NotSuppo
 from tilelab.frontend import constants
 from tilelab.frontend.context import Context
 from tilelab.frontend.merging import pick
+from tilelab.frontend.rules import expressions as rules
+from tilelab.frontend.rules.variables import check_assigned
 from tilelab.frontend.values import RunTime, ScalarValue, describe, is_constant
 from tilelab.language.marks import Choice
 from tilelab.language.missing import missing_name
@@ -19,11 +21,14 @@ from tilelab.language.missing import missing_name
 _STEPS_TO_COMPILE_A_NODE = 8
 
 
-def constant(_: Context, node: ast.Constant) -> Any:
+def constant(ctx: Context, node: ast.Constant) -> Any:
+    if type(node.value) is float:
+        ctx.emitter.check_number(node.value)
     return node.value
 
 
 def name(ctx: Context, node: ast.Name) -> Any:
+    check_assigned(ctx, node.id)
     try:
         return ctx.look_up(node.id)
     except NameNotFound:
@@ -53,6 +58,8 @@ def evaluate_items(ctx: Context, nodes: Iterable[ast.expr]) -> list[Any]:
 
 def display(ctx: Context, node: ast.Tuple | ast.List) -> Any:
     items = constants.require_small(ctx.emitter.budget, evaluate_items(ctx, node.elts))
+    if ast.Starred in map(type, node.elts):
+        rules.check_no_run_time_name(ctx, node)
     return items if isinstance(node, ast.List) else tuple(items)
 
 
@@ -67,8 +74,11 @@ def _is_language(value: Any) -> bool:
 
 
 def attribute(ctx: Context, node: ast.Attribute) -> Any:
+    is_indexed = ctx.indexed is node
     value = ctx.evaluate(node.value)
     if isinstance(value, RunTime):
+        if node.attr in ("shape", "valid_shape", "dtype"):
+            rules.check_attribute(ctx, node, value, is_indexed)
         found = value.attribute(ctx, node.attr)
         if found is NotImplemented:
             raise InvalidOperation(f"{value.what} has no attribute `{node.attr}`")
@@ -88,7 +98,7 @@ def subscript(ctx: Context, value: Any, index: Any) -> Any:
         and type(index) is int
         and not -len(value) <= index < len(value)
     ):
-        raise OutOfRange(f"index {index} is outside {describe(value)}")
+        raise OutOfRange(f"index {index} is outside {describe(value)}", rule="tuple-index-range")
     if is_constant(index):
         return value[index]
     if isinstance(value, tuple | list) and isinstance(index, ScalarValue):
@@ -97,7 +107,17 @@ def subscript(ctx: Context, value: Any, index: Any) -> Any:
 
 
 def indexing(ctx: Context, node: ast.Subscript) -> Any:
-    return subscript(ctx, ctx.evaluate(node.value), ctx.evaluate(node.slice))
+    ctx.indexed, first_breach = node.value, len(ctx.emitter.breaches)
+    value, index = ctx.evaluate(node.value), ctx.evaluate(node.slice)
+    item = subscript(ctx, value, index)
+    if isinstance(value, RunTime):
+        rules.check_element(ctx, value, index)
+    elif isinstance(value, tuple | list):
+        rules.check_tuple_index(ctx, node, value, index)
+    elif not callable(value):  # A table such as a dict, and no SIMT function.
+        ctx.emitter.withdraw_breaches(first_breach)
+        rules.check_no_run_time_name(ctx, node)
+    return item
 
 
 def plain_python(ctx: Context, node: ast.expr) -> Any:
@@ -115,8 +135,10 @@ def plain_python(ctx: Context, node: ast.expr) -> Any:
                 if not is_constant(value) and part.id not in own:
                     raise InvalidOperation(
                         f"`{ast.unparse(node)}` works on constants only, "
-                        f"but `{part.id}` is {describe(value)}"
+                        f"but `{part.id}` is {describe(value)}",
+                        rule="python-on-constants",
                     )
+    rules.check_builtins(ctx, node)
     try:
         return constants.evaluate(ctx.emitter.budget, node, ctx.frame.source.file, names)
     except InvalidOperation as error:

@@ -13,9 +13,15 @@ from tilelab.frontend import constants
 from tilelab.frontend.context import Context, Frame
 from tilelab.frontend.failures import located
 from tilelab.frontend.limits import MAX_INLINE_DEPTH
-from tilelab.frontend.merging import merge_paths, same_constant
-from tilelab.frontend.source import Source, closure_of
+from tilelab.frontend.merging import Merge, merge_paths, same_constant
+from tilelab.frontend.rules.expressions import is_object
+from tilelab.frontend.rules.functions import check_arguments
+from tilelab.frontend.source import Source, annotations_of, closure_of
 from tilelab.frontend.values import is_constant
+
+# After a breach of these, PyPTO tries to run a helper as Python. After others it gives up.
+_LEFT_TO_PYTHON = {"annotation-form", "annotation-type", "is-none", "python-builtin", "python-object"}
+_NEVER_LEFT_TO_PYTHON = {"helper-keywords", "helper-recursion", "loop-over-range", "with-section"}
 
 
 def bind_arguments(
@@ -46,7 +52,7 @@ def inline(
     """Compile a helper's body in place of its call. It sees `builtin_names` without an import."""
     name = function.__name__
     if any(frame.function.__code__ is function.__code__ for frame in ctx.frames):
-        raise InvalidOperation(f"`{name}` calls itself, but helpers are inlined and cannot recurse")
+        raise InvalidOperation(f"`{name}` calls itself, but helpers are inlined and cannot recurse", rule="helper-recursion")
     if len(ctx.frames) > MAX_INLINE_DEPTH:
         raise OverLimit(f"helpers nest more than {MAX_INLINE_DEPTH} deep")
     ctx.emitter.budget.count_call()
@@ -93,6 +99,16 @@ def inline(
     return merge_paths(emitter, "", frame.returns)
 
 
+def _inline_helper(ctx: Context, function: FunctionType, args: list[Any]) -> Any:
+    emitter, first = ctx.emitter, len(ctx.emitter.breaches)
+    result = inline(ctx, function, args)
+    check_arguments(ctx, function, args)
+    if any(rule in _LEFT_TO_PYTHON for rule, _ in emitter.breaches[first:]):
+        if result is not None and not isinstance(result, Merge) and is_constant([args, result]):
+            emitter.withdraw_breaches(first)
+    return result
+
+
 def call_helper(
     ctx: Context, function: FunctionType, args: list[Any], keywords: dict[str, Any]
 ) -> Any:
@@ -100,11 +116,12 @@ def call_helper(
     checkpoint, call_site = ctx.emitter.checkpoint(), ctx.emitter.place
     try:
         if keywords:
-            raise InvalidArgument(f"the helper `{function.__name__}` takes no keyword arguments")
-        return inline(ctx, function, args)
+            raise InvalidArgument(f"the helper `{function.__name__}` takes no keyword arguments", rule="helper-keywords")
+        return _inline_helper(ctx, function, args)
     except Exception as refusal:
         if isinstance(refusal, OverLimit) or not is_constant([*args, *keywords.values()]):
             raise
+        cause = refusal if isinstance(refusal, PyptoProError) else None
         refused_at, ctx.emitter.place = ctx.emitter.place, call_site
         try:
             value = constants.call(ctx.emitter.budget, function, *args, **keywords)
@@ -116,4 +133,8 @@ def call_helper(
                 raise located(refusal, refused_at) from None
             raise
     ctx.emitter.roll_back(checkpoint)
+    # An annotation such as `int` makes PyPTO turn to Python before it reads the body.
+    if cause and cause.rule in _NEVER_LEFT_TO_PYTHON:
+        if keywords or not (annotations_of(function) or any(map(is_object, args))):
+            ctx.emitter.breach("helper-is-compiled", f"`{function.__name__}` is compiled, and {cause.message}")
     return value

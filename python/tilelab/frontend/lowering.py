@@ -2,23 +2,29 @@
 
 from __future__ import annotations
 
+import ast
 from collections.abc import Mapping
 from contextlib import AbstractContextManager, nullcontext
-from typing import Any
+from typing import Any, NamedTuple
 
 from tilelab.errors import Interrupted, tell_where
 from tilelab.frontend import simt
 from tilelab.frontend.context import Context, Frame
 from tilelab.frontend.definition import Definition, Parameter
 from tilelab.frontend.emitter import Emitter, Places
+from tilelab.frontend.expressions import spread
 from tilelab.frontend.failures import located
+from tilelab.frontend.rules.functions import check_kernel
+from tilelab.frontend.rules.variables import check_unread_variables
+from tilelab.frontend.structs import new_struct
 from tilelab.frontend.syntax import HANDLERS
 from tilelab.frontend.tensor_lists import declare_listed_arrays
 from tilelab.frontend.tiles import PointerValue, TensorValue
-from tilelab.frontend.tiling import declare_tiling
+from tilelab.frontend.tiling import TilingValue, declare_tiling
 from tilelab.frontend.tiling_class import TilingClass
 from tilelab.frontend.values import Register, RunTime, ScalarValue
 from tilelab.language import Ptr, Tensor
+from tilelab.language.pipeline import PipelineConfig
 from tilelab.language.types import UNKNOWN_EXTENT
 
 _VERSION_LINE = "tilelab-ir 1"
@@ -41,18 +47,38 @@ def _declare(header: Emitter, parameter: Parameter, shape: tuple[int, ...]) -> R
     return ScalarValue(register)
 
 
+class _Options(NamedTuple):
+    api: str
+    auto_mutex: bool
+    pipeline: PipelineConfig | None
+    on_ai_cpu: bool
+    simt_shape: simt.KernelShape | None
+
+
+def _copy_tiling_for_ssbuf(ctx: Context) -> None:
+    """A tiling parameter that goes through SSBUF becomes a struct, since a load overwrites it."""
+    calls = {"ssbuf_load", "ssbuf_store"}
+    if calls.isdisjoint(ctx.frame.function.__code__.co_names):
+        return
+    for node in ast.walk(ctx.frame.source.tree):
+        if isinstance(node, ast.Call) and getattr(node.func, "attr", "") in calls and node.args:
+            name = getattr(node.args[0], "id", "")
+            if isinstance(tiling := ctx.variables.get(name), TilingValue):
+                fields = {field: spread(ctx, value) for field, value in tiling.fields.items()}
+                ctx.bind(name, new_struct(ctx, tiling.class_name, **fields))
+
+
 def _compile_body(
     definition: Definition,
     places: Places,
     variables: dict[str, Any],
     core_kind: str,
-    pipelined: bool,
-    on_ai_cpu: bool = False,
-    simt_shape: simt.KernelShape | None = None,
+    options: _Options,
 ) -> Context:
-    emitter = Emitter(places, definition.place)
-    ctx = Context(HANDLERS, emitter, core_kind)
-    ctx.marks_stages, ctx.on_ai_cpu = pipelined, on_ai_cpu
+    emitter, simt_shape = Emitter(places, definition.place), options.simt_shape
+    emitter.auto_mutex = options.auto_mutex
+    ctx = Context(HANDLERS, emitter, core_kind, options.api)
+    ctx.marks_stages, ctx.on_ai_cpu = options.pipeline is not None, options.on_ai_cpu
     ctx.constants.update(definition.constants)
     source, end = definition.source, emitter.label("return")
     ctx.frames.append(Frame(definition.function, source, definition.names, variables, None, end))
@@ -60,9 +86,15 @@ def _compile_body(
     if simt_shape:
         scope = simt.per_thread(ctx, simt_shape.block, simt_shape.max_threads, grid=simt_shape.grid)
     try:
+        check_kernel(ctx, source.tree)
+        if options.pipeline is not None and options.pipeline.sync_only:
+            emitter.breach("sync-only-removed", "PipelineConfig is given `sync_only`")
+        _copy_tiling_for_ssbuf(ctx)
         with scope:
             ctx.execute(source.tree.body)
             emitter.mark(end)
+        for loop in ctx.ended_loops:
+            check_unread_variables(ctx, loop)
     except Exception as error:
         raise located(error, emitter.place) from None
     except KeyboardInterrupt as interrupt:
@@ -72,17 +104,17 @@ def _compile_body(
 
 
 def _compile_bodies(
-    definition: Definition, places: Places, variables: dict[str, Any], pipelined: bool
+    definition: Definition, places: Places, variables: dict[str, Any], options: _Options
 ) -> list[Context]:
     """A kernel runs on each kind of core that it has a section for, or on both if it has none."""
     mentions = definition.function.__code__.co_names
     first, second = "vector", "cube"
     if "section_cube" in mentions and "section_vector" not in mentions:
         first, second = second, first
-    bodies = [_compile_body(definition, places, dict(variables), first, pipelined)]
+    bodies = [_compile_body(definition, places, dict(variables), first, options)]
     seen = set(bodies[0].sections_seen)
     if seen != {first}:
-        bodies.append(_compile_body(definition, places, dict(variables), second, pipelined))
+        bodies.append(_compile_body(definition, places, dict(variables), second, options))
         seen |= bodies[1].sections_seen
     return [body for body in bodies if body.core_kind in seen or not seen]
 
@@ -92,7 +124,7 @@ def lower(
     *,
     name: str,
     auto_mutex: bool,
-    pipelined: bool,
+    pipeline: PipelineConfig | None,
     arch: str | None,
     api: str,
     shapes: Mapping[str, tuple[int, ...]],
@@ -106,12 +138,11 @@ def lower(
     header.emit("kernel", [name], options | ({"ai_cpu": True} if on_ai_cpu else {}))
     variables = {p.name: _declare(header, p, shapes.get(p.name, ())) for p in definition.parameters}
     declare_listed_arrays(header, definition.constants)
+    chosen = _Options(api, auto_mutex, pipeline, on_ai_cpu, simt_shape)
     if on_ai_cpu or simt_shape:  # A vector core's scalar unit stands in for the AI CPU.
-        bodies = [
-            _compile_body(definition, places, variables, "vector", False, on_ai_cpu, simt_shape)
-        ]
+        bodies = [_compile_body(definition, places, variables, "vector", chosen)]
     else:
-        bodies = _compile_bodies(definition, places, variables, pipelined)
+        bodies = _compile_bodies(definition, places, variables, chosen)
 
     lines = [_VERSION_LINE, *places.declarations, *(line.lstrip() for line in header.lines())]
     for body in bodies:

@@ -45,6 +45,14 @@ def same_constant(a: Any, b: Any) -> bool:
     return repr(a) == repr(b) if isinstance(a, float) else (a == b) is True
 
 
+def _check_mutex_counts(emitter: Emitter, choices: Sequence[Any], gap: Gap | None = None) -> None:
+    if emitter.auto_mutex and getattr(choices[0], "mutex_count", 0):
+        counts = sorted({getattr(choice, "mutex_count", 0) for choice in choices} - {0})
+        if len(counts) > 1:
+            message = f"one tile has {counts[-1]} mutex ids, and another {counts[0]}"
+            emitter.breach("chosen-mutex-counts", message, gap)
+
+
 class Merge:
     def __init__(self, emitter: Emitter, name: str) -> None:
         self._emitter = emitter
@@ -52,11 +60,14 @@ class Merge:
         self._scope = emitter.scope
         self._pending: list[tuple[Gap, Any]] = []
         self._target = _NOTHING
+        self.is_partial = False  # Some path that leads here has not assigned the variable.
 
     def add(self, gap: Gap, value: Any) -> None:
         """Add a path. A loop's later paths may come after the variable was read."""
         self._emitter.budget.spend()
         self._pending.append((gap, value))
+        if isinstance(value, Merge) and value.is_partial:
+            self.is_partial = True
         if self._target is not _NOTHING:
             self.read()
 
@@ -75,6 +86,24 @@ class Merge:
                 if source is not _NOTHING:
                     merge._copy(merge._target, source, gap)
         return self._target
+
+    def unread_values(self) -> list[tuple[Gap, Any]]:
+        """The values of its paths, if it was never read and the first path has one of its own."""
+        first = self._pending[0][1] if self._pending else self
+        if isinstance(first, Merge) and first._target is _NOTHING:
+            return []
+        values, unseen, seen = [], self._pending[::-1], {self}
+        while unseen:
+            self._emitter.budget.spend()
+            gap, value = unseen.pop()
+            if not isinstance(value, Merge):
+                values.append((gap, value))
+            elif value._target is not _NOTHING:
+                values.append((gap, value._target))
+            elif value not in seen:
+                seen.add(value)
+                unseen += value._pending
+        return values
 
     def _find_target(self) -> Any:
         """Make the shared registers, with the structure of the first value that a path has."""
@@ -108,6 +137,7 @@ class Merge:
             type(source) is type(target) or (is_scalar(target) and is_scalar(source))
         ):
             self._emitter.emit("mov", [source], results=[target.register], into=gap)
+            _check_mutex_counts(self._emitter, [target, source], gap)
         elif same_form(target, source):
             for pair in zip(members_of(target) or (), members_of(source) or (), strict=True):
                 self._copy(*pair, gap)
@@ -116,6 +146,7 @@ class Merge:
                 f"{f'`{self._name}`' if self._name else 'the value'} is {describe(target)} on one "
                 f"path and {describe(source)} on another",
                 hint="a run-time choice is between scalars, or tiles or tensors of one type",
+                rule="variable-kind",
             )
 
 
@@ -140,7 +171,8 @@ def join(emitter: Emitter, edges: Sequence[Edge]) -> dict[str, Any] | None:
         changed = [name for name, value in first.items() if other.get(name, _NOTHING) is not value]
         for name in (*changed, *(name for name in other if name not in first)):
             paths = [(each.gap, each.variables[name]) for each in edges if name in each.variables]
-            joined[name] = merge_paths(emitter, name, paths)
+            joined[name] = merge = merge_paths(emitter, name, paths)
+            merge.is_partial |= len(paths) < len(edges)
     return joined
 
 
@@ -150,6 +182,7 @@ def pick(emitter: Emitter, items: Sequence[Any], index: ScalarValue) -> Any:
     if all(map(is_scalar, items)):
         return ScalarValue(emitter.compute("pick", index, items))
     if isinstance(first, Value):
+        _check_mutex_counts(emitter, items)
         return first.like(emitter.compute("pick", index, items))
     if all(same_form(first, item) for item in items):
         columns = zip(*(members_of(item) or () for item in items), strict=True)
@@ -159,4 +192,5 @@ def pick(emitter: Emitter, items: Sequence[Any], index: ScalarValue) -> Any:
     raise InvalidType(
         f"a run-time index cannot choose between items such as {describe(first)}",
         hint="it chooses between scalars, or tiles or tensors of one type",
+        rule="variable-kind",
     )

@@ -11,6 +11,8 @@ from tilelab.errors import InvalidOperation, InvalidType
 from tilelab.frontend import constants
 from tilelab.frontend.context import Context
 from tilelab.frontend.merging import merge_paths
+from tilelab.frontend.rules import expressions as rules
+from tilelab.frontend.rules.variables import check_conditional
 from tilelab.frontend.tiles import PointerValue, TensorValue, TileValue
 from tilelab.frontend.values import (
     Range,
@@ -51,6 +53,8 @@ _OPERATORS: dict[type[ast.AST], tuple[str, Callable[..., Any], str | None]] = {
 
 def apply(ctx: Context, op: ast.AST, *operands: Any) -> Any:
     symbol, fold, instruction = _OPERATORS[type(op)]
+    if len(operands) > 1:
+        rules.check_operator(ctx, symbol, operands)
     joins_sequences = (
         symbol in "+*"
         and any(isinstance(x, tuple | list) for x in operands)
@@ -69,11 +73,12 @@ def apply(ctx: Context, op: ast.AST, *operands: Any) -> Any:
                 hint="tiles are computed by calls that name the output, as in pl.gt(mask, a, b)"
                 if isinstance(operand, TileValue)
                 else None,
+                rule="operator-operands",
             )
     if isinstance(op, ast.UAdd):
         return operands[0]
     if instruction is None:
-        raise InvalidOperation(f"`{symbol}` works on constants only")
+        raise InvalidOperation(f"`{symbol}` works on constants only", rule="python-on-constants")
     return ScalarValue(ctx.emitter.compute(f"scalar.{instruction}", *operands))
 
 
@@ -92,6 +97,7 @@ def numel(ctx: Context, tensor: Any) -> Any:
 
 
 def condition(ctx: Context, node: ast.expr) -> bool | ScalarValue:
+    ctx.condition = node
     value = ctx.evaluate(node)
     return value if isinstance(value, ScalarValue) else bool(value)
 
@@ -114,6 +120,8 @@ def choose(
 
 
 def binary(ctx: Context, node: ast.BinOp) -> Any:
+    if isinstance(node.op, ast.Pow):
+        rules.check_no_run_time_name(ctx, node)
     return apply(ctx, node.op, ctx.evaluate(node.left), ctx.evaluate(node.right))
 
 
@@ -122,10 +130,20 @@ def unary(ctx: Context, node: ast.UnaryOp) -> Any:
 
 
 def conditional(ctx: Context, node: ast.IfExp) -> Any:
+    if ctx.in_vector_function:
+        ctx.emitter.breach("vf-conditional", "this `if ... else` is in a vector function")
     test = condition(ctx, node.test)
     if isinstance(test, bool):
         return ctx.evaluate_unread(node.body if test else node.orelse)
-    return choose(ctx, test, lambda: ctx.evaluate(node.body), lambda: ctx.evaluate(node.orelse))
+    sides: list[Any] = []
+
+    def side(part: ast.expr) -> Any:
+        sides.append(ctx.evaluate(part))
+        return sides[-1]
+
+    chosen = choose(ctx, test, lambda: side(node.body), lambda: side(node.orelse))
+    check_conditional(ctx, *sides)
+    return chosen
 
 
 def _truth(ctx: Context, value: Any) -> Any:
@@ -199,10 +217,11 @@ def _compare(ctx: Context, op: ast.cmpop, left: Any, right: Any) -> Any:
 
 def comparison(ctx: Context, node: ast.Compare) -> Any:
     sides = [ctx.evaluate(side) for side in (node.left, *node.comparators)]
+    rules.check_comparison(ctx, node, sides)
     if len(node.ops) == 1:
         return _compare(ctx, node.ops[0], *sides)
     if not is_constant(sides):
         raise InvalidOperation(
-            "a chained comparison works on constants only", hint="write `a < b and b < c`"
+            "a chained comparison works on constants only", hint="write `a < b and b < c`", rule="python-on-constants"
         )
     return all(_compare(ctx, op, *sides[i : i + 2]) for i, op in enumerate(node.ops))

@@ -16,6 +16,7 @@ from tilelab.frontend.context import Context
 from tilelab.frontend.inlining import inline
 from tilelab.frontend.merging import read
 from tilelab.frontend.ops import call_op
+from tilelab.frontend.rules.functions import check_simt_call
 from tilelab.frontend.source import annotations_of, closure_of
 from tilelab.frontend.tiles import GroupValue, TensorValue, TileValue
 from tilelab.frontend.values import (
@@ -96,15 +97,18 @@ def _as_annotated(ctx: Context, name: str, annotation: Any, value: Any) -> Any:
     return value
 
 
-def _inline(ctx: Context, function: FunctionType, args: Sequence[Any]) -> Any:
-    typed = list(args)
+def _inline(ctx: Context, callee: SimtFunction, args: Sequence[Any]) -> Any:
+    function, typed = callee.function, list(args)
+    if callee.has_older_spelling:
+        ctx.emitter.breach("simt-older-spelling", f"`{function.__name__}` is under pl.simt.function")
     for position, name in enumerate(list(inspect.signature(function).parameters)[: len(args)]):
         typed[position] = _as_annotated(
             ctx, f"`{name}`", _annotation(ctx, function, name), args[position]
         )
     result = read(inline(ctx, function, typed))
     if result is not None and not is_scalar(result):
-        raise InvalidType(f"`{function.__name__}` may return one scalar, not {describe(result)}")
+        raise InvalidType(f"`{function.__name__}` may return one scalar, not {describe(result)}", rule="simt-result")
+    check_simt_call(ctx, function, args, result)
     return _as_annotated(ctx, "the result", _annotation(ctx, function, "return"), result)
 
 
@@ -114,10 +118,11 @@ def call(ctx: Context, callee: SimtFunction, args: Sequence[Any]) -> Any:
         raise InvalidOperation(
             f"`{name}` has max_threads, so it is launched, not called",
             hint=f"in the kernel, write {name}[threads](...)",
+            rule="simt-call-form",
         )
     if not ctx.simt:
-        raise InvalidOperation(f"only SIMT code can call the per-thread function `{name}`")
-    return _inline(ctx, callee.function, args)
+        raise InvalidOperation(f"only SIMT code can call the per-thread function `{name}`", rule="simt-call-form")
+    return _inline(ctx, callee, args)
 
 
 def launch(ctx: Context, configured: SimtLaunch, /, *args: Any, **keywords: Any) -> None:
@@ -126,6 +131,7 @@ def launch(ctx: Context, configured: SimtLaunch, /, *args: Any, **keywords: Any)
         raise InvalidOperation(
             f"`{name}` is a per-thread function, so it cannot be launched",
             hint="give its decorator max_threads=",
+            rule="simt-call-form",
         )
     if keywords:
         raise InvalidArgument(f"`{name}` takes no keyword arguments")
@@ -137,10 +143,11 @@ def launch(ctx: Context, configured: SimtLaunch, /, *args: Any, **keywords: Any)
             )
     tiles = [arg for arg in args if isinstance(arg, TileValue)]
     with per_thread(ctx, configured.threads, callee.max_threads, tiles):
-        if _inline(ctx, callee.function, args) is not None:
+        if _inline(ctx, callee, args) is not None:
             raise InvalidOperation(
                 f"`{name}` is launched, so it cannot return a value",
                 hint="store the result in a tile or tensor",
+                rule="kernel-result",
             )
 
 

@@ -67,6 +67,7 @@ class _Fields(Composite):
             raise KeyNotFound(
                 f"struct {self.type_name} has no field `{name}`",
                 hint=f"its fields are {', '.join(self.arrays)}",
+                rule="field-exists",
             )
         return self.arrays[name]
 
@@ -126,7 +127,7 @@ class ListField(_Fields):
 
 def make_tuple(ctx: Context, /, *args: Any, **fields: Any) -> Record:
     if args or not fields:
-        raise InvalidArgument("pl.make_tuple takes one or more keyword arguments, and no others")
+        raise InvalidArgument("pl.make_tuple takes one or more keyword arguments, and no others", rule="struct-arguments")
     require_small(ctx.emitter.budget, list(fields.values()))
     return Record(fields)
 
@@ -135,9 +136,9 @@ def _new(
     ctx: Context, kind: type[_Fields], count: Any, names: Any, fields: dict[str, Any]
 ) -> _Fields:
     if len(names) != 1 or not isinstance(names[0], str) or not names[0].isidentifier():
-        raise InvalidArgument('a struct needs one name, as in pl.struct("Task", row=0)')
+        raise InvalidArgument('a struct needs one name, as in pl.struct("Task", row=0)', rule="struct-arguments")
     if not fields:
-        raise InvalidArgument(f"struct {names[0]} needs at least one field")
+        raise InvalidArgument(f"struct {names[0]} needs at least one field", rule="struct-arguments")
     arrays, lengths = {}, {}
     for name, initial in fields.items():
         items = initial if isinstance(initial, list | tuple) else [initial]
@@ -145,6 +146,7 @@ def _new(
             raise InvalidType(
                 f"field `{name}` must be a scalar or a list of them, not {describe(initial)}",
                 hint="pl.make_tuple can hold tiles and tensors",
+                rule="struct-field-kind",
             )
         if items is initial:
             lengths[name] = len(items)

@@ -34,6 +34,7 @@ class _Container(Value):
 class TileValue(_Container):
     what = "a tile"
     type: pl.TileType
+    mutex_count: int = 0
 
     def attribute(self, ctx: Context, name: str) -> Any:
         if name == "valid_shape":
@@ -57,24 +58,25 @@ class TileValue(_Container):
         stops = [
             n if p.stop is None else p.stop for p, n in zip(parts, self.type.shape, strict=True)
         ]
-        return TileValue(ctx.emitter.compute("tile.slice", self, starts, stops), self.type)
+        return TileValue(ctx.emitter.compute("tile.slice", self, starts, stops), self.type, self.mutex_count)
 
 
 @dataclass(eq=False)
 class GroupValue(Value):
     what = "a tile group"
     type: pl.TileType
+    mutex_count: int = 0  # Of each tile.
 
     def attribute(self, ctx: Context, name: str) -> Any:
         def member(*args: Any, **keywords: Any) -> TileValue:
             if args or keywords:
                 raise InvalidArgument(f"{name}() takes no arguments")
-            return TileValue(ctx.emitter.compute(f"group.{name}", self), self.type)
+            return TileValue(ctx.emitter.compute(f"group.{name}", self), self.type, self.mutex_count)
 
         return Method(member) if name in {"current", "next", "previous"} else NotImplemented
 
     def subscript(self, ctx: Context, index: Any) -> TileValue:
-        return TileValue(ctx.emitter.compute("group.at", self, index), self.type)
+        return TileValue(ctx.emitter.compute("group.at", self, index), self.type, self.mutex_count)
 
 
 @dataclass(eq=False)
@@ -134,11 +136,14 @@ def tile_result(register: Register, arguments: dict[str, Any]) -> TileValue | Gr
     if not isinstance(source, TileValue | GroupValue):
         raise InvalidType(f"`tile` must be a tile or a tile group, not {describe(source)}")
     changes = {k: v for k in ("dtype", "shape", "layout") if (v := arguments.get(k)) is not None}
-    return type(source)(register, replace(source.type, valid_shape=None, **changes))
+    return type(source)(register, replace(source.type, valid_shape=None, **changes), source.mutex_count)
 
 
 def group_result(register: Register, arguments: dict[str, Any]) -> GroupValue:
-    return GroupValue(register, _declared_type(arguments, "type"))
+    ids = arguments.get("mutex_ids")
+    first = ids[0] if isinstance(ids, list | tuple) and ids else ids
+    count = len(first) if isinstance(first, list | tuple) else int(first is not None)
+    return GroupValue(register, _declared_type(arguments, "type"), count)
 
 
 def _element_dtype(arguments: dict[str, Any]) -> Any:

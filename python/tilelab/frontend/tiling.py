@@ -73,6 +73,7 @@ class TilingValue(RunTime):
             raise KeyNotFound(
                 f"the tiling class {self.class_name} has no field `{name}`",
                 hint=f"its fields are {', '.join(self.fields)}",
+                rule="field-exists",
             )
         return self.fields[name]
 

@@ -9,6 +9,8 @@ import tilelab.language as pl
 from tilelab.errors import InvalidOperation
 from tilelab.frontend.context import Context
 from tilelab.frontend.inlining import inline
+from tilelab.frontend.rules.calls import check_vf_result
+from tilelab.frontend.rules.functions import check_arguments
 from tilelab.frontend.tiles import TileValue
 from tilelab.frontend.values import ScalarValue, Value
 from tilelab.frontend.vector_accesses import (
@@ -31,6 +33,11 @@ class RegisterValue(Value):
     what = "a register"
 
 
+def _as_written(arg: Any) -> Any:
+    """To PyPTO an address is still a tile."""
+    return TileValue(arg.register, arg.type) if isinstance(arg, AddressValue) else arg
+
+
 def call(ctx: Context, callee: VectorFunction, args: list[Any]) -> None:
     tiles: list[TileValue] = []
     addresses = [as_addresses(ctx, arg, tiles) for arg in args]
@@ -43,7 +50,9 @@ def call(ctx: Context, callee: VectorFunction, args: list[Any]) -> None:
         raise InvalidOperation(
             f"the vector function `{callee.function.__name__}` returns a value",
             hint="store the result in a tile",
+            rule="kernel-result",
         )
+    check_arguments(ctx, callee.function, [_as_written(arg) for arg in args])
     for at, copy in copies.items():
         ctx.emitter.emit("vf.hand_back", [args[at], copy])
     if outermost:
@@ -66,11 +75,13 @@ def call_op(
         raise InvalidOperation(
             f"{op.name} can only be called by a vector function",
             hint="move it into a function under @pl.vector_function",
+            rule="vf-outside-function",
         )
     if op.takes_previous:
         keywords = {"previous": _previous_value(ctx, target), **keywords}
     count = len(target.elts) if isinstance(target, ast.Tuple | ast.List) else 1
     count = 2 if op.name in _PAIRS or keywords.get("dist") in _SPLITS else count
+    check_vf_result(ctx, op, target, count)
     results = [ctx.emitter.register() for _ in range(count if op.result else 0)]
     args = as_addresses(ctx, args, [])
     if op.name in TAKE_OFFSETS:

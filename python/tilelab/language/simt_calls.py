@@ -40,7 +40,7 @@ class SimtFunction:
 
     __iter__ = None  # The subscript does not make it a sequence.
 
-    def __init__(self, function: Callable[..., Any], max_threads: int | None) -> None:
+    def __init__(self, function: Callable[..., Any], max_threads: int | None, *, has_older_spelling: bool = False) -> None:
         if not isinstance(function, FunctionType):
             raise InvalidType(f"a SIMT decorator takes a function, not {function!r}")
         if max_threads is not None:
@@ -48,6 +48,7 @@ class SimtFunction:
         functools.update_wrapper(self, function)
         self.function = function
         self.max_threads = max_threads
+        self.has_older_spelling = has_older_spelling
 
     def __getitem__(self, threads: Any) -> SimtLaunch:
         return SimtLaunch(self, threads)
@@ -69,7 +70,7 @@ def function(fn: Callable[..., Any] | None = None, /, *, max_threads: int | None
     """The older spelling of `pl.vector_function(mode="simt", max_threads=...)`."""
     if fn is None:
         return functools.partial(function, max_threads=max_threads)
-    return SimtFunction(fn, max_threads)
+    return SimtFunction(fn, max_threads, has_older_spelling=True)
 
 
 def launch(callee: SimtFunction, *, threads: int | Sequence[int], args: Sequence[Any] = ()) -> None:

@@ -38,7 +38,9 @@ def vector_function(
     `max_threads` as `function[threads](...)`; other SIMT code calls one that has not.
     """
     if mode == "simt":
-        return simt_calls.function(function, max_threads=max_threads)
+        if function is None:
+            return functools.partial(vector_function, mode=mode, max_threads=max_threads)
+        return simt_calls.SimtFunction(function, max_threads)
     if mode != "simd":
         raise InvalidVal(f"pl.vector_function has no mode {mode!r}", hint='use "simd" or "simt"')
     if max_threads is not None:

@@ -7,7 +7,7 @@ import inspect
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, cast
 
 from tilelab import _engine
 from tilelab._forks import cached_property
@@ -24,6 +24,7 @@ from tilelab.frontend.simt import KernelShape
 from tilelab.frontend.tensor_lists import LISTED_COUNT
 from tilelab.frontend.tiling_class import TilingClass
 from tilelab.language import Tensor
+from tilelab.language.pipeline import PipelineConfig
 from tilelab.runtime.arguments import shape_of
 from tilelab.runtime.files import replace_file
 from tilelab.runtime.jit_options import JitOptions
@@ -181,7 +182,7 @@ class Variant:
                 self._definition,
                 name=self._name,
                 auto_mutex=bool(self._options.auto_mutex),
-                pipelined=self._options.pipeline is not None,
+                pipeline=cast("PipelineConfig | None", self._options.pipeline),
                 arch=self._options.arch,
                 api=api,
                 shapes=chosen,

@@ -221,6 +221,15 @@ static const tl_family breach = {
     .also_runs = TL_ANYWHERE,
 };
 
+static const tl_family expect = {
+    .operands = {{"rule", TL_STRING},
+                 {"subject", TL_STRING},
+                 {"model", TL_SCALAR | TL_DTYPE},
+                 {"value", TL_SCALAR | TL_DTYPE}},
+    .verify = verify_breach,
+    .also_runs = TL_ANYWHERE,
+};
+
 static const tl_family end = {.exec = exec_end, .returns = true, .also_runs = TL_ON_AI_CPU};
 static const tl_family guard = {.operands = {{"value", ANY_VALUE}}, .exec = exec_guard};
 static const tl_family section_begin = {.opens = TL_SECTION, .also_runs = TL_ON_AI_CPU};
@@ -297,5 +306,6 @@ const tl_op tl_control_ops[] = {
     {"section.begin", &section_begin},
     {"section.end", &section_end},
     {"breach", &breach},
+    {"expect", &expect},
     {0},
 };
