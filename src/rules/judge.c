@@ -110,7 +110,8 @@ bool tl_judge_program(tl_program *program, tl_report *report)
     tl_names rules_by_call = {0};
     for (int kind = 0; kind < TL_CORE_KINDS; kind++) {
         const tl_body *body = &program->body[kind];
-        tl_judge judge = {program, body, (tl_core_kind)kind, .report = breaches, .arena = &program->arena};
+        tl_judge judge = {program, body, (tl_core_kind)kind, .report = breaches,
+                          .arena = &program->arena};
         for (uint32_t i = 0; i < body->length; i++) {
             judge.instr = &body->code[i];
             if (!judge.instr->is_dropped)

@@ -4,10 +4,10 @@
 
 /* Each group's rows are `tl_<name>_rules`, in <name>.c. The reference keeps this order. */
 #define GROUPS(GROUP)                                                                              \
-    GROUP(syntax, "Python in a kernel") \
-    GROUP(variable, "Variables across branches and loops") \
-    GROUP(call, "Calls, helpers and annotations") \
-    GROUP(function_body, "Python in vector and SIMT functions")                                                            \
+    GROUP(syntax, "Python in a kernel")                                                            \
+    GROUP(variable, "Variables across branches and loops")                                         \
+    GROUP(call, "Calls, helpers and annotations")                                                  \
+    GROUP(function_body, "Python in vector and SIMT functions")                                    \
     /* Operands in general. */                                                                     \
     GROUP(operand, "Operands")                                                                     \
     GROUP(declaration, "Declarations of tiles")                                                    \

@@ -64,13 +64,37 @@ static void check_no_group(const tl_judge *judge)
 }
 
 const tl_rule tl_variable_rules[] = {
-    {"name-defined", "", "A name is defined before it is read.", TL_NAME_NOT_FOUND, TL_ALWAYS, TL_FROM_UNIT_TEST, "test_closure_var_resolution.py", .is_fatal = true},
-    {"variable-on-some-paths", "", "A variable that is read after a branch is assigned on each path, and one that is read after a loop is assigned before it.", TL_NAME_NOT_FOUND, TL_SINCE_2026_12, TL_FROM_UNIT_TEST, "test_control_flow.py", .hint = "give it a value before the branch or loop"},
-    {"variable-kind", "", "A value that is chosen at run time is of one kind, such as a scalar or a tile.", TL_INVALID_TYPE, TL_ALWAYS, TL_FROM_FRONT_END, "_expression_parser.py, _scope_manager.py", .is_fatal = true},
-    {"branch-variable-type", "mov", "A value that is read after its paths have met has one dtype and one shape on all of them.", TL_NAME_NOT_FOUND, TL_SINCE_2026_12, TL_FROM_UNIT_TEST, "test_control_flow.py", check_branches, .hint = "convert with pl.astype; a literal is INT64 or FP32, unless pl.const gives it a dtype"},
-    {"loop-variable-type", "mov expect", "A loop keeps the type of each variable that was assigned before it, whether that is read or not.", TL_INVALID_VAL, TL_SINCE_2026_12, TL_FROM_UNIT_TEST, "test_control_flow.py", check_turns, .hint = "start it with the dtype that the loop gives it, convert with pl.astype, or use two names"},
-    {"conditional-types", "expect", "The sides of a run-time conditional expression are both integers, floats or bools, or tiles that both have or lack mutex ids.", TL_INVALID_TYPE, TL_UNTIL_2026_08, TL_FROM_FRONT_END, "_expression_parser.py", tl_check_same_kind_of_number},
-    {"chosen-group", "mov", "No branch or loop chooses between tile groups.", TL_NAME_NOT_FOUND, TL_SINCE_2026_12, TL_FROM_FRONT_END, "_control_flow_parser.py", check_no_group, .hint = "take a tile from each group, and choose between the tiles"},
-    {"chosen-mutex-counts", "", "Tiles that are chosen at run time have equally many mutex ids.", TL_INVALID_TYPE, TL_ALWAYS, TL_FROM_UNIT_TEST, "test_buffer_manager.py"},
+    {"name-defined", "", "A name is defined before it is read.", TL_NAME_NOT_FOUND, TL_ALWAYS,
+     TL_FROM_UNIT_TEST, "test_closure_var_resolution.py", .is_fatal = true},
+    {"variable-on-some-paths", "",
+     "A variable that is read after a branch is assigned on each path, and one that is read after "
+     "a loop is assigned before it.",
+     TL_NAME_NOT_FOUND, TL_SINCE_2026_12, TL_FROM_UNIT_TEST, "test_control_flow.py",
+     .hint = "give it a value before the branch or loop"},
+    {"variable-kind", "",
+     "A value that is chosen at run time is of one kind, such as a scalar or a tile.",
+     TL_INVALID_TYPE, TL_ALWAYS, TL_FROM_FRONT_END, "_expression_parser.py, _scope_manager.py",
+     .is_fatal = true},
+    {"branch-variable-type", "mov",
+     "A value that is read after its paths have met has one dtype and one shape on all of them.",
+     TL_NAME_NOT_FOUND, TL_SINCE_2026_12, TL_FROM_UNIT_TEST, "test_control_flow.py", check_branches,
+     .hint =
+         "convert with pl.astype; a literal is INT64 or FP32, unless pl.const gives it a dtype"},
+    {"loop-variable-type", "mov expect",
+     "A loop keeps the type of each variable that was assigned before it, whether that is read or "
+     "not.",
+     TL_INVALID_VAL, TL_SINCE_2026_12, TL_FROM_UNIT_TEST, "test_control_flow.py", check_turns,
+     .hint = "start it with the dtype that the loop gives it, convert with pl.astype, or use two "
+             "names"},
+    {"conditional-types", "expect",
+     "The sides of a run-time conditional expression are both integers, floats or bools, or tiles "
+     "that both have or lack mutex ids.",
+     TL_INVALID_TYPE, TL_UNTIL_2026_08, TL_FROM_FRONT_END, "_expression_parser.py",
+     tl_check_same_kind_of_number},
+    {"chosen-group", "mov", "No branch or loop chooses between tile groups.", TL_NAME_NOT_FOUND,
+     TL_SINCE_2026_12, TL_FROM_FRONT_END, "_control_flow_parser.py", check_no_group,
+     .hint = "take a tile from each group, and choose between the tiles"},
+    {"chosen-mutex-counts", "", "Tiles that are chosen at run time have equally many mutex ids.",
+     TL_INVALID_TYPE, TL_ALWAYS, TL_FROM_UNIT_TEST, "test_buffer_manager.py"},
     {0},
 };

@@ -360,9 +360,7 @@ CASES = {
         pass
         module:
         import dataclasses
-        @dataclasses.dataclass
-        class Tiling:
-            rows: "int[<<2048|2049>>]"
+        Tiling = dataclasses.make_dataclass("Tiling", [("rows", "int[<<2048|2049>>]")])
         @pl.jit()
         def tiled(tiling: Tiling):
             pass

@@ -43,7 +43,10 @@ def assign(ctx: Context, target: ast.expr, value: Any) -> None:
     elif (items := items_of(spread(ctx, value))) is None:
         raise InvalidType(f"{describe(value)} cannot be unpacked", rule="unpack-tuple")
     elif len(items) != len(target.elts):
-        raise InvalidShape(f"{len(items)} values cannot be unpacked into {len(target.elts)} names", rule="unpack-count")
+        raise InvalidShape(
+            f"{len(items)} values cannot be unpacked into {len(target.elts)} names",
+            rule="unpack-count",
+        )
     else:
         for part, item in zip(target.elts, items, strict=True):
             assign(ctx, part, item)

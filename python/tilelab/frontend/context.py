@@ -46,7 +46,9 @@ class Frame:
     returns: list[tuple[Gap, Any]] = field(default_factory=list)
     masks: dict[str, Value] = field(default_factory=dict)  # Variables declared as mask registers.
     is_vector_code: bool = False
-    loop_locals: set[str] = field(default_factory=set)  # Last assigned in a `while True` that ended.
+    loop_locals: set[str] = field(
+        default_factory=set
+    )  # Last assigned in a `while True` that ended.
 
 
 class Context:
@@ -114,7 +116,9 @@ class Context:
             handler = self._handlers.get(type(statement))
             if handler is None:
                 keyword = self.emitter.place.text.split(maxsplit=1)[0].rstrip(":")
-                raise InvalidOperation(f"a kernel cannot contain `{keyword}` statements", rule="statement-kind")
+                raise InvalidOperation(
+                    f"a kernel cannot contain `{keyword}` statements", rule="statement-kind"
+                )
             self.descend(handler, statement)
 
     def look_up(self, name: str) -> Any:
@@ -122,7 +126,9 @@ class Context:
             return merging.read(variables[name])
         if any(name in loop.carried for loop in self.frame.loops):
             raise NameNotFound(
-                f"`{name}` is read before the loop assigns it", hint="assign it before the loop", rule="name-defined"
+                f"`{name}` is read before the loop assigns it",
+                hint="assign it before the loop",
+                rule="name-defined",
             )
         for scope in (self.frame.outer_names, vars(builtins)):
             if name in scope:

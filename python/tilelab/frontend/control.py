@@ -58,7 +58,8 @@ def _carry(ctx: Context, loop: Loop) -> None:
 def _open_loop(ctx: Context, node: ast.For | ast.While) -> tuple[Loop, dict[str, Any]]:
     """The loop, and the variables before it."""
     if node.orelse:
-        raise InvalidOperation("a loop in a kernel cannot have an `else`", rule="loop-else")
+        rule = None if ctx.api == "2026-08" else "loop-else"  # That release drops it unread.
+        raise InvalidOperation("a loop in a kernel cannot have an `else`", rule=rule)
     emitter, before = ctx.emitter, ctx.variables
     carried = {name: Merge(emitter, name) for name in _assigned_names(node)}
     for name in carried.keys() - before.keys():
@@ -105,13 +106,17 @@ def range_(_: Context, *args: Any, **keywords: Any) -> Range:
             return Range(start, stop, 1)
         case [start, stop, step] if not keywords:
             return Range(start, stop, step)
-    raise InvalidArgument("pl.range takes one to three positional arguments", rule="range-arguments")
+    raise InvalidArgument(
+        "pl.range takes one to three positional arguments", rule="range-arguments"
+    )
 
 
 def _range_bounds(ctx: Context, node: ast.expr) -> tuple[Any, Any, Any]:
     if not isinstance(node, ast.Call) or ctx.evaluate(node.func) is not pl.range:
         raise InvalidOperation(
-            f"a kernel cannot loop over `{ast.unparse(node)}`", hint="loop over pl.range(...)", rule="loop-over-range"
+            f"a kernel cannot loop over `{ast.unparse(node)}`",
+            hint="loop over pl.range(...)",
+            rule="loop-over-range",
         )
     bounds = ctx.evaluate(node)
     return bounds.start, bounds.stop, bounds.step
@@ -171,7 +176,9 @@ def return_(ctx: Context, node: ast.Return) -> None:
     if value is not None and ctx.frame.call_site is None:
         if not ctx.on_ai_cpu:
             raise InvalidOperation(
-                "a kernel returns no value", hint="store the result in a tensor parameter", rule="kernel-result"
+                "a kernel returns no value",
+                hint="store the result in a tensor parameter",
+                rule="kernel-result",
             )
         ctx.emitter.emit("return.status", [value])
     if ctx.frame.is_vector_code:
@@ -188,7 +195,9 @@ def _section_kind(ctx: Context, node: ast.With) -> str:
         for opener, kind in _SECTIONS:
             if function is opener and not call.args and not call.keywords:
                 return kind
-    raise InvalidOperation("`with` takes just pl.section_vector() or pl.section_cube()", rule="with-section")
+    raise InvalidOperation(
+        "`with` takes just pl.section_vector() or pl.section_cube()", rule="with-section"
+    )
 
 
 def section(ctx: Context, node: ast.With) -> None:

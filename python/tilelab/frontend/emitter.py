@@ -16,7 +16,6 @@ from tilelab.language import DT_BOOL, DT_FP32, DT_INT64, DataType, TileType
 from tilelab.language.marks import Choice
 from tilelab.language.types import ShapePolicy
 
-
 _FP32_OVERFLOW = 2.0**128 - 2.0**103  # The least magnitude that rounds to infinity.
 _LITERAL_DTYPES: dict[type, DataType] = {bool: DT_BOOL, int: DT_INT64, float: DT_FP32}
 
@@ -127,7 +126,9 @@ class Emitter:
         """Say how the source breaks a rule of src/rules. The engine knows when that holds."""
         self._cite("breach", [rule, message], into)
 
-    def expect(self, rule: str, subject: str, model: Any, value: Any, into: Gap | None = None) -> None:
+    def expect(
+        self, rule: str, subject: str, model: Any, value: Any, into: Gap | None = None
+    ) -> None:
         """Let the engine judge the dtypes of two scalars by a rule. A dtype may stand for one."""
         sides = [_LITERAL_DTYPES.get(type(as_number(side)), side) for side in (model, value)]
         if sides[0] is not sides[1]:

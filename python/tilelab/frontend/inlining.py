@@ -20,7 +20,13 @@ from tilelab.frontend.source import Source, annotations_of, closure_of
 from tilelab.frontend.values import is_constant
 
 # After a breach of these, PyPTO tries to run a helper as Python. After others it gives up.
-_LEFT_TO_PYTHON = {"annotation-form", "annotation-type", "is-none", "python-builtin", "python-object"}
+_LEFT_TO_PYTHON = {
+    "annotation-form",
+    "annotation-type",
+    "is-none",
+    "python-builtin",
+    "python-object",
+}
 _NEVER_LEFT_TO_PYTHON = {"helper-keywords", "helper-recursion", "loop-over-range", "with-section"}
 
 
@@ -52,7 +58,10 @@ def inline(
     """Compile a helper's body in place of its call. It sees `builtin_names` without an import."""
     name = function.__name__
     if any(frame.function.__code__ is function.__code__ for frame in ctx.frames):
-        raise InvalidOperation(f"`{name}` calls itself, but helpers are inlined and cannot recurse", rule="helper-recursion")
+        raise InvalidOperation(
+            f"`{name}` calls itself, but helpers are inlined and cannot recurse",
+            rule="helper-recursion",
+        )
     if len(ctx.frames) > MAX_INLINE_DEPTH:
         raise OverLimit(f"helpers nest more than {MAX_INLINE_DEPTH} deep")
     ctx.emitter.budget.count_call()
@@ -103,9 +112,12 @@ def _inline_helper(ctx: Context, function: FunctionType, args: list[Any]) -> Any
     emitter, first = ctx.emitter, len(ctx.emitter.breaches)
     result = inline(ctx, function, args)
     check_arguments(ctx, function, args)
-    if any(rule in _LEFT_TO_PYTHON for rule, _ in emitter.breaches[first:]):
-        if result is not None and not isinstance(result, Merge) and is_constant([args, result]):
-            emitter.withdraw_breaches(first)
+    if (
+        any(rule in _LEFT_TO_PYTHON for rule, _ in emitter.breaches[first:])
+        and not isinstance(result, Merge | None)
+        and is_constant([args, result])
+    ):
+        emitter.withdraw_breaches(first)
     return result
 
 
@@ -116,7 +128,10 @@ def call_helper(
     checkpoint, call_site = ctx.emitter.checkpoint(), ctx.emitter.place
     try:
         if keywords:
-            raise InvalidArgument(f"the helper `{function.__name__}` takes no keyword arguments", rule="helper-keywords")
+            raise InvalidArgument(
+                f"the helper `{function.__name__}` takes no keyword arguments",
+                rule="helper-keywords",
+            )
         return _inline_helper(ctx, function, args)
     except Exception as refusal:
         if isinstance(refusal, OverLimit) or not is_constant([*args, *keywords.values()]):
@@ -134,7 +149,8 @@ def call_helper(
             raise
     ctx.emitter.roll_back(checkpoint)
     # An annotation such as `int` makes PyPTO turn to Python before it reads the body.
-    if cause and cause.rule in _NEVER_LEFT_TO_PYTHON:
-        if keywords or not (annotations_of(function) or any(map(is_object, args))):
-            ctx.emitter.breach("helper-is-compiled", f"`{function.__name__}` is compiled, and {cause.message}")
+    is_read = keywords or not (annotations_of(function) or is_object(args))
+    if cause and cause.rule in _NEVER_LEFT_TO_PYTHON and is_read:
+        message = f"`{function.__name__}` is compiled, and {cause.message}"
+        ctx.emitter.breach("helper-is-compiled", message)
     return value

@@ -222,6 +222,8 @@ def comparison(ctx: Context, node: ast.Compare) -> Any:
         return _compare(ctx, node.ops[0], *sides)
     if not is_constant(sides):
         raise InvalidOperation(
-            "a chained comparison works on constants only", hint="write `a < b and b < c`", rule="python-on-constants"
+            "a chained comparison works on constants only",
+            hint="write `a < b and b < c`",
+            rule="python-on-constants",
         )
     return all(_compare(ctx, op, *sides[i : i + 2]) for i, op in enumerate(node.ops))

@@ -100,14 +100,19 @@ def _as_annotated(ctx: Context, name: str, annotation: Any, value: Any) -> Any:
 def _inline(ctx: Context, callee: SimtFunction, args: Sequence[Any]) -> Any:
     function, typed = callee.function, list(args)
     if callee.has_older_spelling:
-        ctx.emitter.breach("simt-older-spelling", f"`{function.__name__}` is under pl.simt.function")
+        ctx.emitter.breach(
+            "simt-older-spelling", f"`{function.__name__}` is under pl.simt.function"
+        )
     for position, name in enumerate(list(inspect.signature(function).parameters)[: len(args)]):
         typed[position] = _as_annotated(
             ctx, f"`{name}`", _annotation(ctx, function, name), args[position]
         )
     result = read(inline(ctx, function, typed))
     if result is not None and not is_scalar(result):
-        raise InvalidType(f"`{function.__name__}` may return one scalar, not {describe(result)}", rule="simt-result")
+        raise InvalidType(
+            f"`{function.__name__}` may return one scalar, not {describe(result)}",
+            rule="simt-result",
+        )
     check_simt_call(ctx, function, args, result)
     return _as_annotated(ctx, "the result", _annotation(ctx, function, "return"), result)
 
@@ -121,7 +126,9 @@ def call(ctx: Context, callee: SimtFunction, args: Sequence[Any]) -> Any:
             rule="simt-call-form",
         )
     if not ctx.simt:
-        raise InvalidOperation(f"only SIMT code can call the per-thread function `{name}`", rule="simt-call-form")
+        raise InvalidOperation(
+            f"only SIMT code can call the per-thread function `{name}`", rule="simt-call-form"
+        )
     return _inline(ctx, callee, args)
 
 

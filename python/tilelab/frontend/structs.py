@@ -127,7 +127,10 @@ class ListField(_Fields):
 
 def make_tuple(ctx: Context, /, *args: Any, **fields: Any) -> Record:
     if args or not fields:
-        raise InvalidArgument("pl.make_tuple takes one or more keyword arguments, and no others", rule="struct-arguments")
+        raise InvalidArgument(
+            "pl.make_tuple takes one or more keyword arguments, and no others",
+            rule="struct-arguments",
+        )
     require_small(ctx.emitter.budget, list(fields.values()))
     return Record(fields)
 
@@ -136,9 +139,13 @@ def _new(
     ctx: Context, kind: type[_Fields], count: Any, names: Any, fields: dict[str, Any]
 ) -> _Fields:
     if len(names) != 1 or not isinstance(names[0], str) or not names[0].isidentifier():
-        raise InvalidArgument('a struct needs one name, as in pl.struct("Task", row=0)', rule="struct-arguments")
+        raise InvalidArgument(
+            'a struct needs one name, as in pl.struct("Task", row=0)', rule="struct-arguments"
+        )
     if not fields:
-        raise InvalidArgument(f"struct {names[0]} needs at least one field", rule="struct-arguments")
+        raise InvalidArgument(
+            f"struct {names[0]} needs at least one field", rule="struct-arguments"
+        )
     arrays, lengths = {}, {}
     for name, initial in fields.items():
         items = initial if isinstance(initial, list | tuple) else [initial]

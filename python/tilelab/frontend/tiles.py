@@ -58,7 +58,9 @@ class TileValue(_Container):
         stops = [
             n if p.stop is None else p.stop for p, n in zip(parts, self.type.shape, strict=True)
         ]
-        return TileValue(ctx.emitter.compute("tile.slice", self, starts, stops), self.type, self.mutex_count)
+        return TileValue(
+            ctx.emitter.compute("tile.slice", self, starts, stops), self.type, self.mutex_count
+        )
 
 
 @dataclass(eq=False)
@@ -71,7 +73,9 @@ class GroupValue(Value):
         def member(*args: Any, **keywords: Any) -> TileValue:
             if args or keywords:
                 raise InvalidArgument(f"{name}() takes no arguments")
-            return TileValue(ctx.emitter.compute(f"group.{name}", self), self.type, self.mutex_count)
+            return TileValue(
+                ctx.emitter.compute(f"group.{name}", self), self.type, self.mutex_count
+            )
 
         return Method(member) if name in {"current", "next", "previous"} else NotImplemented
 
@@ -136,7 +140,9 @@ def tile_result(register: Register, arguments: dict[str, Any]) -> TileValue | Gr
     if not isinstance(source, TileValue | GroupValue):
         raise InvalidType(f"`tile` must be a tile or a tile group, not {describe(source)}")
     changes = {k: v for k in ("dtype", "shape", "layout") if (v := arguments.get(k)) is not None}
-    return type(source)(register, replace(source.type, valid_shape=None, **changes), source.mutex_count)
+    return type(source)(
+        register, replace(source.type, valid_shape=None, **changes), source.mutex_count
+    )
 
 
 def group_result(register: Register, arguments: dict[str, Any]) -> GroupValue:

@@ -38,7 +38,9 @@ def is_tiling_class(annotation: object) -> bool:
 def read_tiling_class(declared: type) -> TilingClass:
     fields = fields_of(declared)
     if not fields:
-        raise InvalidArgument(f"the tiling class {declared.__name__} needs at least one field", rule="tiling-fields")
+        raise InvalidArgument(
+            f"the tiling class {declared.__name__} needs at least one field", rule="tiling-fields"
+        )
     for name, count in Counter(_names_in_source(declared)).items():
         if count > 1:
             raise InvalidArgument(
@@ -69,10 +71,14 @@ def _field(declared: type, name: str, annotation: object) -> Field:
         length = int(match[2], 0)
     except ValueError:
         raise InvalidType(
-            f"the length of {subject} must be an integer literal, not `{match[2]}`", rule="tiling-field-type"
+            f"the length of {subject} must be an integer literal, not `{match[2]}`",
+            rule="tiling-field-type",
         ) from None
     if not 1 <= length <= MAX_ARRAY_LENGTH:
-        raise OutOfRange(f"{subject} has {length} items, but an array has 1 to {MAX_ARRAY_LENGTH}", rule="tiling-array-length")
+        raise OutOfRange(
+            f"{subject} has {length} items, but an array has 1 to {MAX_ARRAY_LENGTH}",
+            rule="tiling-array-length",
+        )
     return Field(name, match[1], length)
 
 

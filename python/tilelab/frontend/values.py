@@ -67,7 +67,9 @@ class RunTime:
 
 
 def not_assignable(owner: Any) -> InvalidOperation:
-    return InvalidOperation(f"a kernel cannot assign to a part of {describe(owner)}", rule="immutable-value")
+    return InvalidOperation(
+        f"a kernel cannot assign to a part of {describe(owner)}", rule="immutable-value"
+    )
 
 
 @dataclass(eq=False)

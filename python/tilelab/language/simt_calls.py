@@ -40,7 +40,13 @@ class SimtFunction:
 
     __iter__ = None  # The subscript does not make it a sequence.
 
-    def __init__(self, function: Callable[..., Any], max_threads: int | None, *, has_older_spelling: bool = False) -> None:
+    def __init__(
+        self,
+        function: Callable[..., Any],
+        max_threads: int | None,
+        *,
+        has_older_spelling: bool = False,
+    ) -> None:
         if not isinstance(function, FunctionType):
             raise InvalidType(f"a SIMT decorator takes a function, not {function!r}")
         if max_threads is not None:

@@ -42,7 +42,11 @@ def _check_annotation(ctx: Context, subject: str, node: ast.expr, value: Any) ->
 
 def check_signature(ctx: Context, tree: ast.FunctionDef) -> None:
     given = tree.args
-    if special := [*given.posonlyargs, *given.kwonlyargs, *filter(None, [given.vararg, given.kwarg])]:
+    if special := [
+        *given.posonlyargs,
+        *given.kwonlyargs,
+        *filter(None, [given.vararg, given.kwarg]),
+    ]:
         message = f"`{special[0].arg}` of `{tree.name}` is no plain parameter"
         ctx.emitter.breach("parameter-kinds", message)
 

@@ -52,11 +52,12 @@ def _compare_turns(ctx: Context, name: str, before: Any, after: Any, gap: Gap) -
     elif same_form(before, after):
         for pair in zip(members_of(before) or (), members_of(after) or (), strict=True):
             _compare_turns(ctx, name, pair[0], pair[1], gap)
-    elif is_scalar(before) or _memory_type(before) or members_of(before) is not None:
-        if _memory_type(before) is None or _memory_type(before) != _memory_type(after):
-            other = " of another type" if describe(before) == describe(after) else ""
-            message = f"`{name}` is {describe(before)} before the loop, and {describe(after)}"
-            ctx.emitter.breach("loop-variable-type", f"{message}{other} after a turn", gap)
+    elif _memory_type(before) is None and not is_scalar(before) and members_of(before) is None:
+        return  # PyPTO carries no such value through a loop.
+    elif _memory_type(before) is None or _memory_type(before) != _memory_type(after):
+        other = " of another type" if describe(before) == describe(after) else ""
+        message = f"`{name}` is {describe(before)} before the loop, and {describe(after)}"
+        ctx.emitter.breach("loop-variable-type", f"{message}{other} after a turn", gap)
 
 
 def check_unread_variables(ctx: Context, loop: Loop) -> None:
@@ -74,6 +75,7 @@ def check_conditional(ctx: Context, if_true: Any, if_false: Any) -> None:
         return
     if is_scalar(if_true) and is_scalar(if_false):
         ctx.emitter.expect("conditional-types", "the value", if_true, if_false)
-    elif isinstance(if_true, TileValue) and isinstance(if_false, TileValue):
-        if ctx.emitter.auto_mutex and bool(if_true.mutex_count) != bool(if_false.mutex_count):
+    elif ctx.emitter.auto_mutex and type(if_true) is type(if_false) is TileValue:
+        with_ids = [side for side in (if_true, if_false) if side.mutex_count]
+        if len(with_ids) == 1:
             ctx.emitter.breach("conditional-types", "only one side's tile has a mutex id")
