@@ -10,26 +10,25 @@ KEYS_AT = MASK_AT + ROWS * 32
 QUERIES_AT = KEYS_AT + COLS * 4
 HIDDEN = -1e30
 
-SCORES = pl.TileType(shape=[ROWS, COLS], dtype=pl.DT_FP32, valid_shape=[-1, -1])
-DISTANCES = pl.TileType(shape=[ROWS, COLS], dtype=pl.DT_INT32)
-MASK = pl.TileType(shape=[ROWS, 32], dtype=pl.DT_UINT8)
-KEYS = pl.TileType(shape=[1, COLS], dtype=pl.DT_INT32)
-QUERIES = pl.TileType(shape=[ROWS, 1], dtype=pl.DT_INT32, layout=pl.DN)
-QUERIES_AS_ROW = pl.TileType(shape=[1, ROWS], dtype=pl.DT_INT32)
-
 
 @pl.jit(auto_mutex=True)
 def causal_mask(
     scores: pl.Tensor[[pl.DYNAMIC, pl.DYNAMIC], pl.DT_FP32],
     out: pl.Tensor[[pl.DYNAMIC, pl.DYNAMIC], pl.DT_FP32],
 ) -> None:
-    tiles = pl.make_tile_group(type=SCORES, addrs=[0, TILE_BYTES], mutex_ids=[0, 1])
-    spare = pl.make_tile_group(type=SCORES, addrs=2 * TILE_BYTES, mutex_ids=[2]).next()
-    ahead = pl.make_tile_group(type=DISTANCES, addrs=3 * TILE_BYTES, mutex_ids=[3]).next()
-    visible = pl.make_tile_group(type=MASK, addrs=MASK_AT, mutex_ids=[4]).next()
-    keys = pl.make_tile_group(type=KEYS, addrs=KEYS_AT, mutex_ids=[5]).next()
-    queries = pl.make_tile_group(type=QUERIES, addrs=QUERIES_AT, mutex_ids=[6]).next()
-    as_row = pl.make_tile_group(type=QUERIES_AS_ROW, addrs=QUERIES_AT, mutex_ids=[6]).next()
+    scores_type = pl.TileType(shape=[ROWS, COLS], dtype=pl.DT_FP32, valid_shape=[-1, -1])
+    distances_type = pl.TileType(shape=[ROWS, COLS], dtype=pl.DT_INT32)
+    mask_type = pl.TileType(shape=[ROWS, 32], dtype=pl.DT_UINT8)
+    keys_type = pl.TileType(shape=[1, COLS], dtype=pl.DT_INT32)
+    queries_type = pl.TileType(shape=[ROWS, 1], dtype=pl.DT_INT32, layout=pl.DN)
+    queries_as_row_type = pl.TileType(shape=[1, ROWS], dtype=pl.DT_INT32)
+    tiles = pl.make_tile_group(type=scores_type, addrs=[0, TILE_BYTES], mutex_ids=[0, 1])
+    spare = pl.make_tile_group(type=scores_type, addrs=2 * TILE_BYTES, mutex_ids=[2]).next()
+    ahead = pl.make_tile_group(type=distances_type, addrs=3 * TILE_BYTES, mutex_ids=[3]).next()
+    visible = pl.make_tile_group(type=mask_type, addrs=MASK_AT, mutex_ids=[4]).next()
+    keys = pl.make_tile_group(type=keys_type, addrs=KEYS_AT, mutex_ids=[5]).next()
+    queries = pl.make_tile_group(type=queries_type, addrs=QUERIES_AT, mutex_ids=[6]).next()
+    as_row = pl.make_tile_group(type=queries_as_row_type, addrs=QUERIES_AT, mutex_ids=[6]).next()
     with pl.section_vector():
         # ahead[r, c] = c - r serves every tile: only the bound depends on where the tile lies.
         pl.fill_index(keys, 0)

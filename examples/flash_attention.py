@@ -20,28 +20,27 @@ SCORES_READY, WEIGHTS_READY, PRODUCT_READY = 0, 1, 2
 KIB = 1024
 FP16, FP32, Space, Pipe = pl.DT_FP16, pl.DT_FP32, pl.MemorySpace, pl.PipeType
 SPLIT_ROWS = pl.AccToVecMode.DualModeSplitM
-Heads = pl.Tensor[[pl.DYNAMIC, pl.DYNAMIC, DIM], FP16]
 
 
-def buffers(count: int, shape: Any, dtype: Any, space: Any, kib: int, layout: Any = None) -> Any:
+def buffers(count, shape, dtype, space, kib, layout):
     kind = pl.TileType(shape=shape, dtype=dtype, target_memory=space, layout=layout, compact=1)
     return pl.make_tile_group(type=kind, addrs=kib * KIB, depth=count, mutex_ids="auto")
 
 
-def take(group: Any, rows: int, cols: int) -> Any:
+def take(group, rows, cols):
     tile = group.next()
     pl.set_validshape(tile, [rows, cols])
     return tile
 
 
-def as_column(row: Any) -> Any:
+def as_column(row):
     """Arithmetic wants a value per query as a row; reductions and broadcasts want a column."""
     column = pl.reinterpret(row, shape=[HALF, 1], layout=pl.DN)
     pl.set_validshape(column, [row.valid_shape[1], 1])
     return column
 
 
-def multiply(q: Any, k: Any, v: Any, head: int, top: int, shared: Any, own: Any) -> None:
+def multiply(q, k, v, head, top, shared, own):
     """The cube's work on one tile of queries."""
     rows, keys = pl.min(TILE, q.shape[1] - top), k.shape[1]
     queries = take(own.queries, rows, DIM)
@@ -68,9 +67,9 @@ def multiply(q: Any, k: Any, v: Any, head: int, top: int, shared: Any, own: Any)
             pl.system.set_cross_core(pipe=Pipe.FIX, event_id=PRODUCT_READY)
 
 
-def weigh(scores: Any, peak: Any, total: Any, decay: Any, own: Any) -> Any:
+def weigh(scores, peak, total, decay, own):
     """Update each query's peak and total, set what earlier sums decay by, and give the weights."""
-    rows, cols = scores.valid_shape
+    rows, cols = scores.valid_shape[0], scores.valid_shape[1]
     spare, latest = own.spare.next(), take(own.latest, 1, rows)
     pl.mul(scores, scores, DIM**-0.5)
     pl.maximum(as_column(latest), scores, spare, dim=0)
@@ -89,7 +88,7 @@ def weigh(scores: Any, peak: Any, total: Any, decay: Any, own: Any) -> Any:
     return fractals
 
 
-def normalise(out: Any, keys: int, head: int, top: int, shared: Any, own: Any) -> None:
+def normalise(out, keys, head, top, shared, own):
     """A vector core's work on its half of one tile of queries."""
     both = pl.min(TILE, out.shape[1] - top)
     # The split rounds an odd number of rows up. The second core never stores the added one.
@@ -121,35 +120,40 @@ def normalise(out: Any, keys: int, head: int, top: int, shared: Any, own: Any) -
 
 
 @pl.jit(auto_mutex=True)
-def flash_attention(q: Heads, k: Heads, v: Heads, out: Heads) -> None:
+def flash_attention(
+    q: pl.Tensor[[pl.DYNAMIC, pl.DYNAMIC, DIM], FP16],
+    k: pl.Tensor[[pl.DYNAMIC, pl.DYNAMIC, DIM], FP16],
+    v: pl.Tensor[[pl.DYNAMIC, pl.DYNAMIC, DIM], FP16],
+    out: pl.Tensor[[pl.DYNAMIC, pl.DYNAMIC, DIM], FP16],
+) -> None:
     shared = pl.make_tuple(
-        scores=buffers(2, [HALF, TILE], FP32, Space.Vec, 0),
-        weights=buffers(2, [TILE, TILE], FP16, Space.Mat, 0),
-        products=buffers(2, [HALF, DIM], FP32, Space.Vec, 64),
+        scores=buffers(2, [HALF, TILE], FP32, Space.Vec, 0, pl.ND),
+        weights=buffers(2, [TILE, TILE], FP16, Space.Mat, 0, pl.NZ),
+        products=buffers(2, [HALF, DIM], FP32, Space.Vec, 64, pl.ND),
     )
     per_head = pl.ceildiv(q.shape[1], TILE)
     block = pl.get_block_idx() // pl.get_subblock_num()
     with pl.section_cube():
         own = pl.make_tuple(
-            queries=buffers(2, [TILE, DIM], FP16, Space.Mat, 64),
-            keys=buffers(2, [TILE, DIM], FP16, Space.Mat, 96),
-            values=buffers(2, [TILE, DIM], FP16, Space.Mat, 128),
-            left=buffers(2, [TILE, TILE], FP16, Space.Left, 0),
-            right=buffers(2, [TILE, TILE], FP16, Space.Right, 0),
-            sums=buffers(2, [TILE, TILE], FP32, Space.Acc, 0),
+            queries=buffers(2, [TILE, DIM], FP16, Space.Mat, 64, pl.NZ),
+            keys=buffers(2, [TILE, DIM], FP16, Space.Mat, 96, pl.NZ),
+            values=buffers(2, [TILE, DIM], FP16, Space.Mat, 128, pl.NZ),
+            left=buffers(2, [TILE, TILE], FP16, Space.Left, 0, pl.NZ),
+            right=buffers(2, [TILE, TILE], FP16, Space.Right, 0, pl.ZN),
+            sums=buffers(2, [TILE, TILE], FP32, Space.Acc, 0, pl.NZ),
         )
         for job in pl.range(block, q.shape[0] * per_head, pl.get_block_num()):
             multiply(q, k, v, job // per_head, job % per_head * TILE, shared, own)
     with pl.section_vector():
         own = pl.make_tuple(
-            result=buffers(1, [HALF, DIM], FP32, Space.Vec, 96),
-            spare=buffers(1, [HALF, TILE], FP32, Space.Vec, 112),
-            narrow=buffers(1, [HALF, TILE], FP16, Space.Vec, 144),
+            result=buffers(1, [HALF, DIM], FP32, Space.Vec, 96, pl.ND),
+            spare=buffers(1, [HALF, TILE], FP32, Space.Vec, 112, pl.ND),
+            narrow=buffers(1, [HALF, TILE], FP16, Space.Vec, 144, pl.ND),
             fractals=buffers(2, [HALF, TILE], FP16, Space.Vec, 160, pl.NZ),
-            peak=buffers(1, [1, HALF], FP32, Space.Vec, 192),
-            total=buffers(1, [1, HALF], FP32, Space.Vec, 193),
-            latest=buffers(1, [1, HALF], FP32, Space.Vec, 194),
-            decays=buffers(2, [1, HALF], FP32, Space.Vec, 195),
+            peak=buffers(1, [1, HALF], FP32, Space.Vec, 192, pl.ND),
+            total=buffers(1, [1, HALF], FP32, Space.Vec, 193, pl.ND),
+            latest=buffers(1, [1, HALF], FP32, Space.Vec, 194, pl.ND),
+            decays=buffers(2, [1, HALF], FP32, Space.Vec, 195, pl.ND),
         )
         for job in pl.range(block, q.shape[0] * per_head, pl.get_block_num()):
             normalise(out, k.shape[1], job // per_head, job % per_head * TILE, shared, own)

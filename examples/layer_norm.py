@@ -10,11 +10,6 @@ TILE_BYTES = TILE_ROWS * ROW_BYTES
 PARAMETERS_AT = 4 * TILE_BYTES
 STATISTIC_AT = PARAMETERS_AT + 2 * ROW_BYTES
 
-BAND = pl.TileType(shape=[TILE_ROWS, TILE_COLS], dtype=pl.DT_FP32, valid_shape=[-1, -1])
-PARAMETER = pl.TileType(shape=[1, TILE_COLS], dtype=pl.DT_FP32, valid_shape=[1, FEATURES])
-COLUMN = pl.TileType(shape=[TILE_ROWS, 1], dtype=pl.DT_FP32, layout=pl.DN, valid_shape=[-1, -1])
-COLUMN_AS_ROW = pl.TileType(shape=[1, TILE_ROWS], dtype=pl.DT_FP32, valid_shape=[-1, -1])
-
 
 @pl.jit(auto_mutex=True)
 def layer_norm(
@@ -23,14 +18,22 @@ def layer_norm(
     bias: pl.Tensor[[1, FEATURES], pl.DT_FP32],
     out: pl.Tensor[[pl.DYNAMIC, FEATURES], pl.DT_FP32],
 ) -> None:
-    bands = pl.make_tile_group(type=BAND, addrs=[0, TILE_BYTES], mutex_ids=[0, 1])
-    work = pl.make_tile_group(type=BAND, addrs=[2 * TILE_BYTES, 3 * TILE_BYTES], mutex_ids=[2, 3])
+    band_type = pl.TileType(shape=[TILE_ROWS, TILE_COLS], dtype=pl.DT_FP32, valid_shape=[-1, -1])
+    parameter_type = pl.TileType(shape=[1, TILE_COLS], dtype=pl.DT_FP32, valid_shape=[1, FEATURES])
+    column_type = pl.TileType(
+        shape=[TILE_ROWS, 1], dtype=pl.DT_FP32, layout=pl.DN, valid_shape=[-1, -1]
+    )
+    column_as_row_type = pl.TileType(shape=[1, TILE_ROWS], dtype=pl.DT_FP32, valid_shape=[-1, -1])
+    bands = pl.make_tile_group(type=band_type, addrs=[0, TILE_BYTES], mutex_ids=[0, 1])
+    work = pl.make_tile_group(
+        type=band_type, addrs=[2 * TILE_BYTES, 3 * TILE_BYTES], mutex_ids=[2, 3]
+    )
     parameters = pl.make_tile_group(
-        type=PARAMETER, addrs=[PARAMETERS_AT, PARAMETERS_AT + ROW_BYTES], mutex_ids=[4, 5]
+        type=parameter_type, addrs=[PARAMETERS_AT, PARAMETERS_AT + ROW_BYTES], mutex_ids=[4, 5]
     )
     # Reductions write a column, but elementwise ops need rows: two views share bytes and a mutex.
-    columns = pl.make_tile_group(type=COLUMN, addrs=STATISTIC_AT, mutex_ids=[6])
-    columns_as_rows = pl.make_tile_group(type=COLUMN_AS_ROW, addrs=STATISTIC_AT, mutex_ids=[6])
+    columns = pl.make_tile_group(type=column_type, addrs=STATISTIC_AT, mutex_ids=[6])
+    columns_as_rows = pl.make_tile_group(type=column_as_row_type, addrs=STATISTIC_AT, mutex_ids=[6])
     with pl.section_vector():
         scale = parameters.next()
         shift = parameters.next()

@@ -10,15 +10,11 @@ TILE = 128
 TILE_BYTES = TILE * TILE * 2
 
 
-def square(dtype: object, space: object) -> object:
+def square(dtype, space):
     # With compact=1, moves and stores lay out a tail as the product expects it.
-    return pl.TileType([TILE, TILE], dtype, space, valid_shape=[-1, -1], compact=1)
-
-
-STAGED = square(pl.DT_FP16, pl.MemorySpace.Mat)
-LEFT = square(pl.DT_FP16, pl.MemorySpace.Left)
-RIGHT = square(pl.DT_FP16, pl.MemorySpace.Right)
-SUMS = square(pl.DT_FP32, pl.MemorySpace.Acc)
+    return pl.TileType(
+        shape=[TILE, TILE], dtype=dtype, target_memory=space, valid_shape=[-1, -1], compact=1
+    )
 
 
 @pl.jit(auto_mutex=True)
@@ -27,12 +23,16 @@ def matmul(
     b: pl.Tensor[[pl.DYNAMIC, pl.DYNAMIC], pl.DT_FP16],
     out: pl.Tensor[[pl.DYNAMIC, pl.DYNAMIC], pl.DT_FP32],
 ) -> None:
+    staged_type = square(pl.DT_FP16, pl.MemorySpace.Mat)
+    left_type = square(pl.DT_FP16, pl.MemorySpace.Left)
+    right_type = square(pl.DT_FP16, pl.MemorySpace.Right)
+    sums_type = square(pl.DT_FP32, pl.MemorySpace.Acc)
     # Two of each buffer, so that the device can fill one while it uses the other.
-    staged_a = pl.make_tile_group(type=STAGED, addrs=0, mutex_ids=[0, 1])
-    staged_b = pl.make_tile_group(type=STAGED, addrs=2 * TILE_BYTES, mutex_ids=[2, 3])
-    lefts = pl.make_tile_group(type=LEFT, addrs=0, mutex_ids=[4, 5])
-    rights = pl.make_tile_group(type=RIGHT, addrs=0, mutex_ids=[6, 7])
-    accumulators = pl.make_tile_group(type=SUMS, addrs=0, mutex_ids=[8, 9])
+    staged_a = pl.make_tile_group(type=staged_type, addrs=0, mutex_ids=[0, 1])
+    staged_b = pl.make_tile_group(type=staged_type, addrs=2 * TILE_BYTES, mutex_ids=[2, 3])
+    lefts = pl.make_tile_group(type=left_type, addrs=0, mutex_ids=[4, 5])
+    rights = pl.make_tile_group(type=right_type, addrs=0, mutex_ids=[6, 7])
+    accumulators = pl.make_tile_group(type=sums_type, addrs=0, mutex_ids=[8, 9])
     with pl.section_cube():
         first = pl.get_block_idx() * TILE
         for row in pl.range(first, a.shape[0], pl.get_block_num() * TILE):

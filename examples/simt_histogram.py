@@ -32,7 +32,7 @@ def count_row(totals, counts, values):
 def histogram(
     values: pl.Tensor[[CORES, PER_CORE], pl.DT_UINT8], totals: pl.Tensor[[BINS], pl.DT_INT32]
 ) -> None:
-    counts = pl.make_tile(pl.TileType([1, BINS], pl.DT_INT32), addr=0)
+    counts = pl.make_tile(pl.TileType(shape=[1, BINS], dtype=pl.DT_INT32), addr=0)
     with pl.section_vector():
         count_row[THREADS](totals, counts, values)
 

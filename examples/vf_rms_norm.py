@@ -7,11 +7,12 @@ from pypto_pro.language import Vf as vf
 FEATURES, EPSILON = 200, 1e-6
 TILE_ROWS, TILE_COLS = 16, 256
 TILE_BYTES = TILE_ROWS * TILE_COLS * 4
+SHARE = 1 / FEATURES  # A vector function cannot divide scalars.
 LANES = 64  # Of fp32 in a register.
 
 
 @pl.vector_function
-def normalise(values: pl.Tile, weights: pl.Tile, rows: int) -> None:
+def normalise(values, weights, rows):
     every = vf.create_mask(dtype=pl.DT_FP32)
     for row in pl.range(rows):
         squares = vf.full(0.0, dtype=pl.DT_FP32)
@@ -19,13 +20,19 @@ def normalise(values: pl.Tile, weights: pl.Tile, rows: int) -> None:
             valid = vf.update_mask(FEATURES - col, dtype=pl.DT_FP32)
             x = vf.load_align(values, row * TILE_COLS + col)
             # Only the product is masked: a masked sum would clear the lanes beyond the row's end.
-            squares = vf.add(squares, vf.mul(x, x, valid), every)
-        total = vf.full(vf.reduce_sum(squares, every), every)  # From lane 0 to all lanes.
-        rms = vf.sqrt(vf.adds(vf.muls(total, 1 / FEATURES, every), EPSILON, every), every)
+            square = vf.mul(x, x, valid)
+            squares = vf.add(squares, square, every)
+        total = vf.reduce_sum(squares, every)
+        total = vf.full(total, every)  # From lane 0 to all lanes.
+        mean = vf.muls(total, SHARE, every)
+        mean = vf.adds(mean, EPSILON, every)
+        rms = vf.sqrt(mean, every)
         for col in pl.range(0, FEATURES, LANES):
             valid = vf.update_mask(FEATURES - col, dtype=pl.DT_FP32)
             x = vf.load_align(values, row * TILE_COLS + col)
-            y = vf.mul(vf.div(x, rms, valid), vf.load_align(weights, col), valid)
+            weight = vf.load_align(weights, col)
+            y = vf.div(x, rms, valid)
+            y = vf.mul(y, weight, valid)
             vf.store_align(values + (row * TILE_COLS + col), y, valid)
 
 

@@ -40,6 +40,11 @@ CASES = {
         step = 2
         fixed = pl.const(<<-2|step>>, pl.DT_INT32)
     """,
+    "make-tile-size-none": """
+        n=INT64
+        kind = pl.TileType(shape=[8, 64], dtype=pl.DT_FP32)
+        a = pl.make_tile(kind, addr=0, size=<<2048|None>>)
+    """,
     "constexpr-removed": """
         n=INT64
         if <<2 > 1|pl.constexpr(2 > 1)>>:

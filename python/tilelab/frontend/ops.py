@@ -47,6 +47,8 @@ def _can_fold(op: Op, function: Callable[..., Any], args: list[Any]) -> bool:
 
 def call_op(ctx: Context, function: Callable[..., Any], /, *args: Any, **keywords: Any) -> Any:
     op = OPS[function]
+    if op.name == "make_tile" and ctx.api == "2026-08":
+        args = tiles.override_type(args, keywords)
     if not keywords and _can_fold(op, function, list(args)):
         numbers = [as_number(arg) for arg in args]
         folded = _FOLDS[op.name](*numbers)

@@ -126,6 +126,14 @@ def declare_type(ctx: Context, *args: Any, **keywords: Any) -> pl.TileType:
     return tile_type
 
 
+def override_type(args: tuple[Any, ...], keywords: dict[str, Any]) -> tuple[Any, ...]:
+    """The older make_tile takes a TileType's fields too. This moves them from `keywords`."""
+    if not args or not isinstance(args[0], pl.TileType):
+        return args
+    fields = {name: keywords.pop(name) for name in vars(args[0]) if name in keywords}
+    return (replace(args[0], **fields), *args[1:]) if fields else args
+
+
 def _declared_type(arguments: dict[str, Any], operand: str) -> pl.TileType:
     tile_type = arguments.get(operand)
     if not isinstance(tile_type, pl.TileType):

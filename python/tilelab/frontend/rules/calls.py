@@ -158,8 +158,10 @@ def check_written_out(ctx: Context, node: ast.Call) -> None:
 
 
 def _check_keywords(ctx: Context, name: str, node: ast.Call) -> None:
-    for keyword in (keyword.arg for keyword in node.keywords):
-        rule = None
+    for given in node.keywords:
+        keyword, rule = given.arg, None
+        if (name, keyword) == ("make_tile", "size") and ast.unparse(given.value) == "None":
+            ctx.emitter.breach("make-tile-size-none", "`size` is None")
         if keyword in _POSITIONAL_OPERANDS.get(name, ()):
             rule = "operand-by-position"
         elif keyword in _VF_OPERANDS and name.startswith("vf."):
