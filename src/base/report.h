@@ -31,6 +31,7 @@
 #define TL_UNASSIGNED_SCALAR "unassigned-scalar"
 #define TL_ZERO_DIVISOR "zero-divisor"
 #define TL_SUSPICIOUS "suspicious"
+#define TL_OPERAND_OVERLAP "operand-overlap"
 #define TL_ARGUMENT_ORDER "argument-order"
 #define TL_UNWRITTEN "unwritten"
 #define TL_MASK_AS_NUMBER "mask-as-number"

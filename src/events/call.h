@@ -16,6 +16,7 @@ typedef struct tl_call {
     /* An op whose outputs have separate inputs runs in parts: `locate` asks for each next one. */
     uint8_t part;
     bool has_next_part;
+    bool has_finding; /* Before the launch: `shape` has met a fault that only a run reports. */
     /* A tile's view starts as its valid region, and a TL_TYPED scalar's is one element. */
     tl_view arg[TL_MAX_OPERANDS];
     const tl_tile *tile[TL_MAX_OPERANDS]; /* Of the tiles that are read or written. */

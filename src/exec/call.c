@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/red_zones.h"
+#include "exec/overlap.h"
 
 _Static_assert((int)TL_SCRATCH_SLOTS > (int)TL_MAX_OPERANDS, "one for each operand and the op");
 
@@ -19,6 +20,7 @@ typedef struct tl_call_plan {
     operand_list tiles;   /* and both. */
     operand_list scalars; /* The TL_TYPED ones. */
     operand_list windows;
+    tl_overlap_plan overlaps;
     bool may_overlap; /* A tile that is written may share bytes with one that is read. */
     bool settled;     /* The views' shapes are known, and they are in bounds in every slot. */
     uint32_t first_byte[TL_MAX_OPERANDS]; /* Of the tiles, as their types say. */
@@ -34,6 +36,27 @@ bool tl_call_fail(const tl_call *call, const char *code, const char *format, ...
     tl_vfail(call->report, tl_origin_on(call->core, call->instr), code, format, args);
     va_end(args);
     return false;
+}
+
+void tl_call_find(tl_call *call, const char *code, const char *format, ...)
+{
+    call->has_finding = true;
+    if (call->core == NULL)
+        return;
+    va_list args;
+    va_start(args, format);
+    tl_vfind(call->report, tl_origin_on(call->core, call->instr), code, format, args);
+    va_end(args);
+}
+
+void tl_find_valid_shapes(tl_call *call, int a, int b, const char *demand)
+{
+    const tl_view *x = &call->tile[a]->view, *y = &call->tile[b]->view;
+    tl_call_find(call, TL_VALID_SHAPE,
+                 "the valid shape of `%s` is [%u, %u] and that of `%s` is [%u, %u], but %s" TL_HINT
+                 "call pl.set_validshape on both",
+                 tl_name_of(call->instr, a), x->rows, x->cols, tl_name_of(call->instr, b), y->rows,
+                 y->cols, demand);
 }
 
 bool tl_fail_valid_shapes(const tl_call *call, int a, int b)
@@ -173,6 +196,8 @@ static bool is_clobbered(const tl_call *call, const tl_call_plan *plan, const tl
 /* An input under an output is read from a copy, or the result would depend on the vector width. */
 static bool separate_inputs(tl_call *call, const tl_call_plan *plan)
 {
+    if (plan->overlaps.count > 0)
+        tl_find_overlaps(call, plan->overlaps);
     for (int k = 0; k < plan->inputs.count; k++) {
         int i = plan->inputs.at[k];
         tl_view *in = &call->arg[i];
@@ -350,7 +375,7 @@ static bool settle_shapes(const tl_verifier *v, tl_call_plan *plan)
     if (plan->family->shape != NULL && !plan->family->shape(&call))
         return false;
 
-    plan->settled = plan->family->locate == NULL;
+    plan->settled = plan->family->locate == NULL && !call.has_finding;
     for (int k = 0; k < plan->tiles.count; k++) {
         const tl_view *view = &call.arg[plan->tiles.at[k]];
         plan->settled &= !tl_view_is_empty(view) && view->data == &somewhere &&
@@ -388,7 +413,8 @@ bool tl_prepare_call(tl_verifier *v)
     }
     if (!settle_shapes(v, plan))
         return false;
-    plan->may_overlap = may_overlap(instr, plan);
+    plan->overlaps = tl_plan_overlaps(&v->program->arena, instr);
+    plan->may_overlap = plan->overlaps.count > 0 || may_overlap(instr, plan);
     instr->call_plan = plan;
     if (plan->family->runs_in_parts)
         instr->storage_size = sizeof(tl_parts);

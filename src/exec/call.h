@@ -21,6 +21,11 @@ static inline bool tl_call_block_pipe(const tl_call *call, const tl_edge *wait)
 /* Reports an error and returns false. */
 bool tl_call_fail(const tl_call *call, const char *code, const char *format, ...) TL_PRINTF(3);
 
+/* For `shape`: reports a finding. Before the launch it only makes `shape` run again in it. */
+void tl_call_find(tl_call *call, const char *code, const char *format, ...) TL_PRINTF(3);
+/* The same for two tiles whose valid shapes fail the `demand`, as in "they must be the same". */
+void tl_find_valid_shapes(tl_call *call, int a, int b, const char *demand);
+
 /* For `locate`: makes `window` the view of a tensor or pointer operand. Elements outside the
  * argument read as poison and are not written; the op reports that, in its own terms. */
 bool tl_call_open_window(tl_call *call, int operand, const tl_window *window);

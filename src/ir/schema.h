@@ -189,6 +189,9 @@ typedef struct tl_family {
     bool (*locate)(struct tl_call *call);
     /* Computes on the views, which are in bounds. */
     void (*run)(struct tl_call *call);
+    /* An output may share bytes with an input only where a lanewise op has each element in one
+     * place. With this, an FP16 output may also start where an FP32 input does. */
+    bool narrows_in_place;
     bool runs_when_empty; /* Otherwise `run` is skipped when a view has no elements. */
     bool runs_in_parts;   /* `locate` and `run` repeat, for more axes than a view has: tl_parts. */
 

@@ -20,8 +20,12 @@
     GROUP(product, "Matrix products")                                                              \
     GROUP(accumulator, "Out of the accumulator")                                                   \
     GROUP(convolution, "gemm and convolution")                                                     \
-    /* Vector tile ops and scalars. */                                                             \
     GROUP(elementwise, "Elementwise arithmetic")                                                   \
+    GROUP(tile_cast, "Casts and quantisation of tiles")                                            \
+    GROUP(reduction, "Reductions and sorting")                                                     \
+    GROUP(rearrangement, "Fills and rearrangements")                                               \
+    GROUP(scalar_call, "Scalar calls")                                                             \
+    GROUP(debug_call, "Debug output")                                                              \
     /* Vector functions. */                                                                        \
     GROUP(simt, "SIMT")                                                                            \
     GROUP(sync, "Synchronisation")                                                                 \

@@ -9,6 +9,7 @@ from types import SimpleNamespace
 import ml_dtypes
 import numpy as np
 import pypto_pro.language as pl
+import pytest
 
 BF16 = ml_dtypes.bfloat16
 PL_DTYPES = {
@@ -47,6 +48,11 @@ def define(source, **names):
     namespace = {"pl": pl, "__name__": "kernels", **names}
     exec(compile(source, file, "exec"), namespace)
     return namespace["kernel"]
+
+
+def despite(*codes):
+    """Marks a test of what a kernel computes although it has findings of these codes."""
+    return pytest.mark.filterwarnings(*(rf"ignore:.*warning\[{code}\]" for code in codes))
 
 
 @dataclass

@@ -16,6 +16,7 @@ from tilelab.frontend import (
     constants,
     control,
     operators,
+    scalar_calls,
     simt,
     simt_groups,
     structs,
@@ -137,6 +138,7 @@ def _call_function(
     if op := OPS.get(function):
         if op.name.startswith("vf."):
             return vector_functions.call_op(ctx, op, ctx.targets.get(node), args, keywords)
+        scalar_calls.judge(ctx, node, function, args)
         return call_op(ctx, function, *args, **keywords)
     if isinstance(function, FunctionType) and not _is_library(function):
         return call_helper(ctx, function, args, keywords)

@@ -27,15 +27,19 @@ static bool verify_assert(tl_verifier *v)
     tl_dtype dtype = tl_type_of(v->instr, CONDITION)->dtype;
     v->program->serial = true;
     if (dtype != TL_BOOL)
-        return tl_refuse(v, TL_INVALID_TYPE,
-                         "the condition is %s, but must be DT_BOOL" TL_HINT "compare it with 0",
-                         tl_dtype_name(dtype));
+        return tl_refuse_by(v, "assert-condition",
+                            "the condition is %s, but must be DT_BOOL" TL_HINT "compare it with 0",
+                            tl_dtype_name(dtype));
     return !tl_given(v->instr, MESSAGE) || tl_verify_format(v, MESSAGE);
 }
 
 static tl_status exec_assert(tl_core *core, const tl_step *step)
 {
     const tl_instr *instr = step->instr;
+    if (!tl_given(instr, MESSAGE) && instr->arg[MESSAGE_VALUES].count > 0)
+        tl_find(core, instr, TL_IGNORED_ARGUMENT,
+                "pl.pto_assert prints no values without a format" TL_HINT
+                "pass one before them, as in \"n is %%d\"");
     if (tl_number_at(core, step, CONDITION).u != 0)
         return TL_GO_ON;
     bool quotes = tl_operand_of(instr, CONDITION_TEXT)->name != NULL;

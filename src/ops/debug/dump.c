@@ -16,7 +16,7 @@ static bool check_window(const tl_verifier *v, uint32_t rank)
 {
     const tl_instr *instr = v->instr;
     if (tl_given(instr, OFFSETS) != tl_given(instr, SHAPES))
-        return tl_refuse(v, TL_INVALID_ARGUMENT, "`offsets` and `shapes` must be given together");
+        return tl_refuse_by(v, "dump-window-pair", "`offsets` and `shapes` must be given together");
     if (!tl_given(instr, OFFSETS))
         return true;
     if (!tl_require_items(v, OFFSETS, rank) || !tl_require_items(v, SHAPES, rank))

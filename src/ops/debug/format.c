@@ -71,10 +71,10 @@ static bool check_conversion(const tl_verifier *v, const char *percent, const co
 {
     int length = (int)(c->end - percent);
     if (c->letter != 'p' && dtypes_for(c->letter) == 0)
-        return tl_refuse(v, TL_INVALID_ARGUMENT,
-                         "the format cannot contain `%.*s`" TL_HINT
-                         "it takes %%d, %%i, %%u, %%x, %%f and %%p, with no length modifier",
-                         length, percent);
+        return tl_refuse_by(v, "format-conversion",
+                            "the format cannot contain `%.*s`" TL_HINT
+                            "it takes %%d, %%i, %%u, %%x, %%f and %%p, with no length modifier",
+                            length, percent);
     return (c->width <= MAX_FIELD && c->precision <= MAX_FIELD) ||
            tl_refuse(v, TL_OUT_OF_RANGE, "the width or precision of `%.*s` is above %d", length,
                      percent, MAX_FIELD);
@@ -88,10 +88,10 @@ static bool check_argument(const tl_verifier *v, char letter, const tl_value *ar
                  tl_dtype_in(tl_declared_dtype(args->items[i].reg), dtypes_for(letter));
     if (is_pointer ? letter == 'p' : suits)
         return true;
-    return tl_refuse(v, TL_INVALID_TYPE, "%%%c takes %s, but value %u is %s" TL_HINT "%s", letter,
-                     letter == 'p' ? "a pointer" : tl_dtypes_phrase(dtypes_for(letter)).text, i + 1,
-                     is_pointer ? "a pointer" : tl_dtype_name(type->dtype),
-                     is_pointer || letter == 'p' ? "" : "convert it with pl.astype");
+    return tl_refuse_by(v, "format-dtype", "%%%c takes %s, but value %u is %s" TL_HINT "%s", letter,
+                        letter == 'p' ? "a pointer" : tl_dtypes_phrase(dtypes_for(letter)).text,
+                        i + 1, is_pointer ? "a pointer" : tl_dtype_name(type->dtype),
+                        is_pointer || letter == 'p' ? "" : "convert it with pl.astype");
 }
 
 bool tl_verify_format(const tl_verifier *v, int format)
@@ -107,8 +107,8 @@ bool tl_verify_format(const tl_verifier *v, int format)
         at = c.end;
     }
     return count == args->count ||
-           tl_refuse(v, TL_INVALID_ARGUMENT, "the format takes %u value%s, not %u", count,
-                     count == 1 ? "" : "s", args->count);
+           tl_refuse_by(v, "format-count", "the format takes %u value%s, not %u", count,
+                        count == 1 ? "" : "s", args->count);
 }
 
 static void add_field(tl_text *text, const conversion *c, const char *prefix, const char *body)

@@ -298,7 +298,7 @@ static bool verify_binary(tl_verifier *v)
     tl_dtype lhs = tl_declared_dtype(instr->arg[LHS].reg), rhs = tl_declared_dtype(divisor);
     if (op >= FLOORDIV && op <= CEILDIV) {
         if (divisor->constant && divisor->value.u == 0)
-            return tl_refuse(v, TL_INVALID_VAL, "division by zero");
+            return tl_refuse_by(v, "scalar-zero-divisor", "division by zero");
         *(tl_defaults *)tl_plan(v, sizeof(tl_defaults)) = tl_release_defaults(v->program->api);
     }
 
@@ -348,8 +348,8 @@ static bool verify_unary(tl_verifier *v)
     }
     instr->dtype = op == ABS && dtype == TL_BOOL ? TL_INT64 : dtype;
     if (op == ABS && !tl_dtype_in(instr->dtype, instr->op->dtypes))
-        return tl_refuse(v, TL_INVALID_TYPE, "`x` must be %s, not %s",
-                         tl_dtypes_phrase(instr->op->dtypes).text, tl_dtype_name(dtype));
+        return tl_refuse_by(v, "scalar-abs-dtype", "`x` must be %s, not %s",
+                            tl_dtypes_phrase(instr->op->dtypes).text, tl_dtype_name(dtype));
     if (op == NOT || op == TRUTH)
         instr->dtype = TL_BOOL;
     return tl_yield_scalar(v, instr->dtype);
@@ -385,8 +385,8 @@ static bool verify_astype(tl_verifier *v)
     tl_dtype dtype = (tl_dtype)v->instr->arg[DTYPE].constant;
     /* Callers match the order of these words. */
     if (!tl_dtype_in(dtype, TL_SCALAR_DTYPES))
-        return tl_refuse(
-            v, TL_NOT_SUPPORTED,
+        return tl_refuse_by(
+            v, "astype-dtype",
             "pl.astype() cannot give the destination dtype %s, which is storage-only" TL_HINT
             "a scalar is %s; pl.cast converts a tile",
             tl_dtype_name(dtype), tl_dtypes_phrase(TL_SCALAR_DTYPES).text);

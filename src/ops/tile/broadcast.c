@@ -41,6 +41,10 @@ static bool shape_broadcast(tl_call *call)
             call, TL_INVALID_FORMAT, "`%s` has layout %s, but one value for each %s",
             tl_name_of(call->instr, VALUES), tl_layout_names[tile->type->layout],
             per_row ? "row needs layout=pl.DN" : "column needs a row-major (ND) tile");
+    if (per_row ? values->rows != out->rows : values->cols != out->cols)
+        tl_find_valid_shapes(call, OUT, VALUES,
+                             per_row ? "they must have equally many rows"
+                                     : "they must have equally many columns");
     values->rows = out->rows;
     values->cols = out->cols;
     if (per_row)

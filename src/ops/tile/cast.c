@@ -50,10 +50,10 @@ static bool refuse_pair(const tl_verifier *v, tl_dtype from, tl_dtype to)
     } else if (listed == 0) {
         hint = "";
     }
-    return tl_refuse(v, TL_INVALID_TYPE,
-                     "`%s` is %s and `%s` is %s, but the device has no such cast" TL_HINT "%s%s",
-                     tl_name_of(v->instr, SRC), tl_dtype_name(from), tl_name_of(v->instr, OUT),
-                     tl_dtype_name(to), hint, listed != 0 ? tl_dtypes_phrase(listed).text : "");
+    return tl_refuse_by(v, "cast-pair",
+                        "`%s` is %s and `%s` is %s, but the device has no such cast" TL_HINT "%s%s",
+                        tl_name_of(v->instr, SRC), tl_dtype_name(from), tl_name_of(v->instr, OUT),
+                        tl_dtype_name(to), hint, listed != 0 ? tl_dtypes_phrase(listed).text : "");
 }
 
 tl_rounding tl_rounding_of(int64_t mode, tl_dtype from, tl_dtype to)
@@ -85,9 +85,9 @@ static bool plan_conversion(tl_verifier *v, int mode_operand)
     if (tl_given(instr, mode_operand))
         mode = instr->arg[mode_operand].constant;
     if (only_even && mode != CAST_RINT && mode != CAST_NONE)
-        return tl_refuse(v, TL_INVALID_ARGUMENT,
-                         "mode is %s, but a cast to %s takes only CAST_RINT or CAST_NONE",
-                         tl_round_mode.members[mode], tl_dtype_name(to));
+        return tl_refuse_by(v, "cast-fp8-mode",
+                            "mode is %s, but a cast to %s takes only CAST_RINT or CAST_NONE",
+                            tl_round_mode.members[mode], tl_dtype_name(to));
 
     /* A release that takes other modes for these ignores them. */
     if (tl_dtype_in(to, FP8))
@@ -123,10 +123,10 @@ static bool verify_cast(tl_verifier *v)
         return tl_refuse(v, TL_INVALID_FORMAT,
                          "a cast of 4-bit elements needs row-major (ND) tiles");
     return out->layout == src->layout ||
-           tl_refuse(v, TL_INVALID_FORMAT,
-                     "`%s` has layout %s and `%s` has %s, but they must have one layout",
-                     tl_name_of(instr, OUT), tl_layout_names[out->layout], tl_name_of(instr, SRC),
-                     tl_layout_names[src->layout]);
+           tl_refuse_by(v, "cast-layouts",
+                        "`%s` has layout %s and `%s` has %s, but they must have one layout",
+                        tl_name_of(instr, OUT), tl_layout_names[out->layout],
+                        tl_name_of(instr, SRC), tl_layout_names[src->layout]);
 }
 
 /* A view cannot address half a byte, so with 4-bit elements a lane is a pair of elements. */
@@ -155,8 +155,47 @@ static bool pair_lanes(tl_call *call, int operands)
     return true;
 }
 
+/* The one mode that the device has for a pair which rounds, or else `mode` if it has that. */
+static int64_t mode_in_effect(const tl_conversion *how, int64_t mode)
+{
+    bool to_integer = tl_dtype_in(how->to, TL_INTS);
+    bool rounds = tl_dtype_in(how->from, TL_FLOATS) &&
+                  (to_integer || tl_dtype_bits(how->to) <= tl_dtype_bits(how->from));
+    if (how->to == TL_HF8)
+        return CAST_ROUND;
+    if (tl_dtype_in(how->to, FP8))
+        return CAST_RINT;
+    if (mode == CAST_ODD && rounds && how->rounding != TL_TO_ODD)
+        return to_integer ? CAST_TRUNC : CAST_RINT;
+    return mode;
+}
+
+static void find_unmeant_rounding(tl_call *call, int mode_operand)
+{
+    const tl_instr *instr = call->instr;
+    const tl_conversion *how = instr->plan;
+    if (!tl_given(instr, mode_operand)) {
+        /* In a kernel written for several dtypes, such a cast is meant as a copy. */
+        if (how->to_whole)
+            tl_call_find(
+                call, TL_SUSPICIOUS,
+                "`%s` and `%s` are both DT_FP32, and such a cast rounds to whole numbers" TL_HINT
+                "pl.move copies a tile; to round, say so with mode=pl.RoundMode.CAST_ROUND",
+                tl_name_of(instr, SRC), tl_name_of(instr, OUT));
+        return;
+    }
+    int64_t mode = instr->arg[mode_operand].constant, used = mode_in_effect(how, mode);
+    if (mode != CAST_NONE && mode != used)
+        tl_call_find(call, TL_IGNORED_ARGUMENT,
+                     "a cast from %s to %s has no %s, so the device rounds by %s" TL_HINT
+                     "pass mode=pl.RoundMode.%s",
+                     tl_dtype_name(how->from), tl_dtype_name(how->to), tl_round_mode.members[mode],
+                     tl_round_mode.members[used], tl_round_mode.members[used]);
+}
+
 static bool shape_cast(tl_call *call)
 {
+    find_unmeant_rounding(call, MODE);
     tl_view *out = &call->arg[OUT], *src = &call->arg[SRC];
     const tl_tile *tile = call->tile[SRC];
     /* The device does not look at the source's valid shape. */
@@ -167,6 +206,8 @@ static bool shape_cast(tl_call *call)
             "narrow it with pl.set_validshape",
             tl_name_of(call->instr, SRC), tile->room_rows, tile->room_cols, out->rows, out->cols,
             tl_name_of(call->instr, OUT));
+    if (src->rows < out->rows || src->cols < out->cols)
+        tl_find_valid_shapes(call, OUT, SRC, "the second must cover the first");
     src->rows = out->rows;
     src->cols = out->cols;
     if (call->tile[OUT]->type->layout == TL_DN) {
@@ -182,20 +223,8 @@ static tl_extent converted_extent(const tl_call *call)
     return tl_extent_of(is_packed(call->instr->plan) ? &call->tile[OUT]->view : &call->arg[OUT]);
 }
 
-/* In a kernel written for several dtypes, such a cast is meant as a copy. */
-static void find_unasked_rounding(const tl_call *call, int mode_operand)
-{
-    const tl_conversion *how = call->instr->plan;
-    if (how->to_whole && !tl_given(call->instr, mode_operand))
-        tl_find(call->core, call->instr, TL_SUSPICIOUS,
-                "`%s` and `%s` are both DT_FP32, and such a cast rounds to whole numbers" TL_HINT
-                "pl.move copies a tile; to round, say so with mode=pl.RoundMode.CAST_ROUND",
-                tl_name_of(call->instr, SRC), tl_name_of(call->instr, OUT));
-}
-
 static void run_cast(tl_call *call)
 {
-    find_unasked_rounding(call, MODE);
     tl_convert_plane(call->isa, call->instr->plan, tl_plane_of(&call->arg[OUT]),
                      tl_plane_of(&call->arg[SRC]), converted_extent(call));
 }
@@ -209,13 +238,14 @@ static bool verify_fused(tl_verifier *v)
     tl_dtype target = (tl_dtype)instr->arg[TARGET_TYPE].constant,
              out = tl_type_of(instr, OUT)->dtype;
     if (target != out)
-        return tl_refuse(v, TL_INVALID_TYPE, "target_type is %s, but `%s` is %s",
-                         tl_dtype_name(target), tl_name_of(instr, OUT), tl_dtype_name(out));
+        return tl_refuse_by(v, "cast-target-type", "target_type is %s, but `%s` is %s",
+                            tl_dtype_name(target), tl_name_of(instr, OUT), tl_dtype_name(out));
     return plan_conversion(v, FUSED_MODE);
 }
 
 static bool shape_fused(tl_call *call)
 {
+    find_unmeant_rounding(call, FUSED_MODE);
     return tl_shape_lanewise(call) && pair_lanes(call, RHS + 1);
 }
 
@@ -233,7 +263,6 @@ static void run_fused(tl_call *call)
     const tl_view *out = &call->arg[OUT];
     tl_view lhs = in_elements(call, LHS), rhs = in_elements(call, RHS);
     tl_binary op = call->instr->op->kernel;
-    find_unasked_rounding(call, FUSED_MODE);
     tl_apply_binary(call, op, &lhs, &lhs, &rhs);
     if (op != TL_BINARY_MUL)
         tl_apply_unary(call, TL_UNARY_RELU, &lhs, &lhs);
@@ -254,6 +283,7 @@ static const tl_family cast = {
     .verify = verify_cast,
     .shape = shape_cast,
     .run = run_cast,
+    .narrows_in_place = true,
 };
 
 static const tl_family fused = {
@@ -267,6 +297,7 @@ static const tl_family fused = {
     .verify = verify_fused,
     .shape = shape_fused,
     .run = run_fused,
+    .narrows_in_place = true,
 };
 
 const tl_op tl_cast_ops[] = {

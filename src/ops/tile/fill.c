@@ -65,8 +65,8 @@ static bool verify_fill_index(tl_verifier *v)
 {
     uint32_t rows = tl_tile_type_of(v->instr, OUT)->rows;
     if (rows != 1)
-        return tl_refuse(v, TL_INVALID_SHAPE, "`%s` has %u rows, but must have one",
-                         tl_name_of(v->instr, OUT), rows);
+        return tl_refuse_by(v, "fill-index-rows", "`%s` has %u rows, but must have one",
+                            tl_name_of(v->instr, OUT), rows);
     return check_value(v);
 }
 

@@ -93,8 +93,8 @@ static bool verify_axpy(tl_verifier *v)
 {
     const tl_instr *instr = v->instr;
     return tl_type_of(instr, OUT)->dtype == TL_FP32 || instr->dtype == TL_FP16 ||
-           tl_refuse(v, TL_INVALID_TYPE, "`%s` is DT_FP16, so `%s` must be too, not DT_FP32",
-                     tl_name_of(instr, OUT), tl_name_of(instr, FIRST));
+           tl_refuse_by(v, "axpy-narrowing", "`%s` is DT_FP16, so `%s` must be too, not DT_FP32",
+                        tl_name_of(instr, OUT), tl_name_of(instr, FIRST));
 }
 
 static void run_axpy(tl_call *call)

@@ -55,9 +55,9 @@ static bool require_index_dtype(const tl_verifier *v, tl_dtype_set allowed)
 {
     tl_dtype dtype = tl_type_of(v->instr, INDICES)->dtype;
     return tl_dtype_in(dtype, allowed) ||
-           tl_refuse(v, TL_INVALID_TYPE, "`%s` is %s, but the indices of %s data must be %s",
-                     tl_name_of(v->instr, INDICES), tl_dtype_name(dtype),
-                     tl_dtype_name(v->instr->dtype), tl_dtypes_phrase(allowed).text);
+           tl_refuse_by(v, "index-width", "`%s` is %s, but the indices of %s data must be %s",
+                        tl_name_of(v->instr, INDICES), tl_dtype_name(dtype),
+                        tl_dtype_name(v->instr->dtype), tl_dtypes_phrase(allowed).text);
 }
 
 static inline uint32_t unsigned_at(const uint8_t *row, size_t col, size_t size)
@@ -135,18 +135,22 @@ SPECIALISED bool copy_indexed(indexed_copy c, bool gathers)
     }
 }
 
+/* Indices are read without their sign, so the negative ones have to lie past the limit. */
+static uint32_t index_limit(const tl_view *flat, const tl_view *indices)
+{
+    uint32_t count = flat->rows * flat->cols;
+    return indices->dtype == TL_INT16 && count > INT16_MAX ? INT16_MAX + 1 : count;
+}
+
 SPECIALISED void run_indexed(tl_call *call, int flat)
 {
     indexed_copy c = {call->arg[flat == SRC ? OUT : SRC], call->arg[INDICES], call->arg[flat].data,
-                      call->arg[flat].rows * call->arg[flat].cols};
-    /* Indices are read without their sign, so the negative ones have to lie past the limit. */
-    if (c.indices.dtype == TL_INT16 && c.limit > INT16_MAX)
-        c.limit = INT16_MAX + 1;
+                      index_limit(&call->arg[flat], &call->arg[INDICES])};
     if (!copy_indexed(c, flat == SRC))
         report_stray(call, flat, c.limit);
 }
 
-enum { INDEX_CMP_MODE = 4 };
+enum { INDEX_CMP_MODE = 4, INDEX_OFFSET };
 
 static bool verify_gather(tl_verifier *v)
 {
@@ -154,14 +158,19 @@ static bool verify_gather(tl_verifier *v)
     bool means_none =
         !tl_release_defaults(v->program->api).compares_at_mode_0 && mode->constant == 0;
     if (mode->form != TL_ABSENT && !means_none)
-        return tl_refuse(v, TL_INVALID_ARGUMENT,
-                         "cmp_mode needs five tiles: out, src, k_value, cdst and tmp" TL_HINT
-                         "leave it out to gather by index");
+        return tl_refuse_by(v, "gather-form",
+                            "cmp_mode needs five tiles: out, src, k_value, cdst and tmp" TL_HINT
+                            "leave it out to gather by index");
     return tl_dtype_size(v->instr->dtype) < 8 || require_index_dtype(v, INDICES_32);
 }
 
 static bool shape_gather(tl_call *call)
 {
+    if (call->instr->arg[INDEX_OFFSET].constant != 0)
+        tl_call_find(call, TL_IGNORED_ARGUMENT,
+                     "a gather by index does not add `offset` to its indices" TL_HINT
+                     "add it to `%s` with pl.add",
+                     tl_name_of(call->instr, INDICES));
     flatten(call, SRC);
     return narrow_indices(call, call->arg[OUT].rows, call->arg[OUT].cols);
 }
@@ -181,10 +190,50 @@ static bool shape_scatter(tl_call *call)
     return tl_require_same_valid_shape(call, SRC, INDICES);
 }
 
+/* An element that is not where it was sent has lost to another with the same index. */
+SPECIALISED void find_conflict_sized(const tl_call *call, size_t size, size_t index_size)
+{
+    const tl_view out = call->arg[OUT], src = call->arg[SRC], indices = call->arg[INDICES];
+    uint32_t limit = index_limit(&out, &indices);
+    for (uint32_t row = 0; row < src.rows; row++) {
+        for (uint32_t col = 0; col < src.cols; col++) {
+            size_t index = unsigned_at(tl_row(&indices, row), col, index_size);
+            if (index >= limit ||
+                memcmp(out.data + (index * size), tl_row(&src, row) + (col * size), size) == 0)
+                continue;
+            tl_find(call->core, call->instr, TL_SUSPICIOUS,
+                    "`%s` holds %zu at [%u, %u] and again later, for different values of `%s`; "
+                    "the device may keep any of them" TL_HINT "make the indices distinct",
+                    tl_name_of(call->instr, INDICES), index, row, col,
+                    tl_name_of(call->instr, SRC));
+            return;
+        }
+    }
+}
+
+static void find_conflict(const tl_call *call)
+{
+    switch (call->arg[SRC].size) {
+    case 1:
+        find_conflict_sized(call, 1, 2);
+        break;
+    case 2:
+        find_conflict_sized(call, 2, 2);
+        break;
+    case 4:
+        find_conflict_sized(call, 4, 4);
+        break;
+    default:
+        find_conflict_sized(call, 8, 4);
+    }
+}
+
 static void run_scatter(tl_call *call)
 {
     tl_fill_view(call->isa, &call->arg[OUT], 0);
     run_indexed(call, OUT);
+    if (tl_is_observed(call->core))
+        find_conflict(call);
 }
 
 static bool shape_gatherb(tl_call *call)
@@ -225,13 +274,14 @@ static bool verify_search(tl_verifier *v)
     const tl_instr *instr = v->instr;
     int64_t mode = instr->arg[CMP_MODE].constant;
     if (mode != EQUAL && mode != GREATER)
-        return tl_refuse(v, TL_INVALID_ARGUMENT,
-                         "cmp_mode is %" PRId64 ", but must be 0 (equal) or 4 (greater)", mode);
+        return tl_refuse_by(v, "gather-cmp-mode",
+                            "cmp_mode is %" PRId64 ", but must be 0 (equal) or 4 (greater)", mode);
     if (mode == GREATER && instr->dtype == TL_UINT16)
-        return tl_refuse(v, TL_INVALID_TYPE,
-                         "`%s` is DT_UINT16, which the device compares only with cmp_mode=0" TL_HINT
-                         "DT_INT16 can be compared with cmp_mode=4",
-                         tl_name_of(instr, SRC));
+        return tl_refuse_by(
+            v, "gather-greater-uint16",
+            "`%s` is DT_UINT16, which the device compares only with cmp_mode=0" TL_HINT
+            "DT_INT16 can be compared with cmp_mode=4",
+            tl_name_of(instr, SRC));
     return tl_require_range(v, "offset", &instr->arg[OFFSET], INT32_MIN, UINT32_MAX);
 }
 

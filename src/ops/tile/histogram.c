@@ -13,13 +13,13 @@ static bool verify_histogram(tl_verifier *v)
 {
     bool wide = v->instr->dtype == TL_UINT32;
     const tl_tile_type *idx = tl_tile_type_of(v->instr, IDX);
-    if (wide ? counts_top_byte(v->instr) || (idx->layout == TL_ND && idx->rows == WIDE_PREFIX_BYTES)
-             : idx->cols == 1)
+    if (counts_top_byte(v->instr) ||
+        (wide ? idx->layout == TL_ND && idx->rows == WIDE_PREFIX_BYTES : idx->cols == 1))
         return true;
-    return tl_refuse(v, TL_INVALID_FORMAT, "`%s` must be %s for a %s source",
-                     tl_name_of(v->instr, IDX),
-                     wide ? "three row-major (ND) rows" : "one column-major (DN) column",
-                     tl_dtype_name(v->instr->dtype));
+    return tl_refuse_by(v, "histogram-index", "`%s` must be %s for a %s source",
+                        tl_name_of(v->instr, IDX),
+                        wide ? "three row-major (ND) rows" : "one column-major (DN) column",
+                        tl_dtype_name(v->instr->dtype));
 }
 
 static bool use_region(tl_call *call, int operand, uint32_t rows, uint32_t cols)

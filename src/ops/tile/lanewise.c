@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-/* The device does not look at an input's valid shape, so tiles of one shape always go together. */
+/* The device goes by the valid shape of out, and asserts that an input has it too. */
 bool tl_fit_to_out(tl_call *call, int input)
 {
     const tl_view *out = &call->arg[0];
@@ -19,17 +19,33 @@ bool tl_fit_to_out(tl_call *call, int input)
                             tl_name_of(call->instr, input), ours->rows, ours->cols);
     if (tile->room_rows < out->rows || tile->room_cols < out->cols)
         return tl_fail_valid_shapes(call, 0, input);
+    tl_find_valid_shapes(call, 0, input, "they must be the same");
     view->rows = out->rows;
     view->cols = out->cols;
     return true;
 }
 
+static void find_lost_fraction(tl_call *call, int operand)
+{
+    const tl_instr *instr = call->instr;
+    const tl_register *scalar = instr->arg[operand].reg;
+    if (scalar->constant && tl_dtype_in(instr->dtype, TL_INTS) &&
+        !tl_number_fits(scalar->exact, scalar->exact_dtype, instr->dtype))
+        tl_call_find(call, TL_SUSPICIOUS,
+                     "`%s` is %s, so the scalar %s loses its fraction before it is used" TL_HINT
+                     "cast the tile to floats first, or write the whole number",
+                     tl_name_of(instr, 0), tl_dtype_name(instr->dtype), scalar->name);
+}
+
 bool tl_shape_lanewise(tl_call *call)
 {
     const tl_operand *operands = call->instr->op->family->operands;
-    for (int i = 1; operands[i].is & TL_READ; i++)
-        if (!tl_view_is_scalar(&call->arg[i]) && !tl_fit_to_out(call, i))
+    for (int i = 1; operands[i].is & (TL_READ | TL_SCALAR) && operands[i].is & TL_TYPED; i++) {
+        if (tl_view_is_scalar(&call->arg[i]))
+            find_lost_fraction(call, i);
+        else if (!tl_fit_to_out(call, i))
             return false;
+    }
     return true;
 }
 

@@ -16,11 +16,11 @@ static bool verify_quant(tl_verifier *v)
     int64_t mode = instr->arg[MODE].constant;
     tl_dtype dtype = tl_type_of(instr, OUT)->dtype, needed = mode == SYM ? TL_INT8 : TL_UINT8;
     if (mode == ASYM && !tl_given(instr, QUANT_OFFSET))
-        return tl_refuse(v, TL_INVALID_ARGUMENT, "QuantMode.ASYM needs an offset");
+        return tl_refuse_by(v, "quant-offset", "QuantMode.ASYM needs an offset");
     return dtype == needed ||
-           tl_refuse(v, TL_INVALID_TYPE, "`%s` has dtype %s, but QuantMode.%s gives %s",
-                     tl_name_of(instr, OUT), tl_dtype_name(dtype), quant_mode.members[mode],
-                     tl_dtype_name(needed));
+           tl_refuse_by(v, "quant-dtype", "`%s` has dtype %s, but QuantMode.%s gives %s",
+                        tl_name_of(instr, OUT), tl_dtype_name(dtype), quant_mode.members[mode],
+                        tl_dtype_name(needed));
 }
 
 static bool uses_offset(const tl_instr *instr)
@@ -50,8 +50,13 @@ static bool shape_scaled(tl_call *call)
         return false;
     if (uses_offset(call->instr))
         return broadcast_column(call, offset);
-    if (tl_given(call->instr, offset))
-        call->arg[offset].rows = 0; /* It is ignored. */
+    if (tl_given(call->instr, offset)) {
+        tl_call_find(call, TL_IGNORED_ARGUMENT,
+                     "QuantMode.SYM does not add the offset `%s`" TL_HINT
+                     "leave it out, or pass mode=pl.QuantMode.ASYM and a DT_UINT8 output",
+                     tl_name_of(call->instr, offset));
+        call->arg[offset].rows = 0;
+    }
     return true;
 }
 

@@ -21,7 +21,7 @@ static bool fail_room(const tl_call *call)
 static bool verify_transpose(tl_verifier *v)
 {
     return v->instr->arg[OUT].reg != v->instr->arg[SRC].reg ||
-           tl_refuse(v, TL_INVALID_ARGUMENT, IN_PLACE, tl_name_of(v->instr, SRC));
+           tl_refuse_by(v, "transpose-in-place", IN_PLACE, tl_name_of(v->instr, SRC));
 }
 
 static bool shape_transpose(tl_call *call)

@@ -39,15 +39,15 @@ static bool verify_reduce(tl_verifier *v)
         return false;
     if (reduces_columns(instr))
         return tl_tile_type_of(instr, OUT)->layout == TL_ND ||
-               tl_refuse(v, TL_INVALID_FORMAT,
-                         "`%s` is column-major, but a result for each column needs a row-major "
-                         "tile" TL_HINT "dim=0 reduces each row, and dim=1 each column",
-                         tl_name_of(instr, OUT));
+               tl_refuse_by(v, "reduce-columns-layout",
+                            "`%s` is column-major, but a result for each column needs a row-major "
+                            "tile" TL_HINT "dim=0 reduces each row, and dim=1 each column",
+                            tl_name_of(instr, OUT));
     tl_dtype_set allowed = row_dtypes[reduction_of(instr)];
     return tl_dtype_in(instr->dtype, allowed) ||
-           tl_refuse(v, TL_INVALID_TYPE, "`%s` has dtype %s, but with dim=0 it must be %s",
-                     tl_name_of(instr, SRC), tl_dtype_name(instr->dtype),
-                     tl_dtypes_phrase(allowed).text);
+           tl_refuse_by(v, "reduce-rows-dtype", "`%s` has dtype %s, but with dim=0 it must be %s",
+                        tl_name_of(instr, SRC), tl_dtype_name(instr->dtype),
+                        tl_dtypes_phrase(allowed).text);
 }
 
 /* The source's valid shape decides what is written. */
@@ -57,6 +57,10 @@ static bool shape_reduce(tl_call *call)
     const tl_tile *tile = call->tile[OUT];
     bool columns = reduces_columns(call->instr);
     tl_view *out = &call->arg[OUT];
+    if (columns ? out->cols != src->cols : out->rows != src->rows)
+        tl_find_valid_shapes(call, OUT, SRC,
+                             columns ? "they must have equally many columns"
+                                     : "they must have equally many rows");
     out->rows = columns ? src->rows > 0 : src->rows;
     out->cols = columns ? src->cols : src->cols > 0;
     return (out->rows <= tile->room_rows && out->cols <= tile->room_cols) ||
@@ -85,9 +89,9 @@ static void run_reduce(tl_call *call)
 #define FAMILY(...)                                                                                \
     {.pipe = TL_PIPE_V, .flow = TL_FLOW_REDUCE, .operands = {__VA_ARGS__},                         \
      .verify = verify_reduce, .shape = shape_reduce, .run = run_reduce}
-#define VALUES {"out", TL_OUT | TL_TYPED | TL_ANY_VALID, .layouts = TL_STRIDED}
+#define VALUES {"out", TL_OUT | TL_TYPED, .layouts = TL_STRIDED}
 #define INDICES                                                                                    \
-    {"out", TL_OUT | TL_ANY_VALID, .dtypes = TL_DT(INT32) | TL_DT(UINT32), .layouts = TL_STRIDED}
+    {"out", TL_OUT, .dtypes = TL_DT(INT32) | TL_DT(UINT32), .layouts = TL_STRIDED}
 #define SOURCE(name) {name, TL_IN | TL_TYPED}
 /* The 950 reduces in registers, and leaves the temporary tile alone. */
 #define UNUSED(name, otherwise)                                                                    \

@@ -70,6 +70,8 @@ static bool shape_sort(tl_call *call)
                             "[%u, %u], or one row of them",
                             tl_name_of(call->instr, IDX), idx->rows, idx->cols,
                             tl_name_of(call->instr, SRC), src->rows, src->cols);
+    if (dst->rows != src->rows) /* The device sorts as many rows as dst has. */
+        tl_find_valid_shapes(call, DST, SRC, "they must have equally many rows");
     idx->pitch = idx->rows == 1 ? 0 : idx->pitch;
     idx->rows = dst->rows = src->rows;
     idx->cols = src->cols;
@@ -165,9 +167,9 @@ static bool verify_single_rows(tl_verifier *v)
 {
     for (int i = 0; tl_operand_of(v->instr, i)->name != NULL; i++)
         if (tl_kind_of(&v->instr->arg[i]) == TL_TILE && tl_tile_type_of(v->instr, i)->rows != 1)
-            return tl_refuse(v, TL_INVALID_SHAPE,
-                             "`%s` has %u rows, but a merge takes tiles of one row",
-                             tl_name_of(v->instr, i), tl_tile_type_of(v->instr, i)->rows);
+            return tl_refuse_by(v, "merge-rows",
+                                "`%s` has %u rows, but a merge takes tiles of one row",
+                                tl_name_of(v->instr, i), tl_tile_type_of(v->instr, i)->rows);
     return true;
 }
 
@@ -180,9 +182,9 @@ static bool verify_block_merge(tl_verifier *v)
     return verify_single_rows(v) &&
            tl_require_range(v, "block_len", length, width, width * MAX_RECORDS) &&
            (length->constant % width == 0 ||
-            tl_refuse(v, TL_INVALID_ARGUMENT,
-                      "block_len is %s, but must be a multiple of %d, the elements of a record",
-                      length->reg->name, (int)width));
+            tl_refuse_by(v, "mrgsort-block-len",
+                         "block_len is %s, but must be a multiple of %d, the elements of a record",
+                         length->reg->name, (int)width));
 }
 
 static bool shape_block_merge(tl_call *call)
@@ -287,7 +289,7 @@ static void run_list_merge(tl_call *call)
 static const tl_family sort = {
     .pipe = TL_PIPE_V,
     .flow = TL_FLOW_ROWS,
-    .operands = {{"dst", TL_OUT | TL_TYPED | TL_ANY_VALID},
+    .operands = {{"dst", TL_OUT | TL_TYPED},
                  {"src", TL_IN | TL_TYPED},
                  {"idx", TL_IN, .dtypes = TL_DT(UINT32)},
                  {"tmp", TL_TMP | TL_TYPED, "None"}},

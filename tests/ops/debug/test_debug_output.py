@@ -9,7 +9,17 @@ import pypto_pro.language as pl
 import pytest
 
 import tilelab
-from helpers.harness import NUMBERS, PL_DTYPES, Tensor, Tile, define, edge_values, noise, run
+from helpers.harness import (
+    NUMBERS,
+    PL_DTYPES,
+    Tensor,
+    Tile,
+    define,
+    despite,
+    edge_values,
+    noise,
+    run,
+)
 from tilelab.errors import (
     InvalidArgument,
     InvalidShape,
@@ -90,6 +100,7 @@ def test_blocks_print_in_order(capsys):
         ("x < 0, None, x", "Assertion failed: x < 0\n"),
     ],
 )
+@despite("ignored-argument")
 def test_a_failed_assertion_prints_and_carries_on(capsys, arguments, expected):
     run(f"pl.pto_assert({arguments})\npl.printf('next')", x=np.int32(2))
 

@@ -8,7 +8,7 @@ import pytest
 
 import tilelab
 from helpers import formats
-from helpers.harness import BF16, Tile, assert_same_bits, define, run
+from helpers.harness import BF16, Tile, assert_same_bits, define, despite, run
 
 TARGETS = {
     "FP32": "FP32 FP16 BF16 INT16 INT32 INT64 FP8E4M3FN FP8E5M2 HF8",
@@ -111,6 +111,7 @@ def every_mode_kernel(source, target):
 
 
 @pytest.mark.parametrize("source, target", PAIRS)
+@despite("ignored-argument")
 def test_every_pair_in_every_mode(isa, source, target):
     codes = source_codes(source)
     rows = len(codes) // COLS
@@ -230,6 +231,7 @@ def test_only_the_valid_region_of_out_is_written(isa, target, cols):
     assert_same_bits(out, wanted)
 
 
+@despite("valid-shape")
 def test_src_is_read_beyond_its_valid_shape():
     src = np.arange(64, dtype=np.float32).reshape(4, 16)
 
@@ -289,6 +291,7 @@ def test_a_fused_cast_leaves_its_intermediate_result_in_lhs(isa, op, source, tar
     assert_same_bits(after.out, FUSED[op](lhs, rhs).astype(formats.HOST[target]))
 
 
+@despite("operand-overlap")
 def test_a_fused_cast_may_widen_onto_lhs(isa):
     data = np.arange(4 * 64, dtype=np.float16).reshape(4, 64)
     code = """

@@ -10,6 +10,7 @@ from helpers.harness import (
     NUMBERS,
     Tile,
     assert_same_bits,
+    despite,
     edge_values,
     random_bits,
     run,
@@ -226,6 +227,7 @@ def test_expdif_is_exp_of_the_rounded_difference(dtype, dim):
     assert ulps(out, np.exp((a - peak).astype(np.float64))).max() < 1
 
 
+@despite("valid-shape")
 def test_only_the_valid_region_of_out_is_computed(isa):
     a = np.arange(8 * 32, dtype=np.float32).reshape(8, 32)
     want = np.zeros_like(a)
@@ -242,6 +244,7 @@ def test_in_place_and_on_slices(isa):
     assert_same_bits(result.out, a[1:3, 8:16] - 2 * a[2:4, :8])
 
 
+@despite("operand-overlap")
 def test_a_broadcast_row_may_be_part_of_out(isa):
     a = np.arange(4 * 64, dtype=np.float32).reshape(4, 64)
     assert_same_bits(run("pl.expand_sub(a, a, a[0:1, :], dim=1)", a=a).a, a - a[0])

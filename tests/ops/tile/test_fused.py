@@ -9,7 +9,7 @@ import pytest
 
 import tilelab
 from helpers import arithmetic as expected
-from helpers.harness import FLOATS, INTS, NUMBERS, Tile, assert_same_bits, random_bits, run
+from helpers.harness import FLOATS, INTS, NUMBERS, Tile, assert_same_bits, despite, random_bits, run
 from tilelab.errors import PyptoProError
 
 
@@ -108,6 +108,7 @@ def test_ops_with_relu_leave_their_first_step_in_lhs(isa, name, dtype):
     assert_same_bits(result.out, expected.relu(getattr(expected, name)(a, b)))
 
 
+@despite("operand-overlap")
 def test_add_relu_into_a_shifted_part_of_lhs(isa):
     a = np.arange(-48, 48, dtype=np.float32).reshape(3, 32)
     result = run("pl.add_relu(a[1:3, :], a[0:2, :], b)", a=a, b=np.ones((2, 32), np.float32))

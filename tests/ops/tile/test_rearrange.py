@@ -6,7 +6,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from helpers.harness import FLOATS, INTS, NUMBERS, Tensor, Tile, assert_same_bits, noise, run
+from helpers.harness import (
+    FLOATS,
+    INTS,
+    NUMBERS,
+    Tensor,
+    Tile,
+    assert_same_bits,
+    despite,
+    noise,
+    run,
+)
 from tilelab.errors import InvalidArgument, InvalidShape, InvalidType, NotSupported, OutOfRange
 
 SHORT_NUMBERS = INTS[:6] + FLOATS
@@ -82,6 +92,7 @@ def test_gather_reads_flat_indices(dtype, index):
     "arguments",
     ["i, tmp", "i, offset=3", "idx=i, tmp=tmp", "indices_or_k_value=i, tmp_or_cdst=tmp"],
 )
+@despite("operand-overlap", "ignored-argument")
 def test_gather_takes_each_spelling_and_may_work_in_place(arguments):
     t, indices = noise(np.int32, 1, 8), np.arange(8, dtype=np.int32)[None, ::-1]
 

@@ -5,7 +5,17 @@ import pytest
 
 import tilelab
 from helpers.arithmetic import rounded
-from helpers.harness import BF16, FLOATS, INTS, NUMBERS, Tile, assert_same_bits, random_bits, run
+from helpers.harness import (
+    BF16,
+    FLOATS,
+    INTS,
+    NUMBERS,
+    Tile,
+    assert_same_bits,
+    despite,
+    random_bits,
+    run,
+)
 from helpers.reductions import device_columns, device_indices, device_row_products, device_row_sums
 from tilelab import errors
 
@@ -184,6 +194,7 @@ def test_a_column_of_results_is_a_row_to_an_alias():
     assert got.row[0].tolist() == x.sum(1).tolist()
 
 
+@despite("operand-overlap")
 def test_the_result_may_overwrite_the_source():
     x = np.arange(64, dtype=np.int32).reshape(8, 8)
 
