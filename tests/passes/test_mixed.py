@@ -93,7 +93,8 @@ BY_HAND = """\
         with pl.section_vector():
             wait(MTE3, 0)
             pl.store(out, scores.next(), [32 * i + 16 * pl.get_subblock_idx(), 0])
-            post(MTE3, 1)"""
+            if i < TURNS - 2:
+                post(MTE3, 1)"""
 
 
 def launch(loop, config=None, **changes):
@@ -125,6 +126,12 @@ def test_pipeline_hands_each_buffer_over(options, changes):
     assert found == []
     np.testing.assert_array_equal(out, expected)
     np.testing.assert_array_equal(work, np.vstack([expected[128:], expected[96:128]]))
+
+
+def test_a_long_pipeline_loses_no_signal(monkeypatch):
+    monkeypatch.setitem(globals(), "TURNS", 40)
+
+    assert launch(STAGES, pl.pipeline.PipelineConfig(preload=2))[-1] == []
 
 
 def test_stages_get_no_hand_over_without_the_option():
@@ -402,7 +409,9 @@ FILL = "pl.load(alias, x, [0, 0])\n"
 def test_op_waits_for_the_explicit_lock_of_another_pipe(steps):
     x, y = np.random.default_rng(0).standard_normal((2, 64, 64), np.float32)
 
-    assert not findings(LOCKED + steps + "unlock(MTE2, 3)", arguments=(x, y))
+    found = codes(LOCKED + steps + "unlock(MTE2, 3)", arguments=(x, y))
+
+    assert found == ([] if "alias" in steps else ["unpaired-lock"])
     np.testing.assert_array_equal(y[:16], np.vstack([x[:8] + 1, x[:8] + 2]))
 
 
