@@ -6,13 +6,8 @@ import pypto_pro.language as pl
 from tilelab.runtime.kernel import Kernel
 
 
-def vec(rows: int, cols: int, dtype: object) -> object:
+def vec(rows, cols, dtype):
     return pl.TileType(shape=[rows, cols], dtype=dtype, target_memory=pl.MemorySpace.Vec)
-
-
-F32_64X128 = vec(64, 128, pl.DT_FP32)
-F16_64X128 = vec(64, 128, pl.DT_FP16)
-MASK = vec(64, 32, pl.DT_UINT8)
 
 
 def make_larger() -> Kernel:
@@ -52,10 +47,12 @@ def gated(
     gate: pl.Tensor[[64, 128], pl.DT_FP16],
     out: pl.Tensor[[64, 128], pl.DT_FP32],
 ):
-    operands = pl.make_tile_group(type=F32_64X128, addrs=[0, 32768, 65536], mutex_ids=[0, 1, 2])
-    masks = pl.make_tile_group(type=MASK, addrs=98304, mutex_ids=[3])
-    gates = pl.make_tile_group(type=F16_64X128, addrs=102400, mutex_ids=[4])
-    spares = pl.make_tile_group(type=F32_64X128, addrs=131072, mutex_ids=[5])
+    operands = pl.make_tile_group(
+        type=vec(64, 128, pl.DT_FP32), addrs=[0, 32768, 65536], mutex_ids=[0, 1, 2]
+    )
+    masks = pl.make_tile_group(type=vec(64, 32, pl.DT_UINT8), addrs=98304, mutex_ids=[3])
+    gates = pl.make_tile_group(type=vec(64, 128, pl.DT_FP16), addrs=102400, mutex_ids=[4])
+    spares = pl.make_tile_group(type=vec(64, 128, pl.DT_FP32), addrs=131072, mutex_ids=[5])
     with pl.section_vector():
         pl.load(operands[0], x, [0, 0])
         pl.load(operands[1], y, [0, 0])
@@ -71,9 +68,11 @@ def larger_tiled(
     y: pl.Tensor[[pl.DYNAMIC, pl.DYNAMIC], pl.DT_FP32],
     out: pl.Tensor[[pl.DYNAMIC, pl.DYNAMIC], pl.DT_FP32],
 ):
-    operands = pl.make_tile_group(type=F32_64X128, addrs=[0, 32768, 65536], mutex_ids=[0, 1, 2])
-    masks = pl.make_tile_group(type=MASK, addrs=98304, mutex_ids=[3])
-    spares = pl.make_tile_group(type=F32_64X128, addrs=131072, mutex_ids=[4])
+    operands = pl.make_tile_group(
+        type=vec(64, 128, pl.DT_FP32), addrs=[0, 32768, 65536], mutex_ids=[0, 1, 2]
+    )
+    masks = pl.make_tile_group(type=vec(64, 32, pl.DT_UINT8), addrs=98304, mutex_ids=[3])
+    spares = pl.make_tile_group(type=vec(64, 128, pl.DT_FP32), addrs=131072, mutex_ids=[4])
     with pl.section_vector():
         for row in pl.range(pl.get_block_idx() * 64, x.shape[0], pl.get_block_num() * 64):
             for col in pl.range(0, x.shape[1], 128):
@@ -86,7 +85,6 @@ def larger_tiled(
 
 def make_repeated_gt(dtype_name: str) -> Kernel:
     dtype = getattr(pl, dtype_name)
-    data = vec(64, 128, dtype)
 
     @pl.jit
     def repeated_gt(
@@ -95,8 +93,10 @@ def make_repeated_gt(dtype_name: str) -> Kernel:
         out: pl.Tensor[[64, 16], pl.DT_UINT8],
         repeats: pl.DT_INT64,
     ):
-        operands = pl.make_tile_group(type=data, addrs=[0, 0x10000], mutex_ids=[0, 1])
-        masks = pl.make_tile_group(type=MASK, addrs=0x20000, mutex_ids=[2])
+        operands = pl.make_tile_group(
+            type=vec(64, 128, dtype), addrs=[0, 0x10000], mutex_ids=[0, 1]
+        )
+        masks = pl.make_tile_group(type=vec(64, 32, pl.DT_UINT8), addrs=0x20000, mutex_ids=[2])
         with pl.section_vector():
             left = operands[0]
             right = operands[1]
@@ -114,9 +114,7 @@ def make_repeated_gt(dtype_name: str) -> Kernel:
 def make_repeated_op(name: str, form: str, dtype_name: str) -> Kernel:
     """`pl.<name>` on 64x128 tiles. `form` says what follows out and the first input."""
     op, dtype = getattr(pl, name), getattr(pl, dtype_name)
-    data = vec(64, 128, dtype)
     rows, cols = {"column": (64, 1), "row": (1, 128)}.get(form, (64, 128))
-    other = vec(rows, cols, dtype)
     size = 64 * 128 * dtype.bits() // 8
 
     @pl.jit
@@ -126,9 +124,11 @@ def make_repeated_op(name: str, form: str, dtype_name: str) -> Kernel:
         out: pl.Tensor[[64, 128], dtype],
         repeats: pl.DT_INT64,
     ):
-        a = pl.make_tile_group(type=data, addrs=0, mutex_ids=[0]).current()
-        b = pl.make_tile_group(type=other, addrs=size, mutex_ids=[1]).current()
-        result = pl.make_tile_group(type=data, addrs=2 * size, mutex_ids=[2]).current()
+        a = pl.make_tile_group(type=vec(64, 128, dtype), addrs=0, mutex_ids=[0]).current()
+        b = pl.make_tile_group(type=vec(rows, cols, dtype), addrs=size, mutex_ids=[1]).current()
+        result = pl.make_tile_group(
+            type=vec(64, 128, dtype), addrs=2 * size, mutex_ids=[2]
+        ).current()
         with pl.section_vector():
             pl.load(a, x, [0, 0])
             pl.load(b, y, [0, 0])
@@ -150,14 +150,13 @@ def make_repeated_op(name: str, form: str, dtype_name: str) -> Kernel:
 
 
 def make_repeated_cast(source: object, target: object) -> Kernel:
-    source_type, target_type = vec(64, 128, source), vec(64, 128, target)
 
     @pl.jit
     def repeated_cast(
         x: pl.Tensor[[64, 128], source], out: pl.Tensor[[64, 128], target], repeats: pl.DT_INT64
     ):
-        sources = pl.make_tile_group(type=source_type, addrs=0, mutex_ids=[0])
-        targets = pl.make_tile_group(type=target_type, addrs=0x10000, mutex_ids=[1])
+        sources = pl.make_tile_group(type=vec(64, 128, source), addrs=0, mutex_ids=[0])
+        targets = pl.make_tile_group(type=vec(64, 128, target), addrs=0x10000, mutex_ids=[1])
         with pl.section_vector():
             before = sources.current()
             after = targets.current()

@@ -10,8 +10,6 @@ def make_repeated_reduction(name: str, dim: int, dtype_name: str) -> Kernel:
     reduce, dtype = getattr(pl, name), getattr(pl, f"DT_{dtype_name}")
     result_dtype = pl.DT_INT32 if name.startswith("arg") else dtype
     rows, cols = (1, 128) if dim == 1 else (64, 1)
-    data = pl.TileType(shape=[64, 128], dtype=dtype)
-    reduced = pl.TileType(shape=[rows, cols], dtype=result_dtype)
 
     @pl.jit
     def repeated_reduction(
@@ -19,6 +17,8 @@ def make_repeated_reduction(name: str, dim: int, dtype_name: str) -> Kernel:
         out: pl.Tensor[[rows, cols], result_dtype],
         repeats: pl.DT_INT64,
     ):
+        data = pl.TileType(shape=[64, 128], dtype=dtype)
+        reduced = pl.TileType(shape=[rows, cols], dtype=result_dtype)
         tiles = pl.make_tile_group(type=data, addrs=[0, 0x10000], mutex_ids=[0, 1])
         results = pl.make_tile_group(type=reduced, addrs=0x20000, mutex_ids=[2])
         with pl.section_vector():

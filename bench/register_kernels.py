@@ -10,8 +10,6 @@ from tilelab.runtime.kernel import Kernel
 ADDS = 32  # As in register_vm.c.
 SIZE, BAND_ROWS, LANES = 1024, 8, 64
 SLOPE = 0.125
-ONE_REGISTER = vec(1, LANES, pl.DT_FP32)
-BAND = vec(BAND_ROWS, SIZE, pl.DT_FP32)
 
 
 @pl.vector_function
@@ -60,7 +58,7 @@ def add_chain(
     out: pl.Tensor[[1, LANES], pl.DT_FP32],
     repeats: pl.DT_INT64,
 ):
-    tiles = pl.make_tile_group(type=ONE_REGISTER, addrs=[0, 256], mutex_ids=[0, 1])
+    tiles = pl.make_tile_group(type=vec(1, LANES, pl.DT_FP32), addrs=[0, 256], mutex_ids=[0, 1])
     with pl.section_vector():
         pl.load(tiles[0], x, [0, 0])
         add_repeatedly(tiles[1], tiles[0], repeats)
@@ -108,7 +106,8 @@ def make_banded(function: object) -> Kernel:
 
     @pl.jit(auto_mutex=True)
     def banded(x: pl.Tensor[[SIZE, SIZE], pl.DT_FP32], out: pl.Tensor[[SIZE, SIZE], pl.DT_FP32]):
-        tiles = pl.make_tile_group(type=BAND, addrs=[0, BAND_ROWS * SIZE * 4], mutex_ids=[0, 1])
+        band = vec(BAND_ROWS, SIZE, pl.DT_FP32)
+        tiles = pl.make_tile_group(type=band, addrs=[0, BAND_ROWS * SIZE * 4], mutex_ids=[0, 1])
         with pl.section_vector():
             for top in pl.range(0, SIZE, BAND_ROWS):
                 pl.load(tiles[0], x, [top, 0])

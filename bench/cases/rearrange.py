@@ -26,8 +26,7 @@ OPS = {
 
 
 def make_kernel(op, shape, dtype, out_dtype, index_dtype):
-    out_type = pl.TileType(shape=list(shape), dtype=out_dtype, pad=pl.TilePad.zero)
-    x_type, index_type = (pl.TileType(shape=list(TILE), dtype=d) for d in (dtype, index_dtype))
+    call = getattr(pl, op)
 
     @pl.jit
     def repeated(
@@ -36,6 +35,9 @@ def make_kernel(op, shape, dtype, out_dtype, index_dtype):
         out: pl.Tensor[list(shape), out_dtype],
         repeats: pl.DT_INT64,
     ):
+        x_type = pl.TileType(shape=TILE, dtype=dtype)
+        out_type = pl.TileType(shape=shape, dtype=out_dtype, pad=pl.TilePad.zero)
+        index_type = pl.TileType(shape=TILE, dtype=index_dtype)
         src = pl.make_tile_group(type=x_type, addrs=0, mutex_ids=[0]).current()
         dst = pl.make_tile_group(type=out_type, addrs=0x8000, mutex_ids=[1]).current()
         index = pl.make_tile_group(type=index_type, addrs=0x10000, mutex_ids=[2]).current()
@@ -52,9 +54,9 @@ def make_kernel(op, shape, dtype, out_dtype, index_dtype):
                 elif op == "gathermask":
                     pl.gathermask(dst, src, pattern_mode=2)
                 elif op in ("gather", "gatherb", "scatter"):
-                    getattr(pl, op)(dst, src, index)
+                    call(dst, src, index)
                 else:
-                    getattr(pl, op)(dst, src)
+                    call(dst, src)
             pl.store(out, dst, [0, 0])
 
     return repeated

@@ -52,8 +52,8 @@ void tl_check_same_kind_of_number(const tl_judge *judge)
     tl_expectation expected;
     if (tl_read_expectation(judge, &expected) &&
         kind_of_number(expected.model) != kind_of_number(expected.found))
-        tl_breach(judge, "%s is %s in one place and %s in another", expected.subject,
-                  tl_dtype_name(expected.model), tl_dtype_name(expected.found));
+        tl_breach(judge, "%s is %s, which does not match %s", expected.subject,
+                  tl_dtype_name(expected.found), tl_dtype_name(expected.model));
 }
 
 /* The set of the row's operands that have a value in this call. */

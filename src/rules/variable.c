@@ -18,23 +18,32 @@ static bool ends_a_turn(const tl_judge *judge)
     return false;
 }
 
-static const char *variable_name(const tl_instr *copy)
+static tl_phrase variable_name(const tl_instr *copy)
 {
-    return copy->result[0]->name[0] != 0 ? copy->result[0]->name : "the value";
+    const char *name = copy->result[0]->name;
+    tl_phrase phrase = {""};
+    if (name[0] != 0)
+        tl_phrase_add(&phrase, "`%s`", name);
+    else
+        tl_phrase_add(&phrase, "the value");
+    return phrase;
 }
 
 static void compare_paths(const tl_judge *judge, const char *one, const char *other)
 {
     const tl_register *first = first_path(judge->instr)->arg[0].reg;
     const tl_register *own = judge->instr->arg[0].reg;
-    const char *name = variable_name(judge->instr);
-    if (own->type.kind == TL_SCALAR && tl_declared_dtype(own) != tl_declared_dtype(first))
-        tl_breach(judge, "`%s` is %s %s and %s %s", name, tl_dtype_name(tl_declared_dtype(first)),
-                  one, tl_dtype_name(tl_declared_dtype(own)), other);
+    if (own->type.kind != TL_TENSOR && tl_declared_dtype(own) == tl_declared_dtype(first))
+        return;
+    tl_phrase name = variable_name(judge->instr);
+    if (own->type.kind == TL_SCALAR)
+        tl_breach(judge, "%s is %s %s and %s %s", name.text,
+                  tl_dtype_name(tl_declared_dtype(first)), one,
+                  tl_dtype_name(tl_declared_dtype(own)), other);
     for (int axis = 0; own->type.kind == TL_TENSOR && axis < own->type.rank; axis++) {
         int64_t a = first->type.shape[axis], b = own->type.shape[axis];
         if (a != b && a != TL_DYNAMIC && b != TL_DYNAMIC)
-            tl_breach(judge, "`%s` has one shape %s and another %s", name, one, other);
+            tl_breach(judge, "%s has one shape %s and another %s", name.text, one, other);
     }
 }
 
@@ -60,7 +69,7 @@ static void check_no_group(const tl_judge *judge)
 {
     const tl_instr *copy = judge->instr;
     if (tl_type_of(copy, 0)->kind == TL_GROUP && first_path(copy) != copy)
-        tl_breach(judge, "`%s` is one of several tile groups", variable_name(copy));
+        tl_breach(judge, "%s is one of several tile groups", variable_name(copy).text);
 }
 
 const tl_rule tl_variable_rules[] = {

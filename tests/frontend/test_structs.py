@@ -1,5 +1,7 @@
 """Structs, struct arrays and named tuples."""
 
+import dataclasses
+
 import numpy as np
 import pypto_pro.language as pl
 import pytest
@@ -112,3 +114,24 @@ def test_named_tuple_holds_anything():
 def test_refused(code, words):
     with pytest.raises(errors.PyptoProError, match=words):
         outputs(f"rows = pl.struct_array(2, 'Row', v=0, items=[0, 0])\n{code}")
+
+
+def test_a_tiling_parameter_goes_through_ssbuf():
+    tiling_class = dataclasses.make_dataclass("Tiling", [("rows", int), ("starts", "int[2]")])
+
+    @pl.jit()
+    def kernel(out: pl.Tensor[[2], pl.DT_INT64], tiling: tiling_class):
+        with pl.section_vector():
+            copy = pl.struct("Copy", rows=0, starts=[0, 0])
+            pl.ssbuf_store(tiling, 0)
+            pl.ssbuf_load(copy, 0)
+            out[0] = copy.starts[1]
+            copy.rows = copy.rows + 1
+            pl.ssbuf_store(copy, 0)
+            pl.ssbuf_load(tiling, 0)
+            out[1] = tiling.rows
+
+    out = np.zeros(2, np.int64)
+    kernel(out, tiling_class(5, [6, 7]))
+
+    assert out.tolist() == [7, 6]
