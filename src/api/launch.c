@@ -8,6 +8,7 @@
 #include "api/options.h"
 #include "base/silence.h"
 #include "lower/lower.h"
+#include "observers/preload/observer.h"
 #include "observers/races/observer.h"
 #include "observers/record/observer.h"
 #include "observers/unwritten/observer.h"
@@ -82,6 +83,8 @@ static const tl_code *code_for(const tl_run *run, const tl_observer *extra, tl_r
     if (run->options.check != TL_CHECK_OFF) {
         *next++ = &tl_race_observer;
         *next++ = &tl_unwritten_observer;
+        if (run->program->overlaps_stages)
+            *next++ = &tl_preload_observer;
     }
     *next = extra;
     return tl_code_for(run->program, observers, report);

@@ -48,6 +48,7 @@
 #define TL_LOST_SIGNAL "lost-signal"
 #define TL_STALE_CACHE "stale-cache"
 #define TL_PHASE "phase"
+#define TL_STAGE_ORDER "stage-order"
 #define TL_MISSING_MEM_BAR "missing-mem-bar"
 #define TL_IGNORED_STRIDE "ignored-stride"
 #define TL_MISALIGNED "misaligned"

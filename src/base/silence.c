@@ -13,6 +13,7 @@ static const char *const codes[] = {
     TL_SIMT_RACE,      TL_MISSING_MEM_BAR,   TL_IGNORED_STRIDE,  TL_IGNORED_ARGUMENT,
     TL_WILL_NOT_BUILD, TL_SUSPICIOUS,        TL_MISALIGNED,      TL_UNPAIRED_SIGNAL,
     TL_LOST_SIGNAL,    TL_STALE_CACHE,       TL_OPERAND_OVERLAP,
+    TL_STAGE_ORDER,
 };
 
 enum { CODE_COUNT = sizeof codes / sizeof *codes };

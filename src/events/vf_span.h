@@ -2,7 +2,7 @@
 #ifndef TL_EVENTS_VF_SPAN_H
 #define TL_EVENTS_VF_SPAN_H
 
-#include "machine/core.h"
+#include "events/step.h"
 
 typedef struct tl_vf_span {
     uint32_t first;
@@ -24,6 +24,26 @@ static inline tl_view tl_view_of_span(const tl_core *core, tl_vf_span span)
                      .rows = 1,
                      .cols = span.end - span.first,
                      .size = 1};
+}
+
+/* A load takes a whole register however small its tile, and a mask drops the surplus later. So
+ * what it reads past the end of its tile is in no race. */
+static inline uint32_t tl_end_of_tile_around(const tl_core *core, size_t address)
+{
+    const tl_memory *buffer = &core->buffer[TL_VEC];
+    size_t limit = 0;
+    for (uint32_t i = 0; i < core->function->instr->arg[0].count; i++) {
+        const tl_tile *tile = tl_slot_of_item(core, core->function, 0, i).handle;
+        tl_view room = tile->view;
+        room.rows = tile->room_rows;
+        room.cols = tile->room_cols;
+        if (room.memory->space != TL_VEC || tl_view_is_empty(&room))
+            continue;
+        size_t first = (size_t)(room.data - buffer->base), end = first + tl_view_span(&room);
+        if (first <= address && address < end && end > limit)
+            limit = end;
+    }
+    return (uint32_t)(limit != 0 ? limit : buffer->size);
 }
 
 #endif

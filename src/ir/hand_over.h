@@ -11,6 +11,8 @@ typedef enum tl_hand_over_step {
     TL_ANNOUNCE,
     TL_ENTER_SLOT, /* Moves a tensor to this turn's slot, */
     TL_END_TURN,   /* and back. */
+    TL_START_TURN, /* Counts a turn of the pipeline, and sets the clock. */
+    TL_SET_CLOCK,
 } tl_hand_over_step;
 
 typedef struct tl_hand_over {
@@ -21,6 +23,9 @@ typedef struct tl_hand_over {
     const tl_register *tensor;   /* NULL for a tile group. */
     int64_t depth;
     unsigned pipes; /* Those on which the stage touches the buffer. */
+
+    const tl_register *clock; /* The body's stage_clock, */
+    int64_t time, horizon;    /* and its two values in turn 0. */
 } tl_hand_over;
 
 #endif

@@ -159,6 +159,9 @@ typedef struct tl_body {
     bool reshapes_any;           /* A set_validshape cannot be traced to one maker. */
     uint32_t named_mutex_ids;    /* Those that the kernel chose, which "auto" avoids. */
     uint8_t flags_used[TL_PIPE_ALL][TL_PIPE_ALL]; /* The ids that a suggested fix must avoid. */
+    /* Holds the tl_stage_time of the running code. The next register holds the latest time of the
+     * other kind of core that is sure to be over. NULL unless the program overlaps stages. */
+    const tl_register *stage_clock;
 } tl_body;
 
 typedef struct tl_parameter {
@@ -187,6 +190,7 @@ struct tl_program {
     bool interleaves;     /* Its scalar units poll, so its cores take turns at each atomic. */
     bool mixes_locks;     /* It has explicit locks beside auto_mutex. */
     bool serial;          /* Its blocks have effects whose order shows, so they run in order. */
+    bool overlaps_stages; /* PyPTO builds its pipelines, and `preload` reorders their stages. */
     tl_report breaches;   /* Its findings of the code will-not-build. */
     _Atomic(struct tl_code *) lowered; /* Its runnable forms so far: see lower/lower.h. */
 };

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "ir/names.h"
+#include "rules/pipeline_buffers.h"
 
 static void add_breach(tl_report *report, tl_origin origin, const tl_rule *rule, const char *format,
                        va_list args)
@@ -118,6 +119,7 @@ bool tl_judge_program(tl_program *program, tl_report *report)
                 judge_instr(program, &judge, &rules_by_call);
         }
     }
+    tl_judge_pipelines(program);
     /* A line is compiled once for each kind of core, but its breach is one. */
     for (size_t i = 0; i < breaches->finding_count; i++)
         breaches->findings[i].diagnostic.count = 1;

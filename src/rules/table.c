@@ -20,6 +20,7 @@
     GROUP(product, "Matrix products")                                                              \
     GROUP(accumulator, "Out of the accumulator")                                                   \
     GROUP(convolution, "gemm and convolution")                                                     \
+    GROUP(pipeline, "Pipelines")                                                                   \
     GROUP(elementwise, "Elementwise arithmetic")                                                   \
     GROUP(tile_cast, "Casts and quantisation of tiles")                                            \
     GROUP(reduction, "Reductions and sorting")                                                     \

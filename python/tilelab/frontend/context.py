@@ -49,6 +49,14 @@ class Frame:
     loop_locals: set[str] = field(
         default_factory=set
     )  # Last assigned in a `while True` that ended.
+    statement: ast.stmt | None = None  # The innermost being compiled.
+
+
+@dataclass
+class StageCall:
+    function: FunctionType
+    start: Gap
+    statement: ast.stmt | None  # The kernel's own that calls it; None if a helper does.
 
 
 class Context:
@@ -59,6 +67,8 @@ class Context:
         self.api = api
         self.constants: dict[str, Any] = {}  # A tiling key's fields and the datatype variables.
         self.marks_stages = False
+        self.stage_calls: list[StageCall] = []
+        self.branches: dict[ast.If, bool | None] = {}  # Each test's value, if it is a constant.
         self.on_ai_cpu = False
         self.sections_seen: set[str] = set()
         self.frames: list[Frame] = []
@@ -113,6 +123,7 @@ class Context:
             if self.frame.variables is None:
                 return
             self.move_to(statement)
+            self.frame.statement = statement
             handler = self._handlers.get(type(statement))
             if handler is None:
                 keyword = self.emitter.place.text.split(maxsplit=1)[0].rstrip(":")

@@ -19,6 +19,7 @@ _SECTIONS = ((pl.section_vector, "vector"), (pl.section_cube, "cube"))
 
 def if_(ctx: Context, node: ast.If) -> None:
     test = condition(ctx, node.test)
+    ctx.branches[node] = test if isinstance(test, bool) else None
     if isinstance(test, bool):
         ctx.execute(node.body if test else node.orelse)
         return

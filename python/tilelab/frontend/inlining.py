@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import inspect
 from collections import ChainMap
 from types import FunctionType
@@ -10,13 +11,14 @@ from typing import Any
 import tilelab.language as pl
 from tilelab.errors import InvalidArgument, InvalidOperation, OverLimit, PyptoProError
 from tilelab.frontend import constants
-from tilelab.frontend.context import Context, Frame
+from tilelab.frontend.context import Context, Frame, StageCall
 from tilelab.frontend.failures import located
 from tilelab.frontend.limits import MAX_INLINE_DEPTH
 from tilelab.frontend.merging import Merge, merge_paths, same_constant
 from tilelab.frontend.rules.expressions import is_object
 from tilelab.frontend.rules.functions import check_arguments
 from tilelab.frontend.source import Source, annotations_of, closure_of
+from tilelab.frontend.tiles import GroupValue, TileValue
 from tilelab.frontend.values import is_constant
 
 # After a breach of these, PyPTO tries to run a helper as Python. After others it gives up.
@@ -47,6 +49,20 @@ def bind_arguments(
         )
     bound.apply_defaults()
     return bound
+
+
+def _begin_stage(ctx: Context, frame: Frame, in_stage: bool) -> None:
+    """The instruction that opens it follows when all the stages are known: see pipelines.py."""
+    if in_stage:
+        raise InvalidOperation(
+            "a stage cannot call a stage",
+            hint="take @pl.pipeline.stage off the inner function",
+            rule="pipeline-stage-nesting",
+        )
+    if any(isinstance(node, ast.Return) and node.value for node in ast.walk(frame.source.tree)):
+        ctx.emitter.breach("pipeline-stage-result", f"`{frame.function.__name__}` returns one")
+    statement = ctx.frame.statement if len(ctx.frames) == 1 else None
+    ctx.stage_calls.append(StageCall(frame.function, ctx.emitter.gap(), statement))
 
 
 def inline(
@@ -82,8 +98,9 @@ def inline(
     frame = Frame(function, ctx.sources[function], outer, {}, call_site, emitter.label("return"))
     body = frame.source.tree.body
     is_stage = ctx.marks_stages and pl.pipeline.is_stage(function)
+    in_stage = ctx.marks_stages and any(pl.pipeline.is_stage(f.function) for f in ctx.frames)
     if is_stage:
-        emitter.emit("stage.begin")
+        _begin_stage(ctx, frame, in_stage)
     callers_scope = emitter.scope
     # Each variable of vector code is a register of the device, so it must keep its identity.
     if ctx.in_vector_function and ctx.frame.is_vector_code:
@@ -102,6 +119,8 @@ def inline(
     emitter.place = call_site
     if is_stage:
         emitter.emit("stage.end")
+    elif in_stage and any(isinstance(value, TileValue | GroupValue) for _, value in frame.returns):
+        emitter.breach("pipeline-helper-result", f"`{name}` returns one")
     first = frame.returns[0][1] if frame.returns else None
     if all(same_constant(first, value) for _, value in frame.returns):
         return first

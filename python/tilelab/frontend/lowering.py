@@ -14,6 +14,7 @@ from tilelab.frontend.definition import Definition, Parameter
 from tilelab.frontend.emitter import Emitter, Places
 from tilelab.frontend.expressions import spread
 from tilelab.frontend.failures import located
+from tilelab.frontend.pipelines import schedule_stages
 from tilelab.frontend.rules.functions import check_kernel
 from tilelab.frontend.rules.variables import check_unread_variables
 from tilelab.frontend.structs import new_struct
@@ -143,6 +144,8 @@ def lower(
         bodies = [_compile_body(definition, places, variables, "vector", chosen)]
     else:
         bodies = _compile_bodies(definition, places, variables, chosen)
+        if pipeline is not None:
+            schedule_stages(bodies, pipeline)
 
     lines = [_VERSION_LINE, *places.declarations, *(line.lstrip() for line in header.lines())]
     for body in bodies:

@@ -17,7 +17,7 @@ class PipelineConfig:
 
     Attributes:
         preload: How many turns the device runs a stage ahead: one number, or one for each loop.
-            Here stages always run in the order written.
+            Here stages run in the order written, and the checker reports where that differs.
         sync_only: The older spelling of `preload=0`.
     """
 

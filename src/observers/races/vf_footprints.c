@@ -17,26 +17,6 @@ bool tl_vf_footprints_begin(tl_vf_footprints *all, tl_block_races *block, tl_cor
     return true;
 }
 
-/* A load takes a whole register however small its tile, and a mask drops the surplus later. So
- * what it reads past the end of its tile is in no race. */
-static uint32_t end_of_tile_around(const tl_core *core, size_t address)
-{
-    const tl_memory *buffer = &core->buffer[TL_VEC];
-    size_t limit = 0;
-    for (uint32_t i = 0; i < core->function->instr->arg[0].count; i++) {
-        const tl_tile *tile = tl_slot_of_item(core, core->function, 0, i).handle;
-        tl_view room = tile->view;
-        room.rows = tile->room_rows;
-        room.cols = tile->room_cols;
-        if (room.memory->space != TL_VEC || tl_view_is_empty(&room))
-            continue;
-        size_t first = (size_t)(room.data - buffer->base), end = first + tl_view_span(&room);
-        if (first <= address && address < end && end > limit)
-            limit = end;
-    }
-    return (uint32_t)(limit != 0 ? limit : buffer->size);
-}
-
 static bool hand_over(const tl_vf_footprints *all, tl_vf_site *site)
 {
     const tl_footprint *f = &site->band;
@@ -110,7 +90,7 @@ bool tl_vf_start_run(tl_vf_footprints *all, const tl_step *step, tl_vf_span span
         return false;
     }
     site->run = span;
-    site->limit = span.writes ? UINT32_MAX : end_of_tile_around(all->core, span.first);
+    site->limit = span.writes ? UINT32_MAX : tl_end_of_tile_around(all->core, span.first);
     return true;
 }
 

@@ -1,5 +1,7 @@
 /* The marks around a pipeline's stage, and the hand-over that passes/pipeline.c puts there. */
 #include "ir/hand_over.h"
+#include "ir/limits.h"
+#include "ir/stages.h"
 #include "machine/window.h"
 #include "ops/ops.h"
 #include "ops/sync/sync.h"
@@ -37,9 +39,21 @@ static tl_status join_pipes(tl_core *core, const tl_instr *instr, const tl_hand_
     return core->sync.queued > 0 ? TL_RESCHEDULE : TL_GO_ON;
 }
 
+/* The clock lies in the frame, so that queued work keeps the time at which it was issued. */
+static tl_status set_clock(const tl_core *core, const tl_hand_over *plan)
+{
+    int64_t *turns = &core->slot[plan->turns->index].number.i;
+    *turns += plan->step == TL_START_TURN;
+    core->slot[plan->clock->index].number.i = plan->time + (*turns * TL_TICKS_PER_BEAT);
+    core->slot[plan->clock->index + 1].number.i = plan->horizon + (*turns * TL_TICKS_PER_BEAT);
+    return TL_GO_ON;
+}
+
 static tl_status exec_hand_over(tl_core *core, const tl_step *step)
 {
     const tl_hand_over *plan = step->plan;
+    if (plan->clock != NULL)
+        return set_clock(core, plan);
     tl_status status = join_pipes(core, step->instr, plan);
     if (status == TL_FAILED || status == TL_BLOCKED)
         return status;
@@ -65,7 +79,33 @@ static tl_status exec_hand_over(tl_core *core, const tl_step *step)
     return status;
 }
 
-static const tl_family begin = {.opens = TL_STAGE};
+enum { NAME, PIPELINE, POSITION, PRELOAD };
+enum { MOST_STAGES = TL_MAX_STAGE_CALLS * TL_CORE_KINDS };
+
+static bool verify_begin(tl_verifier *v)
+{
+    const tl_value *arg = v->instr->arg;
+    if (!tl_given(v->instr, NAME))
+        return true;
+    if (!tl_require_range(v, "pipeline", &arg[PIPELINE], 0, MOST_STAGES) ||
+        !tl_require_range(v, "position", &arg[POSITION], 0, MOST_STAGES) ||
+        !tl_require_range(v, "preload", &arg[PRELOAD], 0, TL_MOST_PRELOAD))
+        return false;
+    tl_stage *stage = tl_plan(v, sizeof *stage);
+    *stage = (tl_stage){arg[NAME].text, arg[PIPELINE].constant, arg[POSITION].constant,
+                        arg[PRELOAD].constant};
+    stage->delay = tl_stage_delay(stage->position, stage->preload);
+    return true;
+}
+
+static const tl_family begin = {
+    .operands = {{"name", TL_STRING, "None"},
+                 {"pipeline", TL_FIXED | TL_KEYWORD, "0"},
+                 {"position", TL_FIXED | TL_KEYWORD, "0"},
+                 {"preload", TL_FIXED | TL_KEYWORD, "0"}},
+    .verify = verify_begin,
+    .opens = TL_STAGE,
+};
 static const tl_family end = {.closes = TL_STAGE};
 static const tl_family hand_over = {.exec = exec_hand_over};
 
