@@ -117,7 +117,7 @@ const tl_rule tl_feed_rules[] = {
      .hint = "declare the source with layout=pl.NZ"},
     {"feed-row-width", "move",
      "A plain row that goes to Left is a multiple of 512 bytes long in both tiles.",
-     TL_INVALID_SHAPE, TL_ALWAYS, TL_FROM_ISA, "TExtract.hpp", check_row_width},
+     TL_INVALID_SHAPE, TL_SINCE_2026_12, TL_FROM_ISA, "TExtract.hpp", check_row_width},
     {"feed-transposed-squares", "move",
      "Where an FP32 factor changes layout on its way to a tile without `compact=1`, both tiles' "
      "extents are multiples of 16.",

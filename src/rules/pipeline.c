@@ -3,8 +3,6 @@
 #include "rules/checks.h"
 
 const tl_rule tl_pipeline_rules[] = {
-    {"pipeline-sync-only", "jit", "`PipelineConfig` has no `sync_only`.", TL_INVALID_ARGUMENT,
-     TL_SINCE_2026_12, TL_FROM_FRONT_END, "config.py", .hint = "pass preload=0"},
     {"pipeline-preload-list", "jit", "`preload` is one number.", TL_INVALID_ARGUMENT,
      TL_UNTIL_2026_08, TL_FROM_FRONT_END, "config.py"},
     {"pipeline-preload-count", "jit",

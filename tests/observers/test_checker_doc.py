@@ -2,6 +2,7 @@
 
 import re
 import runpy
+import textwrap
 
 import numpy as np
 import pytest
@@ -21,13 +22,15 @@ EXAMPLES = {
 
 
 def codes_of(path, prose, diff, left_out):
-    lines = [f"        {line[1:]}\n" for line in diff.splitlines() if line[0] != left_out]
+    lines = [f"        {line[1:]}\n" for line in diff.splitlines() if line[:1] != left_out]
     frame = FRAME.replace("section_vector", "section_cube") if "cube core" in prose else FRAME
     if "body of a vector function" in prose:
         frame = f"{frame}        body(a, b)\n@pl.vector_function\ndef body(a, b):\n"
     if "[SIMT function]" in prose:
         frame += "        body[64](a, b)\n"
         frame += "@pl.vector_function(mode='simt', max_threads=64)\ndef body(a, b):\n"
+    if "a whole kernel" in prose:
+        frame, lines = FRAME.partition("@pl.jit")[0], [textwrap.dedent("".join(lines))]
     path.write_text(frame + "".join(lines))
     kernel = runpy.run_path(str(path))["kernel"][2 if "two blocks" in prose else 1]
     try:

@@ -23,12 +23,12 @@ test_rule = rule_tests(
         ],
         "feed-row-width": f"a=Mat.FP16[1,512]{ND} b=Left.FP16[1,<<256|128>>]" + PART,
         "feed-transposed-squares": "a=Mat.FP32[16,32] b=Right.FP32[8,16](compact=<<1|0>>)" + PART,
-        "feed-table-row": f"a=Mat.FP32[<<1|2>>,32]{ND} b=Bias.FP32[1,32]" + MOVE,
+        "feed-table-row": "a=Mat.FP32[<<1|16>>,32] b=Bias.FP32[1,32]" + MOVE,
         "feed-table-width": [
-            f"a=Mat.FP32[1,<<16|8>>]{ND} b=Bias.FP32[1,<<16|8>>]" + MOVE,
+            "a=Mat.FP32[1,<<16|8>>] b=Bias.FP32[1,<<16|8>>]" + MOVE,
             f"a=Mat.INT64[1,<<16|8>>]{ND} b=Scaling.INT64[1,<<16|8>>]" + MOVE,
         ],
-        "feed-table-offset": f"a=Mat.FP32[1,32]{ND} b=Bias.FP32[1,32]\npl.move(b, a<<|, [0, 0]>>)",
+        "feed-table-offset": "a=Mat.FP32[1,32] b=Bias.FP32[1,32]\npl.move(b, a<<|, [0, 0]>>)",
     },
 )
 

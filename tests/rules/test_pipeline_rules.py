@@ -82,7 +82,6 @@ GIVEN_STRUCT = (*PAIR, cube("idle(s)"))
 OTHER = "h = local(0x4000, [4, 5])"
 
 CASES = {
-    "sync-only": case(config="<<preload=0|sync_only=True>>"),
     "preload-list": case(config="preload=<<2|[2]>>"),
     "preload-count": case(config="preload=<<[2]|[2, 2]>>"),
     "loop": either(loop(*PAIR), "".join(PAIR)),

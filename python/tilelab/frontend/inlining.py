@@ -30,6 +30,7 @@ _LEFT_TO_PYTHON = {
     "python-object",
 }
 _NEVER_LEFT_TO_PYTHON = {"helper-keywords", "helper-recursion", "loop-over-range", "with-section"}
+_NESTING = "pipeline-stage-nesting"
 
 
 def bind_arguments(
@@ -57,7 +58,7 @@ def _begin_stage(ctx: Context, frame: Frame, in_stage: bool) -> None:
         raise InvalidOperation(
             "a stage cannot call a stage",
             hint="take @pl.pipeline.stage off the inner function",
-            rule="pipeline-stage-nesting",
+            rule=_NESTING,
         )
     if any(isinstance(node, ast.Return) and node.value for node in ast.walk(frame.source.tree)):
         ctx.emitter.breach("pipeline-stage-result", f"`{frame.function.__name__}` returns one")
@@ -153,7 +154,8 @@ def call_helper(
             )
         return _inline_helper(ctx, function, args)
     except Exception as refusal:
-        if isinstance(refusal, OverLimit) or not is_constant([*args, *keywords.values()]):
+        is_final = isinstance(refusal, OverLimit) or getattr(refusal, "rule", None) == _NESTING
+        if is_final or not is_constant([*args, *keywords.values()]):
             raise
         cause = refusal if isinstance(refusal, PyptoProError) else None
         refused_at, ctx.emitter.place = ctx.emitter.place, call_site

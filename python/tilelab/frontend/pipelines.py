@@ -186,8 +186,6 @@ def _judge_loops(kernel: _Kernel, loops: Sequence[ast.For]) -> bool:
 
 def _preloads(kernel: _Kernel, config: PipelineConfig, count: int) -> list[int] | None:
     """One for each loop, or None if it is not clear which is meant for which."""
-    if config.sync_only:
-        kernel.breach("sync-only", "the kernel passes sync_only=True", kernel.tree)
     preloads = [config.preload] * count if isinstance(config.preload, int) else [*config.preload]
     if not isinstance(config.preload, int):
         kernel.breach("preload-list", f"`preload` is {preloads}", kernel.tree)

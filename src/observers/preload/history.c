@@ -96,11 +96,13 @@ static void put_mark(mark *m, const tl_staged_use *use, uint64_t bytes)
 static void note_write(line *l, const tl_staged_use *use, uint64_t bytes, bool is_global,
                        tl_reversal *found)
 {
-    if (use->time >= l->source_time && is_overtaken(&l->read, use, bytes))
+    bool overtakes_read = use->time >= l->source_time && is_overtaken(&l->read, use, bytes);
+    bool overtakes_write = is_global && is_overtaken(&l->write, use, bytes);
+    if (overtakes_read)
         reverse(found, TL_OVERWRITES_EARLY, &l->read);
-    if (is_global && is_overtaken(&l->write, use, bytes))
+    else if (overtakes_write)
         reverse(found, TL_WRITES_EARLY, &l->write);
-    if (l->write.time > l->laggard.time)
+    else if (l->write.time > l->laggard.time) /* Otherwise its effect would be a second finding. */
         l->laggard = l->write;
     put_mark(&l->write, use, bytes);
 }
