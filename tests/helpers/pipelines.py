@@ -8,7 +8,6 @@ from helpers.harness import define
 TURNS = 7
 SOURCE = """
 Space, SPLIT = pl.MemorySpace, pl.AccToVecMode.DualModeSplitM
-MATRIX = pl.Tensor[[pl.DYNAMIC, 32], pl.DT_FP32]
 
 def group(space, rows, address, ids, forward=None, backward=None, layout=None):
     kind = pl.TileType(shape=[rows, 32], dtype=pl.DT_FP32, target_memory=space, layout=layout)
@@ -45,7 +44,12 @@ def update(i, results, saved, totals, out, work):
     pl.store(out, total, [32 * i + half, 0])
 
 @pl.jit(pipeline=pl.pipeline.PipelineConfig(preload=2))
-def kernel(a: MATRIX, b: MATRIX, out: MATRIX, work: MATRIX):
+def kernel(
+    a: pl.Tensor[[pl.DYNAMIC, 32], pl.DT_FP32],
+    b: pl.Tensor[[pl.DYNAMIC, 32], pl.DT_FP32],
+    out: pl.Tensor[[pl.DYNAMIC, 32], pl.DT_FP32],
+    work: pl.Tensor[[pl.DYNAMIC, 32], pl.DT_FP32],
+):
     scores = group(Space.Vec, 16, 0, [0, 1], [0, 1], [2, 3])
     weights = group(Space.Mat, 32, 0x8000, [2, 3, 30], [4, 5, 6], [7])
     results = group(Space.Vec, 16, 0x2000, [4, 5], [8, 9], [10])
