@@ -51,7 +51,6 @@ class Finding:
         return self.text
 
 
-_CLASS_BY_CODE: dict[str, type[PyptoProError]] = {}
 _COMPILE_TIME_CLASSES: dict[type[PyptoProError], type[PyptoProError]] = {}
 _SOURCE_LINE = re.compile(r" *\d+ \| ")
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -74,7 +73,6 @@ class PyptoProError(Exception):
         super().__init_subclass__()
         if cls._declared_class is None:
             cls.code = re.sub(r"(?<!^)(?=[A-Z])", "-", cls.__name__).lower()
-            _CLASS_BY_CODE.setdefault(cls.code, cls)
 
     def __init__(
         self,
@@ -291,6 +289,13 @@ class FindingWarning(PyptoProWarning):
     def __init__(self, finding: Finding) -> None:
         super().__init__(finding)
         self.finding = finding
+
+
+_CLASS_BY_CODE: dict[str, type[PyptoProError]] = {
+    cls.code: cls
+    for cls in list(globals().values())
+    if isinstance(cls, type) and issubclass(cls, PyptoProError) and cls is not PyptoProError
+}
 
 
 def _compile_time_class(declared: type[PyptoProError]) -> type[PyptoProError]:

@@ -1,5 +1,6 @@
 """Kernel source as people keep it."""
 
+import functools
 import runpy
 
 import numpy as np
@@ -140,3 +141,24 @@ def test_source_that_python_did_not_keep_is_named_as_the_cause():
 def test_op_outside_a_kernel_is_an_error():
     with pytest.raises(errors.InvalidOperation, match=r"pl\.gt can only be called"):
         pl.gt(None, None, 0)
+
+
+def test_a_helper_that_wraps_an_op_keeps_its_own_body():
+    def subtract(out, lhs, rhs):
+        pl.sub(out, lhs, rhs)
+
+    functools.update_wrapper(subtract, pl.add, assigned=())
+    del subtract.__wrapped__
+
+    @pl.jit()
+    def kernel(x: pl.Tensor[[1, 8], pl.DT_FP32]):
+        t = pl.make_tile_group(type=pl.TileType([1, 8], pl.DT_FP32), addrs=0, mutex_ids=[0]).next()
+        with pl.section_vector():
+            pl.load(t, x, [0, 0])
+            subtract(t, t, 1.0)
+            pl.store(x, t, [0, 0])
+
+    x = np.zeros((1, 8), np.float32)
+    kernel(x)
+
+    assert (x == -1).all()

@@ -31,7 +31,7 @@ from tilelab.frontend.inlining import bind_arguments, call_helper
 from tilelab.frontend.ops import call_op
 from tilelab.frontend.rules import calls as rules
 from tilelab.frontend.values import Method, describe, is_constant
-from tilelab.language.marks import OPS
+from tilelab.language.marks import op_of
 from tilelab.language.simt_calls import SimtFunction, SimtLaunch
 from tilelab.language.vector_function import VectorFunction
 
@@ -131,11 +131,11 @@ def _call_function(
         return _call_intrinsic(ctx, function, args, keywords)
     if function in simt_groups.FUNCTIONS:
         return simt_groups.call(ctx, function, *args, **keywords)
-    if function in simt.ATOMICS:
+    if simt.is_atomic(function):
         return simt.atomic(ctx, function, *args, **keywords)
     if function is pl.pto_assert:
         return _assert(ctx, node, args, keywords)
-    if op := OPS.get(function):
+    if op := op_of(function):
         if op.name.startswith("vf."):
             return vector_functions.call_op(ctx, op, ctx.targets.get(node), args, keywords)
         scalar_calls.judge(ctx, node, function, args)
@@ -147,7 +147,7 @@ def _call_function(
 
 def _language_name(function: Any) -> str | None:
     """How a kernel spells one of the language's functions after "pl."."""
-    if op := OPS.get(function):
+    if op := op_of(function):
         return op.name
     if function in simt_groups.FUNCTIONS or function is pl.simt.launch:
         return f"simt.{function.__name__}"
@@ -182,7 +182,7 @@ def _check(ctx: Context, node: ast.Call, function: Any, args: list[Any], first_b
 def call(ctx: Context, node: ast.Call) -> Any:
     first_breach, condition = len(ctx.emitter.breaches), ctx.condition
     function = ctx.evaluate(node.func)
-    if isinstance(function, FunctionType) and function in simt.ATOMICS:
+    if simt.is_atomic(function):
         node = simt.split_element(function, node)
     args, keywords = _evaluate_arguments(ctx, node)
     ctx.condition = condition

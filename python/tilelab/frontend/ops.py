@@ -13,7 +13,7 @@ from tilelab.frontend import tiles
 from tilelab.frontend.arrays import LocalArray
 from tilelab.frontend.context import Context
 from tilelab.frontend.values import Register, ScalarValue, as_number
-from tilelab.language.marks import OPS, Op
+from tilelab.language.marks import Op, op_of
 
 _FOLDS: dict[str, Callable[..., Any]] = {
     "min": min,
@@ -46,7 +46,8 @@ def _can_fold(op: Op, function: Callable[..., Any], args: list[Any]) -> bool:
 
 
 def call_op(ctx: Context, function: Callable[..., Any], /, *args: Any, **keywords: Any) -> Any:
-    op = OPS[function]
+    op = op_of(function)
+    assert op is not None
     if op.name == "make_tile" and ctx.api == "2026-08":
         args = tiles.override_type(args, keywords)
     if not keywords and _can_fold(op, function, list(args)):

@@ -25,10 +25,13 @@ from tilelab.frontend.values import (
     is_constant,
     is_scalar,
 )
-from tilelab.language.marks import OPS
+from tilelab.language.marks import op_of
 from tilelab.language.simt_calls import SimtFunction, SimtLaunch
 
-ATOMICS = frozenset(function for function, op in OPS.items() if op.name.startswith("simt.atomic_"))
+
+def is_atomic(function: object) -> bool:
+    op = op_of(function)
+    return op is not None and op.name.startswith("simt.atomic_")
 
 
 class KernelShape(NamedTuple):
@@ -65,7 +68,7 @@ def per_thread(
 
 def judge_call(ctx: Context, function: Any) -> None:
     """Only the front end can tell the author's calls from those that it emits itself."""
-    op = OPS.get(function) if ctx.simt else None
+    op = op_of(function) if ctx.simt else None
     if op is not None and not op.name.startswith("simt."):
         ctx.emitter.breach("simt-scalar-call", f"SIMT code calls pl.{op.name}")
 
@@ -175,7 +178,7 @@ def atomic(ctx: Context, function: Callable[..., Any], /, *args: Any, **keywords
     target = args[0] if args else keywords.get("target")
     dtype = getattr(target.type if isinstance(target, TileValue) else target, "dtype", None)
     if dtype in (pl.DT_FP16, pl.DT_BF16):
-        return ctx.emitter.emit(OPS[function].name, args, keywords)
+        return ctx.emitter.emit(f"simt.{function.__name__}", args, keywords)
     return call_op(ctx, function, *args, **keywords)
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import enum
 from collections.abc import Callable
 from dataclasses import dataclass
+from types import FunctionType
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from tilelab.errors import InvalidOperation
@@ -20,16 +21,22 @@ class Op:
     name: str
     result: str | None
     takes_previous: bool
+    function: Callable[..., Any]
 
 
-OPS: dict[Callable[..., Any], Op] = {}
+def op_of(function: object) -> Op | None:
+    """The instruction that a call of `function` stands for, if it is one of the language's."""
+    mark: Op | None = vars(function).get("_op") if isinstance(function, FunctionType) else None
+    # `functools.wraps` copies the mark to a user's function, which has a body of its own.
+    return mark if isinstance(mark, Op) and mark.function is function else None
 
 
 def op(name: str, result: str | None = None) -> Callable[[_Function], _Function]:
     """Make calls of the function in a kernel stand for the instruction `name`."""
 
     def mark(function: _Function) -> _Function:
-        OPS[function] = Op(name, result, "previous" in (function.__kwdefaults__ or ()))
+        takes_previous = "previous" in (function.__kwdefaults__ or ())
+        vars(function)["_op"] = Op(name, result, takes_previous, function)
         return function
 
     return mark

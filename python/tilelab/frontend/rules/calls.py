@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import ast
-from types import FunctionType
 from typing import Any
 
 import tilelab.language as pl
 from tilelab.frontend.context import Context
 from tilelab.frontend.rules.expressions import check_builtins, check_no_run_time_name
 from tilelab.frontend.values import is_constant
-from tilelab.language.marks import OPS, Choice, Op
+from tilelab.language.marks import Choice, Op, op_of
 
 # By calls, the operands that they take only by position.
 _POSITIONAL = {
@@ -232,8 +231,8 @@ def check_python_call(ctx: Context, node: ast.Call) -> None:
     callee = node.func
     if isinstance(callee, ast.Attribute) and isinstance(callee.value, ast.Name):
         # PyPTO drops the first name, whatever that is, and looks for an op of the second.
-        namesake = vars(pl).get(callee.attr)
-        is_op = isinstance(namesake, FunctionType) and namesake in OPS and not OPS[namesake].result
+        namesake = op_of(vars(pl).get(callee.attr))
+        is_op = namesake is not None and not namesake.result
         ctx.emitter.breach(
             "python-call-namesake" if is_op else "python-method",
             f"`{ast.unparse(callee)}` is taken for pl.{callee.attr}",
