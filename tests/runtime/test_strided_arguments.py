@@ -104,6 +104,14 @@ def test_a_record_counts_bytes_from_the_lowest_element_of_a_view():
     np.testing.assert_array_equal(target, source[:, 8:16])
 
 
+def test_a_record_gives_the_bytes_that_a_negative_stride_reaches():
+    with tilelab.record() as run:
+        copy_rows(ramp()[::-1, :8], -24, np.zeros((4, 8), np.float32), 8)
+    (window,) = (each for each in run.launches[0].document["ops"][0]["operands"] if each["reads"])
+
+    assert [window[key] for key in ("first_byte", "bytes_below", "bytes")] == [288, 288, 32]
+
+
 def test_strides_that_leave_the_address_space_are_refused():
     for stride in (2**62, -(2**61)):
         view = np.lib.stride_tricks.as_strided(ramp(), (4, 2), (stride, 4))

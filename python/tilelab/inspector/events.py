@@ -99,7 +99,7 @@ def _is_at(place: Document | None, number: int, places: list[Document]) -> bool:
 def _touches(op: Document, finding: Document) -> bool:
     return any(
         operand["memory"] == finding["memory"]
-        and operand["first_byte"] < finding["end_byte"]
+        and operand["first_byte"] - operand["bytes_below"] < finding["end_byte"]
         and finding["first_byte"] < operand["first_byte"] + operand["bytes"]
         for operand in op["operands"]
     )

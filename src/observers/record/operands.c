@@ -141,7 +141,11 @@ static void describe_operand(tl_json *events, const shown *s)
     tl_json_ints(events, "shape", (int64_t[]){view->rows, view->cols}, 2);
     tl_json_ints(events, "valid", (int64_t[]){s->valid_rows, s->valid_cols}, 2);
     tl_json_int(events, "first_byte", s->first_byte);
-    tl_json_uint(events, "bytes", tl_view_span(view));
+    /* A negative stride puts elements below the first. */
+    int64_t down = tl_element_offset(view, view->rows - 1, 0);
+    int64_t across = tl_element_offset(view, 0, view->cols - 1);
+    tl_json_int(events, "bytes_below", (down < 0 ? -down : 0) + (across < 0 ? -across : 0));
+    tl_json_int(events, "bytes", (down > 0 ? down : 0) + (across > 0 ? across : 0) + view->size);
     tl_json_int(events, "reads", (s->is & TL_READ) != 0);
     tl_json_int(events, "writes", (s->is & TL_WRITE) != 0);
     describe_axis(events, "down", view->down, view->pitch);
