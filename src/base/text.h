@@ -24,7 +24,7 @@ void tl_text_append(tl_text *text, const char *bytes, size_t size);
 /* In double quotes, with the escapes that JSON and the IR share. */
 void tl_text_add_quoted(tl_text *text, const char *string);
 
-/* A few words for a message, returned by value: tl_shape_phrase(...).text. */
+/* A few words for a message, returned by value: tl_list_phrase(...).text. */
 typedef struct tl_phrase {
     char text[256];
 } tl_phrase;

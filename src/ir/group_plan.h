@@ -2,8 +2,6 @@
 #ifndef TL_IR_GROUP_PLAN_H
 #define TL_IR_GROUP_PLAN_H
 
-#include <string.h>
-
 #include "ir/program.h"
 
 typedef struct tl_group_slot {
@@ -21,7 +19,7 @@ typedef struct tl_group_plan {
 /* The instruction's plan if it makes a group, or else NULL. */
 static inline tl_group_plan *tl_group_plan_of(const tl_instr *instr)
 {
-    return strcmp(instr->op->name, "make_tile_group") == 0 ? instr->plan : NULL;
+    return instr->op->family->result == TL_GROUP ? instr->plan : NULL;
 }
 
 #endif
