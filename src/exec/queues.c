@@ -120,15 +120,16 @@ tl_status tl_issue_edge(tl_core *core, const tl_edge *edge)
         return sync->queued > 0 ? TL_RESCHEDULE : TL_GO_ON;
     }
     bool is_local = !is_signal || edge->channel < TL_TO_CUBE_CHANNELS;
-    if (!is_stalled(core, edge->pipe)) {
-        if (edge->pipe == TL_PIPE_S || !(is_local || sync->runs_ahead)) {
-            sync->blocker = *edge;
-            return TL_BLOCKED;
-        }
-        sync->runs_ahead = false;
+    bool stalls = !is_stalled(core, edge->pipe);
+    if (stalls && (edge->pipe == TL_PIPE_S || !(is_local || sync->runs_ahead))) {
+        sync->blocker = *edge;
+        return TL_BLOCKED;
     }
-    /* The other cores get a turn, in which they may end the wait before any work is queued. */
     tl_status status = enqueue(core, entry);
+    /* With full queues it stays set, or the scheduler would offer it again without end. */
+    if (stalls && status != TL_BLOCKED)
+        sync->runs_ahead = false;
+    /* The other cores get a turn, in which they may end the wait before any work is queued. */
     return is_signal && status == TL_RESCHEDULE ? TL_YIELD : status;
 }
 
@@ -146,7 +147,8 @@ tl_status tl_admit_work(tl_core *core, const tl_step *step)
     uint32_t busy = tl_busy_mutex_ids(core, instr->pipe, ids, sync->tickets);
     if (busy == 0 && !is_stalled(core, instr->pipe))
         return TL_GO_ON;
-    /* The scalar unit cannot go on without a result, or before its state has been changed. */
+    /* The scalar unit cannot go on without a result, or before its state has been changed. A
+     * function that synchronises changes the queues, and in one it could wait for itself. */
     bool is_awaited =
         instr->result_count > 0 || (instr->opened != NULL && instr->opened->changes_state);
     tl_pipe pipe = is_awaited ? TL_PIPE_S : instr->pipe;

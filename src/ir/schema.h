@@ -208,7 +208,7 @@ typedef struct tl_family {
     tl_region_kind opens; /* Of a function, the first operand lists the tiles that it uses. */
     tl_region_kind closes;
     bool returns;       /* It ends the core's code. */
-    bool changes_state; /* It changes a handle or a special register in place. */
+    bool changes_state; /* It changes a handle, a special register or the queues in place. */
     bool drains_pipes;  /* It starts only when all the core's earlier work is done. */
     bool cites_rule;    /* It says that the source breaks the rule which is its plan, and how. */
     unsigned also_runs; /* TL_IN_THREADS and TL_ON_AI_CPU. */

@@ -139,6 +139,19 @@ static void list_waits(wait_list *list, const tl_core *core)
         list_wait(list, core, &(tl_edge){TL_EDGE_ATOMIC, core->poll.step->instr, TL_PIPE_S});
 }
 
+/* Queued work does not start while its core is in a function, so a barrier there never ends. */
+static void list_function(wait_list *list, const tl_core *core)
+{
+    const tl_instr *instr = core->sync.blocker.instr;
+    if (core->function == NULL || instr == NULL)
+        return;
+    list->count++;
+    list->first = origin_at(core, instr);
+    list->hint = "synchronise before or after the vector function";
+    tl_text_add(&list->text, "a vector function waits at %s for work that is queued",
+                line_of(instr).text);
+}
+
 /* A unit flag has an explanation of its own. It is the cause unless the pipe that would turn it
  * stalled first. */
 static bool report_unit_flag(tl_core *core)
@@ -162,6 +175,8 @@ void tl_report_deadlock(const tl_team *team)
         list_waits(&list, team->cores[i]);
         has_full_queues |= blocker->instr != NULL && blocker->kind == TL_EDGE_QUEUE;
     }
+    for (int i = 0; list.count == 0 && i < team->count; i++)
+        list_function(&list, team->cores[i]);
     if (list.count > MOST_WAITS_LISTED)
         tl_text_add(&list.text, "; and %d more pipes wait", list.count - MOST_WAITS_LISTED);
     if (has_full_queues)

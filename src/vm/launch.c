@@ -16,7 +16,8 @@ static void work(void *context, bool on_caller)
     tl_report own = {.ignored = shared->run->options.ignored};
     tl_scheduler scheduler;
     tl_scheduler_init(&scheduler, shared->run, &own, on_caller);
-    tl_schedule(&scheduler);
+    while (tl_schedule(&scheduler) == TL_PAUSED) { /* Only a launch on one thread can pause. */
+    }
     tl_scheduler_release(&scheduler);
     pthread_mutex_lock(&shared->report_lock);
     tl_report_merge(shared->report, &own);

@@ -138,7 +138,7 @@ static tl_status run_round(tl_scheduler *s)
     return TL_GO_ON;
 }
 
-/* Every core waits. On the device, one whose S pipe is free would go on issuing. */
+/* On the device, a core that waits for another goes on issuing if its S pipe is free. */
 static bool let_one_run_ahead(const tl_team *team)
 {
     for (int i = 0; i < team->count; i++) {
@@ -175,9 +175,12 @@ static bool end_round(tl_scheduler *s)
         return !s->report->failed;
     if (s->run->program->interleaves)
         s->has_moved |= tl_give_turn(&s->interleaving, &s->team, s->has_moved);
-    bool wants_block = !s->has_moved || s->alive != alive || ++s->patience >= ROUNDS_OF_PATIENCE ||
-                       s->team.idle_polls >= POLLS_OF_PATIENCE;
-    bool has_joined = wants_block && start_block(s);
+    bool is_overdue =
+        ++s->patience >= ROUNDS_OF_PATIENCE || s->team.idle_polls >= POLLS_OF_PATIENCE;
+    bool has_joined = (!s->has_moved || s->alive != alive || is_overdue) && start_block(s);
+    /* A poll that counts its tries is never parked, and may need a blocked core's later code. */
+    if (is_overdue && s->has_moved && !has_joined && s->run->program->polls)
+        let_one_run_ahead(&s->team);
     if (!s->has_moved && !has_joined && !s->report->failed && !let_one_run_ahead(&s->team))
         tl_report_deadlock(&s->team);
     tl_core *core = s->report->failed ? NULL : busiest_core(&s->team);

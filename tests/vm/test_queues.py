@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import tilelab
-from helpers.checking import NAMES, codes, ramp, source_of
+from helpers.checking import NAMES, codes, launch, may_hang, ramp, source_of
 from helpers.harness import define
 from tilelab import errors
 
@@ -105,3 +105,98 @@ def test_the_scalar_unit_cannot_wait_for_what_only_it_can_release():
 def test_endless_work_behind_a_wait_fills_the_queue_and_hangs():
     with pytest.raises(errors.Deadlock, match=r"flag 5 from pipe V; the queues .* are full"):
         result(f"t = bare(0)\n{STALL}\nwhile True:\n    pl.load(t, x, [0, 0])")
+
+
+def test_two_cores_that_wait_with_full_queues_hang():
+    loads = f"t = bare(0, 1, 8)\n{STALL}\nfor i in pl.range(16383):\n    pl.load(t, x, [0, 0])"
+
+    with tilelab.options(timeout=60), pytest.raises(errors.Deadlock, match="flag 5 from pipe V"):
+        result(f"{loads}\nwait(MTE3, 0)", "wait(S, 1)")
+
+
+def test_a_core_goes_past_its_wait_for_one_that_counts_its_polls():
+    vector = "wait(MTE2, 0)\npl.atomic_add(y, 0, 1.0)"
+    cube = """
+        tries = 0
+        while pl.atomic_load(y, 0) < 2.0:
+            tries += 1
+        post(S, 0)
+    """
+
+    with tilelab.options(timeout=60):
+        assert result(vector, cube)[0, 0] == 2
+
+
+FUNCTIONS = """
+@pl.vector_function
+def add_ones(t, count):
+    every = vf.create_mask()
+    total = vf.load_align(t)
+    for i in pl.range(count):
+        total = vf.adds(total, 1.0, every)
+    vf.store_align(t, total, every)
+"""
+
+
+def queued_loop(count):
+    vector = f"""
+        t = slots(0, [0], 1).next()
+        dst(S, MTE2, 5)
+        pl.load(t, x, [me, 0])
+        add_ones(t, {count})
+        pl.store(y, t, [me, 0])
+        src(S, MTE2, 5)
+    """
+    y = np.zeros((64, 64), np.float32)
+    define(FUNCTIONS + source_of(vector), **NAMES)[64](ramp(), y)
+    return y
+
+
+def test_a_queued_loop_outlasts_its_turn_and_a_cancelled_one_leaves_nothing_behind():
+    with tilelab.options(threads=2):
+        with tilelab.options(timeout=0.05), pytest.raises(errors.Timeout):
+            queued_loop(2**40)
+
+        np.testing.assert_array_equal(queued_loop(1000), ramp() + 1000)
+
+
+SYNCHRONISING = """
+@pl.vector_function
+def drain(t):
+    {}
+    pl.system.bar_all()
+"""
+
+
+@may_hang
+def test_a_function_with_a_barrier_does_not_wait_for_itself():
+    vector = """
+        t = slots(0, [0], 1).next()
+        wait(MTE2, 0)
+        pl.load(t, x, [me, 0])
+        post(MTE3, 1)
+        drain(t)
+        pl.store(y, t, [me, 0])
+    """
+    cube = "wait(S, 1)\npost(S, 0)"
+    y = np.zeros((64, 64), np.float32)
+
+    with tilelab.options(check="warn"):
+        define(SYNCHRONISING.format("pass") + source_of(vector, cube), **NAMES)(ramp(), y)
+
+    np.testing.assert_array_equal(y[:2], ramp()[:2])
+
+
+@may_hang
+@pytest.mark.parametrize(
+    ("inside", "words"),
+    [
+        ("pass", "flag 5 from pipe S"),
+        ("pl.system.sync_src(set_pipe=S, wait_pipe=MTE2, event_id=5)", "work that is queued"),
+    ],
+)
+def test_a_barrier_that_hangs_in_a_function_names_its_cause(inside, words):
+    vector = "t = bare(0)\ndst(S, MTE2, 5)\npl.load(t, x, [0, 0])\ndrain(t)"
+
+    with tilelab.options(check="warn"), pytest.raises(errors.Deadlock, match=words):
+        launch(SYNCHRONISING.format(inside) + source_of(vector))

@@ -123,6 +123,7 @@ static const tl_family event = {
                   &mode_enum}},
     .verify = verify_event,
     .exec = exec_event,
+    .changes_state = true,
 };
 
 static const tl_family sync_all = {
@@ -131,6 +132,7 @@ static const tl_family sync_all = {
                  {"mode", TL_CHOICE | TL_KEYWORD, "SyncAllMode.HARD", &all_mode_enum}},
     .verify = verify_sync_all,
     .exec = exec_sync_all,
+    .changes_state = true,
 };
 
 const tl_op tl_cross_core_ops[] = {

@@ -199,9 +199,11 @@ static const tl_family flag = {
                  {"event_id", TL_INDEX | TL_KEYWORD}},
     .verify = verify_flag,
     .exec = exec_flag,
+    .changes_state = true,
 };
 
-static const tl_family barrier = {.verify = verify_barrier, .exec = exec_barrier};
+static const tl_family barrier = {
+    .verify = verify_barrier, .exec = exec_barrier, .changes_state = true};
 
 /* The last three operands only guide the device's code generator. */
 static const tl_family mutex = {
@@ -212,6 +214,7 @@ static const tl_family mutex = {
                  {"mutex_ids", TL_FIXED | TL_LIST | TL_KEYWORD, "None"}},
     .verify = verify_mutex,
     .exec = exec_mutex,
+    .changes_state = true,
 };
 
 static const tl_family dcci = {
