@@ -9,13 +9,14 @@
 #include "vm/dispatch.h"
 
 enum { CUBE = TL_CUBE_SIBLING };
+/* A new block costs far more than a short kernel, and co-scheduled launches need several. */
+enum { MOST_KEPT_BLOCKS = 8 };
 
 static pthread_key_t kept_block;
 static bool can_keep;
 
-static void free_block(void *context)
+static void free_block(tl_block *block)
 {
-    tl_block *block = context;
     for (int i = 0; i < TL_CORES_PER_BLOCK; i++)
         tl_core_release(&block->cores[i]);
     const tl_subscriber *kept = block->kept.items;
@@ -28,9 +29,17 @@ static void free_block(void *context)
     free(block);
 }
 
+static void free_kept_blocks(void *first)
+{
+    for (tl_block *block = first, *next = NULL; block != NULL; block = next) {
+        next = block->next_kept;
+        free_block(block);
+    }
+}
+
 __attribute__((constructor)) static void create_key(void)
 {
-    can_keep = pthread_key_create(&kept_block, free_block) == 0;
+    can_keep = pthread_key_create(&kept_block, free_kept_blocks) == 0;
 }
 
 /* A thread that outlives the library must not call into it. */
@@ -41,8 +50,7 @@ __attribute__((destructor)) static void delete_key(void)
     void *block = pthread_getspecific(kept_block);
     can_keep = false;
     pthread_key_delete(kept_block);
-    if (block != NULL)
-        free_block(block);
+    free_kept_blocks(block);
 }
 
 /* The block is taken out while in use, because a host callback may launch again. */
@@ -51,7 +59,7 @@ tl_block *tl_block_acquire(void)
     tl_block *block = can_keep ? pthread_getspecific(kept_block) : NULL;
     if (block == NULL)
         return calloc(1, sizeof *block);
-    pthread_setspecific(kept_block, NULL);
+    pthread_setspecific(kept_block, block->next_kept);
     return block;
 }
 
@@ -59,7 +67,9 @@ void tl_block_release(tl_block *block)
 {
     for (int i = 0; i < TL_CORES_PER_BLOCK; i++)
         tl_core_clear_queues(&block->cores[i]);
-    if (!can_keep || pthread_getspecific(kept_block) != NULL ||
+    block->next_kept = can_keep ? pthread_getspecific(kept_block) : NULL;
+    block->kept_count = block->next_kept != NULL ? block->next_kept->kept_count + 1 : 1;
+    if (!can_keep || block->kept_count > MOST_KEPT_BLOCKS ||
         pthread_setspecific(kept_block, block) != 0)
         free_block(block);
 }

@@ -10,7 +10,9 @@ typedef struct tl_block {
     tl_core *running[TL_CORES_PER_BLOCK]; /* Those that the program uses. */
     int running_count;
     tl_subscriber observers[TL_MAX_OBSERVERS + 1];
-    tl_list kept; /* A tl_subscriber for each observer that has ever watched it. */
+    tl_list kept;               /* A tl_subscriber for each observer that has ever watched it. */
+    struct tl_block *next_kept; /* While it is not in use: the thread's other spare blocks, */
+    int kept_count;             /* and how many there are with this one. */
 } tl_block;
 
 /* NULL without memory. */
