@@ -150,7 +150,7 @@ class Context:
         if isinstance(value, Value) and not value.register.name:
             value.register.name, value.register.scope = name, self.emitter.scope
         self.variables[name] = value
-        self.frame.loop_locals.discard(name)
+        self.frames[-1].loop_locals.discard(name)
 
     def leave(self) -> list[Edge]:
         """End the current path. The list is empty if it had ended already."""

@@ -17,6 +17,7 @@ from tilelab.language.marks import Choice
 from tilelab.language.types import ShapePolicy
 
 _FP32_OVERFLOW = 2.0**128 - 2.0**103  # The least magnitude that rounds to infinity.
+_NEVER_OUT_OF_RANGE = (int, str, DataType, Choice, type(None))
 _LITERAL_DTYPES: dict[type, DataType] = {bool: DT_BOOL, int: DT_INT64, float: DT_FP32}
 
 
@@ -188,7 +189,7 @@ class Emitter:
             line.append("]")
         else:
             text = literal(value)
-            if type(value) is not int and not isinstance(value, str | Choice | DataType | None):
+            if not isinstance(value, _NEVER_OUT_OF_RANGE):
                 self.check_number(value)
             self.budget.count_text(len(text))
             line.append(text)

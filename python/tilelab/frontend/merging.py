@@ -46,7 +46,7 @@ def same_constant(a: Any, b: Any) -> bool:
 
 
 def _check_mutex_counts(emitter: Emitter, choices: Sequence[Any], gap: Gap | None = None) -> None:
-    if emitter.auto_mutex and getattr(choices[0], "mutex_count", 0):
+    if emitter.auto_mutex and hasattr(choices[0], "mutex_count"):
         counts = sorted({getattr(choice, "mutex_count", 0) for choice in choices} - {0})
         if len(counts) > 1:
             message = f"one tile has {counts[-1]} mutex ids, and another {counts[0]}"

@@ -14,8 +14,9 @@ from tilelab.frontend.values import describe, is_scalar, members_of, same_form
 
 def check_assigned(ctx: Context, name: str) -> None:
     """For a variable that is read."""
-    value = ctx.variables.get(name)
-    if (isinstance(value, Merge) and value.is_partial) or name in ctx.frame.loop_locals:
+    frame = ctx.frame
+    value = frame.variables.get(name) if frame.variables else None
+    if (type(value) is Merge and value.is_partial) or name in frame.loop_locals:
         ctx.emitter.breach(
             "variable-on-some-paths", f"`{name}` is first assigned in a branch or a loop"
         )
