@@ -6,6 +6,7 @@ The arrows are read from the table on that page, so that it cannot be false.
 from __future__ import annotations
 
 import argparse
+import ast
 import os
 import re
 import sys
@@ -14,9 +15,6 @@ from pathlib import Path
 
 ROW = re.compile(r"^\| `((?:src|cli|bindings|include)/[\w/]*)` \|.*\|(.*)\|$", re.MULTILINE)
 INCLUDE = re.compile(r'^\s*#\s*include\s*["<](.*?)[">]', re.MULTILINE)
-TEST_IMPORT = re.compile(
-    r"^\s*(?:from|import) (?:[\w.]*\.| *[\w.]+ import )?test_\w+", re.MULTILINE
-)
 PUBLIC = "include/"
 
 
@@ -60,8 +58,11 @@ def include_faults(root: Path) -> Iterator[str]:
 
 def import_faults(root: Path) -> Iterator[str]:
     for file in sorted((root / "tests").rglob("*.py")):
-        for statement in TEST_IMPORT.findall(file.read_text("utf-8")):
-            yield f"{file.relative_to(root)}: `{statement.strip()}`; share it through tests/helpers"
+        for node in ast.walk(ast.parse(file.read_bytes(), file)):
+            if isinstance(node, ast.Import | ast.ImportFrom) and re.search(
+                r"\btest_", statement := ast.unparse(node)
+            ):
+                yield f"{file.relative_to(root)}: `{statement}`; share it through tests/helpers"
 
 
 def main() -> int:

@@ -30,7 +30,8 @@ TREE = {
         ({"src/observers/two/two.c": '#include "observers/one/one.h"'}, "two/ may not include"),
         ({"cli/main.c": "#include <base/list.h>"}, "cli/ may not include base/list.h"),
         ({"src/new/new.c": ""}, "has no row"),
-        ({"tests/test_two.py": "from" + " test_one import one"}, "tests/helpers"),
+        ({"tests/test_two.py": "from test_one import one"}, "tests/helpers"),
+        ({"tests/test_two.py": "from . import (one,\ntest_one)"}, "tests/helpers"),
     ],
 )
 def test_a_tree_keeps_to_its_table(tmp_path, files, fault):
