@@ -1,5 +1,7 @@
 #include "ir/stages.h"
 
+#include <string.h>
+
 #include "ir/group_plan.h"
 
 const tl_region *tl_outermost(const tl_instr *instr, tl_region_kind kind)
