@@ -23,7 +23,8 @@ typedef struct tl_valign {
     uint8_t held[32];
     int64_t address; /* Of the held bytes. */
     uint32_t count;
-    bool is_primed; /* By load_unalign_pre. */
+    uint16_t appended; /* The bytes that the last store added to the stream. */
+    bool is_primed;    /* By load_unalign_pre. */
 } tl_valign;
 
 /* The bits of a word that belong to lanes of `size` bytes. */

@@ -50,6 +50,8 @@
 #define TL_PHASE "phase"
 #define TL_STAGE_ORDER "stage-order"
 #define TL_MISSING_MEM_BAR "missing-mem-bar"
+#define TL_SQUEEZE_STREAM "squeeze-stream"
+#define TL_SCATTER_CONFLICT "scatter-conflict"
 #define TL_IGNORED_STRIDE "ignored-stride"
 #define TL_MISALIGNED "misaligned"
 #define TL_WILL_NOT_BUILD "will-not-build"

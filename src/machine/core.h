@@ -26,6 +26,9 @@ typedef struct tl_control {
     uint64_t ctrl_flipped; /* The bits of CTRL that differ from those at entry. */
     int64_t ar;            /* Bytes that squeezes with STORE_REG have kept since clear_spr. */
     uint32_t squeezed; /* Those of the last one, which an unaligned store puts at ar - squeezed. */
+    int64_t stream_base; /* The address from which such stores have counted AR. */
+    bool ar_is_cleared;  /* Otherwise the device's AR holds what another kernel left. */
+    bool awaits_store;   /* No store has taken the lanes of this function's last such squeeze. */
 } tl_control;
 
 /* A core's run of polls, during which nothing has changed. */

@@ -27,7 +27,10 @@
     GROUP(rearrangement, "Fills and rearrangements")                                               \
     GROUP(scalar_call, "Scalar calls")                                                             \
     GROUP(debug_call, "Debug output")                                                              \
-    /* Vector functions. */                                                                        \
+    GROUP(scarce_register, "Alignment, address and special registers")                             \
+    GROUP(register, "Arithmetic on registers")                                                     \
+    GROUP(register_cast, "Casts of registers")                                                     \
+    GROUP(register_access, "Loads and stores of registers")                                        \
     GROUP(simt, "SIMT")                                                                            \
     GROUP(sync, "Synchronisation")                                                                 \
     /* Launches. */

@@ -77,7 +77,9 @@ def test_column_halves_race_only_where_they_meet(column, expected):
     assert codes(check(body, main)[0]) == expected
 
 
-@pytest.mark.parametrize(("mask", "expected"), [("first8", []), ("every", ["pipe-race"])])
+@pytest.mark.parametrize(
+    ("mask", "expected"), [("first8", []), ("every", ["out-of-bounds", "pipe-race"])]
+)
 def test_small_tile_is_read_past_its_end_but_not_written(mask, expected):
     main = """
         small, neighbour = tile(4096, [3], [1, 8]), tile(4128, [4])

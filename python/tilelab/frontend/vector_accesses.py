@@ -73,6 +73,7 @@ def create_addr_reg(ctx: Context, *args: Any, **keywords: Any) -> AddressRegiste
     names_a_loop = any(arg is loop[0] for arg in args[::2] for loop in loops)
     computes_an_index = len(args) > len(loops) and not (loops and is_constant(args[::2]))
     if len(args) % 2 == 0 and (names_a_loop or computes_an_index):
+        ctx.emitter.breach("vf-address-pairs", "it is given pairs of an index and a stride")
         args, loops = args[1::2], [(index, 0, 1) for index in args[::2]]
     elif loops:  # A stride that has no loop gets an index that stays 0.
         loops += [(0, 0, 1)] * len(args)

@@ -5,7 +5,7 @@
 bool tl_vf_footprints_begin(tl_vf_footprints *all, tl_block_races *block, tl_core *core)
 {
     all->block = block;
-    all->core = core;
+    all->call = (tl_vf_call){core, core->function};
     all->first_open = all->last_open = NULL;
     if (all->steps != NULL)
         return true;
@@ -21,16 +21,16 @@ static bool hand_over(const tl_vf_footprints *all, tl_vf_site *site)
 {
     const tl_footprint *f = &site->band;
     tl_vf_span first_row = {(uint32_t)f->start, (uint32_t)(f->start + f->bytes)};
-    tl_view view = tl_view_of_span(all->core, first_row);
+    tl_view view = tl_view_of_span(all->call.core, first_row);
     view.rows = (uint32_t)f->rows;
     view.pitch = f->pitch;
     site->band.rows = 0;
     tl_start_op(all->block);
-    return tl_check_use(all->block, all->core,
+    return tl_check_use(all->block, all->call.core,
                         &(tl_use){.instr = site->instr,
                                   .view = &view,
                                   .offset = f->start,
-                                  .mutex_ids = all->core->function_mutex_ids,
+                                  .mutex_ids = all->call.core->function_mutex_ids,
                                   .operand = site->run.operand,
                                   .writes = site->run.writes});
 }
@@ -64,6 +64,8 @@ static bool take_as_row(tl_footprint *f, const tl_footprint *run)
 
 static bool end_run(const tl_vf_footprints *all, tl_vf_site *site)
 {
+    if (site->run.first < site->bounds.first || site->run.end > site->bounds.end)
+        tl_vf_check_overrun(&all->call, site->instr, site->run);
     uint32_t end = site->run.end < site->limit ? site->run.end : site->limit;
     tl_footprint run = {site->run.first, end - site->run.first, 0, 1};
     if (site->rows.rows > 0 && take_as_row(&site->rows, &run))
@@ -83,14 +85,16 @@ bool tl_vf_start_run(tl_vf_footprints *all, const tl_step *step, tl_vf_span span
 {
     tl_vf_site *site = tl_vf_site_of(all, step);
     if (!site->is_open) {
-        *site = (tl_vf_site){.instr = step->instr, .is_open = true};
+        *site = (tl_vf_site){.instr = step->instr,
+                             .is_open = true,
+                             .bounds = tl_vf_bounds_of(&all->call, step->instr, span)};
         *(all->last_open != NULL ? &all->last_open->next_open : &all->first_open) = site;
         all->last_open = site;
     } else if (!(span.writes == site->run.writes ? end_run : hand_over_all)(all, site)) {
         return false;
     }
     site->run = span;
-    site->limit = span.writes ? UINT32_MAX : tl_end_of_tile_around(all->core, span.first);
+    site->limit = span.writes ? UINT32_MAX : tl_end_of_tile_around(all->call.core, span.first);
     return true;
 }
 

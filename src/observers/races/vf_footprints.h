@@ -4,12 +4,14 @@
 #define TL_OBSERVERS_RACES_VF_FOOTPRINTS_H
 
 #include "observers/races/races.h"
+#include "observers/races/vf_bounds.h"
 
 /* What one instruction has touched, and not yet handed over. */
 typedef struct tl_vf_site {
     const tl_instr *instr;
     struct tl_vf_site *next_open;
     bool is_open;
+    tl_vf_bounds bounds;
     tl_vf_span run;    /* The latest accesses, which adjoin. */
     uint32_t limit;    /* Where the tile ends in which `run` starts. */
     tl_footprint rows; /* The runs before it. */
@@ -19,7 +21,7 @@ typedef struct tl_vf_site {
 /* A core's. Starts as {0}. */
 typedef struct tl_vf_footprints {
     tl_block_races *block;
-    tl_core *core;
+    tl_vf_call call;
     const tl_step *steps; /* The core's; NULL at the start of a block. */
     tl_scratch sites;     /* One for each of those. */
     tl_vf_site *first_open, *last_open;

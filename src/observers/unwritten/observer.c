@@ -23,13 +23,20 @@ void tl_update_topics(tl_core *core)
                       (has_registers ? TL_ON_REGISTERS : 0));
 }
 
+static bool stores_register(const tl_instr *instr)
+{
+    uint32_t stored_to = TL_ADDRESS | TL_WRITE;
+    return (tl_operand_of(instr, 0)->is & stored_to) == stored_to &&
+           tl_is_in(instr, TL_VECTOR_FUNCTION);
+}
+
 /* A result without storage of its own is another name for a register, and shares its shadow. */
 static unsigned subscribe(const tl_instr *instr)
 {
     bool makes_register = tl_is_in(instr, TL_VECTOR_FUNCTION) && instr->storage_size > 0 &&
                           instr->result_count > 0 &&
                           (instr->result[0]->type.kind & (TL_VREG | TL_VMASK));
-    return TL_ON_SCALARS | (makes_register ? TL_ON_REGISTERS : 0);
+    return TL_ON_SCALARS | (makes_register || stores_register(instr) ? TL_ON_REGISTERS : 0);
 }
 
 static bool block_begin(void *state, void *launch, tl_core *const *cores, int count)
@@ -58,6 +65,13 @@ static tl_status step_begin(void *state, tl_core *core, const tl_step *step, uns
     if (topics & TL_ON_REGISTERS)
         tl_follow_registers(registers_of(state, core), core, step);
     return TL_GO_ON;
+}
+
+static void step_end(void *state, tl_core *core, const tl_step *step, unsigned topics)
+{
+    if ((topics & TL_ON_REGISTERS) && step->instr->result_count == 0 &&
+        tl_first_operand_of_kind(step->instr, TL_VALIGN) >= 0)
+        tl_follow_alignment(registers_of(state, core), core, step);
 }
 
 static bool has_pitch_to_check(const tl_call *call, int operand)
@@ -123,6 +137,7 @@ const tl_observer tl_unwritten_observer = {
     .block_begin = block_begin,
     .block_free = block_free,
     .step_begin = step_begin,
+    .step_end = step_end,
     .work_begin = work_begin,
     .register_access = register_access,
     .element_access = element_access,

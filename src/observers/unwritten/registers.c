@@ -1,6 +1,7 @@
 #include "observers/unwritten/registers.h"
 
 #include "observers/unwritten/cells.h"
+#include "observers/unwritten/flow_report.h"
 #include "observers/unwritten/register_rules.h"
 #include "observers/unwritten/state.h"
 
@@ -80,7 +81,7 @@ static tl_source_id source_of_operand(const tl_register_shadows *shadows, const 
                                       const tl_step *step, int operand)
 {
     tl_kind kind = tl_kind_of(&step->instr->arg[operand]);
-    if (kind & (TL_VREG | TL_VMASK)) {
+    if (kind & (TL_VREG | TL_VMASK | TL_VALIGN)) {
         size_t index = index_of(core, tl_handle_at(core, step, operand));
         return index < most_registers(core) ? source_at(shadows, index) : TL_NO_SOURCE;
     }
@@ -133,13 +134,60 @@ static void read_inputs(const tl_register_shadows *shadows, const tl_core *core,
     }
 }
 
+static tl_vmask taint_of_operand(const tl_register_shadows *shadows, const tl_core *core,
+                                 const tl_step *step, int operand)
+{
+    if (operand < 0 || source_of_operand(shadows, core, step, operand) == TL_NO_SOURCE)
+        return (tl_vmask){0};
+    return *taint_at(shadows, index_of(core, tl_handle_at(core, step, operand)));
+}
+
+/* `count` bits from `first` on, which lie within one word. */
+static uint64_t bits_at(const tl_vmask *bits, size_t first, size_t count)
+{
+    return (bits->words[first / 64] >> (first % 64)) & ((UINT64_C(1) << count) - 1);
+}
+
+static int steering_operand(const tl_instr *instr, tl_kind kind)
+{
+    for (int i = 0; tl_operand_of(instr, i)->name != NULL; i++)
+        if ((tl_operand_of(instr, i)->is & TL_STEERS) && tl_kind_of(&instr->arg[i]) == kind)
+            return i;
+    return -1;
+}
+
+/* Reports an access whose mask, or whose index in an active lane, is unwritten. */
+static void check_steering(const tl_register_shadows *shadows, tl_core *core, const tl_step *step)
+{
+    const tl_instr *instr = step->instr;
+    int mask = steering_operand(instr, TL_VMASK), index = steering_operand(instr, TL_VREG);
+    tl_vmask unsure = taint_of_operand(shadows, core, step, mask);
+    tl_vmask indices = taint_of_operand(shadows, core, step, index);
+    size_t size = instr->lanes.size, tested = size == TL_BLOCK_BYTES ? size : 1;
+    if (mask < 0 || size == 0 || !(tl_has_taint(&unsure) || tl_has_taint(&indices)))
+        return;
+    size_t index_size = index >= 0 ? tl_dtype_size(tl_type_of(instr, index)->dtype) : 1;
+    for (size_t lane = 0; lane < TL_VREG_BYTES / size; lane++) {
+        uint64_t doubt = bits_at(&unsure, lane * size, tested);
+        bool is_active = bits_at(tl_handle_at(core, step, mask), lane * size, tested) & ~doubt;
+        if (is_active ? bits_at(&indices, lane * index_size, index_size) != 0 : doubt != 0) {
+            int culprit = is_active ? index : mask;
+            tl_report_unwritten(core, instr, source_of_operand(shadows, core, step, culprit),
+                                TL_INTO_ADDRESS, culprit);
+            return;
+        }
+    }
+}
+
 /* A load's results start clean here, and each of its accesses adds to them. */
 void tl_follow_registers(tl_register_shadows *shadows, tl_core *core, const tl_step *step)
 {
     const tl_instr *instr = step->instr;
     tl_source_id source = first_source(shadows, core, step, 0);
     tl_vmask out[TL_MAX_RESULTS] = {0};
-    if (source != TL_NO_SOURCE && tl_first_operand_of_kind(instr, TL_ADDRESS) < 0) {
+    if (source != TL_NO_SOURCE && tl_first_operand_of_kind(instr, TL_ADDRESS) >= 0) {
+        check_steering(shadows, core, step);
+    } else if (source != TL_NO_SOURCE) {
         tl_register_inputs in;
         read_inputs(shadows, core, step, &in);
         tl_propagate(core, step, &in, out);
@@ -199,6 +247,41 @@ static void follow_load(tl_register_shadows *shadows, tl_core *core, const tl_st
                   source);
 }
 
+/* The taint of what a store moves, from TL_BLOCK_BYTES on. Before that lies the taint of the bytes
+ * that wait in its alignment register, whose shadow has a bit for each of the last TL_BLOCK_BYTES.
+ */
+static void taint_of_stream(const tl_register_shadows *shadows, tl_core *core, const tl_step *step,
+                            uint8_t *stream)
+{
+    tl_vmask held =
+        taint_of_operand(shadows, core, step, tl_first_operand_of_kind(step->instr, TL_VALIGN));
+    for (size_t i = 0; i < TL_BLOCK_BYTES; i++)
+        stream[i] = (uint8_t)bits_at(&held, i, 1);
+    tl_register_inputs in;
+    read_inputs(shadows, core, step, &in);
+    if (in.data_count > 0)
+        tl_move_taint(core, step, &in, stream + TL_BLOCK_BYTES);
+}
+
+void tl_follow_alignment(tl_register_shadows *shadows, tl_core *core, const tl_step *step)
+{
+    int operand = tl_first_operand_of_kind(step->instr, TL_VALIGN);
+    tl_source_id source = first_source(shadows, core, step, 0);
+    if (source == TL_NO_SOURCE)
+        return;
+    const tl_valign *state = tl_handle_at(core, step, operand);
+    size_t index = index_of(core, state);
+    if (index >= most_registers(core))
+        return;
+    uint8_t stream[TL_BLOCK_BYTES + TL_MOST_MOVED_BYTES];
+    taint_of_stream(shadows, core, step, stream);
+    tl_vmask held = {0};
+    for (size_t i = TL_BLOCK_BYTES - state->count; i < TL_BLOCK_BYTES; i++)
+        held.words[0] |= (uint64_t)(stream[state->appended + i] != 0) << i;
+    clean(shadows, core, index);
+    add_taint(shadows, core, index, held, source);
+}
+
 /* Returns false, and does nothing, if the bytes that go to the span are untainted. */
 static bool store_taint(tl_register_shadows *shadows, tl_core *core, const tl_step *step,
                         tl_vf_span span)
@@ -206,12 +289,8 @@ static bool store_taint(tl_register_shadows *shadows, tl_core *core, const tl_st
     tl_source_id source = first_source(shadows, core, step, TL_STEERS);
     if (source == TL_NO_SOURCE)
         return false;
-    tl_register_inputs in;
-    read_inputs(shadows, core, step, &in);
-    /* Bytes that waited in an alignment register count as written. */
     uint8_t stream[TL_BLOCK_BYTES + TL_MOST_MOVED_BYTES], any = 0;
-    memset(stream, 0, TL_BLOCK_BYTES);
-    tl_move_taint(core, step, &in, stream + TL_BLOCK_BYTES);
+    taint_of_stream(shadows, core, step, stream);
     const uint8_t *stored = stream + TL_BLOCK_BYTES + span.position;
     tl_view view = tl_view_of_span(core, span);
     for (size_t i = 0; i < view.cols; i++)

@@ -18,8 +18,11 @@ typedef struct tl_register_shadows {
 bool tl_register_shadows_begin(tl_register_shadows *shadows, tl_core *core);
 void tl_register_shadows_release(tl_register_shadows *shadows);
 
-/* Before a step that gives a register. It may be skipped while nothing is tainted. */
+/* Before a step that gives or stores a register. It may be skipped while nothing is tainted. */
 void tl_follow_registers(tl_register_shadows *shadows, tl_core *core, const tl_step *step);
+
+/* Likewise after a store through an alignment register. */
+void tl_follow_alignment(tl_register_shadows *shadows, tl_core *core, const tl_step *step);
 
 static inline bool tl_span_is_clean(const tl_shadow *memory, tl_vf_span span)
 {

@@ -81,6 +81,26 @@ static tl_status exec_range_enter(tl_core *core, const tl_step *step)
     return before_stop(core, step, start) ? TL_GO_ON : TL_JUMP;
 }
 
+/* The device counts a vector function's loops in 16 unsigned bits. */
+static tl_status exec_short_range_enter(tl_core *core, const tl_step *step)
+{
+    tl_number start = tl_number_at(core, step, COUNTER), stop = tl_number_at(core, step, STOP);
+    if ((start.u | stop.u) > UINT16_MAX &&
+        !tl_count_again(core->report, tl_origin_on(core, step->instr), TL_OUT_OF_BOUNDS))
+        tl_find(core, step->instr, TL_OUT_OF_BOUNDS,
+                "this loop runs from %" PRId64 " to %" PRId64
+                ", but a vector function's counters wrap outside 0 to 65535" TL_HINT
+                "keep the bounds in that range, as with pl.max(n, 0)",
+                start.i, stop.i);
+    return exec_range_enter(core, step);
+}
+
+static tl_exec_fn *select_range_enter(const tl_instr *instr)
+{
+    bool is_known = instr->arg[COUNTER].reg->constant && instr->arg[STOP].reg->constant;
+    return !is_known && tl_is_in(instr, TL_VECTOR_FUNCTION) ? exec_short_range_enter : NULL;
+}
+
 static tl_status exec_range_next(tl_core *core, const tl_step *step)
 {
     int64_t next = 0;
@@ -252,6 +272,7 @@ static const tl_family range_enter = {
     .reassigns = true,
     .verify = verify_range,
     .exec = exec_range_enter,
+    .select = select_range_enter,
     .also_runs = TL_ANYWHERE,
 };
 

@@ -16,6 +16,26 @@ bool tl_vf_require_block_aligned(tl_core *core, const tl_step *step, int64_t bas
     return false;
 }
 
+bool tl_vf_has_unused_option(const tl_instr *instr, int mode, int dist, int block_stride)
+{
+    if (instr->arg[mode].constant == TL_COPY_ELEMENTS)
+        return tl_given(instr, block_stride) && instr->arg[block_stride].constant > 1;
+    const char *member = tl_operand_of(instr, dist)->choices->members[instr->arg[dist].constant];
+    return strncmp(member, "NORM", strlen("NORM")) != 0;
+}
+
+void tl_vf_report_unused_option(tl_core *core, const tl_step *step, int mode)
+{
+    if (step->instr->arg[mode].constant == TL_COPY_ELEMENTS)
+        TL_VF_FIND(core, step, TL_IGNORED_STRIDE,
+                   "the device ignores `block_stride`, and moves adjacent blocks" TL_HINT
+                   "add data_copy_mode=pl.DataCopyMode.DATA_BLOCK_COPY");
+    else
+        TL_VF_FIND(core, step, TL_IGNORED_ARGUMENT,
+                   "the device ignores `dist` in a copy of blocks" TL_HINT
+                   "leave it out, and rearrange the lanes in the register");
+}
+
 static inline void copy_spaced(uint8_t *to, size_t to_step, const uint8_t *from, size_t from_step,
                                size_t size, size_t count)
 {

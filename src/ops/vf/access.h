@@ -29,6 +29,18 @@ static inline int64_t tl_vf_unit(const tl_instr *instr, int address)
     return (int64_t)tl_dtype_size(tl_type_of(instr, address)->dtype);
 }
 
+/* Says how many bytes of the register each index and each lane of the mask stand for; 0 if the
+ * access ignores its mask. It follows tl_yield_vreg, and returns true. */
+static inline bool tl_vf_steer_by(tl_instr *instr, size_t size)
+{
+    instr->lanes.size = (uint8_t)size;
+    return true;
+}
+
+/* Whether the access has a `dist` or a `block_stride` that its copy mode has no use for. */
+bool tl_vf_has_unused_option(const tl_instr *instr, int mode, int dist, int block_stride);
+void tl_vf_report_unused_option(tl_core *core, const tl_step *step, int mode);
+
 static inline void tl_vf_advance(tl_core *core, const tl_step *step, int address, int64_t count,
                                  int64_t unit)
 {

@@ -178,8 +178,8 @@ static bool verify_mask(tl_verifier *v, load_plan *plan)
     tl_instr *instr = v->instr;
     if (dists[instr->arg[DIST].constant].size != 0 ||
         (plan->spread != NORM && plan->spread != US && plan->spread != DS))
-        return tl_refuse(v, TL_INVALID_ARGUMENT, "a mask loads with NORM, US or DS, not %s",
-                         instr->arg[DIST].text);
+        return tl_refuse_by(v, "vf-mask-dist", "a mask loads with NORM, US or DS, not %s",
+                            instr->arg[DIST].text);
     plan->bytes /= 8;
     plan->addressing.unit = 1;
     return tl_yield_vmask(v, tl_given(instr, DECLARED) ? tl_type_of(instr, DECLARED)->dtype
@@ -207,31 +207,44 @@ static bool verify_load(tl_verifier *v)
 
     bool of_mask = arg[IS_REG].constant == 0 || tl_given(instr, DECLARED);
     if (blocks != (tl_kind_of(&arg[OFFSET]) == TL_VMASK))
-        return tl_refuse(v, TL_INVALID_ARGUMENT,
-                         "the second argument is a mask with DATA_BLOCK_COPY, and only then");
+        return tl_refuse_by(v, "vf-block-load",
+                            "the second argument is a mask with DATA_BLOCK_COPY, and only then");
     if (blocks && of_mask)
-        return tl_refuse(v, TL_INVALID_ARGUMENT, "DATA_BLOCK_COPY loads no mask");
+        return tl_refuse_by(v, "vf-block-load", "DATA_BLOCK_COPY loads no mask");
     if (of_mask)
         return verify_mask(v, plan);
     if (plan->spread == DINTLV && instr->result_count != 2)
-        return tl_refuse(v, TL_INVALID_OPERATION,
-                         "%s loads two registers" TL_HINT "write `even, odd = vf.load_align(...)`",
-                         arg[DIST].text);
+        return tl_refuse_by(v, "vf-pair-load-results",
+                            "%s loads two registers" TL_HINT
+                            "write `even, odd = vf.load_align(...)`",
+                            arg[DIST].text);
     if (blocks) {
         plan->addressing.offset = REPEAT_STRIDE;
         plan->addressing.unit = plan->addressing.post_update ? TL_BLOCK_BYTES : 0;
     }
-    return tl_yield_vreg(v, instr->dtype) &&
+    return tl_yield_vreg(v, instr->dtype) && (!blocks || tl_vf_steer_by(instr, TL_BLOCK_BYTES)) &&
            (plan->spread != DINTLV || tl_yield_vreg(v, instr->dtype));
 }
 
-static tl_exec_fn *select_load(const tl_instr *instr)
+static tl_exec_fn *loader_of(const tl_instr *instr)
 {
     if (instr->result[0]->type.kind == TL_VMASK)
         return exec_spread;
     if (instr->arg[MODE].constant != TL_COPY_ELEMENTS)
         return exec_blocks;
-    return ((const load_plan *)instr->plan)->spread != NORM ? exec_spread : NULL;
+    return ((const load_plan *)instr->plan)->spread != NORM ? exec_spread : exec_whole;
+}
+
+static tl_status exec_with_unused_option(tl_core *core, const tl_step *step)
+{
+    tl_vf_report_unused_option(core, step, MODE);
+    return loader_of(step->instr)(core, step);
+}
+
+static tl_exec_fn *select_load(const tl_instr *instr)
+{
+    return tl_vf_has_unused_option(instr, MODE, DIST, BLOCK_STRIDE) ? exec_with_unused_option
+                                                                    : loader_of(instr);
 }
 
 static const tl_family load = {

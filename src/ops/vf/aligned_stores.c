@@ -22,7 +22,11 @@ static const struct {
              {PACK4, 4}, {PACK4, 4}, {INTLV},   {INTLV, 1}, {INTLV, 2}, {INTLV, 4}};
 
 enum { TILE, SOURCE, MASK, OFFSET, REPEAT_STRIDE, DIST, POST_UPDATE, BLOCK_STRIDE, MODE };
-enum { ODD = 2, PAIR_OFFSET = 4 }; /* The form for two registers has DIST and POST_UPDATE too. */
+enum {
+    ODD = 2,
+    PAIR_MASK,
+    PAIR_OFFSET
+}; /* The form for two registers has DIST and POST_UPDATE too. */
 enum { MASK_OFFSET = 2, MASK_DIST, MASK_POST_UPDATE };
 
 typedef struct store_plan {
@@ -88,6 +92,11 @@ static tl_status exec_lanes(tl_core *core, const tl_step *step)
 static tl_status exec_first(tl_core *core, const tl_step *step)
 {
     const store_plan *plan = step->plan;
+    if (!tl_lane_is_active(tl_vmask_at(core, step, MASK), 0, plan->size))
+        TL_VF_FIND(core, step, TL_IGNORED_ARGUMENT,
+                   "the device stores the first lane, although `%s` turns it off" TL_HINT
+                   "FIRST_ELEMENT ignores its mask; skip the store with an `if`",
+                   tl_name_of(step->instr, MASK));
     return store_bytes(core, step, take_address(core, step), tl_vreg_at(core, step, SOURCE),
                        plan->size);
 }
@@ -162,6 +171,11 @@ static void interleave(tl_core *core, const tl_step *step, void *to, const void 
 
 static tl_status exec_pair(tl_core *core, const tl_step *step)
 {
+    if (!tl_all_active(tl_vmask_at(core, step, PAIR_MASK), ((const store_plan *)step->plan)->size))
+        TL_VF_FIND(core, step, TL_IGNORED_ARGUMENT,
+                   "the device stores all 512 bytes, although `%s` turns lanes off" TL_HINT
+                   "INTLV ignores its mask; use vf.interleave and two masked stores",
+                   tl_name_of(step->instr, PAIR_MASK));
     uint8_t both[2 * TL_VREG_BYTES];
     interleave(core, step, both, tl_vreg_at(core, step, SOURCE), tl_vreg_at(core, step, ODD));
     return store_bytes(core, step, take_address(core, step), both, sizeof both);
@@ -213,20 +227,21 @@ static bool verify_single(tl_verifier *v)
     tl_instr *instr = v->instr;
     packing how = plan_store(v, OFFSET, DIST);
     if (how == INTLV)
-        return tl_refuse(v, TL_INVALID_ARGUMENT, "%s stores two registers", instr->arg[DIST].text);
+        return tl_refuse_by(v, "vf-pair-store-dist", "%s stores two registers",
+                            instr->arg[DIST].text);
     tl_vf_addressing *addressing = &((store_plan *)instr->plan)->addressing;
     if (!tl_given(instr, OFFSET))
         *addressing = (tl_vf_addressing){.offset = REPEAT_STRIDE};
     if (instr->arg[MODE].constant == TL_COPY_ELEMENTS)
-        return true;
+        return tl_vf_steer_by(instr, how == FIRST ? 0 : ((store_plan *)instr->plan)->size);
     addressing->post_update = instr->arg[POST_UPDATE].constant != 0;
     addressing->offset = REPEAT_STRIDE;
     addressing->unit = addressing->post_update ? TL_BLOCK_BYTES : 0;
     ((store_plan *)instr->plan)->shrink = 0; /* The compiler drops the dist. */
-    return true;
+    return tl_vf_steer_by(instr, TL_BLOCK_BYTES);
 }
 
-static tl_exec_fn *select_single(const tl_instr *instr)
+static tl_exec_fn *storer_of(const tl_instr *instr)
 {
     static tl_exec_fn *const execs[] = {exec_lanes, exec_first, exec_packed, exec_packed};
     return instr->arg[MODE].constant != TL_COPY_ELEMENTS
@@ -234,15 +249,27 @@ static tl_exec_fn *select_single(const tl_instr *instr)
                : execs[dists[instr->arg[DIST].constant].packing];
 }
 
+static tl_status exec_with_unused_option(tl_core *core, const tl_step *step)
+{
+    tl_vf_report_unused_option(core, step, MODE);
+    return storer_of(step->instr)(core, step);
+}
+
+static tl_exec_fn *select_single(const tl_instr *instr)
+{
+    return tl_vf_has_unused_option(instr, MODE, DIST, BLOCK_STRIDE) ? exec_with_unused_option
+                                                                    : storer_of(instr);
+}
+
 static bool verify_pair(tl_verifier *v)
 {
     if (plan_store(v, PAIR_OFFSET, DIST) != INTLV)
-        return tl_refuse(v, TL_INVALID_ARGUMENT, "two registers are stored with INTLV, not %s",
-                         v->instr->arg[DIST].text);
+        return tl_refuse_by(v, "vf-pair-store-dist", "two registers are stored with INTLV, not %s",
+                            v->instr->arg[DIST].text);
     tl_dtype odd = tl_type_of(v->instr, ODD)->dtype;
     return tl_dtype_size(odd) == tl_dtype_size(v->instr->dtype) ||
-           tl_refuse(v, TL_INVALID_TYPE, "the two registers must have one dtype, not %s and %s",
-                     tl_dtype_name(v->instr->dtype), tl_dtype_name(odd));
+           tl_refuse_by(v, "vf-mixed-lanes", "the two registers must have one dtype, not %s and %s",
+                        tl_dtype_name(v->instr->dtype), tl_dtype_name(odd));
 }
 
 static bool verify_mask(tl_verifier *v)
@@ -252,8 +279,8 @@ static bool verify_mask(tl_verifier *v)
     tl_vf_addressing *addressing = &((store_plan *)v->instr->plan)->addressing;
     addressing->unit = addressing->post_update; /* Otherwise the compiler drops the offset. */
     return ((how == NORM || how == PACK) && dists[dist->constant].size == 0) ||
-           tl_refuse(v, TL_INVALID_ARGUMENT, "a mask is stored with NORM or PACK, not %s",
-                     dist->text);
+           tl_refuse_by(v, "vf-mask-dist", "a mask is stored with NORM or PACK, not %s",
+                        dist->text);
 }
 
 static const tl_family single = {

@@ -26,6 +26,8 @@ static bool verify_carry(tl_verifier *v)
 
 static tl_status exec_carry(tl_core *core, const tl_step *step)
 {
+    if (step->instr->arg[CARRY_MASK + 1].constant == TL_MERGING)
+        tl_vf_report_ignored_mode(core, step);
     uint32_t flip = step->instr->op->kernel == TL_BINARY_SUB ? UINT32_MAX : 0;
     tl_vmask *carry = memset(tl_vf_result(core, step, 0), 0, sizeof *carry);
     tl_vreg *out = memset(tl_vf_result(core, step, 1), 0, sizeof *out);
@@ -52,6 +54,8 @@ static bool verify_product(tl_verifier *v)
 
 static tl_status exec_product(tl_core *core, const tl_step *step)
 {
+    if (step->instr->arg[PRODUCT_MASK + 1].constant == TL_MERGING)
+        tl_vf_report_ignored_mode(core, step);
     tl_vreg *low = tl_vf_result(core, step, 0), *high = tl_vf_result(core, step, 1);
     for (size_t lane = 0; lane < LANES; lane++) {
         uint32_t a = lane_at(core, step, LHS, lane), b = lane_at(core, step, RHS, lane);

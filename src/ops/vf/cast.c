@@ -68,9 +68,9 @@ static bool plan_step(const tl_verifier *v, cast_plan *plan, tl_conversion how, 
     size_t slot = from > to ? from : to, narrow = from + to - slot;
     size_t offset = from == to ? 0 : (size_t)layout * narrow;
     if (offset >= slot)
-        return tl_refuse(v, TL_INVALID_ARGUMENT,
-                         "a cast from %s to %s takes only layout ZERO or ONE",
-                         tl_dtype_name(how.from), tl_dtype_name(how.to));
+        return tl_refuse_by(v, "vf-cast-layout",
+                            "a cast from %s to %s takes only layout ZERO or ONE",
+                            tl_dtype_name(how.from), tl_dtype_name(how.to));
     *plan = (cast_plan){.how = how,
                         .from = {slot, from, from < to ? offset : 0},
                         .to = {slot, to, to < from ? offset : 0},
@@ -178,8 +178,8 @@ static bool choose_rounding(const tl_verifier *v, tl_conversion *how, int operan
     int64_t mode = v->instr->arg[operand].constant;
     how->rounding = roundings[mode];
     return can_round(how) ||
-           tl_refuse(v, TL_INVALID_ARGUMENT, "the device cannot round from %s to %s with %s",
-                     tl_dtype_name(how->from), tl_dtype_name(how->to), round_enum.members[mode]);
+           tl_refuse_by(v, "vf-cast-rounding", "the device cannot round from %s to %s with %s",
+                        tl_dtype_name(how->from), tl_dtype_name(how->to), round_enum.members[mode]);
 }
 
 static void choose_saturation(const tl_verifier *v, cast_plan *plan)
@@ -266,10 +266,10 @@ static bool verify_astype(tl_verifier *v)
     tl_dtype from = tl_type_of(instr, SRC)->dtype, to = (tl_dtype)instr->arg[DTYPE].constant;
     bool chains = tl_release_defaults(v->program->api).chains_casts && is_chained(from, to);
     if (!chains && !tl_dtype_in(to, targets[from]))
-        return tl_refuse(v, TL_INVALID_TYPE, "the device has no cast from %s to %s" TL_HINT "%s%s",
-                         tl_dtype_name(from), tl_dtype_name(to),
-                         targets[from] != 0 ? "it can be cast to " : "",
-                         targets[from] != 0 ? tl_dtypes_phrase(targets[from]).text : "");
+        return tl_refuse_by(
+            v, "vf-cast-pair", "the device has no cast from %s to %s" TL_HINT "%s%s",
+            tl_dtype_name(from), tl_dtype_name(to), targets[from] != 0 ? "it can be cast to " : "",
+            targets[from] != 0 ? tl_dtypes_phrase(targets[from]).text : "");
     tl_conversion how = {from, to, to == TL_HF8 ? TL_TIES_AWAY : TL_TIES_EVEN};
     if (!tl_require_zeroing(v, MODE) || !choose_rounding(v, &how, ROUND_MODE))
         return false;
@@ -305,8 +305,8 @@ static bool verify_scaled(tl_verifier *v)
 {
     const tl_value *arg = v->instr->arg;
     if (arg[SCALED_DTYPE].constant != TL_FP16)
-        return tl_refuse(v, TL_INVALID_TYPE, "dtype is %s, but must be DT_FP16",
-                         tl_dtype_name((tl_dtype)arg[SCALED_DTYPE].constant));
+        return tl_refuse_by(v, "vf-cast-result", "dtype is %s, but must be DT_FP16",
+                            tl_dtype_name((tl_dtype)arg[SCALED_DTYPE].constant));
     return plan_cast(v, (tl_conversion){TL_FP32, TL_FP16, TL_TIES_AWAY},
                      arg[SCALED_LAYOUT].constant);
 }

@@ -15,8 +15,8 @@ static const tl_enum histogram_enum = {"HistType",
 static bool yield_counts(tl_verifier *v, tl_dtype dtype, tl_dtype_set allowed)
 {
     if (!tl_dtype_in(dtype, allowed))
-        return tl_refuse(v, TL_INVALID_TYPE, "dtype is %s, but must be %s", tl_dtype_name(dtype),
-                         tl_dtypes_phrase(allowed).text);
+        return tl_refuse_by(v, "vf-lane-dtype", "dtype is %s, but must be %s", tl_dtype_name(dtype),
+                            tl_dtypes_phrase(allowed).text);
     v->instr->dtype = dtype;
     return tl_yield_vreg(v, dtype);
 }

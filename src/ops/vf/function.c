@@ -75,6 +75,12 @@ static bool verify_leave(tl_verifier *v)
     return true;
 }
 
+static tl_status exec_leave(tl_core *core, const tl_step *step)
+{
+    core->control.awaits_store = false;
+    return tl_leave_function(core, step);
+}
+
 enum {
     VST_VLD,
     VLD_VST,
@@ -171,7 +177,7 @@ static const tl_family leave = {
     .pipe = TL_PIPE_V,
     .operands = {{"tiles", TL_TILE | TL_LIST}},
     .verify = verify_leave,
-    .exec = tl_leave_function,
+    .exec = exec_leave,
     .closes = TL_VECTOR_FUNCTION,
 };
 

@@ -110,10 +110,10 @@ static bool verify_exp_sub(tl_verifier *v)
 {
     tl_instr *instr = v->instr;
     if (tl_given(instr, DTYPE) && instr->arg[DTYPE].constant != TL_FP32)
-        return tl_refuse(v, TL_INVALID_TYPE, "the result is always DT_FP32, not %s",
-                         instr->arg[DTYPE].text);
+        return tl_refuse_by(v, "vf-cast-result", "the result is always DT_FP32, not %s",
+                            instr->arg[DTYPE].text);
     if (instr->arg[LAYOUT].constant > 1)
-        return tl_refuse(v, TL_INVALID_ARGUMENT, "layout must be CastLayout.ZERO or ONE");
+        return tl_refuse_by(v, "vf-cast-layout", "layout must be CastLayout.ZERO or ONE");
     if (!tl_yield_vreg(v, TL_FP32))
         return false;
     if (instr->dtype == TL_FP16) {

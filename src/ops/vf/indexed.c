@@ -1,4 +1,6 @@
 /* Gathers and scatters that a register of indices steers. Indices are unsigned. */
+#include <inttypes.h>
+
 #include "ops/vf/access.h"
 
 enum { SOURCE, INDEX, MASK, MODE };
@@ -45,8 +47,39 @@ static tl_status exec_gather(tl_core *core, const tl_step *step)
     return move_lanes(core, step, memset(tl_vf_result(core, step, 0), 0, TL_VREG_BYTES), INDEX);
 }
 
+/* Of the lanes that go to one element, the device keeps any one. */
+static void check_conflicts(tl_core *core, const tl_step *step)
+{
+    const lanes_plan *plan = step->plan;
+    const tl_vreg *indices = tl_vreg_at(core, step, SCATTER_INDEX);
+    const uint8_t *data = tl_vreg_at(core, step, SCATTERED)->bytes;
+    size_t width = plan->lane_size;
+    uint8_t seen[UINT8_MAX + 1] = {0}; /* A hash table of lanes plus 1, at most half full. */
+    for (size_t lane = 0; lane < TL_VREG_BYTES / width; lane++) {
+        if (!tl_lane_is_active(tl_vmask_at(core, step, SCATTER_MASK), lane, width))
+            continue;
+        uint64_t element = index_at(indices, lane, plan->index_size);
+        uint8_t at = (uint8_t)((element * UINT64_C(0x9e3779b97f4a7c15)) >> 56);
+        while (seen[at] != 0 && index_at(indices, seen[at] - 1U, plan->index_size) != element)
+            at++;
+        if (seen[at] == 0) {
+            seen[at] = (uint8_t)(lane + 1);
+        } else if (memcmp(data + ((seen[at] - 1U) * width), data + (lane * width), plan->size) !=
+                   0) {
+            TL_VF_FIND(core, step, TL_SCATTER_CONFLICT,
+                       "lanes %u and %zu store different values in element %" PRIu64
+                       " of `%s`, and the device keeps either" TL_HINT
+                       "make the indices unique, or mask off all but one of those lanes",
+                       seen[at] - 1U, lane, element, tl_name_of(step->instr, TILE));
+            return;
+        }
+    }
+}
+
 static tl_status exec_scatter(tl_core *core, const tl_step *step)
 {
+    if (tl_is_observed(core))
+        check_conflicts(core, step);
     return move_lanes(core, step, tl_handle_at(core, step, SCATTERED), SCATTER_INDEX);
 }
 
@@ -90,8 +123,8 @@ static bool plan_lanes(tl_verifier *v, int data, int index, size_t widths)
         if (tl_dtype_in((tl_dtype)other, TL_INTS) && (tl_dtype_size((tl_dtype)other) & widths))
             fitting |= (tl_dtype_set)1 << other;
     return tl_dtype_in(indices, fitting) ||
-           tl_refuse(v, TL_INVALID_TYPE, "`index` must be %s here, not %s",
-                     tl_dtypes_phrase(fitting & TL_UNSIGNED_INTS).text, tl_dtype_name(indices));
+           tl_refuse_by(v, "vf-index-width", "`index` must be %s here, not %s",
+                        tl_dtypes_phrase(fitting & TL_UNSIGNED_INTS).text, tl_dtype_name(indices));
 }
 
 static tl_exec_fn *select_gather(const tl_instr *instr)
@@ -104,12 +137,14 @@ static bool verify_gather(tl_verifier *v)
     static const size_t widths[] = {[1] = 2, [2] = 2 + 4, [4] = 4, [8] = 4 + 8};
     tl_instr *instr = v->instr;
     if (instr->arg[MODE].constant != TL_COPY_ELEMENTS)
-        return plan_lanes(v, SOURCE, INDEX, 4) && tl_yield_vreg(v, instr->dtype);
+        return plan_lanes(v, SOURCE, INDEX, 4) && tl_yield_vreg(v, instr->dtype) &&
+               tl_vf_steer_by(instr, TL_BLOCK_BYTES);
     int64_t size = tl_vf_unit(instr, SOURCE);
     if (!plan_lanes(v, SOURCE, INDEX, widths[size]))
         return false;
     tl_dtype widened = instr->dtype == TL_INT8 ? TL_INT16 : TL_UINT16;
-    return tl_yield_vreg(v, size == 1 ? widened : instr->dtype);
+    return tl_yield_vreg(v, size == 1 ? widened : instr->dtype) &&
+           tl_vf_steer_by(instr, ((const lanes_plan *)instr->plan)->lane_size);
 }
 
 static bool verify_shuffle(tl_verifier *v)
@@ -121,7 +156,8 @@ static bool verify_shuffle(tl_verifier *v)
 static bool verify_scatter(tl_verifier *v)
 {
     static const size_t widths[] = {[1] = 2, [2] = 2, [4] = 4, [8] = 4 + 8};
-    return plan_lanes(v, SCATTERED, SCATTER_INDEX, widths[tl_vf_unit(v->instr, SCATTERED)]);
+    return plan_lanes(v, SCATTERED, SCATTER_INDEX, widths[tl_vf_unit(v->instr, SCATTERED)]) &&
+           tl_vf_steer_by(v->instr, ((const lanes_plan *)v->instr->plan)->lane_size);
 }
 
 static const tl_family gather = {

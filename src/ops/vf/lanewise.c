@@ -24,6 +24,13 @@ static int kept_operand(const tl_instr *instr)
     return kept >= 0 && tl_kind_of(&instr->arg[kept]) == TL_VREG ? kept : TL_VF_UNASSIGNED;
 }
 
+void tl_vf_report_ignored_mode(tl_core *core, const tl_step *step)
+{
+    TL_VF_FIND(core, step, TL_IGNORED_ARGUMENT,
+               "the device ignores MergeMode.MERGING here, and keeps nothing of the assigned "
+               "variable" TL_HINT "leave `mode` out, and keep the old lanes with vf.select");
+}
+
 uint64_t tl_vf_repeated(const void *element, size_t size)
 {
     uint64_t word = 0;
@@ -106,8 +113,8 @@ bool tl_vf_chosen_dtype(tl_verifier *v, int option)
     instr->dtype = tl_given(instr, option) ? (tl_dtype)instr->arg[option].constant
                                            : tl_type_of(instr, 0)->dtype;
     return tl_dtype_in(instr->dtype, instr->op->dtypes) ||
-           tl_refuse(v, TL_INVALID_TYPE, "the lanes are %s, but must be %s",
-                     tl_dtype_name(instr->dtype), tl_dtypes_phrase(instr->op->dtypes).text);
+           tl_refuse_by(v, "vf-lane-dtype", "the lanes are %s, but must be %s",
+                        tl_dtype_name(instr->dtype), tl_dtypes_phrase(instr->op->dtypes).text);
 }
 
 bool tl_vf_require_like(const tl_verifier *v, int operand)
@@ -117,16 +124,17 @@ bool tl_vf_require_like(const tl_verifier *v, int operand)
     bool twins = tl_dtype_in(ours, TL_INTS) && tl_dtype_in(type->dtype, TL_INTS) &&
                  tl_dtype_size(ours) == tl_dtype_size(type->dtype);
     return type->kind == TL_SCALAR || type->dtype == ours || twins ||
-           tl_refuse(v, TL_INVALID_TYPE, "`%s` is %s, but the other lanes are %s",
-                     tl_name_of(v->instr, operand), tl_dtype_name(type->dtype),
-                     tl_dtype_name(ours));
+           tl_refuse_by(v, "vf-mixed-lanes", "`%s` is %s, but the other lanes are %s",
+                        tl_name_of(v->instr, operand), tl_dtype_name(type->dtype),
+                        tl_dtype_name(ours));
 }
 
 bool tl_vf_require_one_kind(const tl_verifier *v, int a, int b)
 {
     return tl_type_of(v->instr, a)->kind == tl_type_of(v->instr, b)->kind ||
-           tl_refuse(v, TL_INVALID_TYPE, "`%s` and `%s` must both be registers, or both masks",
-                     tl_name_of(v->instr, a), tl_name_of(v->instr, b));
+           tl_refuse_by(v, "vf-register-or-mask",
+                        "`%s` and `%s` must both be registers, or both masks",
+                        tl_name_of(v->instr, a), tl_name_of(v->instr, b));
 }
 
 void tl_vf_replace_inactive(tl_core *core, const tl_step *step, tl_vreg *out)

@@ -66,6 +66,9 @@ tl_exec_fn tl_vf_exec_unary, tl_vf_exec_binary;
 /* In place of tl_vf_exec_binary, the commonest ops go straight to their kernel. */
 tl_exec_fn *tl_vf_select_binary(const tl_instr *instr);
 
+/* For an op that takes a `mode`, but never merges. */
+void tl_vf_report_ignored_mode(tl_core *core, const tl_step *step);
+
 /* A word that is filled with copies of an element. */
 uint64_t tl_vf_repeated(const void *element, size_t size);
 

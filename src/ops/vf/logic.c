@@ -8,6 +8,8 @@ static tl_status exec_on_masks(tl_core *core, const tl_step *step)
 {
     tl_vmask *out = tl_vf_result(core, step, 0);
     int op = step->instr->op->kernel;
+    if (step->instr->arg[MODE].constant == TL_MERGING)
+        tl_vf_report_ignored_mode(core, step);
     for (int i = 0; i < TL_VMASK_WORDS; i++) {
         uint64_t a = tl_vmask_at(core, step, LHS)->words[i];
         uint64_t b = tl_vmask_at(core, step, RHS)->words[i];
@@ -19,6 +21,8 @@ static tl_status exec_on_masks(tl_core *core, const tl_step *step)
 
 static tl_status exec_not_mask(tl_core *core, const tl_step *step)
 {
+    if (step->instr->arg[NOT_MASK + 1].constant == TL_MERGING)
+        tl_vf_report_ignored_mode(core, step);
     tl_vmask *out = tl_vf_result(core, step, 0);
     for (int i = 0; i < TL_VMASK_WORDS; i++)
         out->words[i] =

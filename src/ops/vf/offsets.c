@@ -9,10 +9,10 @@ static bool verify_create(tl_verifier *v)
 {
     uint32_t count = v->instr->arg[STRIDES].count;
     if (count == 0 || count > MAX_STRIDES)
-        return tl_refuse(v, TL_INVALID_ARGUMENT, "it takes 1 to 4 strides, not %u", count);
+        return tl_refuse_by(v, "vf-address-strides", "it takes 1 to 4 strides, not %u", count);
     if (v->instr->arg[LOOPS].count != count * LOOP_ITEMS)
-        return tl_refuse(v, TL_INVALID_OPERATION,
-                         "each stride needs a loop over pl.range around the call");
+        return tl_refuse_by(v, "vf-address-loop",
+                            "each stride needs a loop over pl.range around the call");
     return tl_yield_scalar(v, TL_INT64);
 }
 

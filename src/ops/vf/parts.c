@@ -68,5 +68,6 @@ void tl_put_part(tl_vreg *restrict to, const uint8_t *restrict dense, tl_part pa
 bool tl_require_zeroing(const tl_verifier *v, int operand)
 {
     return v->instr->arg[operand].constant == TL_ZEROING ||
-           tl_refuse(v, TL_INVALID_ARGUMENT, "%s takes only MergeMode.ZEROING", v->instr->op->name);
+           tl_refuse_by(v, "vf-zeroing-casts", "%s takes only MergeMode.ZEROING",
+                        v->instr->op->name);
 }

@@ -54,10 +54,12 @@ static bool verify_pair(tl_verifier *v)
     tl_instr *instr = v->instr;
     const tl_type *a = tl_type_of(instr, SRC0), *b = tl_type_of(instr, SRC1);
     if (a->kind != b->kind)
-        return tl_refuse(v, TL_INVALID_TYPE, "src0 and src1 must be two registers or two masks");
+        return tl_refuse_by(v, "vf-register-or-mask",
+                            "src0 and src1 must be two registers or two masks");
     if (a->kind == TL_VREG && a->dtype != b->dtype && !tl_given(instr, PAIR_DTYPE))
-        return tl_refuse(v, TL_INVALID_TYPE, "src0 is %s and src1 is %s, but they must be alike",
-                         tl_dtype_name(a->dtype), tl_dtype_name(b->dtype));
+        return tl_refuse_by(v, "vf-mixed-lanes",
+                            "src0 is %s and src1 is %s, but they must be alike",
+                            tl_dtype_name(a->dtype), tl_dtype_name(b->dtype));
     instr->dtype = chosen_dtype(instr, PAIR_DTYPE);
     while (v->yielded < 2)
         if (!yield_like_source(v))
@@ -98,8 +100,8 @@ static bool verify_resize(tl_verifier *v)
     instr->dtype = to;
     if (!moves_masks(instr) &&
         tl_dtype_size(packs ? from : to) != 2 * tl_dtype_size(packs ? to : from))
-        return tl_refuse(v, TL_INVALID_TYPE, "`%s` is %s, so dtype must be a type %s as wide",
-                         tl_name_of(instr, SRC), tl_dtype_name(from), packs ? "half" : "twice");
+        return tl_refuse_by(v, "vf-pack-width", "`%s` is %s, so dtype must be a type %s as wide",
+                            tl_name_of(instr, SRC), tl_dtype_name(from), packs ? "half" : "twice");
     return yield_like_source(v);
 }
 
@@ -174,6 +176,12 @@ static tl_status exec_squeeze(tl_core *core, const tl_step *step)
 {
     size_t kept = keep_active(core, step, tl_vf_result(core, step, 0), tl_vreg_at(core, step, SRC));
     if (step->instr->arg[GATHER_MODE].constant) {
+        if (core->control.awaits_store)
+            TL_VF_FIND(core, step, TL_SQUEEZE_STREAM,
+                       "no store has taken the lanes of the squeeze before this one, and the "
+                       "device may hang" TL_HINT "follow each with vf.squeeze_store_unalign, or "
+                       "pass gather_mode=pl.SqueezeMode.NO_STORE_REG");
+        core->control.awaits_store = true;
         core->control.squeezed = (uint32_t)kept;
         core->control.ar += (int64_t)kept;
     }

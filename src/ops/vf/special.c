@@ -18,8 +18,8 @@ static const int flag_bits[] = {TL_CTRL_FLOATS_OVERFLOW, TL_CTRL_FP8_KEEPS_NAN,
 static bool verify_outside(tl_verifier *v)
 {
     return !v->in_vector_function ||
-           tl_refuse(v, TL_INVALID_OPERATION, "%s cannot be called by a vector function",
-                     v->instr->op->name);
+           tl_refuse_by(v, "vf-special-registers", "%s cannot be called by a vector function",
+                        v->instr->op->name);
 }
 
 static uint64_t field_of(const tl_instr *instr)
@@ -92,6 +92,10 @@ static tl_status exec_get_flag(tl_core *core, const tl_step *step)
 
 static tl_status exec_get_ar(tl_core *core, const tl_step *step)
 {
+    if (!core->control.ar_is_cleared)
+        TL_VF_FIND(core, step, TL_SQUEEZE_STREAM,
+                   "AR has not been cleared, so it counts on from what the last kernel left" TL_HINT
+                   "call vf.clear_spr() before the first vf.squeeze");
     return tl_give_int(core, step, core->control.ar);
 }
 
@@ -99,6 +103,7 @@ static tl_status exec_clear_ar(tl_core *core, const tl_step *step)
 {
     (void)step;
     core->control.ar = core->control.squeezed = 0;
+    core->control.ar_is_cleared = true;
     return TL_GO_ON;
 }
 

@@ -131,6 +131,7 @@ static tl_status append(tl_core *core, const tl_step *step, int64_t address, con
         return TL_FAILED;
     state->address = tl_vf_moved(state->address, written, 1);
     state->count = total - written;
+    state->appended = (uint16_t)bytes;
     memcpy(state->held, stream + written, state->count);
     return TL_GO_ON;
 }
@@ -148,9 +149,35 @@ static tl_status exec_store_counted(tl_core *core, const tl_step *step)
                   stride < TL_VREG_BYTES / size ? (uint32_t)(stride * size) : TL_VREG_BYTES);
 }
 
+/* All squeeze streams of a core share AR, which says where the next store goes. */
+static void check_squeezed(tl_core *core, const tl_step *step)
+{
+    tl_control *control = &core->control;
+    int64_t base = tl_number_at(core, step, TILE).i, before = control->ar - control->squeezed;
+    if (!control->awaits_store)
+        TL_VF_FIND(
+            core, step, TL_SQUEEZE_STREAM,
+            "no squeeze with STORE_REG has said how many bytes this store takes" TL_HINT
+            "put one vf.squeeze(..., gather_mode=pl.SqueezeMode.STORE_REG) before each store");
+    else if (!control->ar_is_cleared)
+        TL_VF_FIND(core, step, TL_SQUEEZE_STREAM,
+                   "AR has not been cleared, so the lanes land as far into `%s` as the last kernel "
+                   "left it" TL_HINT "call vf.clear_spr() before the first vf.squeeze",
+                   tl_name_of(step->instr, TILE));
+    else if (before > 0 && control->stream_base != base)
+        TL_VF_FIND(core, step, TL_SQUEEZE_STREAM,
+                   "AR still counts the bytes of another stream, so the lanes land %" PRId64
+                   " bytes into `%s`" TL_HINT
+                   "end that stream, and call vf.clear_spr() before this one's first vf.squeeze",
+                   before, tl_name_of(step->instr, TILE));
+    control->awaits_store = false;
+    control->stream_base = base;
+}
+
 static tl_status exec_store_squeezed(tl_core *core, const tl_step *step)
 {
     const tl_control *control = &core->control;
+    check_squeezed(core, step);
     int64_t address =
         tl_vf_moved(tl_number_at(core, step, TILE).i, control->ar - control->squeezed, 1);
     return append(core, step, address, tl_vreg_at(core, step, SOURCE), control->squeezed);
@@ -193,13 +220,13 @@ static bool verify_store_unalign(tl_verifier *v)
     int64_t unit = tl_vf_unit(instr, TILE);
     instr->dtype = tl_type_of(instr, unit == 2 || unit == 4 ? TILE : SOURCE)->dtype;
     return !tl_given(instr, STRIDE) ||
-           tl_refuse(v, TL_INVALID_ARGUMENT, "a mask is stored without a `stride`");
+           tl_refuse_by(v, "vf-mask-stream-stride", "a mask is stored without a `stride`");
 }
 
 static tl_status exec_flush(tl_core *core, const tl_step *step)
 {
     tl_valign *state = tl_handle_at(core, step, FLUSHED);
-    tl_vf_access access = {state->address, state->count, 1};
+    tl_vf_access access = {state->address, state->count, 1, .position = -(int)state->count};
     state->count = 0;
     return access.bytes == 0 || tl_vf_write(core, step, access, state->held) ? TL_GO_ON : TL_FAILED;
 }

@@ -67,6 +67,12 @@ static inline uint8_t tl_lane_bytes(size_t offset, size_t count)
 void tl_vf_undefine(tl_core *core, const tl_step *step, tl_vreg *out, const tl_vmask *mask,
                     bool active, size_t size);
 
+/* tl_find for a hot executor: where the step has the finding already, it is only counted. */
+#define TL_VF_FIND(core, step, code, ...)                                                          \
+    (tl_count_again((core)->report, tl_origin_on(core, (step)->instr), code)                       \
+         ? (void)0                                                                                 \
+         : tl_find(core, (step)->instr, code, __VA_ARGS__))
+
 /* Bytes of the vector buffer that a register op is about to touch. */
 typedef struct tl_vf_access {
     int64_t address;

@@ -411,7 +411,7 @@ def squeeze_five():
     lanes = pl.Vf.arange(0, pl.DT_INT32)
     pl.Vf.squeeze(lanes, pl.Vf.update_mask(9), gather_mode=pl.SqueezeMode.STORE_REG)
     pl.Vf.clear_spr()
-    pl.Vf.squeeze(lanes, pl.Vf.update_mask(5), gather_mode=pl.SqueezeMode.STORE_REG)
+    pl.Vf.squeeze(lanes, pl.Vf.update_mask(5))  # tilelab: ignore[squeeze-stream]
     pl.Vf.squeeze(lanes, pl.Vf.update_mask(7), gather_mode=pl.SqueezeMode.NO_STORE_REG)
 
 

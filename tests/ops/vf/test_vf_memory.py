@@ -6,6 +6,7 @@ import numpy as np
 import pypto_pro.language as pl
 import pytest
 
+import tilelab
 from helpers.harness import assert_same_bits, define, noise, run
 from tilelab import errors
 
@@ -80,7 +81,8 @@ def test_block_copy_ignores_a_distribution():
     vf.store_align(out, x, every, 1, data_copy_mode=BLOCKS, dist=Store.PACK)
     """
 
-    assert_same_bits(run_vf(code, out=data(4, 256, seed=1), src=src), src)
+    with pytest.warns(tilelab.FindingWarning, match="ignores `dist`"):
+        assert_same_bits(run_vf(code, out=data(4, 256, seed=1), src=src), src)
 
 
 @pytest.mark.parametrize("size", [1, 2, 4])
@@ -91,7 +93,8 @@ def test_two_registers_are_split_and_interleaved_whatever_the_mask(size):
     vf.store_align(out, odd, even, vf.create_mask(pl.MaskPattern.VL1), dist=Store.INTLV)
     """
 
-    assert_same_bits(run_vf(code, out=src, src=src), src[np.arange(src.size) ^ 1])
+    with pytest.warns(tilelab.FindingWarning, match="INTLV ignores its mask"):
+        assert_same_bits(run_vf(code, out=src, src=src), src[np.arange(src.size) ^ 1])
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,26 @@
+/* Where the tiles of a vector function lie, and which accesses leave them. */
+#ifndef TL_OBSERVERS_RACES_VF_BOUNDS_H
+#define TL_OBSERVERS_RACES_VF_BOUNDS_H
+
+#include "events/observer.h"
+
+/* One run of a vector function. */
+typedef struct tl_vf_call {
+    tl_core *core;
+    const tl_step *function; /* Its first step, which lists its tiles. */
+} tl_vf_call;
+
+/* Bytes of the vector buffer. */
+typedef struct tl_vf_bounds {
+    uint32_t first;
+    uint32_t end;
+} tl_vf_bounds;
+
+/* The bytes that an access may touch without a closer look. A contiguous load may touch any, since
+ * it takes a whole register however small its tile. */
+tl_vf_bounds tl_vf_bounds_of(const tl_vf_call *call, const tl_instr *instr, tl_vf_span span);
+
+/* Judges a run of accesses that leaves those bounds. */
+void tl_vf_check_overrun(const tl_vf_call *call, const tl_instr *instr, tl_vf_span run);
+
+#endif
