@@ -13,7 +13,9 @@ BY_REGISTERS = (
 def add_registers(to, x, y):
     for at in pl.range(0, 16 * 32, 64):
         every = pl.Vf.create_mask()
-        total = pl.Vf.add(pl.Vf.load_align(x, at), pl.Vf.load_align(y, at), every)
+        lhs = pl.Vf.load_align(x, at)
+        rhs = pl.Vf.load_align(y, at)
+        total = pl.Vf.add(lhs, rhs, every)
         pl.Vf.store_align(to + at, total, every)
 
 def multiply(""",

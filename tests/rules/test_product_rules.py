@@ -1,4 +1,6 @@
-from helpers.twins import rule_tests
+import pytest
+
+from helpers.twins import launch, rule_tests
 
 PLAIN = "l=Left.FP16[32,32] r=Right.FP16[32,32] c=Acc.FP32[32,32] "
 BIASED = PLAIN + "b=Bias.FP32[1,32]\npl.matmul(c, l, r, <<|bias_tile=>>b)"
@@ -43,3 +45,15 @@ test_rule = rule_tests(
         "pl.system.set_mm_layout_transform(enabled=<<True|n == 1>>)",
     },
 )
+
+
+@pytest.mark.parametrize(
+    "shape, columns, is_reported", [("64,32", 32, True), ("32,64", 32, False), ("64,32", 16, False)]
+)
+def test_product_cannot_fill_several_strips_of_a_row_window(shape, columns, is_reported):
+    report = launch(
+        f"l=Left.FP16[32,32] r=Right.FP16[32,{columns}] c=Acc.FP32[{shape}]\n"
+        f"pl.matmul(c[0:32, 0:{columns}], l, r)"
+    )
+
+    assert [finding.code for finding in report] == ["pitch-mismatch"] * is_reported

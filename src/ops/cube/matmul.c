@@ -209,9 +209,25 @@ static void locate_sums(tl_call *call, int acc)
     call->tile[acc] = call->tile[DST];
 }
 
+/* A slice keeps the pitch of its parent, which the product has no operand for. */
+static void check_window(const tl_call *call)
+{
+    const tl_view *sums = &call->arg[DST];
+    uint32_t lines = call->tile[DST]->strip_lines;
+    if (lines != 0 && sums->rows > 0 && sums->cols > TL_FRACTAL_LINES &&
+        lines != tl_round_up(sums->rows, TL_FRACTAL_LINES))
+        tl_find(
+            call->core, call->instr, TL_PITCH_MISMATCH,
+            "the device packs this product in strips of %u rows, but `%s` is a window of a tile "
+            "whose strips have %u; tilelab has filled the window" TL_HINT
+            "slice the accumulator by columns only, or give each block of rows a tile of its own",
+            tl_round_up(sums->rows, TL_FRACTAL_LINES), tl_name_of(call->instr, DST), lines);
+}
+
 static bool locate_product(tl_call *call)
 {
     const form *f = form_of(call->instr);
+    check_window(call);
     if (f->scale_a != 0) {
         locate_scale(call, f->scale_a, f->lhs);
         locate_scale(call, f->scale_b, f->rhs);
