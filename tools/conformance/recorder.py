@@ -16,11 +16,10 @@ import numpy as np
 import pytest
 
 from tilelab import FindingWarning, PyptoProError
-from tilelab.errors import NotSupported
 from tools.conformance import journal, pages
 from tools.conformance.checkout import Checkout
 from tools.conformance.journal import Result
-from tools.conformance.refusals import Refusals
+from tools.conformance.refusals import Refusals, is_not_supported
 
 _LACKING = re.compile(r"not supported|'pypto_pro[\w.]*'")
 
@@ -36,7 +35,7 @@ def _first_line(error: BaseException) -> str:
 
 def _is_unsupported(error: BaseException) -> bool:
     missing = isinstance(error, AttributeError | ImportError) and _LACKING.search(str(error))
-    return isinstance(error, NotSupported) or bool(missing)
+    return is_not_supported(error) or bool(missing)
 
 
 class Recorder:

@@ -10,7 +10,13 @@ from typing import Any
 import pytest
 
 from tilelab.compat.tracebacks import is_own_file
-from tilelab.errors import NotSupported, PyptoProError
+from tilelab.errors import InvalidArgument, NotSupported, PyptoProError
+
+
+def is_not_supported(error: BaseException) -> bool:
+    """False where PyPTO itself raises that class: for a broken rule, or beside another class."""
+    is_plain = isinstance(error, NotSupported) and not isinstance(error, InvalidArgument)
+    return is_plain and getattr(error, "rule", None) is None
 
 
 def _reached_the_case(error: BaseException) -> bool:
@@ -46,7 +52,7 @@ class Refusals:
     def __init__(self, mailbox: Path) -> None:
         """A process that a case forks leaves its refusal in the file `mailbox`."""
         self._mailbox = mailbox
-        self._made: list[NotSupported] = []
+        self._made: list[PyptoProError] = []
         self._asked_for: list[BaseException] = []
 
     def install(self, patch: pytest.MonkeyPatch) -> None:
@@ -54,7 +60,7 @@ class Refusals:
 
         def init(error: PyptoProError, *args: Any, **kwargs: Any) -> None:
             plain_init(error, *args, **kwargs)
-            if isinstance(error, NotSupported):
+            if is_not_supported(error):  # An engine's error gets its rule later.
                 self._made.append(error)
                 if os.getpid() != owner:
                     self._mailbox.write_text(error.message, encoding="utf-8")
@@ -75,9 +81,9 @@ class Refusals:
         self._asked_for.clear()
         self._mailbox.unlink(missing_ok=True)
 
-    def first(self) -> NotSupported | None:
+    def first(self) -> PyptoProError | None:
         """The first that reached the case, unless the case asked for its very words."""
         if self._mailbox.exists():
             return NotSupported(self._mailbox.read_text(encoding="utf-8"))
-        unasked = (error for error in self._made if error not in self._asked_for)
+        unasked = (e for e in self._made if is_not_supported(e) and e not in self._asked_for)
         return next(filter(_reached_the_case, unasked), None)

@@ -206,3 +206,15 @@ def test_scripts_can_ask_what_torch_npu_has():
     assert torch_npu.distributed.is_hccl_available()
     assert [torch.npu.mstx.range_push("step"), torch.npu.mstx.range_pop()] == [0, 0]
     assert not hasattr(torch_npu, "contrib")
+
+
+def test_uniform_fp16_draws_have_no_subnormals():
+    smallest = torch.finfo(torch.float16).smallest_normal
+    torch.manual_seed(0)
+    on_host = torch.rand(1 << 18, dtype=torch.float16)
+    torch.manual_seed(0)
+    drawn = torch.rand(1 << 18, dtype=torch.float16, device=NPU)
+
+    assert torch.equal(drawn.cpu(), torch.where(on_host < smallest, 0, on_host))
+    again = torch.rand_like(drawn).cpu()
+    assert not ((again > 0) & (again < smallest)).any()

@@ -19,6 +19,7 @@ _COMPOSITE_KEYS = ("CompositeExplicitAutograd", "CompositeExplicitAutogradNonFun
 _CPU_AUTOCAST = torch._C.DispatchKeySet(torch._C.DispatchKey.AutocastCPU)
 _GLOO_TYPES = {1: torch.uint8, 2: torch.float16, 4: torch.int32, 8: torch.int64}
 _ONE_TENSOR_FOR_ALL_RANKS = ("c10d::_allgather_base_", "c10d::_reduce_scatter_base_")
+_UNIFORM = ("aten::rand", "aten::rand_like")
 # These touch only sizes, strides and the choice of storage, though their schemas show no view.
 _WITHOUT_ELEMENTS = """
     _has_same_storage_numel _unsafe_view as_strided_ detach_ is_same_size is_set_to lift set_
@@ -54,7 +55,8 @@ def register() -> None:
         results = torch._C._get_schema(base, overload).returns
         aliased = results[0].alias_info if results else None
         if base not in without_elements and (not aliased or aliased.is_write):
-            ATEN.impl(name, functools.partial(run_named, name), "PrivateUse1")
+            runner = _draw_uniform if base in _UNIFORM else run_named
+            ATEN.impl(name, functools.partial(runner, name), "PrivateUse1")
         elif on_cpu:
             kernel = torch.library.get_kernel(name, "CPU")
             ATEN.impl(name, functools.partial(kernel.call_boxed, CPU_KEYS), "PrivateUse1")
@@ -95,6 +97,16 @@ def operator_named(name: str) -> Any:
 @never_compiled
 def run_named(name: str, /, *args: Any, **kwargs: Any) -> Any:
     return run(operator_named(name), *args, **kwargs)
+
+
+@never_compiled
+def _draw_uniform(name: str, /, *args: Any, **kwargs: Any) -> Any:
+    """The NPU draws FP16 in steps of 2**-10, so never a subnormal, which pl.div reads as 0."""
+    drawn = run_named(name, *args, **kwargs)
+    if drawn.dtype is torch.float16:
+        host = aliases.on_host(drawn)
+        host.masked_fill_(host < torch.finfo(torch.float16).smallest_normal, 0)
+    return drawn
 
 
 @never_compiled
