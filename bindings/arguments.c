@@ -136,12 +136,14 @@ static bool reserve(tlpy_arguments *arguments, size_t count)
     arguments->count = 0;
     arguments->values = arguments->inline_values;
     arguments->backings = arguments->inline_backings;
+    arguments->types = arguments->inline_types;
     if (count <= TLPY_INLINE_ARGUMENTS)
         return true;
 
     arguments->values = PyMem_Calloc(count, sizeof *arguments->values);
     arguments->backings = PyMem_Calloc(count, sizeof *arguments->backings);
-    if (arguments->values && arguments->backings)
+    arguments->types = PyMem_Calloc(count, sizeof *arguments->types);
+    if (arguments->values && arguments->backings && arguments->types)
         return true;
     tlpy_release_arguments(arguments);
     PyErr_NoMemory();
@@ -163,7 +165,9 @@ bool tlpy_acquire_arguments(tlpy_arguments *arguments, PyObject *objects, PyObje
         arguments->count++;
 
         read_status status = read_plain(object, value, backing);
+        arguments->types[i] = PyBool_Check(object) ? TL_PYTHON_BOOL : TL_PYTHON_NUMBER;
         if (status == READ_DECLINED) {
+            arguments->types[i] = TL_PYTHON_OTHER;
             PyObject *name = i < PyTuple_Size(names) ? PyTuple_GetItem(names, i) : Py_None;
             status = read_converted(object, name, value, backing) ? READ_DONE : READ_FAILED;
         }
@@ -182,5 +186,6 @@ void tlpy_release_arguments(tlpy_arguments *arguments)
     if (arguments->values != arguments->inline_values) {
         PyMem_Free(arguments->values);
         PyMem_Free(arguments->backings);
+        PyMem_Free(arguments->types);
     }
 }

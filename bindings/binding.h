@@ -23,6 +23,8 @@ void tlpy_return_report(tl_report *report);
 void tlpy_raise(const tl_report *report, bool compile_time);
 /* Raises or warns as a launch's report demands. False with an exception set. */
 bool tlpy_conclude_launch(const tl_report *report, tl_check check);
+/* Hands the report's assumptions to Python, and adds them to the set `told`. */
+bool tlpy_tell_assumptions(const tl_report *report, uint64_t *told);
 /* Adds the kernel's line to the pending exception, which a callback of the launch has raised. */
 void tlpy_locate_exception(const tl_report *report);
 
@@ -30,6 +32,10 @@ void tlpy_locate_exception(const tl_report *report);
 
 /* The environment, overlaid by the enclosing `with tilelab.options(...)`. */
 bool tlpy_current_options(tl_options *options, tl_report *report);
+/* That overlay, which is a new object for each `with` block; None outside any. */
+PyObject *tlpy_current_overlay(void);
+/* As tlpy_current_options, for an overlay at hand. */
+bool tlpy_options_under(PyObject *overlay, tl_options *options, tl_report *report);
 /* Borrowed, and the same object for the same release. */
 PyObject *tlpy_api_name(tl_api api);
 extern PyMethodDef tlpy_settings_functions[];
@@ -49,6 +55,8 @@ typedef struct {
     Py_ssize_t count;
     tl_arg *values;
     tlpy_backing *backings;
+    uint8_t *types; /* As tl_launch_form.python_types. */
+    uint8_t inline_types[TLPY_INLINE_ARGUMENTS];
     tl_arg inline_values[TLPY_INLINE_ARGUMENTS];
     tlpy_backing inline_backings[TLPY_INLINE_ARGUMENTS];
 } tlpy_arguments;
@@ -81,6 +89,7 @@ extern PyMethodDef tlpy_recording_functions[];
 /* One launch, from reading the settings to releasing the arguments. */
 typedef struct {
     tl_report *report;
+    PyObject *overlay;
     tl_options options;
     tlpy_arguments arguments;
 } tlpy_launch;
@@ -89,7 +98,7 @@ bool tlpy_add_program_type(PyObject *module);
 bool tlpy_is_program(PyObject *object);
 bool tlpy_begin_launch(tlpy_launch *launch, PyObject *objects, PyObject *names);
 /* Runs `program` and cleans up. NULL for it only cleans up, and gives NULL. */
-PyObject *tlpy_finish_launch(tlpy_launch *launch, PyObject *program, int64_t block_dim);
+PyObject *tlpy_finish_launch(tlpy_launch *launch, PyObject *program, tl_launch_form *form);
 
 /* ---- launcher.c ---- */
 

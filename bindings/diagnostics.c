@@ -144,3 +144,24 @@ bool tlpy_conclude_launch(const tl_report *report, tl_check check)
     Py_XDECREF(result);
     return result != NULL;
 }
+
+bool tlpy_tell_assumptions(const tl_report *report, uint64_t *told)
+{
+    static PyObject *note;
+
+    for (size_t i = 0; i < tl_report_assumption_count(report); i++) {
+        const tl_assumption *each = tl_report_assumption(report, i);
+        PyObject *place = tlpy_import(&note, "tilelab.runtime.findings", "note_assumption")
+                              ? new_place(each->place)
+                              : NULL;
+        PyObject *result =
+            place ? PyObject_CallFunction(note, "ssNNN", each->name, each->choice, place,
+                                          readable(each->kernel), readable(each->text))
+                  : NULL;
+        if (!result)
+            return false;
+        Py_DECREF(result);
+        *told |= UINT64_C(1) << each->index;
+    }
+    return true;
+}

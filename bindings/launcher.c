@@ -10,7 +10,7 @@ typedef struct {
     PyObject *variant; /* Stands for a tiling key and datatype; None without them. */
     PyObject *stream;  /* Or None. */
     int64_t block_dim;
-    bool is_plain; /* There were no brackets. */
+    unsigned traits; /* As in tl_launch_form. */
 } brackets;
 
 /* What a kernel's subscript gives. */
@@ -30,7 +30,8 @@ typedef struct {
 } launcher_object;
 
 static PyObject *configured_type;
-static PyObject *scheduler; /* NULL while no stream has core limits or captures a graph. */
+static PyObject *stream_type; /* The last that _configure has taken for a stream's, or NULL. */
+static PyObject *scheduler;   /* NULL while no stream has core limits or captures a graph. */
 
 /* Beyond this many specialisations, hashing a key in Python is as quick as scanning. */
 enum { SCANNED_PROGRAMS = 32 };
@@ -120,10 +121,9 @@ static bool is_bound(const launcher_object *self, PyObject *args)
 static PyObject *schedule(launcher_object *self, const brackets *chosen, PyObject *args)
 {
     PyObject *function = Py_NewRef(scheduler); /* Another thread may replace it meanwhile. */
-    PyObject *asked =
-        chosen->is_plain ? Py_NewRef(Py_None) : PyLong_FromLongLong(chosen->block_dim);
-    PyObject *result = PyObject_CallFunction(function, "OOONO", self, chosen->variant,
-                                             chosen->stream, asked, args);
+    PyObject *result =
+        PyObject_CallFunction(function, "OOOLOI", self, chosen->variant, chosen->stream,
+                              (long long)chosen->block_dim, args, chosen->traits);
 
     Py_DECREF(function);
     return result;
@@ -144,13 +144,14 @@ static PyObject *launch_bound(launcher_object *self, const brackets *chosen, PyO
 
     /* A reference of our own: another thread may clear the cache while this one runs. */
     PyObject *program = find_program(self, chosen->variant, &launch);
-    int64_t block_dim = chosen->block_dim;
+    tl_launch_form form = {chosen->block_dim, .traits = chosen->traits};
 
     /* What is no Program gathers more arguments first, and launches by itself. */
     bool stands_in = program && !tlpy_is_program(program);
-    PyObject *result = tlpy_finish_launch(&launch, stands_in ? NULL : program, block_dim);
+    PyObject *result = tlpy_finish_launch(&launch, stands_in ? NULL : program, &form);
     if (stands_in)
-        result = PyObject_CallMethod(program, "launch", "LO", (long long)block_dim, args);
+        result = PyObject_CallMethod(program, "launch", "LOI", (long long)form.block_dim, args,
+                                     form.traits);
     Py_XDECREF(program);
     return result;
 }
@@ -175,7 +176,7 @@ static PyObject *call(launcher_object *self, const brackets *chosen, PyObject *a
 
 static PyObject *launcher_call(PyObject *self, PyObject *args, PyObject *kwargs)
 {
-    const brackets none = {Py_None, Py_None, 1, true};
+    const brackets none = {Py_None, Py_None, 1, TL_LAUNCH_PLAIN};
 
     return call((launcher_object *)self, &none, args, kwargs);
 }
@@ -229,14 +230,16 @@ static bool read_block_dim(PyObject *key, brackets *chosen)
     if (PyLong_CheckExact(last))
         chosen->block_dim = PyLong_AsLongLongAndOverflow(last, &overflow);
     chosen->stream = has_stream ? PyTuple_GetItem(key, 0) : Py_None;
-    return overflow == 0;
+    return overflow == 0 &&
+           (chosen->stream == Py_None || (PyObject *)Py_TYPE(chosen->stream) == stream_type);
 }
 
 static PyObject *configure(launcher_object *self, const brackets *chosen)
 {
     configured_object *previous = self->last_configured;
     if (previous && previous->chosen.block_dim == chosen->block_dim &&
-        previous->chosen.variant == chosen->variant && previous->chosen.stream == chosen->stream)
+        previous->chosen.traits == chosen->traits && previous->chosen.variant == chosen->variant &&
+        previous->chosen.stream == chosen->stream)
         return Py_NewRef((PyObject *)previous);
 
     configured_object *configured =
@@ -244,8 +247,8 @@ static PyObject *configure(launcher_object *self, const brackets *chosen)
     if (!configured)
         return NULL;
     configured->launcher = Py_NewRef((PyObject *)self);
-    configured->chosen =
-        (brackets){Py_NewRef(chosen->variant), Py_NewRef(chosen->stream), chosen->block_dim, false};
+    configured->chosen = (brackets){Py_NewRef(chosen->variant), Py_NewRef(chosen->stream),
+                                    chosen->block_dim, chosen->traits};
 
     previous = self->last_configured; /* Allocating may have let another thread replace it. */
     self->last_configured = (configured_object *)Py_NewRef((PyObject *)configured);
@@ -264,9 +267,15 @@ static PyObject *launcher_subscript(PyObject *object, PyObject *key)
     PyObject *choice = PyObject_CallMethod(object, "_configure", "(O)", key);
     PyObject *configured = NULL;
     long long count;
-    if (choice && PyArg_ParseTuple(choice, "OOL", &chosen.variant, &chosen.stream, &count)) {
+    if (choice &&
+        PyArg_ParseTuple(choice, "OOLI", &chosen.variant, &chosen.stream, &count, &chosen.traits)) {
         chosen.block_dim = count;
         configured = configure(self, &chosen);
+        if (!self->needs_selection && chosen.stream != Py_None && chosen.traits == 0) {
+            PyObject *previous = stream_type;
+            stream_type = Py_NewRef((PyObject *)Py_TYPE(chosen.stream));
+            Py_XDECREF(previous);
+        }
     }
     Py_XDECREF(choice);
     return configured;

@@ -163,6 +163,9 @@ PyMODINIT_FUNC PyInit__engine(void)
                    PyModule_AddFunctions(module, tlpy_dlpack_functions) < 0 ||
                    PyModule_AddFunctions(module, tlpy_recording_functions) < 0 ||
                    PyModule_AddIntMacro(module, TL_MAX_RANK) < 0 ||
+                   PyModule_AddIntMacro(module, TL_LAUNCH_LACKS_STREAM) < 0 ||
+                   PyModule_AddIntMacro(module, TL_LAUNCH_FOREIGN_COUNT) < 0 ||
+                   PyModule_AddIntMacro(module, TL_LAUNCH_FOREIGN_STREAM) < 0 ||
                    !tlpy_add_program_type(module) || !tlpy_add_launcher_types(module)))
         Py_CLEAR(module);
     return module;

@@ -4,12 +4,23 @@
 #include <pthread.h>
 #include <unistd.h>
 
+/* The assumptions that Python has been told of, so that a later launch need not enter Python for
+ * them. They hold for as long as the choices and the listeners are the same. */
+typedef struct {
+    uint64_t told;
+    uint64_t assumed;
+    uint64_t era;
+    PyObject *overlay; /* Each `tilelab.check` has one of its own. */
+} assumption_memo;
+
 typedef struct {
     PyObject ob_base;
     tl_program *program;
+    assumption_memo memo;
 } program_object;
 
 static PyObject *program_type;
+static uint64_t era; /* Counts the calls of forget_assumptions. */
 
 /* What the engine's callbacks need to get back into Python. */
 typedef struct {
@@ -71,7 +82,32 @@ static bool interrupted(void *opaque)
 
 bool tlpy_is_program(PyObject *object) { return (PyObject *)Py_TYPE(object) == program_type; }
 
-static bool run(tlpy_launch *launch, PyObject *program, int64_t block_dim)
+static assumption_memo *memo_for(program_object *self, const tlpy_launch *launch)
+{
+    assumption_memo *memo = &self->memo;
+
+    if (memo->overlay != launch->overlay || memo->assumed != launch->options.assumed ||
+        memo->era != era) {
+        Py_XDECREF(memo->overlay);
+        *memo = (assumption_memo){0, launch->options.assumed, era, Py_NewRef(launch->overlay)};
+    }
+    return memo;
+}
+
+static bool tell_assumptions(program_object *self, const tlpy_launch *launch)
+{
+    uint64_t told = 0, era_before = era;
+
+    if (tl_report_assumption_count(launch->report) == 0)
+        return true;
+    if (!tlpy_tell_assumptions(launch->report, &told))
+        return false;
+    if (era == era_before)
+        memo_for(self, launch)->told |= told;
+    return true;
+}
+
+static bool run(tlpy_launch *launch, program_object *self, tl_launch_form *form)
 {
     callback_context context = {0};
     tl_options *options = &launch->options;
@@ -81,21 +117,25 @@ static bool run(tlpy_launch *launch, PyObject *program, int64_t block_dim)
     options->context = &context;
 
     tlpy_recording recording;
-    if (!tlpy_begin_recording(&recording, options))
+    if (!(form->traits & TL_LAUNCH_CHECK_ONLY) && !tlpy_begin_recording(&recording, options))
         return false;
 
-    const tl_program *loaded = ((program_object *)program)->program;
+    const tl_program *loaded = self->program;
+    form->python_types = launch->arguments.types;
+    form->known = options->recording ? 0 : memo_for(self, launch)->told;
     context.thread = PyEval_SaveThread();
-    tl_launch(loaded, block_dim, launch->arguments.values, (size_t)launch->arguments.count, options,
-              launch->report);
+    tl_launch_as(loaded, form, launch->arguments.values, (size_t)launch->arguments.count, options,
+                 launch->report);
     PyEval_RestoreThread(context.thread);
     options->context = NULL;
     if (options->recording &&
-        !tlpy_finish_recording(&recording, tl_program_name(loaded), block_dim, launch->report))
+        !tlpy_finish_recording(&recording, tl_program_name(loaded),
+                               tl_launch_block_count(loaded, form, options), launch->report))
         return false;
     if (context.raised)
         tlpy_locate_exception(launch->report);
-    return !context.raised && tlpy_conclude_launch(launch->report, options->check);
+    return !context.raised && tell_assumptions(self, launch) &&
+           tlpy_conclude_launch(launch->report, options->check);
 }
 
 bool tlpy_begin_launch(tlpy_launch *launch, PyObject *objects, PyObject *names)
@@ -103,17 +143,20 @@ bool tlpy_begin_launch(tlpy_launch *launch, PyObject *objects, PyObject *names)
     launch->report = tlpy_borrow_report();
     if (!launch->report)
         return false;
-    if (tlpy_current_options(&launch->options, launch->report) &&
+    launch->overlay = tlpy_current_overlay();
+    if (launch->overlay && tlpy_options_under(launch->overlay, &launch->options, launch->report) &&
         tlpy_acquire_arguments(&launch->arguments, objects, names))
         return true;
+    Py_XDECREF(launch->overlay);
     tlpy_return_report(launch->report);
     return false;
 }
 
-PyObject *tlpy_finish_launch(tlpy_launch *launch, PyObject *program, int64_t block_dim)
+PyObject *tlpy_finish_launch(tlpy_launch *launch, PyObject *program, tl_launch_form *form)
 {
-    bool succeeded = program && run(launch, program, block_dim);
+    bool succeeded = program && run(launch, (program_object *)program, form);
 
+    Py_DECREF(launch->overlay);
     tlpy_release_arguments(&launch->arguments);
     tlpy_return_report(launch->report);
     return succeeded ? Py_NewRef(Py_None) : NULL;
@@ -161,6 +204,7 @@ static void program_dealloc(PyObject *self)
 
     if (program)
         tl_program_free(program);
+    Py_XDECREF(((program_object *)self)->memo.overlay);
     tlpy_free_object(self);
 }
 
@@ -177,45 +221,49 @@ static PyObject *parameter_names(const tl_program *program)
     return names;
 }
 
-static bool begin_from_method(tlpy_launch *launch, PyObject *self, PyObject *args,
-                              long long *block_dim)
+static PyObject *launch_from_method(PyObject *self, PyObject *args, unsigned traits)
 {
     PyObject *objects;
+    long long block_dim;
+    tl_launch_form form = {0};
+    tlpy_launch launch;
 
-    if (!PyArg_ParseTuple(args, "LO!", block_dim, &PyTuple_Type, &objects))
-        return false;
+    if (!PyArg_ParseTuple(args, "LO!|I(ii)", &block_dim, &PyTuple_Type, &objects, &form.traits,
+                          &form.limits.cube, &form.limits.vector))
+        return NULL;
+    form.block_dim = block_dim;
+    form.traits |= traits;
 
     PyObject *names = parameter_names(((program_object *)self)->program);
-    bool begun = names && tlpy_begin_launch(launch, objects, names);
+    bool begun = names && tlpy_begin_launch(&launch, objects, names);
     Py_XDECREF(names);
-    return begun;
+    return begun ? tlpy_finish_launch(&launch, self, &form) : NULL;
 }
 
 static PyObject *program_launch(PyObject *self, PyObject *args)
 {
-    long long block_dim;
-    tlpy_launch launch;
-
-    if (!begin_from_method(&launch, self, args, &block_dim))
-        return NULL;
-    return tlpy_finish_launch(&launch, self, block_dim);
+    return launch_from_method(self, args, 0);
 }
 
 static PyObject *program_check(PyObject *self, PyObject *args)
 {
-    long long block_dim;
-    tlpy_launch launch;
+    return launch_from_method(self, args, TL_LAUNCH_CHECK_ONLY);
+}
 
-    if (!begin_from_method(&launch, self, args, &block_dim))
+static PyObject *program_report_breaches(PyObject *self, PyObject *Py_UNUSED(none))
+{
+    tl_options options;
+    tl_report *report = tlpy_borrow_report();
+    if (!report)
         return NULL;
 
-    bool valid =
-        tl_check_launch(((program_object *)self)->program, block_dim, launch.arguments.values,
-                        (size_t)launch.arguments.count, launch.report);
-    if (!valid)
-        tlpy_raise(launch.report, false);
-    tlpy_finish_launch(&launch, NULL, 0);
-    return valid ? Py_NewRef(Py_None) : NULL;
+    bool passed = tlpy_current_options(&options, report);
+    if (passed) {
+        tl_check_program(((program_object *)self)->program, &options, report);
+        passed = tlpy_conclude_launch(report, options.check);
+    }
+    tlpy_return_report(report);
+    return passed ? Py_NewRef(Py_None) : NULL;
 }
 
 static PyObject *program_cores(PyObject *self, PyObject *Py_UNUSED(none))
@@ -241,11 +289,20 @@ static PyObject *program_follows_tensor_lists(PyObject *self, PyObject *Py_UNUSE
     return PyBool_FromLong(tl_program_follows_tensor_lists(((program_object *)self)->program));
 }
 
+static PyObject *forget_assumptions(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(none))
+{
+    era++;
+    return Py_NewRef(Py_None);
+}
+
 bool tlpy_add_program_type(PyObject *module)
 {
+    static PyMethodDef functions[] = {{"forget_assumptions", forget_assumptions, METH_NOARGS, NULL},
+                                      {0}};
     static PyMethodDef methods[] = {
         {"launch", program_launch, METH_VARARGS, NULL},
         {"check", program_check, METH_VARARGS, NULL},
+        {"report_breaches", program_report_breaches, METH_NOARGS, NULL},
         {"cores", program_cores, METH_NOARGS, NULL},
         {"max_blocks", program_max_blocks, METH_VARARGS, NULL},
         {"follows_tensor_lists", program_follows_tensor_lists, METH_NOARGS, NULL},
@@ -263,5 +320,6 @@ bool tlpy_add_program_type(PyObject *module)
                                .slots = slots};
 
     program_type = PyType_FromSpec(&spec);
-    return program_type && PyModule_AddObjectRef(module, "Program", program_type) == 0;
+    return program_type && PyModule_AddObjectRef(module, "Program", program_type) == 0 &&
+           PyModule_AddFunctions(module, functions) == 0;
 }

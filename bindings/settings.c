@@ -22,20 +22,18 @@ static bool unpack_overlay(PyObject *overlay, tl_options *options)
     return true;
 }
 
-bool tlpy_current_options(tl_options *options, tl_report *report)
+PyObject *tlpy_current_overlay(void)
 {
     static PyObject *current_overlay;
 
     if (!tlpy_import(&current_overlay, "tilelab.runtime.settings", "current_overlay"))
-        return false;
+        return NULL;
+    return PyObject_CallNoArgs(current_overlay);
+}
 
-    PyObject *overlay = PyObject_CallNoArgs(current_overlay);
-    if (!overlay)
-        return false;
-
-    bool unpacked = unpack_overlay(overlay, options);
-    Py_DECREF(overlay);
-    if (!unpacked)
+bool tlpy_options_under(PyObject *overlay, tl_options *options, tl_report *report)
+{
+    if (!unpack_overlay(overlay, options))
         return false;
     /* Python changes the environment only with the GIL, so this scan is safe. */
     if (!tl_options_from_env(options, report)) {
@@ -43,6 +41,15 @@ bool tlpy_current_options(tl_options *options, tl_report *report)
         return false;
     }
     return true;
+}
+
+bool tlpy_current_options(tl_options *options, tl_report *report)
+{
+    PyObject *overlay = tlpy_current_overlay();
+    bool valid = overlay && tlpy_options_under(overlay, options, report);
+
+    Py_XDECREF(overlay);
+    return valid;
 }
 
 PyObject *tlpy_api_name(tl_api api)
@@ -61,7 +68,7 @@ static PyObject *overlay_setting(PyObject *Py_UNUSED(module), PyObject *args)
     const char *name, *value;
     tl_options options;
 
-    if (!PyArg_ParseTuple(args, "Oss", &outer, &name, &value) || !unpack_overlay(outer, &options))
+    if (!PyArg_ParseTuple(args, "Osy", &outer, &name, &value) || !unpack_overlay(outer, &options))
         return NULL;
 
     tl_report *report = tlpy_borrow_report();
@@ -97,6 +104,22 @@ static PyObject *current_settings(PyObject *Py_UNUSED(module), PyObject *Py_UNUS
                          tl_device_chip(options.device)->name);
 }
 
+static PyObject *choices_in(PyObject *Py_UNUSED(module), PyObject *overlay)
+{
+    tl_options options;
+    PyObject *choices = unpack_overlay(overlay, &options) ? PyDict_New() : NULL;
+
+    for (size_t i = 0; choices && tl_assumption_name(i); i++) {
+        if (!tl_options_choice(&options, i))
+            continue;
+        PyObject *choice = PyUnicode_FromString(tl_options_choice(&options, i));
+        if (!choice || PyDict_SetItemString(choices, tl_assumption_name(i), choice) < 0)
+            Py_CLEAR(choices);
+        Py_XDECREF(choice);
+    }
+    return choices;
+}
+
 static PyObject *chips(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(none))
 {
     PyObject *rows = PyList_New(0);
@@ -115,6 +138,7 @@ static PyObject *chips(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(none))
 PyMethodDef tlpy_settings_functions[] = {
     {"overlay_setting", overlay_setting, METH_VARARGS, NULL},
     {"current_settings", current_settings, METH_NOARGS, NULL},
+    {"choices_in", choices_in, METH_O, NULL},
     {"chips", chips, METH_NOARGS, NULL},
     {0},
 };

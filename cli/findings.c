@@ -26,6 +26,8 @@ void findings_print(const tl_report *report)
         if (!error || strcmp(finding->text, error->text) != 0)
             print_diagnostic(finding);
     }
+    for (size_t i = 0; i < tl_report_assumption_count(report); i++)
+        fprintf(stderr, "%s\n", tl_report_assumption(report, i)->text);
     if (error)
         print_diagnostic(error);
 }

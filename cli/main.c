@@ -27,7 +27,8 @@ static const char help[] =
     "  --block-dim N    how many blocks to run (default 1)\n"
     "  --check MODE     warn (default), error or off\n"
     "  --ignore CODES   findings to drop, such as pipe-race,unwritten\n"
-    "  --json FILE      also write the findings and the error to FILE\n"
+    "  --assume CHOICE  name=choice for an assumption, or a file of such lines\n"
+    "  --json FILE      also write the findings, assumptions and error to FILE\n"
     "  --threads N      how many threads to use (default: one per CPU)\n"
     "  --isa SET        baseline, avx2 or avx512 (default: the CPU's best)\n"
     "  --api RELEASE    2026-12 (default) or 2026-08\n"
@@ -35,18 +36,23 @@ static const char help[] =
     "  --timeout SECS   stop the kernel after so many seconds, and name its line\n"
     "  --help, --version\n"
     "TILELAB_CHECK, TILELAB_THREADS, TILELAB_ISA, TILELAB_API, TILELAB_DEVICE and\n"
-    "TILELAB_TIMEOUT set the defaults. TILELAB_IGNORE adds to --ignore.\n"
+    "TILELAB_TIMEOUT set the defaults. TILELAB_IGNORE adds to --ignore, and TILELAB_ASSUME\n"
+    "makes the choices that --assume does not.\n"
     "\n"
     "Exit status: 0 if the kernel ran, 1 if it or its arguments were refused or it failed,\n"
     "2 for a bad command line or file, 124 after a timeout.\n"
     "Arrays are saved only with status 0.\n";
 
+enum { MAX_ASSUME_OPTIONS = 64 };
+
 typedef struct command {
     bool wants_help, wants_version;
     int64_t block_dim;
     tl_options options;
-    const char *json_path; /* Or NULL. */
-    char **words;          /* The kernel's path, then its arguments. */
+    const char *json_path;                   /* Or NULL. */
+    const char *assumed[MAX_ASSUME_OPTIONS]; /* Each may be a file, which --json must spare. */
+    size_t assumed_count;
+    char **words; /* The kernel's path, then its arguments. */
     size_t word_count;
 } command;
 
@@ -63,8 +69,8 @@ static bool parse_block_dim(const char *value, int64_t *block_dim)
 
 static bool set_option(command *parsed, const char *name, const char *value, tl_report *report)
 {
-    static const char *const names[] = {"block-dim", "check",  "threads", "isa",    "api",
-                                        "device",    "ignore", "json",    "timeout"};
+    static const char *const names[] = {"block-dim", "check",  "threads", "isa",     "api",
+                                        "device",    "ignore", "json",    "timeout", "assume"};
     bool known = false;
 
     for (size_t i = 0; i < sizeof names / sizeof *names; i++)
@@ -79,8 +85,16 @@ static bool set_option(command *parsed, const char *name, const char *value, tl_
         parsed->json_path = value;
         return true;
     }
-    return tl_options_set(&parsed->options, name, value, report) ||
-           fail("--%s: %s", name, tl_report_error(report)->message);
+    if (strcmp(name, "assume") == 0) {
+        if (parsed->assumed_count == MAX_ASSUME_OPTIONS)
+            return fail("--assume is given more than %d times", MAX_ASSUME_OPTIONS);
+        parsed->assumed[parsed->assumed_count++] = value;
+    }
+    if (tl_options_set(&parsed->options, name, value, report))
+        return true;
+    const tl_diagnostic *error = tl_report_error(report);
+    return fail("--%s: %s%s%s", name, error->message, error->hint ? "; " : "",
+                error->hint ? error->hint : "");
 }
 
 /* Options may stand anywhere. A word with one dash is an argument, since numbers have one. */
@@ -209,16 +223,32 @@ static status run_file(const command *parsed, tl_report *report)
     return result;
 }
 
+static bool is_same_file(const char *resolved, const char *path)
+{
+    char *other = path ? realpath(path, NULL) : NULL;
+    bool same = other && strcmp(resolved, other) == 0;
+
+    free(other);
+    return same;
+}
+
+static bool is_input(const command *parsed, const char *resolved)
+{
+    for (size_t i = 0; i < parsed->assumed_count; i++)
+        if (is_same_file(resolved, parsed->assumed[i]))
+            return true;
+    return is_same_file(resolved, parsed->words[0]) ||
+           is_same_file(resolved, getenv("TILELAB_ASSUME"));
+}
+
 /* Resolved, or NULL. Free it. */
 static char *json_destination(const command *parsed)
 {
     char *json = file_resolve(parsed->json_path);
-    char *kernel = json ? realpath(parsed->words[0], NULL) : NULL;
     bool ok = json && output_check(json);
 
-    if (ok && (!findings_may_replace(json) || (kernel && strcmp(json, kernel) == 0)))
+    if (ok && (!findings_may_replace(json) || is_input(parsed, json)))
         ok = fail("--json would replace %s; give it a file of its own", parsed->json_path);
-    free(kernel);
     if (ok)
         return json;
     free(json);

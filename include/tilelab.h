@@ -90,6 +90,17 @@ typedef struct tl_diagnostic {
     const char *rule_error;
 } tl_diagnostic;
 
+/* A guess about the device that a launch's results depended on: see docs/assumptions.md. It is
+ * owned by its report, like a diagnostic. */
+typedef struct tl_assumption {
+    const char *name;      /* Such as "cast-saturation". */
+    const char *choice;    /* The one in effect. */
+    const tl_place *place; /* Where it first mattered, or NULL. */
+    const char *kernel;
+    const char *text; /* All of it in one line, for a person. */
+    size_t index;     /* As for tl_assumption_name. */
+} tl_assumption;
+
 /* Every call that takes a report empties it first. NULL is a report that nobody reads. */
 typedef struct tl_report tl_report;
 
@@ -100,11 +111,16 @@ TL_API const tl_diagnostic *tl_report_error(const tl_report *report);
 /* Faults that the device would let pass: one per code and place, in program order. */
 TL_API size_t tl_report_finding_count(const tl_report *report);
 TL_API const tl_diagnostic *tl_report_finding(const tl_report *report, size_t index);
-/* The findings and the error as JSON (docs/checker.md). Release it with free(); NULL without
- * memory. */
+/* The assumptions that the launch depended on, each once. They never fail it. */
+TL_API size_t tl_report_assumption_count(const tl_report *report);
+TL_API const tl_assumption *tl_report_assumption(const tl_report *report, size_t index);
+/* The findings, the assumptions and the error as JSON (docs/checker.md). Release it with free();
+ * NULL without memory. */
 TL_API char *tl_report_to_json(const tl_report *report);
 /* Each code that a finding can have; NULL past the last. */
 TL_API const char *tl_finding_code(size_t index);
+/* The name of each assumption; NULL past the last. */
+TL_API const char *tl_assumption_name(size_t index);
 
 /* ---- Settings ---- */
 
@@ -184,19 +200,23 @@ typedef struct tl_options {
     tl_recording *recording; /* For tl_launch; or NULL. */
     double timeout;          /* Seconds after which a launch ends as "timeout". 0: no limit. */
     tl_device device;
-    void *reserved[3];
+    uint64_t assumed; /* The choices for assumptions. Only tl_options_set should write it. */
+    void *reserved[2];
 } tl_options;
 
 /* A `progress` callback that keeps one line on standard error, if that is a terminal. */
 TL_API void tl_progress_on_terminal(void *context, const tl_progress *progress);
 
 /* Sets "check", "isa", "api", "device", "threads" or "timeout" from text, as the environment
- * spells it. "ignore" adds a list of codes, such as "pipe-race,unwritten", to those ignored. */
+ * spells it. "ignore" adds a list of codes, such as "pipe-race,unwritten", to those ignored.
+ * "assume" takes choices, such as "plain-call=all-cores,ne-nan=false", or a file that has them. */
 TL_API bool tl_options_set(tl_options *options, const char *name, const char *value,
                            tl_report *report);
+/* The choice that was made for tl_assumption_name(index); NULL if it is left to its default. */
+TL_API const char *tl_options_choice(const tl_options *options, size_t index);
 /* Fills the fields still at their default from TILELAB_CHECK, TILELAB_ISA, TILELAB_API,
- * TILELAB_DEVICE, TILELAB_THREADS and TILELAB_TIMEOUT, and adds the codes of TILELAB_IGNORE.
- * Passing NULL for options to the calls below does the same. */
+ * TILELAB_DEVICE, TILELAB_THREADS, TILELAB_TIMEOUT and TILELAB_ASSUME, and adds the codes of
+ * TILELAB_IGNORE. Passing NULL for options to the calls below does the same. */
 TL_API bool tl_options_from_env(tl_options *options, tl_report *report);
 /* "baseline", "avx2" or "avx512"; for TL_ISA_DEFAULT, the one that it picks. */
 TL_API const char *tl_isa_name(tl_isa isa);
@@ -287,9 +307,49 @@ TL_API size_t tl_tensor_list_addresses(const void *descriptor, size_t size, uint
  * a refused launch has touched none. Returns false on an error. */
 TL_API bool tl_launch(const tl_program *program, int64_t block_dim, const tl_arg *args,
                       size_t arg_count, const tl_options *options, tl_report *report);
-/* Makes the checks with which tl_launch begins, and runs nothing. */
+/* Makes the checks with which tl_launch begins, and runs nothing. Broken rules are findings, and
+ * do not make it fail. */
 TL_API bool tl_check_launch(const tl_program *program, int64_t block_dim, const tl_arg *args,
                             size_t arg_count, tl_report *report);
+
+/* Reports the rules that the kernel breaks whatever its arguments. Under TL_CHECK_ERROR it then
+ * fails. */
+TL_API bool tl_check_program(const tl_program *program, const tl_options *options,
+                             tl_report *report);
+
+/* The type that a scalar argument had in Python. */
+typedef enum tl_python_type {
+    TL_PYTHON_UNKNOWN,
+    TL_PYTHON_NUMBER, /* An int or a float. */
+    TL_PYTHON_BOOL,
+    TL_PYTHON_OTHER /* Such as numpy.int64. */
+} tl_python_type;
+
+/* The bits of tl_launch_form.traits. */
+enum {
+    TL_LAUNCH_PLAIN = 1,          /* It has no brackets, so `block_dim` is not read. */
+    TL_LAUNCH_LACKS_STREAM = 2,   /* Its brackets have a dict, but no stream before the count. */
+    TL_LAUNCH_FOREIGN_COUNT = 4,  /* Its count is no Python int. */
+    TL_LAUNCH_FOREIGN_STREAM = 8, /* Its stream is neither a torch.npu.Stream nor None. */
+    TL_LAUNCH_CHECK_ONLY = 16     /* Nothing is to run. */
+};
+
+/* How a host's code wrote a launch. */
+typedef struct tl_launch_form {
+    int64_t block_dim;
+    tl_cores limits;             /* Of its stream, as for tl_program_max_blocks. */
+    const uint8_t *python_types; /* A tl_python_type for each argument, or NULL. */
+    uint64_t known; /* Assumptions not to list: bit i stands for tl_assumption_name(i). */
+    unsigned traits;
+    void *reserved[4];
+} tl_launch_form;
+
+/* As tl_launch, but also applies the rules of PyPTO's launcher to that form. */
+TL_API bool tl_launch_as(const tl_program *program, const tl_launch_form *form, const tl_arg *args,
+                         size_t arg_count, const tl_options *options, tl_report *report);
+/* How many blocks that runs. */
+TL_API int64_t tl_launch_block_count(const tl_program *program, const tl_launch_form *form,
+                                     const tl_options *options);
 
 /* ---- Single ops ---- */
 
@@ -299,7 +359,8 @@ TL_API bool tl_check_launch(const tl_program *program, int64_t block_dim, const 
 TL_API bool tl_run_op(const char *name, const tl_arg *operands, size_t operand_count,
                       const tl_options *options, tl_report *report);
 
-/* Every op, enum, dtype, buffer size and rule as JSON. Release it with free(); NULL without memory.
+/* Every op, enum, dtype, buffer size, rule and assumption as JSON. Release it with free(); NULL
+ * without memory.
  */
 TL_API char *tl_describe_language(void);
 

@@ -21,6 +21,9 @@ from typing import Any
 ROOT = Path(__file__).resolve().parent.parent
 MODULES = ROOT / "python/tilelab/language/generated"
 REFERENCE = ROOT / "docs/reference"
+FIDELITY = ROOT / "docs/fidelity.md"
+ASSUMPTIONS_START = "<!-- From here on written by `make generate` from src/base/assumptions.c. -->"
+ASSUMPTIONS_END = "<!-- End of the generated part. -->"
 COMPOUND = ROOT / "python/tilelab/language/compound.py"
 COMPOUND_TITLE = "Products from L1, and img2col"
 NOTICE = "Written by `make generate` from the op tables in src/ops."
@@ -262,6 +265,23 @@ def rules_page(groups: list[Json]) -> str:
     return "\n".join(lines) + "\n"
 
 
+def assumption_section(row: Json) -> list[str]:
+    lines = ["", f"### {row['name']}", "", "| Choice | What it means |", "|---|---|"]
+    for index, (name, meaning) in enumerate(row["choices"].items()):
+        lines.append(f"| `{name}`{' (default)' * (index == 0)} | {meaning} |")
+    for text in (f"**When it is listed.** {row['listed']}", f"**Evidence.** {row['evidence']}"):
+        lines += ["", textwrap.fill(text, 120, break_on_hyphens=False)]
+    return lines
+
+
+def fidelity_page(rows: list[Json]) -> str:
+    """The page as it stands, with the table of assumptions written anew between its marks."""
+    before, rest = FIDELITY.read_text().split(ASSUMPTIONS_START)
+    lines = [line for row in rows for line in assumption_section(row)]
+    after = rest[rest.index(ASSUMPTIONS_END) :]
+    return "\n".join([before + ASSUMPTIONS_START, *lines, "", after])
+
+
 def reference_pages(language: Json) -> Iterator[tuple[str, str]]:
     index = ["# Reference", "", f"<!-- {NOTICE} -->", ""]
     index += ["[Public names](names.md) lists what is supported and what is not."]
@@ -329,7 +349,8 @@ def main() -> int:
         return 1
     pages = {REFERENCE / f"{name}.md": text for name, text in reference_pages(language)}
     pages[REFERENCE / "names.md"] = names_page()
-    return 0 if update(pages, set(REFERENCE.glob("*.md")), check=check) else 1
+    pages[FIDELITY] = fidelity_page(language["assumptions"])
+    return 0 if update(pages, {FIDELITY, *REFERENCE.glob("*.md")}, check=check) else 1
 
 
 if __name__ == "__main__":

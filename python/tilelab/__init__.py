@@ -6,7 +6,7 @@ PYTEST_DONT_REWRITE: pytest would warn when this package, a plugin's, is importe
 from typing import TYPE_CHECKING
 
 from tilelab import _engine
-from tilelab.errors import Finding, FindingError, FindingWarning, Place, PyptoProError
+from tilelab.errors import Assumption, Finding, FindingError, FindingWarning, Place, PyptoProError
 from tilelab.runtime.findings import check
 from tilelab.runtime.report import Report, load_findings
 from tilelab.runtime.settings import Settings, available_isas, options, settings
@@ -29,6 +29,7 @@ FINDING_CODES = _engine.finding_codes()
 
 __all__ = [
     "FINDING_CODES",
+    "Assumption",
     "Finding",
     "FindingError",
     "FindingWarning",

@@ -6,6 +6,9 @@ _Shape: TypeAlias = tuple[int, ...]
 _Result = TypeVar("_Result")
 
 TL_MAX_RANK: int
+TL_LAUNCH_LACKS_STREAM: int
+TL_LAUNCH_FOREIGN_COUNT: int
+TL_LAUNCH_FOREIGN_STREAM: int
 
 def version() -> str: ...
 def describe_language() -> str:
@@ -23,22 +26,25 @@ def dtype_codes() -> dict[str, int]:
 def in_ieee_mode(function: Callable[[], _Result], /) -> _Result:
     """Call it with rounding to nearest, subnormals and no traps, whatever the thread has set."""
 
-def overlay_setting(outer: bytes | None, name: str, value: str, /) -> bytes:
+def overlay_setting(outer: bytes | None, name: str, value: bytes, /) -> bytes:
     """The opaque overlay `outer` with one more setting, which is validated."""
 
 def current_settings() -> tuple[str, int, str, str, str]:
     """(check, threads, isa, api, device) as a launch would see them now."""
 
+def choices_in(overlay: bytes | None, /) -> dict[str, str]:
+    """The choices that an overlay makes for assumptions."""
+
+def forget_assumptions() -> None:
+    """Have later launches tell of their assumptions again, as to a new listener."""
+
 def chips() -> list[tuple[str, int, int, int]]:
     """(name, cube cores, vector cores, bytes of L2) of each device, the default one first."""
 
 def set_scheduler(
-    scheduler: Callable[[Any, Any, object, int | None, tuple[Any, ...]], None] | None, /
+    scheduler: Callable[[Any, Any, object, int, tuple[Any, ...], int], None] | None, /
 ) -> None:
-    """Hand every launch to it, as (kernel, variant, stream, block_dim, bound arguments).
-
-    block_dim is None for a call without brackets.
-    """
+    """Hand every launch to it, as (kernel, variant, stream, block_dim, bound arguments, traits)."""
 
 def set_recorder(recorder: Callable[[], tuple[Any, ...] | None] | None, /) -> None:
     """Before each launch it gives (cores, lines as C ints, max_ops, max_bytes, take), or None.
@@ -59,9 +65,26 @@ class Program:
     """Verified IR, ready to launch."""
 
     def __new__(cls, text: str, /) -> Program: ...
-    def launch(self, block_dim: int, args: tuple[object, ...], /) -> None: ...
-    def check(self, block_dim: int, args: tuple[object, ...], /) -> None:
-        """Refuse what `launch` would refuse before it begins, and run nothing."""
+    def launch(
+        self,
+        block_dim: int,
+        args: tuple[object, ...],
+        traits: int = 0,
+        limits: tuple[int, int] = (0, 0),
+        /,
+    ) -> None:
+        """`traits` and the stream's `limits` are those of tl_launch_form."""
+    def check(
+        self,
+        block_dim: int,
+        args: tuple[object, ...],
+        traits: int = 0,
+        limits: tuple[int, int] = (0, 0),
+        /,
+    ) -> None:
+        """Refuse and report what `launch` would before it begins, and run nothing."""
+    def report_breaches(self) -> None:
+        """Report the rules that it breaks whatever its arguments."""
     def cores(self) -> tuple[int, int]:
         """The cube cores and the vector cores of one block."""
     def max_blocks(self, cube_cores: int, vector_cores: int, /) -> int | None:

@@ -51,6 +51,20 @@ class Finding:
         return self.text
 
 
+@dataclass(frozen=True)
+class Assumption:
+    """A guess about the device that results depended on, and the place where it first mattered."""
+
+    name: str
+    choice: str
+    place: Place | None
+    kernel: str | None
+    text: str
+
+    def __str__(self) -> str:
+        return self.text
+
+
 _COMPILE_TIME_CLASSES: dict[type[PyptoProError], type[PyptoProError]] = {}
 _SOURCE_LINE = re.compile(r" *\d+ \| ")
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")

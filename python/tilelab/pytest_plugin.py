@@ -13,6 +13,7 @@ from tilelab.cli import flags
 from tilelab.cli.outputs import FINDINGS, Output
 from tilelab.compat import host, opened_files, tracebacks
 from tilelab.runtime.journal import Journal, Summary
+from tilelab.runtime.summary import VARIABLE as SUMMARY_VARIABLE
 
 _TESTS_LISTED = 5
 _JSON_FILE = pytest.StashKey[Output]()
@@ -40,7 +41,8 @@ def _claim_json_file(config: pytest.Config, parsed: argparse.Namespace) -> None:
     if parsed.tilelab_json is None or _JSON_FILE in config.stash:
         return
     try:
-        output = Output("--tilelab-json", parsed.tilelab_json, FINDINGS, parsed.file_or_dir)
+        words = [*parsed.file_or_dir, *flags.inputs(parsed)]
+        output = Output("--tilelab-json", parsed.tilelab_json, FINDINGS, words)
     except tilelab.PyptoProError as error:
         raise pytest.UsageError(error.message) from None
     config.stash[_JSON_FILE] = output
@@ -96,6 +98,7 @@ class _Findings:
         self._strict = tilelab.settings().check == "error"
         self._summary = Summary()
         self._journal = Journal()
+        os.environ.pop(SUMMARY_VARIABLE, None)  # Under `tilelab run`, one list is enough.
         config.add_cleanup(self._journal.close)
 
     @pytest.hookimpl(trylast=True)  # After the last fixtures and workers have ended.
@@ -123,6 +126,10 @@ class _Findings:
 
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
         summary, write = self._summary, terminalreporter.write_line
+        if summary.report.assumptions:
+            terminalreporter.section("tilelab assumptions")
+            for assumption in summary.report.assumptions:
+                write(assumption.text)
         if not summary.report:
             return
         failing = self._strict and summary.refused

@@ -56,8 +56,7 @@ static bool bind_scalar(binder b, const tl_arg *arg, tl_binding *binding)
     return true;
 }
 
-/* Hosts lack some dtypes, so these carry their bits. */
-static tl_dtype_set carriers_of(tl_dtype dtype)
+tl_dtype_set tl_carriers_of(tl_dtype dtype)
 {
     if (dtype == TL_HF8)
         return TL_DT(UINT8);
@@ -183,7 +182,8 @@ static bool bind_array(binder b, const tl_array *array, tl_binding *binding)
         (array->rank > 0 && array->shape == NULL))
         return refuse(b, TL_INVALID_ARGUMENT, "has no valid dtype or shape");
     if (param->kind == TL_PARAM_TENSOR) {
-        if (array->dtype != param->dtype && !tl_dtype_in(array->dtype, carriers_of(param->dtype)))
+        if (array->dtype != param->dtype &&
+            !tl_dtype_in(array->dtype, tl_carriers_of(param->dtype)))
             return refuse(b, TL_INVALID_TYPE, "has dtype %s, but the kernel declares %s",
                           tl_dtype_name(array->dtype), tl_dtype_name(param->dtype));
         if (!check_shape(b, array))
@@ -244,7 +244,7 @@ bool tl_bind_argument(const tl_program *program, uint32_t index, const tl_arg *a
            refuse(b, TL_INVALID_TYPE, "must be an array, but is %s", kind_name(arg->kind));
 }
 
-static bool share_bytes(const tl_memory *a, const tl_memory *b)
+bool tl_share_bytes(const tl_memory *a, const tl_memory *b)
 {
     uintptr_t first = (uintptr_t)a->base, second = (uintptr_t)b->base;
     return a->size > 0 && b->size > 0 && first < second + b->size && second < first + a->size;
@@ -270,7 +270,7 @@ void tl_find_aliases(const tl_program *program, tl_binding *bindings)
         tl_memory *memory = &bindings[i].memory;
         memory->alias_class = i;
         for (uint32_t k = 0; k < i; k++)
-            if (share_bytes(memory, &bindings[k].memory))
+            if (tl_share_bytes(memory, &bindings[k].memory))
                 merge_classes(bindings, i + 1, memory->alias_class, bindings[k].memory.alias_class);
     }
 }

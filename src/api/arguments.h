@@ -11,4 +11,9 @@ bool tl_bind_argument(const tl_program *program, uint32_t index, const tl_arg *a
 /* Notes which arguments share bytes, as the input and output of a call in place do. */
 void tl_find_aliases(const tl_program *program, tl_binding *bindings);
 
+/* Hosts lack some dtypes, so these carry their bits. */
+tl_dtype_set tl_carriers_of(tl_dtype dtype);
+
+bool tl_share_bytes(const tl_memory *a, const tl_memory *b);
+
 #endif

@@ -131,6 +131,23 @@ static void add_rule_groups(tl_json *json)
     tl_json_close(json, ']');
 }
 
+static void add_assumptions(tl_json *json)
+{
+    tl_json_open(json, "assumptions", '[');
+    for (tl_assumption_id id = 0; id < TL_ASSUMPTIONS; id++) {
+        const tl_assumption_row *row = &tl_assumptions[id];
+        open_named(json, NULL, row->name);
+        tl_json_string(json, "listed", row->listed);
+        tl_json_string(json, "evidence", row->evidence);
+        tl_json_open(json, "choices", '{');
+        for (int i = 0; i < tl_choice_count(id); i++)
+            tl_json_string(json, row->choices[i].name, row->choices[i].meaning);
+        tl_json_close(json, '}');
+        tl_json_close(json, '}');
+    }
+    tl_json_close(json, ']');
+}
+
 char *tl_describe_language(void)
 {
     tl_json json = {0};
@@ -149,6 +166,7 @@ char *tl_describe_language(void)
         add_group(&json, group);
     tl_json_close(&json, ']');
     add_rule_groups(&json);
+    add_assumptions(&json);
     tl_json_close(&json, '}');
     return tl_json_finish(&json);
 }

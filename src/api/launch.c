@@ -5,6 +5,7 @@
 
 #include "api/arguments.h"
 #include "api/call_report.h"
+#include "api/launch_rules.h"
 #include "api/options.h"
 #include "base/silence.h"
 #include "lower/lower.h"
@@ -29,24 +30,6 @@ static bool check_counts(const tl_program *program, int64_t block_dim, const tl_
                    program->name, program->param_count, arg_count);
 }
 
-bool tl_check_launch(const tl_program *program, int64_t block_dim, const tl_arg *args,
-                     size_t arg_count, tl_report *report)
-{
-    tl_report own;
-    report = tl_begin_call(report, &own);
-    tl_host host;
-    tl_options options = {0};
-    tl_leave_host(&host, &options);
-    bool bound = check_counts(program, block_dim, args, arg_count, report);
-    for (uint32_t i = 0; bound && i < program->param_count; i++) {
-        tl_binding unused;
-        bound = tl_bind_argument(program, i, &args[i], &unused, report);
-    }
-    tl_return_to_host(&host);
-    report->kernel = tl_program_name(program);
-    return tl_end_call(report, &own, false);
-}
-
 static bool bind_arguments(tl_launch_state *launch, const tl_arg *args)
 {
     const tl_program *program = launch->execution.run.program;
@@ -64,13 +47,26 @@ static bool bind_arguments(tl_launch_state *launch, const tl_arg *args)
     return true;
 }
 
-/* Returns false if they keep the launch from starting, as they would on the device. */
-static bool report_breaches(const tl_run *run, tl_report *report)
+static void report_breaches(const tl_program *program, tl_report *report)
 {
-    const tl_report *breaches = &run->program->breaches;
+    const tl_report *breaches = &program->breaches;
     if (breaches->finding_count > 0 && !tl_is_silenced(report, TL_WILL_NOT_BUILD, NULL, NULL))
         tl_report_merge(report, breaches);
-    return !report->failed && (report->finding_count == 0 || run->options.check != TL_CHECK_ERROR);
+}
+
+/* Returns false if a breach keeps the launch from starting, as it would on the device. */
+static bool admit(const tl_run *run, const tl_launch_form *form, const tl_arg *args,
+                  tl_report *report)
+{
+    report_breaches(run->program, report);
+    tl_judge_launch(run, form, args, report);
+    for (size_t i = 0; run->options.check == TL_CHECK_ERROR && i < report->finding_count; i++)
+        if (report->findings[i].diagnostic.rule != NULL)
+            return false;
+    if (report->failed || (form->traits & TL_LAUNCH_CHECK_ONLY))
+        return false;
+    tl_note_plain_call(run, form, report);
+    return true;
 }
 
 /* The record comes first, so that it sees an op before the checkers do, and their findings after.
@@ -93,7 +89,10 @@ static const tl_code *code_for(const tl_run *run, const tl_observer *extra, tl_r
 void tl_launch_begin(tl_launch_state *launch, const tl_launch_request *request, tl_report *report)
 {
     tl_run *run = &launch->execution.run;
-    *run = (tl_run){.program = request->program, .block_count = request->block_dim};
+    const tl_launch_form *form =
+        request->form != NULL ? request->form : &(tl_launch_form){request->block_dim};
+    *run = (tl_run){.program = request->program,
+                    .block_count = form->traits & TL_LAUNCH_PLAIN ? 1 : form->block_dim};
     launch->report = report = tl_begin_call(report, &launch->own_report);
     launch->many_bindings = NULL;
     launch->has_begun = false;
@@ -106,11 +105,19 @@ void tl_launch_begin(tl_launch_state *launch, const tl_launch_request *request, 
     if (!check_counts(run->program, run->block_count, request->args, request->arg_count, report) ||
         !tl_resolve_options(request->options, &run->options, report))
         return;
+    run->block_count = tl_launch_block_count(run->program, form, &run->options);
+    if (run->block_count < 1 || run->block_count > MAX_BLOCKS) {
+        tl_fail(report, (tl_origin){.place = run->program->place}, TL_OUT_OF_RANGE,
+                "the limits of %d cube and %d vector cores give no valid count of blocks",
+                form->limits.cube, form->limits.vector);
+        return;
+    }
     report->ignored = run->options.ignored;
+    report->settled = form->known;
     if (recording != NULL && run->options.check == TL_CHECK_OFF)
         run->options.check = TL_CHECK_WARN; /* A record shows unwritten bytes and findings. */
     tl_leave_host(&launch->host, &run->options);
-    if (bind_arguments(launch, request->args) && report_breaches(run, report))
+    if (bind_arguments(launch, request->args) && admit(run, form, request->args, report))
         run->code = code_for(run, request->observer, report);
     launch->has_begun = run->code != NULL;
     if (launch->has_begun)
@@ -136,13 +143,44 @@ bool tl_launch_end(tl_launch_state *launch)
     return tl_end_call(launch->report, &launch->own_report, run->options.check == TL_CHECK_ERROR);
 }
 
-bool tl_launch(const tl_program *program, int64_t block_dim, const tl_arg *args, size_t arg_count,
-               const tl_options *options, tl_report *report)
+bool tl_launch_as(const tl_program *program, const tl_launch_form *form, const tl_arg *args,
+                  size_t arg_count, const tl_options *options, tl_report *report)
 {
     tl_launch_state launch;
-    tl_launch_begin(&launch, &(tl_launch_request){program, block_dim, args, arg_count, options},
-                    report);
+    tl_launch_begin(
+        &launch, &(tl_launch_request){program, 0, args, arg_count, options, .form = form}, report);
     while (tl_launch_resume(&launch)) {
     }
     return tl_launch_end(&launch);
+}
+
+bool tl_launch(const tl_program *program, int64_t block_dim, const tl_arg *args, size_t arg_count,
+               const tl_options *options, tl_report *report)
+{
+    return tl_launch_as(program, &(tl_launch_form){block_dim}, args, arg_count, options, report);
+}
+
+bool tl_check_launch(const tl_program *program, int64_t block_dim, const tl_arg *args,
+                     size_t arg_count, tl_report *report)
+{
+    /* The environment gives the chip and what to ignore, but cannot make this fail. */
+    tl_options options = {.check = TL_CHECK_WARN};
+    tl_options_from_env(&options, NULL);
+    return tl_launch_as(program, &(tl_launch_form){block_dim, .traits = TL_LAUNCH_CHECK_ONLY}, args,
+                        arg_count, &options, report);
+}
+
+bool tl_check_program(const tl_program *program, const tl_options *options, tl_report *report)
+{
+    tl_report own;
+    tl_options resolved = {0};
+    report = tl_begin_call(report, &own);
+    if (program == NULL) {
+        tl_fail(report, (tl_origin){0}, TL_INVALID_ARGUMENT, "program is NULL");
+    } else if (tl_resolve_options(options, &resolved, report)) {
+        report->ignored = resolved.ignored;
+        report->kernel = program->name;
+        report_breaches(program, report);
+    }
+    return tl_end_call(report, &own, resolved.check == TL_CHECK_ERROR);
 }

@@ -16,6 +16,7 @@ typedef struct tl_launch_request {
     size_t arg_count;
     const tl_options *options;
     const tl_observer *observer; /* One more than the options ask for, or NULL. */
+    const tl_launch_form *form;  /* Stands for `block_dim`, unless it is NULL. */
 } tl_launch_request;
 
 /* It must not be moved. */

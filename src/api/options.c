@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "api/call_report.h"
+#include "api/choices.h"
 #include "base/cancellation.h"
 #include "base/device.h"
 #include "base/pool.h"
@@ -20,7 +21,17 @@ extern char **environ; /* NOLINT(readability-redundant-declaration): only glibc 
 #define DEADLINE PREFIX "DEADLINE="
 #define SHORTEST_TIMEOUT 1e-3
 
-typedef enum setting { CHECK, ISA, API, DEVICE, THREADS, TIMEOUT, IGNORE, SETTINGS } setting;
+typedef enum setting {
+    CHECK,
+    ISA,
+    API,
+    DEVICE,
+    THREADS,
+    TIMEOUT,
+    IGNORE,
+    ASSUME,
+    SETTINGS
+} setting;
 
 enum { MAX_CHOICES = TL_DEVICES };
 
@@ -36,6 +47,7 @@ static const struct {
     [THREADS] = {"threads", PREFIX "THREADS"},
     [TIMEOUT] = {"timeout", PREFIX "TIMEOUT"},
     [IGNORE] = {"ignore", PREFIX "IGNORE"},
+    [ASSUME] = {"assume", PREFIX "ASSUME"},
 };
 
 static bool require_isa(tl_isa isa, tl_report *report)
@@ -101,6 +113,10 @@ static void assign(tl_options *options, setting which, const char *shown_name, c
         tl_read_codes(text, strlen(text), &options->ignored, shown_name, NULL, report);
         return;
     }
+    if (which == ASSUME) {
+        tl_read_choices(text, &options->assumed, shown_name, report);
+        return;
+    }
     if (which == TIMEOUT) {
         read_timeout(options, shown_name, text, report);
         return;
@@ -129,8 +145,8 @@ bool tl_options_set(tl_options *options, const char *name, const char *value, tl
         which++;
     if (which == SETTINGS || options == NULL || value == NULL)
         tl_fail(report, (tl_origin){0}, TL_INVALID_ARGUMENT,
-                "`%s` is not one of device, check, isa, api, threads, timeout and ignore, or has "
-                "no value",
+                "`%s` is not one of device, check, isa, api, threads, timeout, assume and ignore, "
+                "or has no value",
                 name != NULL ? name : "");
     else
         assign(options, which, name, value, report);
@@ -146,7 +162,9 @@ static bool read_environment(tl_options *options, tl_report *report)
                                   options->device == TL_DEVICE_DEFAULT,
                                   options->threads == 0,
                                   options->timeout == 0,
+                                  true,
                                   true};
+    uint64_t chosen = options->assumed;
     const char *deadline = NULL;
     for (char **entry = environ; entry != NULL && *entry != NULL; entry++) {
         const char *text = *entry;
@@ -161,6 +179,8 @@ static bool read_environment(tl_options *options, tl_report *report)
                 assign(options, which, settings[which].variable, text + length + 1, report);
         }
     }
+    if (chosen != 0)
+        options->assumed = tl_choices_over(chosen, options->assumed);
     if (deadline != NULL)
         keep_deadline(options, deadline);
     return !report->failed;
@@ -184,7 +204,8 @@ bool tl_resolve_options(const tl_options *given, tl_options *resolved, tl_report
         return false;
     if ((unsigned)resolved->check > TL_CHECK_OFF || (unsigned)resolved->isa > TL_ISA_AVX512 ||
         (unsigned)resolved->api > TL_API_2026_12 || (unsigned)resolved->threads > TL_MAX_THREADS ||
-        (unsigned)resolved->device >= TL_DEVICES || !isgreaterequal(resolved->timeout, 0))
+        (unsigned)resolved->device >= TL_DEVICES || !isgreaterequal(resolved->timeout, 0) ||
+        !tl_choices_are_valid(resolved->assumed))
         return tl_fail(report, (tl_origin){0}, TL_INVALID_ARGUMENT,
                        "a field of tl_options is out of range" TL_HINT "start from {0}");
     if (resolved->check == TL_CHECK_DEFAULT)

@@ -77,6 +77,26 @@ static void add_diagnostic(tl_json *json, const char *key, const tl_diagnostic *
     tl_json_close(json, '}');
 }
 
+/* The key is left out if there are none, so such a report reads as it did before there were any. */
+static void add_assumptions(tl_json *json, const tl_report *report)
+{
+    if (tl_report_assumption_count(report) == 0)
+        return;
+    tl_json_open(json, "assumptions", '[');
+    for (size_t i = 0; i < tl_report_assumption_count(report); i++) {
+        const tl_assumption *assumption = tl_report_assumption(report, i);
+        tl_json_open(json, NULL, '{');
+        tl_json_indent(json);
+        tl_json_string(json, "name", assumption->name);
+        tl_json_string(json, "choice", assumption->choice);
+        add_place(json, "place", assumption->place);
+        tl_json_string(json, "kernel", assumption->kernel);
+        tl_json_string(json, "text", assumption->text);
+        tl_json_close(json, '}');
+    }
+    tl_json_close(json, ']');
+}
+
 char *tl_report_to_json(const tl_report *report)
 {
     tl_json json = {0};
@@ -89,6 +109,7 @@ char *tl_report_to_json(const tl_report *report)
         add_diagnostic(&json, NULL, tl_report_finding(report, i));
     tl_json_close(&json, ']');
     add_diagnostic(&json, "error", tl_report_error(report));
+    add_assumptions(&json, report);
     tl_json_close(&json, '}');
     char *text = tl_json_finish(&json);
     if (text != NULL)

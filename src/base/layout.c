@@ -62,10 +62,9 @@ static int control_length(const unsigned char *at)
     return (at[0] < ' ' && at[0] != '\n' && at[0] != '\t') || at[0] == 0x7F;
 }
 
-void tl_lay_out_entry(tl_text *text, const tl_entry *entry, const char *severity)
+/* Frees `raw`. */
+static void add_shown(tl_text *text, tl_text raw)
 {
-    tl_text raw = {0};
-    add_entry(&raw, entry, severity);
     text->failed = text->failed || raw.failed;
     for (const unsigned char *at = (unsigned char *)raw.data; !text->failed && *at != 0;) {
         int plain = 0;
@@ -79,4 +78,20 @@ void tl_lay_out_entry(tl_text *text, const tl_entry *entry, const char *severity
         }
     }
     free(raw.data);
+}
+
+void tl_lay_out_entry(tl_text *text, const tl_entry *entry, const char *severity)
+{
+    tl_text raw = {0};
+    add_entry(&raw, entry, severity);
+    add_shown(text, raw);
+}
+
+void tl_lay_out_assumption(tl_text *text, const tl_assumption *assumption)
+{
+    tl_text raw = {0};
+    if (assumption->place != NULL)
+        tl_text_add(&raw, "%s:%d: ", assumption->place->file, assumption->place->line);
+    tl_text_add(&raw, "assumed %s=%s: %s", assumption->name, assumption->choice, assumption->text);
+    add_shown(text, raw);
 }

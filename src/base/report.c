@@ -17,6 +17,9 @@ void tl_report_clear(tl_report *report)
     report->findings = NULL;
     report->finding_count = 0;
     report->table_size = 0;
+    report->reliances = NULL;
+    report->reliance_count = 0;
+    report->settled = 0;
     report->ignored = 0;
     report->kernel = NULL;
 }
@@ -41,6 +44,16 @@ size_t tl_report_finding_count(const tl_report *report)
 const tl_diagnostic *tl_report_finding(const tl_report *report, size_t index)
 {
     return index < tl_report_finding_count(report) ? &report->findings[index].diagnostic : NULL;
+}
+
+size_t tl_report_assumption_count(const tl_report *report)
+{
+    return report != NULL ? report->reliance_count : 0;
+}
+
+const tl_assumption *tl_report_assumption(const tl_report *report, size_t index)
+{
+    return index < tl_report_assumption_count(report) ? &report->reliances[index].assumption : NULL;
 }
 
 bool tl_fail_out_of_memory(tl_report *report)
@@ -274,8 +287,41 @@ void tl_note_finding(tl_report *report, tl_origin origin, const char *code, cons
     va_end(args);
 }
 
+/* They stay in the order of their table, each as the lowest block has met it. */
+static void add_reliance(tl_report *report, tl_reliance fresh)
+{
+    size_t at = 0, count = report->reliance_count, id = fresh.assumption.index;
+    while (at < count && report->reliances[at].assumption.index < id)
+        at++;
+    bool is_new = at == count || report->reliances[at].assumption.index != id;
+    if (!is_new && report->reliances[at].block <= fresh.block)
+        return;
+    report->settled |= UINT64_C(1) << id;
+    if (report->reliances == NULL)
+        report->reliances = tl_arena_alloc(&report->arena, TL_ASSUMPTIONS * sizeof fresh);
+    if (report->reliances == NULL || !own_places(report, &fresh.assumption.place)) {
+        tl_fail_out_of_memory(report);
+        return;
+    }
+    if (is_new)
+        memmove(report->reliances + at + 1, report->reliances + at, (count - at) * sizeof fresh);
+    report->reliances[at] = fresh;
+    report->reliance_count += is_new;
+}
+
+void tl_note_assumption(tl_report *report, tl_origin origin, tl_assumption_id id, int choice)
+{
+    const tl_assumption_row *row = &tl_assumptions[id];
+    if (!((report->settled >> id) & 1))
+        add_reliance(report, (tl_reliance){{row->name, row->choices[choice].name, origin.place,
+                                            .text = row->choices[choice].meaning, .index = id},
+                                           origin.block});
+}
+
 void tl_report_merge(tl_report *report, const tl_report *other)
 {
+    for (size_t i = 0; i < other->reliance_count; i++)
+        add_reliance(report, other->reliances[i]);
     if (other->failed && (!report->failed || other->error.block < report->error.block)) {
         own_entry(report, &report->error, other->error);
         report->failed = true;
@@ -309,6 +355,21 @@ static bool render(tl_report *report, tl_entry *entry, const char *severity)
     return own_text(report, &diagnostic->kernel) && diagnostic->text == laid_out;
 }
 
+/* Until now its text was only what the choice means, which stays if there is no memory. */
+static bool render_assumption(tl_report *report, tl_assumption *assumption)
+{
+    tl_text text = {0};
+    tl_lay_out_assumption(&text, assumption);
+    const char *line = text.data, *kernel = report->kernel;
+    bool owned = !text.failed && own_text(report, &line) && own_text(report, &kernel);
+    if (owned) {
+        assumption->text = line;
+        assumption->kernel = kernel;
+    }
+    free(text.data);
+    return owned;
+}
+
 static int by_program_order(const void *left, const void *right)
 {
     const tl_entry *a = left, *b = right;
@@ -321,6 +382,9 @@ static int by_program_order(const void *left, const void *right)
 
 bool tl_report_finish(tl_report *report, bool strict)
 {
+    for (size_t i = 0; i < report->reliance_count; i++)
+        if (!render_assumption(report, &report->reliances[i].assumption))
+            tl_fail_out_of_memory(report);
     if (report->finding_count > 0) {
         qsort(report->findings, report->finding_count, sizeof(tl_entry), by_program_order);
         for (size_t i = 0; i < report->finding_count; i++)

@@ -3,6 +3,7 @@
 #define TL_BASE_REPORT_H
 
 #include "base/arena.h"
+#include "base/assumptions.h"
 #include "base/text.h"
 #include "tilelab.h"
 
@@ -102,6 +103,11 @@ typedef struct tl_entry {
     int64_t block;
 } tl_entry;
 
+typedef struct tl_reliance {
+    tl_assumption assumption;
+    int64_t block;
+} tl_reliance;
+
 struct tl_report {
     tl_arena arena;
     bool failed;
@@ -110,6 +116,9 @@ struct tl_report {
     size_t finding_count;
     uint32_t *by_site; /* Hash table of 1-based positions in `findings`. Sorting invalidates it. */
     size_t table_size;
+    tl_reliance *reliances;
+    size_t reliance_count;
+    uint64_t settled;   /* The set of assumptions that need no noting, or no more. */
     uint64_t ignored;   /* The codes that the launch silences. */
     const char *kernel; /* Borrowed until the report is finished. */
 };
@@ -134,6 +143,9 @@ void tl_note_finding(tl_report *report, tl_origin origin, const char *code, cons
 /* True if the finding is silenced, or is a repeat, which this counts. The caller then need not
  * format a message. */
 bool tl_count_again(tl_report *report, tl_origin origin, const char *code);
+
+/* Records that results depend on that choice, unless the assumption is settled. */
+void tl_note_assumption(tl_report *report, tl_origin origin, tl_assumption_id id, int choice);
 
 /* Adds another thread's report. The result is the same as if the blocks had run in order. */
 void tl_report_merge(tl_report *report, const tl_report *other);

@@ -101,7 +101,7 @@ static bool read_shape(const declaration *d, const tl_value *shape, tl_parameter
 
 static bool declare_parameter(const declaration *d)
 {
-    enum { DTYPE, SHAPE, LAYOUT };
+    enum { DTYPE, SHAPE, LAYOUT, TENSOR_DATATYPE, POINTER_DATATYPE = DTYPE + 1 };
     static const tl_kind kinds[] = {[TL_PARAM_SCALAR] = TL_SCALAR,
                                     [TL_PARAM_TENSOR] = TL_TENSOR,
                                     [TL_PARAM_POINTER] = TL_POINTER};
@@ -124,6 +124,9 @@ static bool declare_parameter(const declaration *d)
         .kind = kinds[kind], .dtype = dtype, .params = (uint64_t)1 << (program->param_count % 64)};
     param->place = instr->place;
     program->param_count++;
+    int datatype = kind == TL_PARAM_TENSOR ? TENSOR_DATATYPE : POINTER_DATATYPE;
+    if (kind != TL_PARAM_SCALAR && tl_given(instr, datatype))
+        param->datatype = (tl_dtype)instr->arg[datatype].constant;
     if (kind != TL_PARAM_TENSOR)
         return true;
     param->type.layout = (tl_layout)instr->arg[LAYOUT].constant;
@@ -147,12 +150,14 @@ static const tl_family place_family = {.operands = {{"id", TL_FIXED},
 static const tl_family scalar_family = {
     .operands = {{"dtype", TL_DTYPE, .dtypes = TL_SCALAR_DTYPES}}};
 
-static const tl_family pointer_family = {.operands = {{"dtype", TL_DTYPE}}};
+static const tl_family pointer_family = {
+    .operands = {{"dtype", TL_DTYPE}, {"datatype", TL_DTYPE | TL_KEYWORD, "None"}}};
 
 static const tl_family tensor_family = {
     .operands = {{"dtype", TL_DTYPE},
                  {"shape", TL_FIXED | TL_LIST},
-                 {"layout", TL_CHOICE, "Layout.ND", &tl_layout_enum}}};
+                 {"layout", TL_CHOICE, "Layout.ND", &tl_layout_enum},
+                 {"datatype", TL_DTYPE | TL_KEYWORD, "None"}}};
 
 static const struct {
     tl_op op;

@@ -168,7 +168,8 @@ typedef struct tl_parameter {
     tl_param public;
     tl_type type;
     const tl_place *place;
-    bool holds_bits; /* A DT_INT32 that is an fp32's bits, which hosts pass unsigned. */
+    tl_dtype datatype; /* What the launch's `datatype=` gives it, if anything. */
+    bool holds_bits;   /* A DT_INT32 that is an fp32's bits, which hosts pass unsigned. */
 } tl_parameter;
 
 struct tl_program {
@@ -191,6 +192,8 @@ struct tl_program {
     bool mixes_locks;     /* It has explicit locks beside auto_mutex. */
     bool serial;          /* Its blocks have effects whose order shows, so they run in order. */
     bool overlaps_stages; /* PyPTO builds its pipelines, and `preload` reorders their stages. */
+    bool asks_for_block;  /* It reads its block's index, or the count of blocks. */
+    bool is_simt_grid;    /* It is a SIMT kernel, whose blocks need not fit the chip at once. */
     tl_report breaches;   /* Its findings of the code will-not-build. */
     _Atomic(struct tl_code *) lowered; /* Its runnable forms so far: see lower/lower.h. */
 };

@@ -23,6 +23,7 @@ enum { TL_CUBE_SIBLING = 0, TL_CORES_PER_BLOCK = 3 };
 typedef struct tl_control {
     uint64_t mask_off[2];  /* The lanes that set_vec_mask has turned off; the low word first. */
     bool mask_counts;      /* set_mask_count is in force. */
+    bool sets_overflow;    /* The kernel has written bit 48 of CTRL. */
     uint64_t ctrl_flipped; /* The bits of CTRL that differ from those at entry. */
     int64_t ar;            /* Bytes that squeezes with STORE_REG have kept since clear_spr. */
     uint32_t squeezed; /* Those of the last one, which an unaligned store puts at ar - squeezed. */

@@ -33,7 +33,7 @@
     GROUP(register_access, "Loads and stores of registers")                                        \
     GROUP(simt, "SIMT")                                                                            \
     GROUP(sync, "Synchronisation")                                                                 \
-    /* Launches. */
+    GROUP(launch, "Launches")
 
 #define DECLARE(name, title) extern const tl_rule tl_##name##_rules[];
 #define ROW(name, title) {#name, title, tl_##name##_rules},

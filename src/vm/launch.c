@@ -8,12 +8,13 @@ typedef struct shared_run {
     tl_run *run;
     tl_report *report;
     pthread_mutex_t report_lock;
+    uint64_t settled; /* The report's, before any thread adds to it. */
 } shared_run;
 
 static void work(void *context, bool on_caller)
 {
     shared_run *shared = context;
-    tl_report own = {.ignored = shared->run->options.ignored};
+    tl_report own = {.settled = shared->settled, .ignored = shared->run->options.ignored};
     tl_scheduler scheduler;
     tl_scheduler_init(&scheduler, shared->run, &own, on_caller);
     while (tl_schedule(&scheduler) == TL_PAUSED) { /* Only a launch on one thread can pause. */
@@ -64,7 +65,7 @@ bool tl_execution_resume(tl_execution *e)
     int threads = thread_count(e);
     if (threads == 1)
         return tl_schedule(&e->scheduler) == TL_PAUSED;
-    shared_run shared = {&e->run, e->report, PTHREAD_MUTEX_INITIALIZER};
+    shared_run shared = {&e->run, e->report, PTHREAD_MUTEX_INITIALIZER, e->report->settled};
     tl_pool_run(&(tl_job){work, waiting, &shared}, threads);
     return false;
 }

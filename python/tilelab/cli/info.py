@@ -32,6 +32,7 @@ def execute(parsed: argparse.Namespace) -> int:
         **{package: _version_of(package) for package in ("numpy", "ml_dtypes", "torch")},
         "check": settings.check,
         "ignore": os.environ.get("TILELAB_IGNORE") or "nothing",
+        "assume": os.environ.get("TILELAB_ASSUME") or "the defaults",
         "threads": settings.threads or "one per CPU",
         "isa": f"{settings.isa} (this CPU runs {', '.join(tilelab.available_isas())})",
         "api": settings.api,

@@ -44,7 +44,7 @@ def execute(parsed: argparse.Namespace) -> int:
         sizes = parsed.max_ops, parsed.max_bytes, parsed.max_launches
         limits = Limits(read_cores(parsed.cores), read_lines(parsed.lines), *sizes)
         with contextlib.ExitStack() as stack:
-            page = Output("-o", output, PAGE, parsed.program)
+            page = Output("-o", output, PAGE, run.inputs(parsed))
             stack.callback(page.close)
             json_file = run.json_output(parsed, stack)
             if json_file and json_file.target == page.target:

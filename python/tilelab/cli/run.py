@@ -8,8 +8,10 @@ import os
 import sys
 
 import tilelab
+from tilelab.cli import flags
 from tilelab.cli.outputs import FINDINGS, Output
 from tilelab.compat import host
+from tilelab.runtime import summary
 
 
 def _seconds(text: str) -> float:
@@ -23,7 +25,7 @@ def declare(parser: argparse.ArgumentParser) -> None:
     parser.usage = "%(prog)s [options] (script.py | -m module | -c code) [args ...]"
     for flag, help_text in (("-m", "run a module"), ("-c", "run the code in a string")):
         parser.add_argument(flag, dest="mode", action="store_const", const=flag, help=help_text)
-    parser.add_argument("--json", metavar="FILE", help="write all findings to FILE")
+    parser.add_argument("--json", metavar="FILE", help="write all findings and assumptions to FILE")
     parser.add_argument(
         "--timeout",
         type=_seconds,
@@ -44,11 +46,16 @@ def command_for(parsed: argparse.Namespace) -> list[str]:
     return [sys.executable, *warnings, *mode, *program]
 
 
+def inputs(parsed: argparse.Namespace) -> list[str]:
+    """The words that may name a file which the run reads."""
+    return [*parsed.program, *flags.inputs(parsed)]
+
+
 def json_output(parsed: argparse.Namespace, stack: contextlib.ExitStack) -> Output | None:
     if parsed.json is None:
         return None
     return stack.enter_context(
-        contextlib.closing(Output("--json", parsed.json, FINDINGS, parsed.program))
+        contextlib.closing(Output("--json", parsed.json, FINDINGS, inputs(parsed)))
     )
 
 
@@ -56,6 +63,7 @@ def execute(parsed: argparse.Namespace) -> int:
     """Exec Python where possible, so that the script runs as under `python` with the stand-ins."""
     strict = tilelab.settings().check == "error"
     if parsed.json is None and parsed.timeout is None and not strict:
+        os.environ[summary.VARIABLE] = str(os.getpid())
         os.execv(sys.executable, command_for(parsed))
 
     # These options act after the script has ended or crashed, which takes a parent process.

@@ -14,6 +14,8 @@ from tilelab.cli.deadline import Deadline
 from tilelab.cli.outputs import Output
 from tilelab.compat.timeout import STATUS as TIMEOUT_STATUS
 from tilelab.runtime.journal import Journal
+from tilelab.runtime.summary import VARIABLE as SUMMARY_VARIABLE
+from tilelab.runtime.summary import show
 
 _FROM_KEYBOARD = (signal.SIGINT, signal.SIGQUIT)
 _FORWARDED = (*_FROM_KEYBOARD, signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1, signal.SIGUSR2)
@@ -30,6 +32,7 @@ def supervise(
 
     It is 124 if the script was still running after `timeout` seconds.
     """
+    os.environ.pop(SUMMARY_VARIABLE, None)  # This process lists the assumptions.
     with contextlib.closing(Journal()) as journal:
         deadline = None if timeout is None else Deadline(timeout)
         child = _start(command)
@@ -38,6 +41,7 @@ def supervise(
         status = child.wait()
         summary = journal.read()
         timeout_error = deadline.error(journal) if deadline else None
+    show(summary.report.assumptions)
     if json_file:
         replace(summary.report, error=timeout_error or summary.report.error).save(
             json_file.confirm()

@@ -31,16 +31,21 @@ from tilelab.language.types import UNKNOWN_EXTENT
 _VERSION_LINE = "tilelab-ir 1"
 
 
-def _declare(header: Emitter, parameter: Parameter, shape: tuple[int, ...]) -> RunTime:
+def _declare(
+    header: Emitter, parameter: Parameter, shape: tuple[int, ...], datatype: object
+) -> RunTime:
     annotation, register = parameter.annotation, Register(None, parameter.name)
     header.place = parameter.place
+    chosen = {} if datatype is None else {"datatype": datatype}
     if isinstance(annotation, Tensor):
         extents = annotation.resolve(shape)
-        header.emit("tensor", [annotation.dtype, extents, annotation.layout], results=[register])
+        header.emit(
+            "tensor", [annotation.dtype, extents, annotation.layout], chosen, results=[register]
+        )
         known = tuple(None if extent == UNKNOWN_EXTENT else extent for extent in extents)
         return TensorValue(register, annotation.dtype, known)
     if isinstance(annotation, Ptr):
-        header.emit("pointer", [annotation.dtype], results=[register])
+        header.emit("pointer", [annotation.dtype], chosen, results=[register])
         return PointerValue(register, annotation.dtype)
     if isinstance(annotation, TilingClass):
         return declare_tiling(header, parameter.name, annotation)
@@ -131,13 +136,17 @@ def lower(
     shapes: Mapping[str, tuple[int, ...]],
     on_ai_cpu: bool = False,
     simt_shape: simt.KernelShape | None = None,
+    datatypes: Mapping[str, object],
 ) -> str:
     """The IR of one specialisation. `shapes` has those of the arguments that it depends on."""
     places = Places()
     header = Emitter(places, definition.place)
     options = {"auto_mutex": bool(auto_mutex), "arch": arch, "api": api}
     header.emit("kernel", [name], options | ({"ai_cpu": True} if on_ai_cpu else {}))
-    variables = {p.name: _declare(header, p, shapes.get(p.name, ())) for p in definition.parameters}
+    variables = {
+        p.name: _declare(header, p, shapes.get(p.name, ()), datatypes.get(p.name))
+        for p in definition.parameters
+    }
     declare_listed_arrays(header, definition.constants)
     chosen = _Options(api, auto_mutex, pipeline, on_ai_cpu, simt_shape)
     if on_ai_cpu or simt_shape:  # A vector core's scalar unit stands in for the AI CPU.

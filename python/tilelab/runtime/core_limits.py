@@ -1,4 +1,4 @@
-"""How many blocks of a launch the cores of its stream allow."""
+"""The core limits of a launch's stream, as the engine takes them."""
 
 from __future__ import annotations
 
@@ -17,15 +17,15 @@ class TooFewCores(OutOfRange, RuntimeFailure):
 TooFewCores.code = OutOfRange.code
 
 
-def blocks_within(limits: Mapping[str, int], kernel: CompiledKernel) -> int | None:
-    """The most blocks that fit. None if no limit applies, as to a SIMT grid or the AI CPU."""
-    if kernel.mode != "simd" or not limits:
-        return None
-    blocks = kernel.program.max_blocks(*(int(limits.get(name, 0)) for name in _NAMES))
-    if blocks == 0:
+def limits_for(limits: Mapping[str, int], kernel: CompiledKernel) -> tuple[int, int]:
+    """Cube and vector cores, with 0 for no limit. None applies to a SIMT grid or the AI CPU."""
+    if kernel.mode != "simd":
+        return 0, 0
+    cube, vector = (int(limits.get(name, 0)) for name in _NAMES)
+    if kernel.program.max_blocks(cube, vector) == 0:
         needs = dict(zip(_NAMES, kernel.program.cores(), strict=True))
         name = next(name for name in limits if limits[name] < needs[name])
         raise TooFewCores(
             f"one block needs a {name} of {needs[name]}, but the limit is {limits[name]}"
         )
-    return blocks
+    return cube, vector

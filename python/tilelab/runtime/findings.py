@@ -11,6 +11,7 @@ from contextvars import ContextVar
 from typing import Any
 
 from tilelab.errors import (
+    Assumption,
     Finding,
     FindingWarning,
     Place,
@@ -20,12 +21,13 @@ from tilelab.errors import (
     spell_out_controls,
     tell_where,
 )
-from tilelab.runtime import journal
-from tilelab.runtime.report import Report, merged
+from tilelab.runtime import journal, summary
+from tilelab.runtime.report import Report, distinct, merged
 from tilelab.runtime.settings import options
 
 # Takes the findings of the launches inside `check`.
 _collector: ContextVar[list[Finding] | None] = ContextVar("tilelab.check", default=None)
+_assumed: ContextVar[list[Assumption] | None] = ContextVar("tilelab.assumed", default=None)
 
 
 def check(kernel: Callable[..., object], /, *args: object, **kwargs: object) -> Report:
@@ -35,7 +37,8 @@ def check(kernel: Callable[..., object], /, *args: object, **kwargs: object) -> 
     ever; the findings made before it are then warned, and are its `findings`.
     """
     collected: list[Finding] = []
-    token = _collector.set(collected)
+    assumed: list[Assumption] = []
+    token, assumed_token = _collector.set(collected), _assumed.set(assumed)
     try:
         with options(check="warn"):
             kernel(*args, **kwargs)
@@ -47,7 +50,17 @@ def check(kernel: Callable[..., object], /, *args: object, **kwargs: object) -> 
         raise
     finally:
         _collector.reset(token)
-    return Report(merged(collected))
+        _assumed.reset(assumed_token)
+    return Report(merged(collected), assumptions=distinct(assumed))
+
+
+def note_assumption(*fields: Any) -> None:
+    """Called by the binding when a program first depends on one, under each set of options."""
+    assumption = Assumption(*fields)
+    if (assumed := _assumed.get()) is not None:
+        assumed.append(assumption)
+    journal.record_assumption(assumption)
+    summary.add(assumption)
 
 
 def conclude_launch(error: Finding | None, findings: Sequence[Finding], strict: bool) -> None:

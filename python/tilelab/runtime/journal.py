@@ -16,8 +16,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from tilelab.errors import BadFd, Finding, Timeout
-from tilelab.runtime.report import Report, decoded, encoded, identity
+from tilelab import _engine
+from tilelab.errors import Assumption, BadFd, Finding, Timeout
+from tilelab.runtime.report import Report, decoded, decoded_assumption, distinct, encoded, identity
 
 _VARIABLE = "TILELAB_JOURNAL"
 
@@ -49,6 +50,15 @@ def record(
         _append(path, f"\n{line}".encode())  # It also ends a line that was cut short.
     for known, tag in new_tags:
         known[paths] = tag
+
+
+def record_assumption(assumption: Assumption) -> None:
+    paths = os.environ.get(_VARIABLE)
+    known = _tags((assumption.name, assumption.choice))
+    if paths and paths not in known:
+        for path in paths.split(os.pathsep):
+            _append(path, f"\n{json.dumps(encoded(assumption))}".encode())
+        known[paths] = assumption.name
 
 
 def _append(path: str, line: bytes) -> None:
@@ -87,6 +97,7 @@ class Journal:
         self._file = os.fdopen(descriptor, "rb")
         self._outer = os.environ.get(_VARIABLE)
         os.environ[_VARIABLE] = os.pathsep.join(filter(None, (self._outer, self._path)))
+        _engine.forget_assumptions()
 
     def close(self) -> None:
         if self._outer is None:
@@ -105,13 +116,17 @@ class Journal:
         tests: defaultdict[object, set[str]] = defaultdict(set)
         last_error: Any = None
         refused = False
-        timeouts = []
+        timeouts, assumptions = [], []
         self._file.seek(0)
         for line in self._file:
             try:
-                spelt, counts, error, strict, test, when = json.loads(line)
+                written = json.loads(line)
             except ValueError:  # Empty, or its writer was killed.
                 continue
+            if isinstance(written, dict):
+                assumptions.append(decoded_assumption(written))
+                continue
+            spelt, counts, error, strict, test, when = written
             for tag, entry in spelt.items():
                 finding = decoded(entry)
                 identities[tag] = identity(finding)
@@ -124,7 +139,7 @@ class Journal:
                 timeouts.append((when, error))
             refused |= strict and bool(counts)
         findings = tuple(replace(finding, count=totals[key]) for key, finding in first.items())
-        report = Report(findings, last_error and decoded(last_error))
+        report = Report(findings, last_error and decoded(last_error), distinct(assumptions))
         return Summary(
             report, tuple(sorted(tests[key] - {""}) for key in first), refused, tuple(timeouts)
         )

@@ -67,7 +67,7 @@ class Kernel(_engine.Launcher):
     def ir(self, /, *args: object, **kwargs: object) -> str:
         """The kernel's IR. It needs the arguments only if a dimension is STATIC or `...`.
 
-        With a tiling key or a datatype, choose them first: `kernel[1, key].ir()`.
+        With a tiling key or a datatype, choose them first: `kernel[None, 1, key].ir()`.
         """
         return self._variant(None).ir(*args, **kwargs)
 
@@ -133,7 +133,9 @@ class Kernel(_engine.Launcher):
     ) -> CompiledKernel:
         """Compile a kernel that has no STATIC extent, without arguments."""
         selected = self._select(concrete_key, dtype_key)
-        return self._compiled(selected, [None] * len(self._variant(selected).argument_names))
+        compiled = self._compiled(selected, [None] * len(self._variant(selected).argument_names))
+        compiled.program.report_breaches()
+        return compiled
 
     def _select(self, *dicts: Mapping[str, object] | None) -> Variant | None:
         """The variant for a tiling key and dtypes. A SIMT kernel gets its largest block."""
@@ -155,14 +157,14 @@ class Kernel(_engine.Launcher):
             raise self._selector.refusal("used without brackets", BracketsMissing)
         return variant
 
-    def _configure(self, subscript: Any) -> tuple[Variant | None, object, int]:
-        """The variant, the stream and the block count that `kernel[subscript]` asks for."""
+    def _configure(self, subscript: Any) -> tuple[Variant | None, object, int, int]:
+        """The variant, the stream, the block count and the traits of `kernel[subscript]`."""
         if not self._variants:  # With a wrong `mode`, the subscript's error would mislead.
             with compiling(self._definition):
                 self._options.check()
         if self._options.mode == "aicpu_kernel":
             self._selector.require_stream(subscript)
-            return None, subscript, 1
+            return None, subscript, 1, 0
         if self._options.max_threads is not None:
             blocks, shape = simt_grid.read_brackets(
                 self.func_name, subscript, self._options.max_threads
@@ -170,17 +172,18 @@ class Kernel(_engine.Launcher):
             if shape not in self._variants:
                 fresh = Variant(self.func_name, self._definition, self._options, shape)
                 self._variants.setdefault(shape, fresh)  # Another thread may have been quicker.
-            return self._variants[shape], subscript[0] if len(subscript) == 3 else None, blocks
+            return self._variants[shape], subscript[0] if len(subscript) == 3 else None, blocks, 0
         stream, block_dim, constants = self._selector.read(subscript)
+        traits = self._selector.traits(subscript)
         if not constants:
-            return None, stream, block_dim
+            return None, stream, block_dim, traits
         choice = tuple(constants.values())
         variant = self._variants.get(choice)
         if variant is None:
             self._selector.check(constants)
             variant = Variant(self.func_name, self._definition.given(constants), self._options)
             variant = self._variants.setdefault(choice, variant)
-        return variant, stream, block_dim
+        return variant, stream, block_dim, traits
 
     def _reduce_configured(
         self, selected: Variant | None, stream: object, block_dim: int

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-from tilelab.errors import Finding, InvalidFormat, Place, PyptoProError
+from tilelab.errors import Assumption, Finding, InvalidFormat, Place, PyptoProError
 from tilelab.runtime.files import replace_file
 
 _FORMAT = "tilelab-findings"
@@ -33,17 +33,27 @@ _FINDING: _Schema = {
     "text": str,
     "rule": str | None,
 }
+_ASSUMPTION: _Schema = {
+    "name": str,
+    "choice": str,
+    "place": dict | None,
+    "kernel": str | None,
+    "text": str,
+}
+_SCHEMAS = {Place: _PLACE, Assumption: _ASSUMPTION}
 
 
 @dataclass(frozen=True)
 class Report:
     """A sequence of findings, one per code and place: true if there is any.
 
-    Only a report that was read from a file can have an `error`.
+    Only a report that was read from a file can have an `error`. `assumptions` are the guesses
+    about the device that the results depended on. They are no findings, and leave it false.
     """
 
     findings: tuple[Finding, ...] = ()
     error: Finding | None = None
+    assumptions: tuple[Assumption, ...] = ()
 
     def __iter__(self) -> Iterator[Finding]:
         return iter(self.findings)
@@ -66,6 +76,8 @@ class Report:
             "findings": [encoded(finding) for finding in self.findings],
             "error": self.error and encoded(self.error),
         }
+        if self.assumptions:
+            document["assumptions"] = [encoded(each) for each in self.assumptions]
         return json.dumps(document, indent=2) + "\n"
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -86,8 +98,16 @@ def merged(findings: Iterable[Finding]) -> tuple[Finding, ...]:
     return tuple(first.values())
 
 
-def encoded(record: Finding | Place) -> dict[str, Any]:
-    schema = _PLACE if isinstance(record, Place) else _FINDING
+def distinct(assumptions: Iterable[Assumption]) -> tuple[Assumption, ...]:
+    """The first of each name and choice."""
+    first: dict[object, Assumption] = {}
+    for each in assumptions:
+        first.setdefault((each.name, each.choice), each)
+    return tuple(first.values())
+
+
+def encoded(record: Finding | Place | Assumption) -> dict[str, Any]:
+    schema = _SCHEMAS.get(type(record), _FINDING)
     values = {key: getattr(record, key) for key in schema}
     if values.get("rule", "") is None:
         del values["rule"]
@@ -103,6 +123,12 @@ def encoded_error(error: PyptoProError) -> dict[str, Any]:
 
 def decoded(entry: object) -> Finding:
     return Finding(**_fields(entry, _FINDING))
+
+
+def decoded_assumption(entry: object) -> Assumption:
+    if not isinstance(entry, dict):
+        raise ValueError("an assumption is not an object")
+    return Assumption(**_fields(entry, _ASSUMPTION))
 
 
 def _fields(entry: object, schema: _Schema) -> dict[str, Any]:
@@ -126,7 +152,13 @@ def _parsed(document: Any) -> Report:
     findings, error = document.get("findings"), document.get("error")
     if not isinstance(findings, list):
         raise ValueError("`findings` is not a list")
-    return Report(tuple(map(decoded, findings)), None if error is None else decoded(error))
+    if not isinstance(assumptions := document.get("assumptions", []), list):
+        raise ValueError("`assumptions` is not a list")
+    return Report(
+        tuple(map(decoded, findings)),
+        None if error is None else decoded(error),
+        tuple(map(decoded_assumption, assumptions)),
+    )
 
 
 def load_findings(path: str | os.PathLike[str]) -> Report:

@@ -9,6 +9,7 @@ import operator
 from collections.abc import Mapping
 from typing import Any
 
+from tilelab import _engine
 from tilelab.errors import InvalidArgument, InvalidType, InvalidVal, NotSupported, OutOfRange
 from tilelab.frontend import Definition
 from tilelab.language import DataType
@@ -62,7 +63,7 @@ class Selector:
         needs = " and ".join(f"a {name} dict" for name in self.dicts) or "no tiling key or datatype"
         return kind(
             f"{self._definition.name} takes {needs}, so it cannot be {fault}",
-            hint=f"write kernel[block_dim{rest}](...) or kernel[stream, block_dim{rest}](...)",
+            hint=f"write kernel[stream, block_dim{rest}](...), where the stream may be None",
         )
 
     def read(self, subscript: object) -> tuple[object, int, dict[str, Any]]:
@@ -79,6 +80,17 @@ class Selector:
         if self.variables:
             constants |= self._dtypes(items[-1])
         return items[0] if count == 2 else None, self._block_dim(items[count - 1]), constants
+
+    def traits(self, subscript: object) -> int:
+        """What PyPTO's launcher would refuse in brackets that `read` has taken."""
+        items = subscript if isinstance(subscript, tuple) else (subscript,)
+        count = len(items) - len(self.dicts)
+        traits = 0 if isinstance(items[count - 1], int) else _engine.TL_LAUNCH_FOREIGN_COUNT
+        if count == 1:
+            return traits | (_engine.TL_LAUNCH_LACKS_STREAM if self.dicts else 0)
+        # By name, since torch may not be imported, or its NPU may be the real one.
+        is_stream = items[0] is None or any(c.__name__ == "Stream" for c in type(items[0]).__mro__)
+        return traits | (0 if is_stream else _engine.TL_LAUNCH_FOREIGN_STREAM)
 
     def dicts_for(self, constants: Mapping[str, Any]) -> list[dict[str, Any]]:
         """The dicts for which `read` gives these constants."""

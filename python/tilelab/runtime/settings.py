@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tilelab import _engine
+from tilelab.errors import InvalidArgument, InvalidType
 
 if TYPE_CHECKING:
     from contextlib import _GeneratorContextManager
@@ -72,6 +74,7 @@ def options(
     device: str | None = None,
     ignore: str | Iterable[str] | None = None,
     timeout: float | None = None,
+    assume: Mapping[str, str] | str | os.PathLike[str] | None = None,
 ) -> _GeneratorContextManager[None]:
     """Override the environment's settings for the launches inside a `with` block.
 
@@ -85,6 +88,7 @@ def options(
         device: The chip, such as "950PR_9579", which decides the core counts.
         ignore: Codes of findings to drop, besides those that are dropped already.
         timeout: Seconds after which a launch ends with an error that names its line.
+        assume: Choices for assumptions, such as {"plain-call": "all-cores"}, or a file of them.
     """
     if isinstance(ignore, Iterable) and not isinstance(ignore, str):
         ignore = ",".join(map(str, ignore))
@@ -96,15 +100,34 @@ def options(
         "device": device,
         "ignore": ignore,
         "timeout": timeout,
+        "assume": None if assume is None else _spelt_choices(assume),
     }
     changes = {name: str(value) for name, value in given.items() if value is not None}
-    _overlaid(None, changes)  # Refuses a bad value here, even if no block is entered.
+    overlay = _overlaid(None, changes)  # Refuses a bad value here, even if no block is entered.
+    if "assume" in changes:  # A file is not read again.
+        changes["assume"] = _spelt_choices(_engine.choices_in(overlay))
     return _applied(changes)
+
+
+def _spelt_choices(assume: object) -> str:
+    if isinstance(assume, os.PathLike):
+        return os.path.abspath(assume)
+    if isinstance(assume, str):
+        return assume
+    if not isinstance(assume, Mapping):
+        raise InvalidType(
+            f"assume must be a dict of choices or a file's path, not {assume!r}",
+            hint='write assume={"plain-call": "all-cores"}',
+        )
+    for word in map(str, (*assume, *assume.values())):
+        if not word.replace("-", "").replace("_", "").isalnum():
+            raise InvalidArgument(f"assume has {word!r}, which is no assumption or choice")
+    return ",".join(f"{name}={choice}" for name, choice in assume.items())
 
 
 def _overlaid(overlay: bytes | None, changes: Mapping[str, str]) -> bytes | None:
     for name, value in changes.items():
-        overlay = _engine.overlay_setting(overlay, name, value)
+        overlay = _engine.overlay_setting(overlay, name, os.fsencode(value))
     return overlay
 
 

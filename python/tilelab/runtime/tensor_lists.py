@@ -26,6 +26,7 @@ class ListProgram:
 
     def __init__(self, program: _engine.Program, lower: Callable[[int], str]) -> None:
         self.cores, self.max_blocks = program.cores, program.max_blocks
+        self.report_breaches = program.report_breaches
         self._lower = lower
         self._programs = {0: program}
 
@@ -36,10 +37,10 @@ class ListProgram:
             self._programs[room] = _engine.Program(self._lower(room))
         return self._programs[room], (*args, *arrays, *[None] * (room - len(arrays)))
 
-    def launch(self, block_dim: int, args: tuple[Any, ...]) -> None:
+    def launch(self, block_dim: int, args: tuple[Any, ...], *form: Any) -> None:
         program, args = self._completed(args)
-        program.launch(block_dim, args)
+        program.launch(block_dim, args, *form)
 
-    def check(self, block_dim: int, args: tuple[Any, ...]) -> None:
+    def check(self, block_dim: int, args: tuple[Any, ...], *form: Any) -> None:
         program, args = self._completed(args)
-        program.check(block_dim, args)
+        program.check(block_dim, args, *form)

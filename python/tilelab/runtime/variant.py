@@ -188,7 +188,13 @@ class Variant:
                 shapes=chosen,
                 on_ai_cpu=self._options.mode == "aicpu_kernel",
                 simt_shape=self.simt_shape,
+                datatypes=self._datatypes(),
             )
+
+    def _datatypes(self) -> dict[str, object]:
+        """By parameter, the dtype that the launch's brackets give it."""
+        variables = self._options.datatype if isinstance(self._options.datatype, Mapping) else {}
+        return {parameter: self.constants[variable] for parameter, variable in variables.items()}
 
     def listing(self, count: int) -> Variant:
         """The same, with parameters for `count` arrays of tensor lists."""

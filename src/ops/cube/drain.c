@@ -1,6 +1,7 @@
 /* The arithmetic on the way out of the accumulator. docs/cube.md has the steps. */
 #include <string.h>
 
+#include "exec/contested.h"
 #include "kernels/convert.h"
 #include "kernels/elementwise.h"
 #include "numeric/half.h"
@@ -24,6 +25,7 @@ enum { FACTORS, OFFSETS, LOWEST, HIGHEST, FIELDS };
 typedef struct drain {
     tl_isa isa;
     bool relu, scales, by_channel;
+    const tl_call *call;
     uint32_t *field[FIELDS]; /* Without `by_channel`, only one factor. */
 } drain;
 
@@ -102,7 +104,12 @@ static void convert(const drain *d, tl_plane to, tl_dtype dtype, const tl_view *
         how.saturation = TL_SATURATED;
     else if (tl_dtype_in(dtype, TL_BYTE_FLOATS))
         how.saturation = TL_SATURATED_KEEPING_NAN;
-    tl_convert_plane(d->isa, &how, to, tl_plane_of(band), tl_extent_of(band));
+    if (band->dtype == TL_FP32 && tl_dtype_in(dtype, TL_BYTE_FLOATS | TL_DT(FP16)))
+        tl_convert_assuming(d->call->core, d->call->instr,
+                            dtype == TL_FP16 ? TL_ASSUME_DRAIN_TO_FP16 : TL_ASSUME_DRAIN_TO_FP8,
+                            how, to, tl_plane_of(band), tl_extent_of(band));
+    else
+        tl_convert_plane(d->isa, &how, to, tl_plane_of(band), tl_extent_of(band));
 }
 
 static void convert_in_place(const drain *d, tl_view *band, tl_dtype dtype)
@@ -158,7 +165,7 @@ void tl_drain_acc(const tl_call *call)
     const tl_instr *instr = call->instr;
     const tl_view *dst = &call->arg[DST], *src = &call->arg[SRC];
     drain d = {call->isa, tl_given(instr, TL_MOVE_RELU),
-               tl_given(instr, SCALE) && !tl_drops_scale(instr)};
+               tl_given(instr, SCALE) && !tl_drops_scale(instr), .call = call};
     if (!d.relu && !d.scales && dst->dtype == src->dtype) {
         deliver(call, dst, src);
         return;

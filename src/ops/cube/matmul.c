@@ -245,8 +245,12 @@ static void multiply_plainly(const tl_call *call, const form *f, const tl_view *
     if (lhs.dtype == TL_FP8E4M3FN && rhs.dtype == TL_FP8E4M3FN &&
         tl_ctrl_bit(core, TL_CTRL_E4M3_IS_HF8))
         lhs.dtype = rhs.dtype = TL_HF8;
-    tl_factors factors = {&lhs, &rhs, start, .hf32 = tl_ctrl_bit(core, TL_CTRL_HF32),
-                          .ties_away = tl_ctrl_bit(core, TL_CTRL_HF32_TIES_AWAY)};
+    tl_factors factors = {&lhs,
+                          &rhs,
+                          start,
+                          .hf32 = tl_ctrl_bit(core, TL_CTRL_HF32),
+                          .ties_away = tl_ctrl_bit(core, TL_CTRL_HF32_TIES_AWAY),
+                          .call = call};
     tl_multiply(call, &call->arg[DST], &factors);
 }
 

@@ -1,7 +1,10 @@
 #include "ops/cube/product.h"
 
+#include <float.h>
+#include <math.h>
 #include <string.h>
 
+#include "exec/contested.h"
 #include "kernels/convert.h"
 #include "kernels/matmul.h"
 #include "machine/fractal.h"
@@ -68,6 +71,42 @@ static void round_to_hf32(tl_isa isa, tl_float_strips packed, const tl_view *fac
                                               (size_t)factor->rows * TL_STRIP_COLS, ties_away);
 }
 
+static bool has_non_finite(tl_isa isa, tl_float_strips strips, uint32_t rows, uint32_t cols)
+{
+    tl_plane plane = {(uint8_t *)strips.data, (ptrdiff_t)(strips.stride * sizeof(float))};
+    return tl_has_non_finite(isa, TL_FP32, plane,
+                             (tl_extent){strips_in(cols), rows * TL_STRIP_COLS});
+}
+
+/* Turns an infinity into the largest number of the view's dtype, and a NaN into 0. */
+static void saturate(const tl_call *call, tl_float_strips strips, const tl_view *view)
+{
+    static const float largest[TL_DTYPE_COUNT] = {[TL_FP32] = FLT_MAX,
+                                                  [TL_BF16] = 0x1.fep127F,
+                                                  [TL_FP16] = 65504,
+                                                  [TL_FP8E5M2] = 57344,
+                                                  [TL_HF8] = 32768};
+    if (!has_non_finite(call->isa, strips, view->rows, view->cols))
+        return;
+    tl_rely_on(call->core, call->instr, TL_ASSUME_MATMUL_OVERFLOW);
+    for (size_t strip = 0; strip < strips_in(view->cols); strip++) {
+        float *at = strips.data + (strip * strips.stride);
+        for (size_t i = 0; i < (size_t)view->rows * TL_STRIP_COLS; i++)
+            if (!isfinite(at[i]))
+                at[i] = isnan(at[i]) ? 0 : copysignf(largest[view->dtype], at[i]);
+    }
+}
+
+/* Terms of narrow factors cannot overflow. An infinite or NaN factor shows in a whole row or column
+ * of the sums, so there the first of each is enough to look at. */
+static bool has_overflowed(tl_isa isa, const tl_product *p, const tl_view *result)
+{
+    if (!p->exact_terms)
+        return has_non_finite(isa, p->sums, result->rows, result->cols);
+    return has_non_finite(isa, p->sums, result->rows, 1) ||
+           has_non_finite(isa, p->sums, 1, result->cols);
+}
+
 static void multiply_floats(tl_isa isa, tl_product *p, const tl_view *result, const tl_factors *f,
                             void *staging)
 {
@@ -88,7 +127,17 @@ static void multiply_floats(tl_isa isa, tl_product *p, const tl_view *result, co
         round_to_hf32(isa, p->lhs, f->lhs, f->ties_away);
         round_to_hf32(isa, p->rhs, f->rhs, f->ties_away);
     }
+    bool saturates = f->call != NULL && tl_assumed(f->call->core, TL_ASSUME_MATMUL_OVERFLOW) != 0;
+    if (saturates) {
+        saturate(f->call, p->lhs, f->lhs);
+        saturate(f->call, p->rhs, f->rhs);
+    }
     tl_matmul_kernels(isa)->multiply(p);
+    if (saturates)
+        saturate(f->call, p->sums, result);
+    else if (f->call != NULL && tl_is_unnoted(f->call->core, TL_ASSUME_MATMUL_OVERFLOW) &&
+             has_overflowed(isa, p, result))
+        tl_rely_on(f->call->core, f->call->instr, TL_ASSUME_MATMUL_OVERFLOW);
     if (!in_place)
         tl_copy_view(isa, result, &sums);
 }

@@ -9,8 +9,9 @@ typedef struct tl_factors {
     const tl_view *rhs;
     /* [m, n], of the result's dtype, or NULL for zeros. It may be the result. */
     const tl_view *start;
-    bool hf32;      /* FP32 factors are first rounded to 10 fraction bits, */
-    bool ties_away; /* with ties away from zero or to even. */
+    bool hf32;           /* FP32 factors are first rounded to 10 fraction bits, */
+    bool ties_away;      /* with ties away from zero or to even. */
+    const tl_call *call; /* Unless it is NULL, what overflows follows that assumption. */
 } tl_factors;
 
 /* result = start + lhs x rhs, in fp32 or saturating int32. The result is an accumulator's view. */

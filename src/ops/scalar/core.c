@@ -3,7 +3,11 @@
 
 enum { BLOCK_IDX, BLOCK_NUM, SUBBLOCK_IDX, SUBBLOCK_NUM };
 
-static bool verify_query(tl_verifier *v) { return tl_yield_scalar(v, TL_INT64); }
+static bool verify_query(tl_verifier *v)
+{
+    v->program->asks_for_block |= v->instr->op->kernel <= BLOCK_NUM;
+    return tl_yield_scalar(v, TL_INT64);
+}
 
 static tl_status exec_query(tl_core *core, const tl_step *step)
 {

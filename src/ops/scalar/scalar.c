@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "exec/contested.h"
 #include "exec/exec.h"
 #include "ir/releases.h"
 #include "ir/types.h"
@@ -359,9 +360,17 @@ enum { VALUE, DTYPE };
 
 static tl_status exec_astype(tl_core *core, const tl_step *step)
 {
-    return tl_give_number(core, step,
-                          tl_scalar_cast(tl_number_at(core, step, VALUE),
-                                         tl_type_of(step->instr, VALUE)->dtype, step->dtype));
+    tl_number value = tl_number_at(core, step, VALUE);
+    tl_dtype from = tl_type_of(step->instr, VALUE)->dtype, to = step->dtype;
+    tl_number result = tl_scalar_cast(value, from, to);
+    if ((from == TL_FP32 || from == TL_FP16) && tl_dtype_in(to, TL_INTS) && tl_dtype_size(to) < 4) {
+        tl_number wrapped = tl_scalar_cast(tl_scalar_cast(value, from, TL_INT32), TL_INT32, to);
+        if (wrapped.i != result.i)
+            tl_rely_on(core, step->instr, TL_ASSUME_SCALAR_TO_INTEGER);
+        if (tl_assumed(core, TL_ASSUME_SCALAR_TO_INTEGER) != 0)
+            result = wrapped;
+    }
+    return tl_give_number(core, step, result);
 }
 
 static tl_status exec_simt_astype(tl_core *core, const tl_step *step)

@@ -44,6 +44,7 @@ static tl_instr *follower_named(const tl_verifier *v, const char *name)
 /* The text has a jump over the body after the launch. The region says as much, so it is dropped. */
 static bool verify_launch(tl_verifier *v)
 {
+    v->program->is_simt_grid |= tl_given(v->instr, GRID);
     tl_instr *instr = v->instr;
     if (v->simt_launch != NULL || v->in_vector_function)
         return tl_refuse_by(v, "simt-launch-place",
@@ -166,6 +167,7 @@ enum { THREAD_IDX, BLOCK_DIM, BLOCK_IDX, GRID_DIM };
 
 static bool verify_axis(tl_verifier *v)
 {
+    v->program->asks_for_block |= v->instr->op->kernel >= BLOCK_IDX;
     return tl_require_simt(v) &&
            tl_require_range(v, "axis", &v->instr->arg[0], 0, TL_SIMT_AXES - 1) &&
            tl_yield_scalar(v, TL_UINT32);

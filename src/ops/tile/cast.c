@@ -1,6 +1,7 @@
 /* Casts of tiles. docs/conversions.md has the pairs, the modes and the edges. */
 #include "ops/tile/cast.h"
 
+#include "exec/contested.h"
 #include "ir/names.h"
 #include "ir/releases.h"
 #include "kernels/convert.h"
@@ -223,10 +224,30 @@ static tl_extent converted_extent(const tl_call *call)
     return tl_extent_of(is_packed(call->instr->plan) ? &call->tile[OUT]->view : &call->arg[OUT]);
 }
 
+/* The assumption that decides what becomes of a value that does not fit; TL_ASSUMPTIONS if none. */
+static tl_assumption_id assumption_of(const tl_conversion *how)
+{
+    if (how->saturation == TL_SATURATED_IF_FINITE)
+        return TL_ASSUME_CAST_SATURATION;
+    if (tl_dtype_in(how->to, TL_INTS) && !tl_saturates(how->saturation))
+        return TL_ASSUME_CAST_TO_INTEGER;
+    return tl_dtype_in(how->to, FP8 | TL_DT(HF8)) ? TL_ASSUME_CAST_TO_FP8 : TL_ASSUMPTIONS;
+}
+
+static void convert(const tl_call *call, tl_plane to, tl_plane from, tl_extent extent)
+{
+    const tl_conversion *how = call->instr->plan;
+    tl_assumption_id id = assumption_of(how);
+    if (id == TL_ASSUMPTIONS)
+        tl_convert_plane(call->isa, how, to, from, extent);
+    else
+        tl_convert_assuming(call->core, call->instr, id, *how, to, from, extent);
+}
+
 static void run_cast(tl_call *call)
 {
-    tl_convert_plane(call->isa, call->instr->plan, tl_plane_of(&call->arg[OUT]),
-                     tl_plane_of(&call->arg[SRC]), converted_extent(call));
+    convert(call, tl_plane_of(&call->arg[OUT]), tl_plane_of(&call->arg[SRC]),
+            converted_extent(call));
 }
 
 /* The fused ops leave their intermediate result in lhs, which is then the cast's source. */
@@ -268,8 +289,7 @@ static void run_fused(tl_call *call)
         tl_apply_unary(call, TL_UNARY_RELU, &lhs, &lhs);
     if (!tl_keep_apart_from_out(call, &lhs))
         return;
-    tl_convert_plane(call->isa, call->instr->plan, tl_plane_of(out), tl_plane_of(&lhs),
-                     tl_extent_of(&lhs));
+    convert(call, tl_plane_of(out), tl_plane_of(&lhs), tl_extent_of(&lhs));
 }
 
 #define MODE_OPERAND {"mode", TL_CHOICE | TL_KEYWORD, "None", &tl_round_mode}

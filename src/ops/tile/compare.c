@@ -1,6 +1,9 @@
 /* Compares into bit-packed masks, and select. docs/masks.md has the layout. */
-#include "kernels/compare.h"
+#include <math.h>
+
 #include "exec/call.h"
+#include "exec/contested.h"
+#include "kernels/compare.h"
 
 /* Narrows the mask to `bytes` of each row that the data has, if it has room for the data's bits. */
 static bool fit_mask(tl_call *call, int mask, int data, uint32_t bytes)
@@ -38,6 +41,21 @@ static bool shape_compare(tl_call *call)
            fit_mask(call, BITS, LHS, tl_mask_bytes_written(lhs->size, lhs->cols));
 }
 
+static void settle_nans(const tl_call *call)
+{
+    const tl_view *lhs = &call->arg[LHS], *rhs = &call->arg[RHS];
+    tl_extent theirs = tl_view_is_scalar(rhs) ? (tl_extent){1, 1} : tl_extent_of(lhs);
+    if (!tl_has_nan(call->isa, lhs->dtype, tl_plane_of(lhs), tl_extent_of(lhs)) &&
+        !tl_has_nan(call->isa, lhs->dtype, tl_plane_of(rhs), theirs))
+        return;
+    tl_rely_on(call->core, call->instr, TL_ASSUME_NE_NAN);
+    for (uint32_t row = 0; tl_assumed(call->core, TL_ASSUME_NE_NAN) != 0 && row < lhs->rows; row++)
+        for (uint32_t col = 0; col < lhs->cols; col++)
+            if (isunordered(tl_number_load(tl_element(lhs, row, col), lhs->dtype).f,
+                            tl_number_load(tl_element(rhs, row, col), lhs->dtype).f))
+                ((uint8_t *)tl_row(&call->arg[BITS], row))[col / 8] &= ~TL_BIT(col % 8);
+}
+
 static void run_compare(tl_call *call)
 {
     const tl_compare_table *kernels = tl_compare_kernels(call->isa);
@@ -46,6 +64,9 @@ static void run_compare(tl_call *call)
     tl_compare_fn *compare = tl_view_is_scalar(rhs) ? kernels->compare_scalar[relation][lhs->dtype]
                                                     : kernels->compare[relation][lhs->dtype];
     compare(tl_plane_of(&call->arg[BITS]), tl_plane_of(lhs), tl_plane_of(rhs), tl_extent_of(lhs));
+    if (relation == TL_NE && tl_dtype_in(lhs->dtype, TL_FLOATS) &&
+        tl_is_in_play(call->core, TL_ASSUME_NE_NAN))
+        settle_nans(call);
 }
 
 enum { OUT, MASK, IF_SET, IF_CLEAR };

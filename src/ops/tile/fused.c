@@ -1,6 +1,7 @@
 /* Elementwise ops of several steps, and those whose inputs cover only part of the output. */
 #include <string.h>
 
+#include "exec/contested.h"
 #include "ir/releases.h"
 #include "ops/tile/lanewise.h"
 
@@ -56,6 +57,7 @@ static void run_mul_add(tl_call *call)
     tl_fused_kernels(call->isa)->mul_add[out->dtype](
         tl_plane_of(out), tl_plane_of(out), tl_plane_of(&call->arg[FIRST]), false,
         tl_plane_of(&call->arg[SECOND]), tl_extent_of(out));
+    tl_limit_halves(call->core, call->instr, out);
     if (call->instr->op->kernel == THEN_RELU)
         tl_apply_unary(call, TL_UNARY_RELU, out, out);
 }
@@ -69,6 +71,7 @@ static void run_add_to_out(tl_call *call)
         tl_fused_kernels(call->isa)->mul_add[out->dtype](
             tl_plane_of(out), tl_plane_of(&call->arg[FIRST]), tl_plane_of(&call->arg[SECOND]),
             false, tl_plane_of(out), tl_extent_of(out));
+    tl_limit_halves(call->core, call->instr, out);
 }
 
 /* The 2026-08 release has no fused instruction, and works in its first input. */
@@ -105,6 +108,7 @@ static void run_axpy(tl_call *call)
         out->dtype == src->dtype ? kernels->mul_add[out->dtype] : kernels->mul_add_widening;
     mul_add(tl_plane_of(out), tl_plane_of(src), tl_plane_of(&call->arg[SECOND]), true,
             tl_plane_of(out), tl_extent_of(out));
+    tl_limit_halves(call->core, call->instr, out);
 }
 
 static bool covers(const tl_view *outer, const tl_view *inner)

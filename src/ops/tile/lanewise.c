@@ -3,6 +3,8 @@
 #include <string.h>
 
 /* The device goes by the valid shape of out, and asserts that an input has it too. */
+#include "exec/contested.h"
+/* The device does not look at an input's valid shape, so tiles of one shape always go together. */
 bool tl_fit_to_out(tl_call *call, int input)
 {
     const tl_view *out = &call->arg[0];
@@ -79,6 +81,8 @@ void tl_apply_unary(const tl_call *call, tl_unary op, const tl_view *out, const 
 {
     tl_unary_kernels(call->isa)->unary[op][out->dtype](tl_plane_of(out), tl_plane_of(src),
                                                        extent_of(out, is_one_run(src, out->cols)));
+    if (out->dtype == TL_FP16 && op >= TL_UNARY_SQRT)
+        tl_limit_halves(call->core, call->instr, out);
 }
 
 void tl_apply_binary(const tl_call *call, tl_binary op, const tl_view *out, const tl_view *lhs,
@@ -87,4 +91,6 @@ void tl_apply_binary(const tl_call *call, tl_binary op, const tl_view *out, cons
     tl_binary_kernels(call->isa)->binary[op][out->dtype](
         tl_plane_of(out), tl_plane_of(lhs), tl_plane_of(rhs), rhs->step == 0,
         extent_of(out, is_one_run(lhs, out->cols) && is_one_run(rhs, out->cols)));
+    if (out->dtype == TL_FP16 && op <= TL_BINARY_REM)
+        tl_limit_halves(call->core, call->instr, out);
 }

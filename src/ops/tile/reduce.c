@@ -2,6 +2,8 @@
 #include "ops/tile/reduce.h"
 
 #include "exec/call.h"
+#include "exec/contested.h"
+#include "ops/tile/row_sum.h"
 
 enum { OUT, SRC, TMP, DIM };
 
@@ -81,8 +83,14 @@ static void run_reduce(tl_call *call)
     tl_reduce_fn *reduce = reduces_columns(call->instr)
                                ? kernels->each_column[reduction][src->dtype]
                                : kernels->each_row[reduction][src->dtype];
-    reduce(tl_plane_of(&call->arg[OUT]), tl_plane_of(src), tl_extent_of(src), reduction,
-           src->dtype);
+    if (src->dtype == TL_FP16 && reduction == TL_REDUCE_SUM && !reduces_columns(call->instr) &&
+        tl_is_in_play(call->core, TL_ASSUME_ROW_SUM))
+        tl_sum_half_rows(call, &call->arg[OUT], src);
+    else
+        reduce(tl_plane_of(&call->arg[OUT]), tl_plane_of(src), tl_extent_of(src), reduction,
+               src->dtype);
+    if (reduction == TL_REDUCE_SUM || reduction == TL_REDUCE_PROD)
+        tl_limit_halves(call->core, call->instr, &call->arg[OUT]);
 }
 
 // clang-format off

@@ -1,5 +1,6 @@
 /* Sorts and merges of records. A record has 8 bytes: a value, padded to 4, and a uint32 index. */
 #include "exec/call.h"
+#include "exec/contested.h"
 #include "ir/releases.h"
 #include "numeric/half.h"
 
@@ -24,12 +25,36 @@ static uint32_t infinity_of(tl_dtype dtype)
     return dtype == TL_FP32 ? TL_FP32_INFINITY : TL_FP16_INFINITY;
 }
 
-/* The greater rank comes first: NaNs, then greater values, and of equal ones the lower index. */
-static uint64_t rank_of(record item, tl_dtype dtype)
+/* How records are ordered, under the assumptions about NaNs and ties. */
+typedef struct ranking {
+    const tl_call *call;
+    tl_dtype dtype;
+    uint32_t of_nan;
+    uint32_t index_flip;
+} ranking;
+
+static ranking ranking_of(const tl_call *call, tl_dtype dtype)
 {
-    uint32_t sign = sign_of(dtype), magnitude = item.value & (sign - 1);
+    return (ranking){call, dtype, tl_assumed(call->core, TL_ASSUME_SORT_NAN) != 0 ? 0 : UINT32_MAX,
+                     tl_assumed(call->core, TL_ASSUME_SORT_TIES) != 0 ? 0 : UINT32_MAX};
+}
+
+/* The greater rank comes first. By default: NaNs, then greater values, then lower indices. */
+static uint64_t rank_of(record item, const ranking *by)
+{
+    uint32_t sign = sign_of(by->dtype), magnitude = item.value & (sign - 1);
     uint32_t order = item.value & sign ? sign - magnitude : sign + magnitude;
-    return (uint64_t)(magnitude > infinity_of(dtype) ? UINT32_MAX : order) << 32 | ~item.index;
+    return (uint64_t)(magnitude > infinity_of(by->dtype) ? by->of_nan : order) << 32 |
+           (item.index ^ by->index_flip);
+}
+
+/* Notes the assumption that decides the order of two records, if one does. */
+static void note_order(const ranking *by, uint64_t a, uint64_t b)
+{
+    if (a >> 32 == b >> 32 && a != b)
+        tl_rely_on(by->call->core, by->call->instr, TL_ASSUME_SORT_TIES);
+    else if ((a >> 32 == by->of_nan) != (b >> 32 == by->of_nan))
+        tl_rely_on(by->call->core, by->call->instr, TL_ASSUME_SORT_NAN);
 }
 
 static uint32_t whole_groups(uint32_t count)
@@ -82,13 +107,14 @@ static bool shape_sort(tl_call *call)
 static void sort_group(const tl_call *call, uint32_t row, uint32_t first, uint32_t count)
 {
     const tl_view *src = &call->arg[SRC];
+    const ranking by = ranking_of(call, src->dtype);
     record items[GROUP_SIZE];
     uint64_t ranks[GROUP_SIZE];
     for (uint32_t i = 0; i < count; i++) {
         record item = {0};
         memcpy(&item.value, tl_element(src, row, first + i), src->size);
         memcpy(&item.index, tl_element(&call->arg[IDX], row, first + i), sizeof item.index);
-        uint64_t rank = rank_of(item, src->dtype);
+        uint64_t rank = rank_of(item, &by);
         uint32_t at = i;
         for (; at > 0 && ranks[at - 1] < rank; at--) {
             items[at] = items[at - 1];
@@ -97,6 +123,8 @@ static void sort_group(const tl_call *call, uint32_t row, uint32_t first, uint32
         items[at] = item;
         ranks[at] = rank;
     }
+    for (uint32_t i = 1; i < count; i++)
+        note_order(&by, ranks[i - 1], ranks[i]);
     memcpy(tl_row(&call->arg[DST], row) + ((size_t)first * RECORD_BYTES), items,
            count * sizeof *items);
 }
@@ -127,7 +155,7 @@ typedef struct list {
 } list;
 
 /* The list whose next record comes first, or NULL if the merge is over. */
-static list *leading_list(list *lists, size_t count, tl_dtype dtype, bool stops_early)
+static list *leading_list(list *lists, size_t count, const ranking *by, bool stops_early)
 {
     list *leader = NULL;
     uint64_t best = 0;
@@ -139,7 +167,9 @@ static list *leading_list(list *lists, size_t count, tl_dtype dtype, bool stops_
         }
         record item;
         memcpy(&item, each->next, sizeof item);
-        uint64_t rank = rank_of(item, dtype);
+        uint64_t rank = rank_of(item, by);
+        if (leader != NULL)
+            note_order(by, best, rank);
         if (leader == NULL || rank > best) {
             leader = each;
             best = rank;
@@ -150,11 +180,12 @@ static list *leading_list(list *lists, size_t count, tl_dtype dtype, bool stops_
 
 /* Fills `bytes` of `out`. With `stops_early` the merge ends with the first list that does, and
  * the rest is poison. */
-static void merge(uint8_t *out, size_t bytes, list *lists, size_t count, tl_dtype dtype,
-                  bool stops_early)
+static void merge(const tl_call *call, uint8_t *out, size_t bytes, list *lists, size_t count,
+                  tl_dtype dtype, bool stops_early)
 {
+    const ranking by = ranking_of(call, dtype);
     for (; bytes > 0; bytes -= RECORD_BYTES, out += RECORD_BYTES) {
-        list *leader = leading_list(lists, count, dtype, stops_early);
+        list *leader = leading_list(lists, count, &by, stops_early);
         if (leader == NULL)
             break;
         memcpy(out, leader->next, RECORD_BYTES);
@@ -207,7 +238,8 @@ static void run_block_merge(tl_call *call)
         list lists[MAX_LISTS];
         for (size_t k = 0; k < MAX_LISTS; k++)
             lists[k] = (list){src->data + at + (k * block), src->data + at + ((k + 1) * block)};
-        merge(call->arg[DST].data + at, MAX_LISTS * block, lists, MAX_LISTS, src->dtype, false);
+        merge(call, call->arg[DST].data + at, MAX_LISTS * block, lists, MAX_LISTS, src->dtype,
+              false);
     }
 }
 
@@ -282,7 +314,7 @@ static void run_list_merge(tl_call *call)
                 (list){src->data, src->data + ((size_t)valid_elements(src) * src->size)};
     }
     find_list_merge_faults(call);
-    merge(dst->data, (size_t)valid_elements(dst) * dst->size, lists, count, dst->dtype,
+    merge(call, dst->data, (size_t)valid_elements(dst) * dst->size, lists, count, dst->dtype,
           call->instr->arg[EXHAUSTED].constant != 0);
 }
 

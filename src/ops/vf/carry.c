@@ -29,6 +29,9 @@ static tl_status exec_carry(tl_core *core, const tl_step *step)
     if (step->instr->arg[CARRY_MASK + 1].constant == TL_MERGING)
         tl_vf_report_ignored_mode(core, step);
     uint32_t flip = step->instr->op->kernel == TL_BINARY_SUB ? UINT32_MAX : 0;
+    bool is_inverted = flip != 0 && tl_assumed(core, TL_ASSUME_SUBC_BORROW) != 0;
+    bool is_contested =
+        flip != 0 && step->instr->result_count > 0 && step->instr->result[0]->uses != NULL;
     tl_vmask *carry = memset(tl_vf_result(core, step, 0), 0, sizeof *carry);
     tl_vreg *out = memset(tl_vf_result(core, step, 1), 0, sizeof *out);
     for (size_t lane = 0; lane < LANES; lane++) {
@@ -38,7 +41,9 @@ static tl_status exec_carry(tl_core *core, const tl_step *step)
                        (lane_at(core, step, RHS, lane) ^ flip) +
                        tl_lane_is_active(tl_vmask_at(core, step, CARRY_IN), lane, SIZE);
         set_lane(out, lane, (uint32_t)sum);
-        if (sum > UINT32_MAX)
+        if (is_contested)
+            tl_rely_on(core, step->instr, TL_ASSUME_SUBC_BORROW);
+        if ((sum > UINT32_MAX) != is_inverted)
             tl_activate_lane(carry, lane, SIZE);
     }
     return TL_GO_ON;

@@ -1,4 +1,6 @@
 /* Casts of registers. */
+#include <string.h>
+
 #include "ir/releases.h"
 #include "kernels/convert.h"
 #include "ops/vf/lanewise.h"
@@ -148,10 +150,27 @@ static void convert(const tl_core *core, const cast_plan *plan, tl_vreg *out, co
         tl_vf_kernels(core)->select(out, out, &tl_vf_zeros, &at_source, plan->to.slot);
 }
 
+/* Casts again with bit 48 the other way round, to see whether its value at entry matters. */
+static void compare_entries(tl_core *core, const tl_step *step, const tl_vreg *src,
+                            const tl_vmask *mask)
+{
+    tl_vreg other;
+    core->control.ctrl_flipped ^= UINT64_C(1) << TL_CTRL_FLOATS_OVERFLOW;
+    convert(core, step->plan, &other, src, mask);
+    core->control.ctrl_flipped ^= UINT64_C(1) << TL_CTRL_FLOATS_OVERFLOW;
+    if (memcmp(other.bytes, tl_vf_result(core, step, 0), TL_VREG_BYTES) != 0)
+        tl_rely_on(core, step->instr, TL_ASSUME_CTRL_ENTRY);
+}
+
 static tl_status give_cast(tl_core *core, const tl_step *step, const tl_vreg *src,
                            const tl_vmask *mask)
 {
-    convert(core, step->plan, tl_vf_result(core, step, 0), src, mask);
+    const cast_plan *plan = step->plan;
+    convert(core, plan, tl_vf_result(core, step, 0), src, mask);
+    if (plan->flag == TL_CTRL_FLOATS_OVERFLOW && tl_ctrl_entry_is_unnoted(core) &&
+        tl_may_not_fit(core->options->isa, &plan->how, tl_vf_plane(src),
+                       (tl_extent){1, plan->count}))
+        compare_entries(core, step, src, mask);
     return TL_GO_ON;
 }
 

@@ -48,12 +48,31 @@ static bool verify_compare(tl_verifier *v)
            tl_yield_vmask(v, instr->dtype) && tl_vf_plan_lanes(v, instr->dtype, RHS);
 }
 
+/* Where either side is a NaN, a lane is unequal without being less or greater. */
+static void settle_nans(tl_core *core, const tl_step *step, tl_vmask *unequal, const tl_vreg *rhs)
+{
+    tl_dtype dtype = ((const tl_vf_lanewise_plan *)step->plan)->dtype;
+    tl_vmask less, greater;
+    compare_lanes(core, TL_LT, dtype, &less, tl_vreg_at(core, step, LHS), rhs, unequal);
+    compare_lanes(core, TL_GT, dtype, &greater, tl_vreg_at(core, step, LHS), rhs, unequal);
+    for (size_t i = 0; i < TL_VMASK_WORDS; i++) {
+        if ((less.words[i] | greater.words[i]) == unequal->words[i])
+            continue;
+        tl_rely_on(core, step->instr, TL_ASSUME_NE_NAN);
+        if (tl_assumed(core, TL_ASSUME_NE_NAN) != 0)
+            unequal->words[i] = less.words[i] | greater.words[i];
+    }
+}
+
 static tl_status exec_compare(tl_core *core, const tl_step *step)
 {
     const tl_vf_lanewise_plan *plan = step->plan;
     const tl_vreg *rhs = tl_vf_input(core, step, RHS);
     compare_lanes(core, plan->kernel, plan->dtype, tl_vf_result(core, step, 0),
                   tl_vreg_at(core, step, LHS), rhs, tl_vmask_at(core, step, MASK));
+    if (plan->kernel == TL_NE && tl_dtype_in(plan->dtype, TL_FLOATS) &&
+        tl_is_in_play(core, TL_ASSUME_NE_NAN))
+        settle_nans(core, step, tl_vf_result(core, step, 0), rhs);
     return TL_GO_ON;
 }
 

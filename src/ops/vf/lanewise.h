@@ -126,7 +126,9 @@ static inline tl_status tl_vf_finish(tl_core *core, const tl_step *step, tl_vreg
 /* The same for arithmetic, as against an op that only moves bits. */
 static inline tl_status tl_vf_finish_arithmetic(tl_core *core, const tl_step *step, tl_vreg *out)
 {
-    tl_vf_saturate(core, ((const tl_vf_lanewise_plan *)step->plan)->dtype, out);
+    const tl_vf_lanewise_plan *plan = step->plan;
+    if (plan->dtype == TL_FP16)
+        tl_vf_saturate_halves(core, step, out, tl_vmask_at(core, step, plan->mask));
     return tl_vf_finish(core, step, out);
 }
 

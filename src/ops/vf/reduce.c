@@ -133,6 +133,22 @@ static bool has_row_from_negative_zero(const reduce_plan *plan, const tl_vreg *l
     return false;
 }
 
+static void settle_rounding(tl_core *core, const tl_step *step, tl_vreg *out, const tl_vreg *lanes)
+{
+    const reduce_plan *plan = step->plan;
+    tl_vreg rounded_once = {0};
+    reduce_rows(core->options->isa, plan, &rounded_once, lanes);
+    for (size_t at = 0; at < plan->extent.rows * plan->size; at += plan->size) {
+        double ours = tl_number_load(out->bytes + at, TL_FP16).f;
+        double theirs = tl_number_load(rounded_once.bytes + at, TL_FP16).f;
+        if (ours == theirs || (isnan(ours) && isnan(theirs)))
+            continue;
+        tl_rely_on(core, step->instr, TL_ASSUME_REGISTER_SUM);
+        if (tl_assumed(core, TL_ASSUME_REGISTER_SUM) != 0)
+            memcpy(out->bytes + at, rounded_once.bytes + at, plan->size);
+    }
+}
+
 static tl_status exec_reduce(tl_core *core, const tl_step *step)
 {
     const reduce_plan *plan = step->plan;
@@ -155,7 +171,11 @@ static tl_status exec_reduce(tl_core *core, const tl_step *step)
         uint64_t index = index_of(plan, lanes, mask, out->bytes);
         memcpy(out->bytes + plan->size, &index, sizeof index);
     }
-    tl_vf_saturate(core, plan->to, out);
+    if (adds && plan->from == TL_FP16 && plan->extent.cols > 2 &&
+        tl_is_in_play(core, TL_ASSUME_REGISTER_SUM))
+        settle_rounding(core, step, out, lanes);
+    if (plan->to == TL_FP16)
+        tl_vf_saturate_halves(core, step, out, NULL);
     return TL_GO_ON;
 }
 

@@ -4,7 +4,7 @@
 
 enum { HALF_SIGN = 0x8000, HALF_INFINITY = 0x7c00 };
 
-void tl_vf_clamp_halves(tl_vreg *lanes)
+static void clamp_halves(tl_vreg *lanes)
 {
     uint16_t bits[TL_VREG_BYTES / 2];
     memcpy(bits, lanes, sizeof bits);
@@ -14,6 +14,27 @@ void tl_vf_clamp_halves(tl_vreg *lanes)
             bits[lane] = magnitude == HALF_INFINITY ? (uint16_t)(bits[lane] - 1) : 0;
     }
     memcpy(lanes, bits, sizeof bits);
+}
+
+static bool has_non_finite(const tl_core *core, const tl_vreg *lanes)
+{
+    return tl_has_non_finite(core->options->isa, TL_FP16, (tl_plane){(uint8_t *)lanes->bytes, 0},
+                             (tl_extent){1, TL_VREG_BYTES / 2});
+}
+
+void tl_vf_saturate_halves(tl_core *core, const tl_step *step, tl_vreg *lanes, const tl_vmask *mask)
+{
+    if (!tl_ctrl_bit(core, TL_CTRL_FLAGS_APPLY))
+        return;
+    if (tl_ctrl_entry_is_unnoted(core) && has_non_finite(core, lanes)) {
+        tl_vreg active = *lanes;
+        if (mask != NULL)
+            tl_vf_kernels(core)->select(&active, lanes, &(tl_vreg){0}, mask, 2);
+        if (has_non_finite(core, &active))
+            tl_rely_on(core, step->instr, TL_ASSUME_CTRL_ENTRY);
+    }
+    if (!tl_ctrl_bit(core, TL_CTRL_FLOATS_OVERFLOW))
+        clamp_halves(lanes);
 }
 
 static __int128 exact_result(tl_binary op, __int128 a, __int128 b)

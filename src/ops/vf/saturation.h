@@ -5,15 +5,10 @@
 #include "ops/vf/special.h"
 #include "ops/vf/vf.h"
 
-void tl_vf_clamp_halves(tl_vreg *lanes);
-
-/* If CTRL says so, turns an FP16 infinity into the nearest finite value, and a NaN into 0. */
-static inline void tl_vf_saturate(const tl_core *core, tl_dtype dtype, tl_vreg *lanes)
-{
-    if (dtype == TL_FP16 && !tl_ctrl_bit(core, TL_CTRL_FLOATS_OVERFLOW) &&
-        tl_ctrl_bit(core, TL_CTRL_FLAGS_APPLY))
-        tl_vf_clamp_halves(lanes);
-}
+/* If CTRL says so, turns an FP16 infinity into the nearest finite value, and a NaN into 0. `mask`
+ * has the lanes that count, or is NULL for all. */
+void tl_vf_saturate_halves(tl_core *core, const tl_step *step, tl_vreg *lanes,
+                           const tl_vmask *mask);
 
 static inline bool tl_vf_saturates_integers(const tl_core *core, tl_binary op, tl_dtype dtype)
 {

@@ -54,6 +54,13 @@ static void write_ctrl(tl_core *core, uint64_t field, uint64_t bits)
 {
     uint64_t *flipped = &core->control.ctrl_flipped;
     *flipped = (*flipped & ~field) | ((bits ^ TL_CTRL_AT_ENTRY) & field);
+    core->control.sets_overflow |= (field >> TL_CTRL_FLOATS_OVERFLOW) & 1;
+}
+
+static void note_reading(tl_core *core, const tl_step *step, uint64_t field)
+{
+    if (((field >> TL_CTRL_FLOATS_OVERFLOW) & 1) && tl_ctrl_entry_is_unnoted(core))
+        tl_rely_on(core, step->instr, TL_ASSUME_CTRL_ENTRY);
 }
 
 static tl_status exec_set(tl_core *core, const tl_step *step)
@@ -71,6 +78,7 @@ static tl_status exec_reset(tl_core *core, const tl_step *step)
 
 static tl_status exec_get(tl_core *core, const tl_step *step)
 {
+    note_reading(core, step, field_of(step->instr));
     uint64_t bits = (core->control.ctrl_flipped ^ TL_CTRL_AT_ENTRY) & field_of(step->instr);
     return tl_give_number(core, step, (tl_number){.u = bits >> step->instr->arg[START].constant});
 }
@@ -87,6 +95,7 @@ static tl_status exec_set_flag(tl_core *core, const tl_step *step)
 static tl_status exec_get_flag(tl_core *core, const tl_step *step)
 {
     int bit = flag_bits[step->instr->arg[MODE].constant];
+    note_reading(core, step, UINT64_C(1) << bit);
     return tl_give_int(core, step, tl_ctrl_bit(core, bit) == (bit == TL_CTRL_INTEGERS_SATURATE));
 }
 

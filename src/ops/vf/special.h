@@ -2,7 +2,7 @@
 #ifndef TL_OPS_VF_SPECIAL_H
 #define TL_OPS_VF_SPECIAL_H
 
-#include "machine/core.h"
+#include "exec/contested.h"
 
 /* A kernel starts with floats that overflow, but pl.reset_ctrl_spr makes them saturate. */
 #define TL_CTRL_AT_ENTRY UINT64_C(0x1001000000000008)
@@ -20,6 +20,12 @@ enum {
 static inline bool tl_ctrl_bit(const tl_core *core, int bit)
 {
     return ((core->control.ctrl_flipped ^ TL_CTRL_AT_ENTRY) >> bit) & 1U;
+}
+
+/* Whether bit 48 is still as the kernel found it, and that assumption is not yet noted. */
+static inline bool tl_ctrl_entry_is_unnoted(const tl_core *core)
+{
+    return !core->control.sets_overflow && tl_is_unnoted(core, TL_ASSUME_CTRL_ENTRY);
 }
 
 #endif

@@ -14,12 +14,11 @@ import torch
 
 from tilelab import _engine
 from tilelab.compat.npu.capture import underway
-from tilelab.compat.npu.streams import Stream, given_or_current
+from tilelab.compat.npu.streams import given_or_current
 from tilelab.compat.platform import chip
-from tilelab.runtime.core_limits import blocks_within
+from tilelab.runtime.core_limits import limits_for
 
 if TYPE_CHECKING:
-    from tilelab.runtime.compiled import CompiledKernel
     from tilelab.runtime.kernel import Kernel
     from tilelab.runtime.variant import Variant
 
@@ -47,16 +46,6 @@ def all_cores() -> dict[str, int]:
     return {"cube_core_num": chosen.cube_cores, "vector_core_num": chosen.vector_cores}
 
 
-def _block_count(kernel: CompiledKernel, stream: Stream, asked: int | None) -> int:
-    """Only limits that were set count: otherwise a launch may have more blocks than cores."""
-    limits = device_limits.get(stream.device_index, {}) | stream.core_limits
-    if asked is None:
-        if limits and kernel.api != "2026-08":  # A call without brackets takes all that they allow.
-            return blocks_within(all_cores() | limits, kernel) or 1
-        asked = 1
-    return min(asked, blocks_within(limits, kernel) or asked)
-
-
 def _frozen(argument: Any) -> Any:
     """The same memory and shape, whatever becomes of the object that the caller holds."""
     if isinstance(argument, torch.Tensor):
@@ -65,16 +54,22 @@ def _frozen(argument: Any) -> Any:
 
 
 def _launch(
-    kernel: Kernel, variant: Variant | None, given: object, asked: int | None, args: tuple[Any, ...]
+    kernel: Kernel,
+    variant: Variant | None,
+    given: object,
+    blocks: int,
+    args: tuple[Any, ...],
+    traits: int,
 ) -> None:
     stream, compiled = given_or_current(given), kernel._compiled(variant, args)
-    blocks = _block_count(compiled, stream, asked)
+    limits = limits_for(device_limits.get(stream.device_index, {}) | stream.core_limits, compiled)
     if stream.capture is None:
-        compiled.program.launch(blocks, args)
+        compiled.program.launch(blocks, args, traits, limits)
         return
     args = tuple(map(_frozen, args))
-    compiled.program.check(blocks, args)
-    stream.capture.add(stream, functools.partial(compiled.program.launch, blocks, args))
+    compiled.program.check(blocks, args, traits, limits)
+    replay = functools.partial(compiled.program.launch, blocks, args, traits, limits)
+    stream.capture.add(stream, replay)
 
 
 def _schedule(*launch: Any) -> None:
