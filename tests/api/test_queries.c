@@ -77,10 +77,38 @@ static void test_listed_addresses(void)
     CHECK(tl_tensor_list_addresses(NULL, 64, found, 2) == 0);
 }
 
+static void test_assumptions_and_rules_of_launches(void)
+{
+    tl_program *program = load(HEAD "core vector\n%n = get_block_num\n");
+    tl_report *report = tl_report_new();
+    tl_launch_form plain = {.traits = TL_LAUNCH_PLAIN};
+    tl_options options = {0};
+    tl_arg none = {TL_ARG_NONE};
+
+    CHECK(tl_launch_block_count(program, &plain, &options) == 1);
+    CHECK(tl_options_choice(&options, 0) == NULL);
+    CHECK(!tl_options_set(&options, "assume", "plain-call=all-cores,ne-nan=maybe", report));
+    CHECK(options.assumed == 0);
+    CHECK(tl_options_set(&options, "assume", "plain-call=all-cores", report));
+    CHECK(tl_launch_block_count(program, &plain, &options) == 64);
+    CHECK(tl_launch_as(program, &plain, &none, 1, &options, report));
+    const tl_assumption *assumed = tl_report_assumption(report, 0);
+    CHECK(tl_report_assumption_count(report) == 1 && tl_report_finding_count(report) == 0);
+    CHECK(assumed != NULL && strcmp(assumed->choice, "all-cores") == 0);
+
+    CHECK(tl_check_launch(program, 65, &none, 1, report));
+    CHECK(tl_report_finding_count(report) == 1 && tl_report_assumption_count(report) == 0);
+    options.assumed = UINT64_MAX;
+    CHECK(!tl_launch(program, 1, &none, 1, &options, report));
+    tl_report_free(report);
+    tl_program_free(program);
+}
+
 int main(void)
 {
     test_cores_and_blocks();
     test_following_tensor_lists();
     test_listed_addresses();
+    test_assumptions_and_rules_of_launches();
     return check_status();
 }

@@ -11,7 +11,7 @@ arguments of its TileType or its `addr`, and a tensor's those of its annotation.
 of the tiles. A body may start with a line that says otherwise: `cube:`, `vector:` or `kernel:` (no
 section); or `vf:` or `simt:`, which make it a function that is given all the names. Text after a
 line `module:` stands before the kernel, and may set JIT to a dict of options and BRACKETS to what
-the launch has between them.
+the launch has between them. WRAP may be a function from the kernel to what is called in its place.
 """
 
 import json
@@ -93,8 +93,8 @@ def build(text):
         body = f"with pl.section_{kind}():\n{textwrap.indent(body, '    ')}"
     body = textwrap.indent("\n".join([*tiles, body]), "    ")
     source = f"{module}\n@pl.jit(**JIT)\ndef case({', '.join(parameters)}):\n{body}\n"
-    source += "kernel = case if BRACKETS is None else case[BRACKETS]\n"
-    return define(source, JIT={}, BRACKETS=None), arguments
+    source += "kernel = WRAP(case if BRACKETS is None else case[BRACKETS])\n"
+    return define(source, JIT={}, BRACKETS=None, WRAP=lambda kernel: kernel), arguments
 
 
 def launch(text):

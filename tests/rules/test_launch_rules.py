@@ -24,7 +24,12 @@ CASES = {
         "vector", "(<<None, |>>1, {'x': pl.DT_FP32})", "{'datatype': {'x': 'T'}}"
     ),
     "stream-type": with_brackets("vector", "(<<None|4>>, 8)"),
-    "argument-extent": "x=GM.FP32[<<8|0>>,64]\npass",
+    "argument-extent": """
+        x=GM.FP32[pl.DYNAMIC,64]
+        pass
+        module:
+        WRAP = lambda kernel: lambda x: kernel(x[: <<1|0>>])
+    """,
     "argument-scalar": "n=<<INT32|BOOL>>\npass",
     "parameter-half": ["n=<<FP32|FP16>>\npass", "n=<<FP32|BF16>>\npass"],
 }

@@ -53,7 +53,7 @@ static void settle_nans(const tl_call *call)
         for (uint32_t col = 0; col < lhs->cols; col++)
             if (isunordered(tl_number_load(tl_element(lhs, row, col), lhs->dtype).f,
                             tl_number_load(tl_element(rhs, row, col), lhs->dtype).f))
-                ((uint8_t *)tl_row(&call->arg[BITS], row))[col / 8] &= ~TL_BIT(col % 8);
+                ((uint8_t *)tl_row(&call->arg[BITS], row))[col / 8] &= (uint8_t)~TL_BIT(col % 8);
 }
 
 static void run_compare(tl_call *call)

@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-/* The device goes by the valid shape of out, and asserts that an input has it too. */
 #include "exec/contested.h"
-/* The device does not look at an input's valid shape, so tiles of one shape always go together. */
+
+/* The device goes by the valid shape of out, and asserts that an input has it too. */
 bool tl_fit_to_out(tl_call *call, int input)
 {
     const tl_view *out = &call->arg[0];
