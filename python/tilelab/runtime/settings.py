@@ -111,7 +111,7 @@ def options(
 
 def _spelt_choices(assume: object) -> str:
     if isinstance(assume, os.PathLike):
-        return os.path.abspath(assume)
+        return os.path.abspath(os.fsdecode(assume))
     if isinstance(assume, str):
         return assume
     if not isinstance(assume, Mapping):
