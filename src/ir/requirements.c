@@ -89,9 +89,9 @@ bool tl_require_items(const tl_verifier *v, int operand, uint32_t count)
 {
     const tl_value *list = &v->instr->arg[operand];
     return list->count == count ||
-           tl_refuse(v, TL_INVALID_SHAPE, "`%s` must have %u item%s, not %u",
-                     tl_operand_of(v->instr, operand)->name, count, count == 1 ? "" : "s",
-                     list->count);
+           tl_refuse_by(v, "operand-length", "`%s` must have %u item%s, not %u",
+                        tl_operand_of(v->instr, operand)->name, count, count == 1 ? "" : "s",
+                        list->count);
 }
 
 bool tl_require_coordinates(const tl_verifier *v, int operand, int rank)
@@ -103,11 +103,9 @@ bool tl_require_coordinates(const tl_verifier *v, int operand, int rank)
         if (list->items[i].form != TL_REGISTER)
             return tl_refuse(v, TL_INVALID_TYPE, "an index must be an integer, not a list");
     return (list->count == (uint32_t)rank && rank > 0) ||
-           tl_refuse(v, TL_INVALID_SHAPE, "`%s` has %d dimensions, but there are %u indices",
-                     tl_name_of(v->instr, 0), rank, list->count);
+           tl_refuse_by(v, "operand-length", "`%s` has %d dimensions, but there are %u indices",
+                        tl_name_of(v->instr, 0), rank, list->count);
 }
-
-#define NOT_IN_RANGE "%s is %s, but must be in %" PRId64 "..%" PRId64
 
 static bool may_be_in_range(const tl_value *value, int64_t first, int64_t last)
 {
@@ -120,15 +118,15 @@ static bool may_be_in_range(const tl_value *value, int64_t first, int64_t last)
 bool tl_require_range(const tl_verifier *v, const char *name, const tl_value *value, int64_t first,
                       int64_t last)
 {
-    return may_be_in_range(value, first, last) ||
-           tl_refuse(v, TL_OUT_OF_RANGE, NOT_IN_RANGE, name, value->reg->name, first, last);
+    return tl_require_range_by(v, "operand-range", name, value, first, last);
 }
 
 bool tl_require_range_by(const tl_verifier *v, const char *rule_id, const char *name,
                          const tl_value *value, int64_t first, int64_t last)
 {
     return may_be_in_range(value, first, last) ||
-           tl_refuse_by(v, rule_id, NOT_IN_RANGE, name, value->reg->name, first, last);
+           tl_refuse_by(v, rule_id, "%s is %s, but must be in %" PRId64 "..%" PRId64, name,
+                        value->reg->name, first, last);
 }
 
 bool tl_require_event_ids(const tl_verifier *v, int operand)
@@ -143,6 +141,6 @@ bool tl_require_event_ids(const tl_verifier *v, int operand)
 bool tl_require_fit(const tl_verifier *v, const tl_register *scalar, tl_dtype dtype)
 {
     return !scalar->constant || tl_number_fits(scalar->exact, scalar->exact_dtype, dtype) ||
-           tl_refuse(v, TL_OUT_OF_RANGE, "%s cannot hold the scalar %s", tl_dtype_name(dtype),
-                     scalar->name);
+           tl_refuse_by(v, "operand-scalar-fits", "%s cannot hold the scalar %s",
+                        tl_dtype_name(dtype), scalar->name);
 }

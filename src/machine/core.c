@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #include "base/red_zones.h"
 
@@ -39,17 +40,18 @@ bool tl_core_has_state(const tl_core *core, const uint8_t *state)
 
 bool tl_core_init(tl_core *core, tl_core_kind kind)
 {
+    if (core->chip.data != NULL)
+        return true;
     int first = kind == TL_VECTOR_CORE ? TL_VEC : TL_MAT;
     int end = kind == TL_VECTOR_CORE ? TL_MAT : TL_DDR;
     size_t total = kind == TL_CUBE_CORE ? TL_SSBUF_BYTES : 0;
     for (int space = first; space < end; space++)
         total += tl_buffers[space].capacity + TL_RED_ZONE_BYTES;
-    uint8_t *bytes = tl_scratch_reserve(&core->chip, total);
-    if (bytes == NULL)
+    /* Fresh pages show nothing of the host's freed memory, and cost nothing until they are used. */
+    uint8_t *bytes = mmap(NULL, total, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (bytes == MAP_FAILED)
         return false;
-    tl_allow_bytes(bytes, total);
-    memset(bytes, TL_POISON, total); /* The host's freed memory must not show through. */
-    tl_forbid_bytes(bytes + total, core->chip.size - total);
+    core->chip = (tl_scratch){bytes, total};
     core->kind = kind;
     for (int space = first; space < end; space++) {
         size_t size = tl_buffers[space].capacity;
@@ -81,7 +83,10 @@ void tl_core_release(tl_core *core)
     for (int pipe = 0; pipe < TL_PIPE_ALL; pipe++)
         free(core->sync.queues[pipe].entries.items);
     free(core->frame.data);
-    free(core->chip.data);
+    if (core->chip.data != NULL) {
+        tl_allow_bytes(core->chip.data, core->chip.size);
+        munmap(core->chip.data, core->chip.size);
+    }
     free(core->poll_state.data);
     free(core->suspended_state.data);
     free(core->simt_threads.data);

@@ -14,5 +14,11 @@ const tl_rule tl_operand_rules[] = {
      "The tiles that a call pairs element by element, as a compare does, are declared with one "
      "shape.",
      TL_INVALID_SHAPE, TL_ALWAYS, TL_FROM_MANUAL, "each call's page", .is_fatal = true},
+    {"operand-length", "", "A list of offsets, extents or indices has one item for each axis.",
+     TL_INVALID_SHAPE, TL_ALWAYS, TL_FROM_MANUAL, "each call's page", .is_fatal = true},
+    {"operand-range", "", "A constant id, index or count is within the range that its call allows.",
+     TL_OUT_OF_RANGE, TL_ALWAYS, TL_FROM_MANUAL, "each call's page", .is_fatal = true},
+    {"operand-scalar-fits", "", "A constant fits the dtype of the data that it meets.",
+     TL_OUT_OF_RANGE, TL_ALWAYS, TL_FROM_MANUAL, "each call's page", .is_fatal = true},
     {0},
 };

@@ -10,7 +10,7 @@
 
 enum { CUBE = TL_CUBE_SIBLING };
 /* A new block costs far more than a short kernel, and co-scheduled launches need several. */
-enum { MOST_KEPT_BLOCKS = 8 };
+enum { MOST_KEPT_BLOCKS = TL_MOST_VECTOR_CORES };
 
 static pthread_key_t kept_block;
 static bool can_keep;
