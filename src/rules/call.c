@@ -12,8 +12,6 @@ const tl_rule tl_call_rules[] = {
      .hint = "leave the keyword out"},
     {"min-max-arguments", "", "`min` and `max` take two scalars, even constant ones.",
      TL_INVALID_ARGUMENT, TL_ALWAYS, TL_FROM_FRONT_END, "scalar_ops.py", .hint = "nest the calls"},
-    {"const-literal", "", "The value of pl.const is written as a literal.", TL_INVALID_ARGUMENT,
-     TL_UNTIL_2026_08, TL_FROM_FRONT_END, "scalar_ops.py"},
     {"make-tile-size-none", "", "A tile's `size` is an integer if it is given.", TL_INVALID_TYPE,
      TL_UNTIL_2026_08, TL_FROM_UNIT_TEST, "test_make_tile.py", .hint = "leave `size` out"},
     {"constexpr-removed", "", "A condition is not marked as constant.", TL_NOT_SUPPORTED,

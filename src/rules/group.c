@@ -63,6 +63,19 @@ static void check_merged_with_bare(const tl_judge *judge)
         tl_breach(judge, "`%s` has mutex ids on one path and none on another", merged_name(judge));
 }
 
+static void check_reinterpreted_slot(const tl_judge *judge)
+{
+    const tl_register *tile = judge->instr->arg[0].reg;
+    if (tile->type.kind != TL_TILE || tile->assignments != 1 || tile->definitions == NULL)
+        return;
+    const tl_instr *maker = tile->definitions->instr;
+    bool is_member = tl_kind_of(&maker->arg[0]) == TL_GROUP && tl_type_of(maker, 0)->length > 1;
+    bool is_fixed = tl_operand_of(maker, 1)->name != NULL && maker->arg[1].form == TL_REGISTER &&
+                    maker->arg[1].reg->constant;
+    if (is_member && !is_fixed)
+        tl_breach(judge, "which tile of `%s` it is given depends on the run", tl_name_of(maker, 0));
+}
+
 /* A tile with mutex ids. Its bounds count across all buffers. */
 typedef struct extent {
     uint64_t first;
@@ -181,5 +194,8 @@ const tl_rule tl_group_rules[] = {
      TL_NAME_NOT_FOUND, TL_SINCE_2026_12, TL_FROM_UNIT_TEST,
      "test_parser_rejects_bound_unbound_merge", check_merged_with_bare,
      .hint = "take each of them from a group with `mutex_ids`"},
+    {"reinterpret-slot", "reinterpret", "A tile that is reinterpreted has a constant address.",
+     TL_INVALID_ARGUMENT, TL_SINCE_2026_12, TL_FROM_REPORT, "pypto-gym's notes, and block_ops.py",
+     check_reinterpreted_slot, .hint = "reinterpret the whole group, whose view follows its turns"},
     {0},
 };

@@ -214,7 +214,7 @@ const tl_rule tl_vec_move_rules[] = {
     {"move-vec-shapes", "move",
      "Without an offset, a move from Vec joins tiles that are declared with one shape, or with its "
      "transpose.",
-     TL_INVALID_SHAPE, TL_UNTIL_2026_08, TL_FROM_FRONT_END, "block_ops.py", check_whole_shapes,
+     TL_INVALID_SHAPE, TL_ALWAYS, TL_FROM_FRONT_END, "block_ops.py", check_whole_shapes,
      .hint = "pass offset=[0, 0]"},
     {"move-window-shapes", "move", "With an offset, one tile's declared shape holds the other's.",
      TL_INVALID_SHAPE, TL_ALWAYS, TL_FROM_FRONT_END, "block_ops.py", check_extract_shapes,

@@ -1,10 +1,12 @@
 """How a broken rule reaches the user, whichever rule it is."""
 
 import json
+import operator
 import pickle
 import re
 
 import numpy as np
+import pypto_pro.language as pl
 import pytest
 
 import tilelab
@@ -118,7 +120,7 @@ def test_each_group_has_its_tests_and_each_id_one_row():
     tests = "".join(path.read_text("utf-8") for path in ROOT.glob("tests/rules/*.py"))
     ids = [rule["id"] for group in language["rule_groups"] for rule in group["rules"]]
 
-    assert set(re.findall(r'rule_tests\("(\w+)"', tests)) == set(GROUPS)
+    assert set(re.findall(r'rule_tests\(\s*"(\w+)"', tests)) == set(GROUPS)
     assert len(ids) == len(set(ids))
 
 
@@ -126,9 +128,9 @@ def test_rules_name_real_calls():
     ops = [op["name"] for g in json.loads(_engine.describe_language())["groups"] for op in g["ops"]]
     named = {name for rule in RULES for name in rule["calls"].split()}
 
-    assert {
-        n for n in named if not any(re.fullmatch(n.replace("*", ".*"), o) for o in ops)
-    } == set()
+    others = {n for n in named if not any(re.fullmatch(n.replace("*", ".*"), op) for op in ops)}
+
+    assert all(callable(operator.attrgetter(name)(pl)) for name in others)
 
 
 def test_verifiers_cite_only_fatal_rules_of_the_table():

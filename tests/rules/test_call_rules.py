@@ -35,11 +35,6 @@ CASES = {
         n=INT64
         most = max(<<max(1, 2)|1, 2>>, 3)
     """,
-    "const-literal": """
-        n=INT64
-        step = 2
-        fixed = pl.const(<<-2|step>>, pl.DT_INT32)
-    """,
     "make-tile-size-none": """
         n=INT64
         kind = pl.TileType(shape=[8, 64], dtype=pl.DT_FP32)
@@ -57,8 +52,14 @@ CASES = {
     """,
     "sync-only-removed": """
         n=INT64
-        pass
+        kernel:
+        for _ in pl.range(2):
+            with pl.section_vector():
+                idle()
         module:
+        @pl.pipeline.stage
+        def idle():
+            pass
         JIT = {"pipeline": pl.pipeline.PipelineConfig(<<preload=0|sync_only=True>>)}
     """,
     "python-method": """

@@ -48,6 +48,15 @@ CASES = {
     ],
     "empty-event-ids": case("group(addrs=0, mutex_ids=[0], fwd_ids=[<<0|>>])"),
     "merged-mutex-counts": merges("mutex_ids=[<<1|[1, 2]>>]"),
+    "reinterpret-slot": [
+        f"""
+            n=INT64
+            kind = pl.TileType(shape=[8, 64], dtype=pl.DT_FP32)
+            g = pl.make_tile_group(type=kind, addrs=0, mutex_ids=[0, 1])
+            pl.reinterpret({source}, shape=[16, 32])
+        """
+        for source in ("g[<<1|n>>]", "g<<|.next()>>")
+    ],
     "merged-bare-tile": merges("<<mutex_ids=[1]|depth=1>>"),
 }
 

@@ -12,7 +12,7 @@ CASES = {
         "n=INT64\nm = pl.const(<<4|2 * 2>>, pl.DT_INT32)",
     ],
     "astype-dtype": "n=FP32\nm = pl.astype(n, pl.DT_<<FP16|HF8>>)",
-    "scalar-abs-dtype": "n=<<INT32|UINT32>>\nm = abs(n)",
+    "scalar-abs-dtype": "n=<<INT32|UINT32>>\nm = pl.scalar_abs(n)",
     "scalar-zero-divisor": "n=INT64\nm = n // <<2|0>>",
     "element-of-pointer": [
         "x=GM.INT32[8]\nm = pl.getval(<<x|pl.make_ptr(x)>>, 0)",

@@ -198,10 +198,6 @@ def check_language_call(ctx: Context, node: ast.Call, name: str, args: list[Any]
         _check_struct(ctx, node, args)
     elif name == "simt.launch":
         breach("simt-older-spelling", "there is no pl.simt.launch")
-    elif name == "const" and node.args:
-        value = node.args[0]
-        if not isinstance(getattr(value, "operand", value), ast.Constant):
-            breach("const-literal", f"`{ast.unparse(value)}` is no literal")
 
 
 def check_builtin_op(ctx: Context, node: ast.Call, name: str) -> None:

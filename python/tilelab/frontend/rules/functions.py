@@ -64,7 +64,8 @@ def check_kernel(ctx: Context, tree: ast.FunctionDef) -> None:
     for parameter in tree.args.args:
         node = parameter.annotation
         is_tiling = isinstance(ctx.variables[parameter.arg], TilingValue)
-        if node and not (isinstance(node, ast.Name) if is_tiling else _declared(node)):
+        # PyPTO refuses an alias too: see "What is not detected" in docs/checker.md.
+        if node and not isinstance(node, ast.Name) and (is_tiling or not _declared(node)):
             message = f"`{parameter.arg}` is annotated as `{ast.unparse(node)}`"
             ctx.emitter.breach("annotation-form", message)
 
