@@ -16,7 +16,6 @@ from tilelab.frontend import (
     constants,
     control,
     operators,
-    scalar_calls,
     simt,
     simt_groups,
     structs,
@@ -30,6 +29,7 @@ from tilelab.frontend.expressions import evaluate_items
 from tilelab.frontend.inlining import bind_arguments, call_helper
 from tilelab.frontend.ops import call_op
 from tilelab.frontend.rules import calls as rules
+from tilelab.frontend.rules import scalar_calls
 from tilelab.frontend.values import Method, describe, is_constant
 from tilelab.language.marks import op_of
 from tilelab.language.simt_calls import SimtFunction, SimtLaunch
