@@ -64,6 +64,7 @@ typedef struct tl_place {
     const char *text;
     const struct tl_place *caller; /* Where this line's function was inlined, or NULL. */
     uint64_t ignored; /* The codes that its comments and its callers' silence, as in tl_options. */
+    int start;        /* The first line of its statement; of an `elif`, that of the `if`. */
 } tl_place;
 
 /* Owned by its report, and valid until that is used again or freed. */

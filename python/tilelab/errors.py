@@ -19,6 +19,8 @@ class Place:
     caller: Place | None = None
     # Those of the whole statement, if they address tilelab. They pass only towards the engine.
     comments: str = field(default="", compare=False, repr=False)
+    # The first line of its statement, if that is an earlier one. So does this.
+    start: int = field(default=0, compare=False, repr=False)
 
 
 @dataclass(frozen=True)

@@ -29,6 +29,8 @@ static bool compile(tl_program *program, const char *text, size_t size, tl_repor
         tl_find_parameter_uses(program);
         compiled = tl_add_guards(program, &tl_guard_op, &tl_end_op, report);
     }
+    if (compiled)
+        tl_find_tile_overlaps(program);
     program->arena.on_failure = NULL;
     /* Lowering it once now tells of a frame that is too large before any launch. */
     return compiled && tl_code_for(program, (const tl_observer *const[]){NULL}, report) != NULL;

@@ -45,6 +45,9 @@ static void add_entry(tl_text *text, const tl_entry *entry, const char *severity
         tl_text_add(text, "\n  on %s", diagnostic->core);
     if (diagnostic->count > 1)
         tl_text_add(text, " first, %" PRIu64 " times in all", diagnostic->count);
+    if (entry->consequences > 0)
+        tl_text_add(text, ", %" PRIu64 " of them at other lines that the same fix mends",
+                    entry->consequences);
     if (entry->why != NULL)
         tl_text_add(text, "; %s", entry->why);
     if (diagnostic->rule != NULL)

@@ -270,6 +270,15 @@ bool tl_count_again(tl_report *report, tl_origin origin, const char *code)
     return known != NULL;
 }
 
+void tl_count_consequence(tl_report *report, const tl_place *cause, const char *code)
+{
+    tl_entry *known = finding_at(report, code, NULL, cause);
+    if (known != NULL) {
+        known->diagnostic.count++;
+        known->consequences++;
+    }
+}
+
 void tl_vfind(tl_report *report, tl_origin origin, const char *code, const char *format,
               va_list args)
 {
@@ -333,9 +342,11 @@ void tl_report_merge(tl_report *report, const tl_report *other)
         tl_entry fresh;
         if (ours != NULL) {
             uint64_t count = ours->diagnostic.count + theirs->diagnostic.count;
+            uint64_t consequences = ours->consequences + theirs->consequences;
             if (theirs->block < ours->block)
                 own_entry(report, ours, *theirs);
             ours->diagnostic.count = count;
+            ours->consequences = consequences;
         } else if (own_entry(report, &fresh, *theirs)) {
             append(report, fresh);
         }

@@ -55,6 +55,7 @@
 #define TL_SCATTER_CONFLICT "scatter-conflict"
 #define TL_IGNORED_STRIDE "ignored-stride"
 #define TL_MISALIGNED "misaligned"
+#define TL_CLOBBERED_TILE "clobbered-tile"
 #define TL_WILL_NOT_BUILD "will-not-build"
 
 /* Separates a message from its hint, which may be empty. It counts only in the format string
@@ -101,6 +102,7 @@ typedef struct tl_entry {
     const tl_place *site;  /* Identifies the place in the program. Never dereferenced. */
     uint32_t order;
     int64_t block;
+    uint64_t consequences; /* The part of its count that was met at other places. */
 } tl_entry;
 
 typedef struct tl_reliance {
@@ -146,6 +148,9 @@ bool tl_count_again(tl_report *report, tl_origin origin, const char *code);
 
 /* Records that results depend on that choice, unless the assumption is settled. */
 void tl_note_assumption(tl_report *report, tl_origin origin, tl_assumption_id id, int choice);
+
+/* Counts a fault elsewhere under the finding at `cause`, whose fix mends it too. */
+void tl_count_consequence(tl_report *report, const tl_place *cause, const char *code);
 
 /* Adds another thread's report. The result is the same as if the blocks had run in order. */
 void tl_report_merge(tl_report *report, const tl_report *other);

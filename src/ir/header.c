@@ -51,13 +51,18 @@ static bool declare_kernel(const declaration *d)
 
 static bool declare_place(const declaration *d)
 {
-    enum { ID, FILE_NAME, LINE, TEXT, CALLER, COMMENTS };
+    enum { ID, FILE_NAME, LINE, TEXT, CALLER, COMMENTS, START };
     const tl_value *arg = d->instr->arg;
     tl_arena *arena = d->reader->arena;
     if (arg[LINE].constant < 0 || arg[LINE].constant > INT_MAX)
         return tl_bad_ir(d->reader, "%s is no line number", arg[LINE].reg->name);
     tl_place *place = tl_arena_alloc(arena, sizeof *place);
     *place = (tl_place){arg[FILE_NAME].text, (int)arg[LINE].constant, arg[TEXT].text};
+    int64_t start = tl_given(d->instr, START) ? arg[START].constant : place->line;
+    if (start < 0 || start > place->line)
+        return tl_bad_ir(d->reader, "the statement of line %d cannot start at line %s", place->line,
+                         arg[START].reg->name);
+    place->start = (int)start;
     if (tl_given(d->instr, CALLER)) {
         place->caller = *tl_names_at(d->places, arena, arg[CALLER].reg->name);
         if (place->caller == NULL)
@@ -101,7 +106,7 @@ static bool read_shape(const declaration *d, const tl_value *shape, tl_parameter
 
 static bool declare_parameter(const declaration *d)
 {
-    enum { DTYPE, SHAPE, LAYOUT, TENSOR_DATATYPE, POINTER_DATATYPE = DTYPE + 1 };
+    enum { DTYPE, SHAPE, LAYOUT, TENSOR_DATATYPE, OUTPUT, POINTER_DATATYPE = DTYPE + 1 };
     static const tl_kind kinds[] = {[TL_PARAM_SCALAR] = TL_SCALAR,
                                     [TL_PARAM_TENSOR] = TL_TENSOR,
                                     [TL_PARAM_POINTER] = TL_POINTER};
@@ -130,6 +135,7 @@ static bool declare_parameter(const declaration *d)
     if (kind != TL_PARAM_TENSOR)
         return true;
     param->type.layout = (tl_layout)instr->arg[LAYOUT].constant;
+    param->is_output = instr->arg[OUTPUT].constant != 0;
     return read_shape(d, &instr->arg[SHAPE], param);
 }
 
@@ -145,7 +151,8 @@ static const tl_family place_family = {.operands = {{"id", TL_FIXED},
                                                     {"line", TL_FIXED},
                                                     {"text", TL_STRING},
                                                     {"caller", TL_FIXED, "None"},
-                                                    {"comments", TL_STRING, "None"}}};
+                                                    {"comments", TL_STRING, "None"},
+                                                    {"start", TL_FIXED, "None"}}};
 
 static const tl_family scalar_family = {
     .operands = {{"dtype", TL_DTYPE, .dtypes = TL_SCALAR_DTYPES}}};
@@ -157,7 +164,8 @@ static const tl_family tensor_family = {
     .operands = {{"dtype", TL_DTYPE},
                  {"shape", TL_FIXED | TL_LIST},
                  {"layout", TL_CHOICE, "Layout.ND", &tl_layout_enum},
-                 {"datatype", TL_DTYPE | TL_KEYWORD, "None"}}};
+                 {"datatype", TL_DTYPE | TL_KEYWORD, "None"},
+                 {"output", TL_FIXED | TL_KEYWORD, "False"}}};
 
 static const struct {
     tl_op op;

@@ -99,7 +99,7 @@ static bool find_place(parser *p, const char *line, int number)
 {
     tl_arena *arena = p->reader.arena;
     tl_place *own = tl_arena_alloc(arena, sizeof *own);
-    *own = (tl_place){"<ir>", number, line + strspn(line, " \t")};
+    *own = (tl_place){"<ir>", number, line + strspn(line, " \t"), .start = number};
     p->reader.place = own;
 
     bool quoted = false;

@@ -89,7 +89,8 @@ typedef struct tl_region {
     uint32_t first; /* Positions in the body. */
     uint32_t last;
     struct tl_region *parent;
-    bool changes_state; /* Of a function: an op in it has that effect. */
+    const tl_register *counter; /* Of the innermost pl.range around it, outside any function. */
+    bool changes_state;         /* Of a function: an op in it has that effect. */
 } tl_region;
 
 /* How a register op divides its registers into lanes, in bytes. A lane of a cast is as wide as the
@@ -158,7 +159,6 @@ typedef struct tl_body {
     uint32_t used_bytes[TL_DDR]; /* Where the last tile of each buffer ends. */
     bool reshapes_any;           /* A set_validshape cannot be traced to one maker. */
     uint32_t named_mutex_ids;    /* Those that the kernel chose, which "auto" avoids. */
-    uint8_t flags_used[TL_PIPE_ALL][TL_PIPE_ALL]; /* The ids that a suggested fix must avoid. */
     /* Holds the tl_stage_time of the running code. The next register holds the latest time of the
      * other kind of core that is sure to be over. NULL unless the program overlaps stages. */
     const tl_register *stage_clock;
@@ -168,6 +168,8 @@ typedef struct tl_parameter {
     tl_param public;
     tl_type type;
     const tl_place *place;
+    bool is_output;    /* It is marked pl.Output, so it holds nothing at the start. */
+    bool is_updated;   /* An atomic may change it. */
     tl_dtype datatype; /* What the launch's `datatype=` gives it, if anything. */
     bool holds_bits;   /* A DT_INT32 that is an fp32's bits, which hosts pass unsigned. */
 } tl_parameter;
@@ -184,7 +186,7 @@ struct tl_program {
     tl_parameter *params;
     uint32_t param_count;
     tl_body body[TL_CORE_KINDS];
-    uint32_t events_used; /* As flags_used, for cross-core events. */
+    uint32_t events_used; /* The ids that its cross-core events may have. */
     bool synchronises;    /* It has flags, events or explicit locks. */
     bool gathers_blocks;  /* Its blocks wait for each other, so all must be alive together. */
     bool polls;           /* It uses the results of atomics, so any core may wait for any other. */
@@ -194,8 +196,9 @@ struct tl_program {
     bool overlaps_stages; /* PyPTO builds its pipelines, and `preload` reorders their stages. */
     bool asks_for_block;  /* It reads its block's index, or the count of blocks. */
     bool is_simt_grid;    /* It is a SIMT kernel, whose blocks need not fit the chip at once. */
-    tl_report breaches;   /* Its findings of the code will-not-build. */
-    _Atomic(struct tl_code *) lowered; /* Its runnable forms so far: see lower/lower.h. */
+    const struct tl_overlaps *overlaps; /* NULL if no declared tiles share bytes by mistake. */
+    tl_report breaches;                 /* Its findings of the code will-not-build. */
+    _Atomic(struct tl_code *) lowered;  /* Its runnable forms so far: see lower/lower.h. */
 };
 
 static inline tl_cores tl_cores_per_block(const tl_program *program)

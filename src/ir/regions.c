@@ -115,6 +115,14 @@ static bool follow_jumps(const finder *f)
     return true;
 }
 
+static const tl_register *counter_of(const tl_body *body, const tl_region *region)
+{
+    const tl_instr *last = &body->code[region->last];
+    if (region->kind == TL_LOOP && last->result_count > 0 && last->function == NULL)
+        return last->result[0];
+    return region->parent != NULL ? region->parent->counter : NULL;
+}
+
 /* A jump out of a loop looks like a branch that reaches past the loop's end. So a region that does
  * not lie within the one around its start is left out of the tree. */
 static void nest(const finder *f)
@@ -126,6 +134,7 @@ static void nest(const finder *f)
         for (tl_region *region = f->starting_at[at], *next = NULL; region != NULL; region = next) {
             next = region->parent;
             region->parent = around;
+            region->counter = counter_of(f->body, region);
             if (around == NULL || region->last <= around->last)
                 around = region;
         }

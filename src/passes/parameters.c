@@ -1,6 +1,6 @@
 #include "passes/passes.h"
 
-static void note_access(tl_program *program, const tl_value *value, uint32_t is)
+static void note_access(tl_program *program, const tl_value *value, uint32_t is, bool is_atomic)
 {
     if (!(tl_kind_of(value) & (TL_TENSOR | TL_POINTER)))
         return;
@@ -8,6 +8,7 @@ static void note_access(tl_program *program, const tl_value *value, uint32_t is)
         for (uint32_t i = __builtin_ctzll(rest); i < program->param_count; i += 64) {
             tl_param *param = &program->params[i].public;
             param->read |= param->kind != TL_PARAM_SCALAR && (is & TL_READ) != 0;
+            program->params[i].is_updated |= is_atomic;
             param->written |= param->kind != TL_PARAM_SCALAR && (is & TL_WRITE) != 0;
         }
     }
@@ -20,7 +21,8 @@ void tl_find_parameter_uses(tl_program *program)
             const tl_instr *instr = &body->code[at];
             for (int i = 0; tl_runs(instr) && tl_operand_of(instr, i)->name != NULL; i++)
                 note_access(program, &instr->arg[i],
-                            tl_operand_of(instr, i)->is | (instr->is_atomic ? TL_READ : 0));
+                            tl_operand_of(instr, i)->is | (instr->is_atomic ? TL_READ : 0),
+                            instr->is_atomic);
         }
     }
 }

@@ -33,4 +33,7 @@ bool tl_add_guards(tl_program *program, const tl_op *guard, const tl_op *end, tl
 /* Marks the parameters that the kernel reads, and those that it writes. */
 void tl_find_parameter_uses(tl_program *program);
 
+/* Lists the declared tiles that may clobber each other: see ir/overlaps.h. */
+void tl_find_tile_overlaps(tl_program *program);
+
 #endif

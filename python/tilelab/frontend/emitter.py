@@ -56,6 +56,8 @@ class Places:
             rest = f", caller={self.number(place.caller)}" if place.caller else ""
             if place.comments:
                 rest += f", comments={quoted(place.comments)}"
+            if place.start:
+                rest += f", start={place.start}"
             number = self._numbers[place] = len(self._numbers)
             self.declarations.append(
                 f"place {number}, {quoted(place.file)}, {place.line}, {quoted(place.text)}{rest}"

@@ -24,7 +24,7 @@ from tilelab.frontend.tiles import PointerValue, TensorValue
 from tilelab.frontend.tiling import TilingValue, declare_tiling
 from tilelab.frontend.tiling_class import TilingClass
 from tilelab.frontend.values import Register, RunTime, ScalarValue
-from tilelab.language import Ptr, Tensor
+from tilelab.language import Output, Ptr, Tensor
 from tilelab.language.pipeline import PipelineConfig
 from tilelab.language.types import UNKNOWN_EXTENT
 
@@ -39,8 +39,9 @@ def _declare(
     chosen = {} if datatype is None else {"datatype": datatype}
     if isinstance(annotation, Tensor):
         extents = annotation.resolve(shape)
+        marks = {"output": True} if annotation.direction is Output else {}
         header.emit(
-            "tensor", [annotation.dtype, extents, annotation.layout], chosen, results=[register]
+            "tensor", [annotation.dtype, extents, annotation.layout], chosen | marks, [register]
         )
         known = tuple(None if extent == UNKNOWN_EXTENT else extent for extent in extents)
         return TensorValue(register, annotation.dtype, known)

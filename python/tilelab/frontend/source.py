@@ -31,6 +31,7 @@ class Source:
         self.file: str = self._code.co_filename
         self._globals: dict[str, Any] = function.__globals__
         self._comments: dict[int, str] = {}
+        self._starts: dict[int, int] = {}
         self._is_in_kernels_file = kernel is None or kernel.file == self.file
         if kernel and kernel.file == self.file and kernel._globals is self._globals:
             self._lines: list[str] = kernel._lines
@@ -39,7 +40,8 @@ class Source:
 
     def place(self, line: int, caller: Place | None = None) -> Place:
         text = self._lines[line - 1].strip() if 0 < line <= len(self._lines) else ""
-        return Place(self.file, line, text, caller, self._comments.get(line, ""))
+        comments, start = self._comments.get(line, ""), self._starts.get(line, 0)
+        return Place(self.file, line, text, caller, comments, start)
 
     def text_of(self, node: ast.expr) -> str:
         """The expression as it is written, or restated on one line if it spans several."""
@@ -101,6 +103,7 @@ class Source:
         if isinstance(node, ast.FunctionDef) and node.name == name:
             first = self._code.co_firstlineno
             self._comments = _statement_comments(self._lines[first - 1 : node.end_lineno], first)
+            self._starts = _statement_starts(node, self._lines)
             return node
         raise compile_error(
             "not-supported",
@@ -133,6 +136,23 @@ def _statement_comments(lines: list[str], first: int) -> dict[int, str]:
         elif start is None and token.string.strip():
             start = line
     return found
+
+
+def _statement_starts(function: ast.FunctionDef, lines: list[str]) -> dict[int, int]:
+    """For each line before which no statement can be inserted, the nearest one where it can."""
+    starts: dict[int, int] = {}
+    unseen = [(node, function.lineno) for node in reversed(function.body)]
+    while unseen:
+        node, outer = unseen.pop()
+        start = starts.get(node.lineno, node.lineno)
+        lead = lines[node.lineno - 1].encode()[: node.col_offset + len("elif")].split()
+        if (lead == [b"elif"] and isinstance(node, ast.If)) or b"".join(lead).startswith(b"else:"):
+            start = outer
+        inner = [*getattr(node, "body", ()), *getattr(node, "orelse", ())]
+        end = max(node.lineno, inner[0].lineno - 1) if inner else node.end_lineno or node.lineno
+        starts |= {line: start for line in range(node.lineno, end + 1) if line != start}
+        unseen += [(each, start) for each in reversed(inner)]
+    return starts
 
 
 def closure_of(function: FunctionType) -> dict[str, Any]:

@@ -72,7 +72,8 @@ static bool add_as_witness(tl_global_history *global, const handed_in *entry)
 }
 
 static void compare_with_earlier_blocks(tl_launch_races *launch, const handed_in *entry,
-                                        const tl_instr **last_racer, tl_report *report)
+                                        tl_causes *causes, const tl_instr **last_racer,
+                                        tl_report *report)
 {
     tl_global_history *global = &launch->shared;
     tl_race race = {.later = entry->access,
@@ -85,9 +86,13 @@ static void compare_with_earlier_blocks(tl_launch_races *launch, const handed_in
     /* Scalars that race for their bytes are not reported for their line as well. */
     if (race.earlier.instr == NULL || (race.by_cache_line && *last_racer == entry->access.instr))
         return;
-    if (!race.by_cache_line)
+    const tl_program *program = launch->run->program;
+    if (!race.by_cache_line) {
         *last_racer = entry->access.instr;
-    tl_report_race(report, launch->run->program, &race);
+        tl_orient_race(program, &race, false);
+        race.cause = tl_cause_of(causes, program, &race, NULL);
+    }
+    tl_report_race(report, program, causes, NULL, &race);
 }
 
 static bool may_go_on(const tl_launch_races *launch, const handed_in *entry, tl_report *report)
@@ -103,6 +108,8 @@ void tl_check_between_blocks(tl_launch_races *launch, tl_report *report)
     size_t count = launch->handed_in.count;
     bool has_memory =
         !launch->out_of_memory && tl_global_history_start(&launch->shared, launch->run->program);
+    tl_causes causes;
+    causes.count[0] = causes.count[1] = 0;
     if (count > 0)
         qsort(entries, count, sizeof *entries, by_block);
     for (size_t first = 0, end = 0; has_memory && first < count; first = end) {
@@ -111,7 +118,7 @@ void tl_check_between_blocks(tl_launch_races *launch, tl_report *report)
             if ((end + 1) % ENTRIES_PER_CLOCK_READ == 0 &&
                 !may_go_on(launch, &entries[end], report))
                 return;
-            compare_with_earlier_blocks(launch, &entries[end], &last_racer, report);
+            compare_with_earlier_blocks(launch, &entries[end], &causes, &last_racer, report);
         }
         for (size_t i = first; has_memory && i < end; i++)
             has_memory = add_as_witness(&launch->shared, &entries[i]);

@@ -9,10 +9,11 @@ typedef struct tl_access {
     const struct tl_instr *instr;
     uint64_t epoch; /* Its agent's, when it was made. */
     int32_t block;
-    uint32_t mutex_ids;
+    int32_t turn;          /* The counter of the innermost pl.range around it. */
     uint32_t atomic_nodes; /* How many the graph of atomics had by then. */
     uint8_t agent;
-    uint8_t operand;
+    uint8_t operand : 7;
+    uint8_t has_mutex : 1;
     bool writes;
     bool superseded; /* A later write has taken its place. */
 } tl_access;

@@ -67,6 +67,9 @@ static bool block_begin(void *state, void *shared, tl_core *const *cores, int co
     for (int i = 0; i < count; i++)
         function_of(state, cores[i])->footprints.steps = NULL;
     block->has_pending_race = false;
+    block->causes.count[0] = block->causes.count[1] = 0;
+    if (!tl_clobbers_start(&block->clobbers, program))
+        return false;
     tl_clocks_start(&block->clocks, cores, count, program->synchronises);
     tl_signals_start(&((block_state *)state)->signals);
     tl_scalar_caches_start(&((block_state *)state)->caches,
@@ -100,6 +103,7 @@ static void block_free(void *context)
     block_state *state = context;
     tl_clocks_free(&state->races.clocks);
     free(state->races.on_chip_records.at);
+    free(state->races.clobbers.tiles.data);
     tl_global_history_free(&state->races.own_global);
     tl_cached_lines_free(&state->caches.own);
     for (function_races *f = state->functions; f < state->functions + TL_CORES_PER_BLOCK; f++) {
@@ -162,8 +166,10 @@ static void work_begin(void *state, tl_core *core, const tl_work *work)
     } else if (instr->opened->kind == TL_SIMT_FUNCTION) {
         require_memory(core, tl_thread_races_start(&f->threads, work->step->plan));
     } else {
-        require_memory(core, tl_vf_footprints_begin(&f->footprints, block, core) &&
-                                 tl_vf_stores_begin(&f->stores, core));
+        require_memory(core,
+                       tl_vf_footprints_begin(&f->footprints, block, core) &&
+                           tl_vf_stores_begin(&f->stores, core,
+                                              &block->launch->run->program->body[core->kind]));
     }
 }
 

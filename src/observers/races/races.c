@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { CACHE_LINE_BYTES = 64, MOST_RACES_PER_ACCESS = 8, MOST_SILENCED_PER_ACCESS = 256 };
+enum { CACHE_LINE_BYTES = 64, MOST_RACES_PER_ACCESS = 32, MOST_SILENCED_PER_ACCESS = 256 };
 
 /* Past this, a window lies so far out that only its bounds finding matters. */
 #define FAR_AWAY ((int64_t)1 << 42)
@@ -32,16 +32,11 @@ typedef struct search {
     bool found;
 } search;
 
-static bool is_same_core(const tl_access *a, const tl_access *b)
-{
-    return a->block == b->block && a->agent / TL_AGENTS_PER_CORE == b->agent / TL_AGENTS_PER_CORE;
-}
-
 /* A pipe does its work in order, except that two loads, or two stores, may pass each other. */
 static bool is_in_order(const tl_access *earlier, const tl_access *later, tl_space space)
 {
     tl_pipe pipe = tl_pipe_of_agent(later->agent);
-    if (!is_same_core(earlier, later) || tl_pipe_of_agent(earlier->agent) != pipe)
+    if (!tl_is_same_core(earlier, later) || tl_pipe_of_agent(earlier->agent) != pipe)
         return false;
     return !(earlier->writes && later->writes &&
              (pipe == TL_PIPE_MTE2 || (pipe == TL_PIPE_MTE3 && space == TL_DDR)));
@@ -51,7 +46,8 @@ static bool is_in_order(const tl_access *earlier, const tl_access *later, tl_spa
 static bool may_be_benign(const tl_access *earlier, const tl_access *later)
 {
     return earlier->writes && later->writes && earlier->block == later->block &&
-           !is_same_core(earlier, later) && !earlier->instr->is_atomic && !later->instr->is_atomic;
+           !tl_is_same_core(earlier, later) && !earlier->instr->is_atomic &&
+           !later->instr->is_atomic;
 }
 
 /* Whether an earlier access is sure to be finished before the current work of the later's pipe. */
@@ -66,18 +62,57 @@ static bool happens_before(const search *s, const tl_access *earlier)
            (clock->barriers > 0 && tl_barriers_order(&launch->barriers, earlier, clock));
 }
 
-static tl_verdict note_race(search *s, const tl_access *earlier, tl_range shared)
+/* Whether the reading side's pipe has ever waited for the writing side's. */
+static bool is_fed(const search *s, const tl_race *race)
+{
+    const tl_access *reader = race->later.writes ? &race->earlier : &race->later;
+    const tl_access *writer = race->later.writes ? &race->later : &race->earlier;
+    tl_block_clocks *clocks = &s->block->clocks;
+    if (reader->block != writer->block)
+        return tl_clocks_of(clocks, s->core)->pipe[tl_pipe_of_agent(race->later.agent)].barriers >
+               0;
+    const tl_core_clocks *own = &clocks->cores[reader->agent / TL_AGENTS_PER_CORE];
+    return tl_cores_per_block(s->block->launch->run->program).vector == 2 &&
+           own->pipe[tl_pipe_of_agent(reader->agent)].of[writer->agent] > 0;
+}
+
+/* Which of two races of one access to report: that whose fix does the most. */
+static bool is_weightier(const search *s, const tl_race *race, const tl_race *rival)
+{
+    const tl_access *ours = &race->earlier, *theirs = &rival->earlier, *later = &race->later;
+    if (may_be_benign(ours, later) != may_be_benign(theirs, later))
+        return may_be_benign(theirs, later);
+    if ((race->cause == NULL) != (rival->cause == NULL))
+        return race->cause == NULL;
+    if (ours->agent == theirs->agent && ours->block == theirs->block) {
+        if (ours->epoch != theirs->epoch)
+            return ours->epoch > theirs->epoch;
+        return ours->turn != theirs->turn ? ours->turn > theirs->turn
+                                          : ours->instr->order > theirs->instr->order;
+    }
+    /* A refill overtakes the reader, and only through that the transfer before it. */
+    if ((ours->agent == later->agent) != (theirs->agent == later->agent) &&
+        ours->block == theirs->block)
+        return theirs->agent == later->agent;
+    return race->cause == NULL && tl_is_same_core(ours, later) && tl_is_same_core(theirs, later) &&
+           tl_fix_covers(&s->block->causes, tl_clocks_of(&s->block->clocks, s->core), ours, theirs);
+}
+
+__attribute__((cold, noinline)) static tl_verdict note_race(search *s, const tl_access *earlier,
+                                                            tl_range shared)
 {
     if (tl_is_race_silenced(s->core->report, &s->race, earlier,
-                            is_same_core(earlier, &s->race.later)))
+                            tl_is_same_core(earlier, &s->race.later)))
         return ++s->silenced < MOST_SILENCED_PER_ACCESS ? TL_KEEP : TL_STOP_SEARCH;
-    /* The first is reported, unless it may be benign and a later one cannot be. */
-    bool weaker = s->found && (may_be_benign(earlier, &s->race.later) ||
-                               !may_be_benign(&s->race.earlier, &s->race.later));
-    if (!weaker) {
-        s->race.earlier = *earlier;
-        s->race.shared = shared;
-    }
+    const tl_program *program = s->block->launch->run->program;
+    tl_race race = {*earlier, s->race.later, shared, s->race.memory, s->race.by_cache_line};
+    if (!tl_is_same_core(earlier, &race.later) && !race.by_cache_line)
+        tl_orient_race(program, &race, is_fed(s, &race));
+    race.cause = tl_cause_of(
+        &s->block->causes, program, &race,
+        &tl_clocks_of(&s->block->clocks, s->core)->pipe[tl_pipe_of_agent(race.later.agent)]);
+    if (!s->found || is_weightier(s, &race, &s->race))
+        s->race = race;
     s->found = true;
     return ++s->races < MOST_RACES_PER_ACCESS ? TL_KEEP : TL_STOP_SEARCH;
 }
@@ -88,7 +123,7 @@ static tl_verdict compare_with_earlier(void *context, const tl_access *earlier, 
     const tl_access *later = &s->race.later;
     if (earlier->instr->is_atomic && later->instr->is_atomic && s->race.memory->space == TL_DDR)
         return TL_KEEP;
-    bool ordered = s->race.by_cache_line ? is_same_core(earlier, later)
+    bool ordered = s->race.by_cache_line ? tl_is_same_core(earlier, later)
                                          : is_in_order(earlier, later, s->race.memory->space);
     if (!ordered && !happens_before(s, earlier))
         return note_race(s, earlier, shared);
@@ -112,12 +147,19 @@ static uint64_t digest_of(const tl_view *view)
     return digest;
 }
 
+static void report(tl_block_races *block, const tl_core *core, const tl_race *race)
+{
+    tl_report_race(core->report, block->launch->run->program, &block->causes,
+                   tl_clocks_of(&block->clocks, core), race);
+}
+
 static void report_once(tl_block_races *block, const tl_core *core, const tl_race *race)
 {
-    bool *reported = &block->has_raced[is_same_core(&race->earlier, &race->later)];
-    if (!*reported)
-        tl_report_race(core->report, block->launch->run->program, race);
-    *reported = true;
+    bool *reported = &block->has_raced[tl_is_same_core(&race->earlier, &race->later)];
+    bool *counted = race->cause != NULL ? reported + 2 : reported;
+    if (!*reported && !*counted)
+        report(block, core, race);
+    *counted = true;
 }
 
 static void report_or_defer(tl_block_races *block, const tl_core *core, const tl_use *use,
@@ -198,6 +240,9 @@ static void stamp(tl_block_races *block, const tl_core *core, tl_access *access)
     access->agent = (uint8_t)(own->first_agent + agent);
     access->epoch = own->epoch[agent];
     access->block = (int32_t)core->block;
+    const tl_register *counter = tl_counter_of(access->instr);
+    if (counter != NULL)
+        access->turn = (int32_t)core->slot[counter->index].number.i;
     access->atomic_nodes = (uint32_t)block->launch->atomics.nodes.count;
 }
 
@@ -212,6 +257,9 @@ bool tl_check_use(tl_block_races *block, const tl_core *core, const tl_use *use)
                    is_far(view->step)))
         return true;
 
+    if (block->clobbers.overlaps != NULL && !global)
+        tl_check_clobbers(&block->clobbers, core, use);
+
     search s;
     s.block = block;
     s.core = core;
@@ -219,10 +267,9 @@ bool tl_check_use(tl_block_races *block, const tl_core *core, const tl_use *use)
     s.found = false;
     s.race.memory = memory;
     s.race.by_cache_line = false;
-    s.race.later = (tl_access){.instr = use->instr,
-                               .mutex_ids = use->mutex_ids,
-                               .operand = (uint8_t)use->operand,
-                               .writes = use->writes};
+    s.race.later =
+        (tl_access){.instr = use->instr, .has_mutex = use->mutex_ids != 0, .writes = use->writes};
+    s.race.later.operand = (unsigned)use->operand & 0x7FU;
     stamp(block, core, &s.race.later);
     tl_records *records = global ? &block->global->records : &block->on_chip_records;
     tl_history *history = global ? tl_history_at(block->global, 2 * memory->alias_class)
@@ -243,6 +290,6 @@ bool tl_check_use(tl_block_races *block, const tl_core *core, const tl_use *use)
                           (tl_footprints){{line, CACHE_LINE_BYTES, 0, 1}, 1}))
         return false;
     if (s.found && !has_raced)
-        tl_report_race(core->report, block->launch->run->program, &s.race);
+        report(block, core, &s.race);
     return true;
 }

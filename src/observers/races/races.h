@@ -4,9 +4,11 @@
 #define TL_OBSERVERS_RACES_RACES_H
 
 #include <pthread.h>
+#include <string.h>
 
 #include "observers/races/atomics.h"
 #include "observers/races/barriers.h"
+#include "observers/races/clobbers.h"
 #include "observers/races/race_report.h"
 
 /* The histories of the arguments. */
@@ -39,7 +41,10 @@ typedef struct tl_block_races {
     tl_global_history own_global;
     tl_global_history *global;
 
-    bool has_raced[2]; /* The current op: with another core, and within its own. */
+    tl_causes causes;
+    tl_clobbers clobbers;
+    /* The current op: with another core, within its own, and as the consequence of a race. */
+    bool has_raced[4];
     /* A race of the current op that is benign if the op writes the bytes that are there already. */
     bool has_pending_race;
     tl_race pending_race;
@@ -60,7 +65,7 @@ typedef struct tl_use {
 /* An op counts once for each kind of race, however many uses it has. This starts the next. */
 static inline void tl_start_op(tl_block_races *block)
 {
-    block->has_raced[0] = block->has_raced[1] = false;
+    memset(block->has_raced, 0, sizeof block->has_raced);
 }
 
 /* While the work holds its mutex ids. False without memory. */

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 
 #include "base/silence.h"
+#include "ir/variables.h"
+#include "observers/races/insertions.h"
 
 enum { LINE_BYTES = 64 };
 
@@ -21,8 +23,9 @@ void tl_vf_stores_finish(tl_vf_stores *stores, unsigned orders)
         stores->pending[1] = none;
 }
 
-bool tl_vf_stores_begin(tl_vf_stores *stores, const tl_core *core)
+bool tl_vf_stores_begin(tl_vf_stores *stores, const tl_core *core, const tl_body *body)
 {
+    stores->body = body;
     if (stores->lines == NULL)
         stores->lines = calloc(core->buffer[TL_VEC].size / LINE_BYTES, sizeof *stores->lines);
     tl_vf_stores_finish(stores, TL_STORES_BEFORE_LOADS | TL_STORES_BEFORE_STORES);
@@ -50,11 +53,20 @@ static bool share_a_register(const tl_instr *store, const tl_instr *later)
 }
 
 /* Returns whether it was a finding. */
-static bool report(tl_core *core, const tl_instr *store, const tl_instr *instr, tl_vf_span span)
+static bool report(tl_vf_stores *stores, tl_core *core, const tl_vf_line *line,
+                   const tl_instr *instr, tl_vf_span span)
 {
+    const tl_instr *store = line->store;
     if (store == instr || share_a_register(store, instr) ||
         tl_is_silenced(core->report, TL_MISSING_MEM_BAR, instr->place, store->place))
         return false;
+    tl_vf_pending *pending = &stores->pending[span.writes];
+    if (line->period <= pending->mended_until && pending->cause->place != instr->place) {
+        tl_count_consequence(core->report, pending->cause->place, TL_MISSING_MEM_BAR);
+        return true;
+    }
+    pending->cause = instr;
+    pending->mended_until = stores->period++;
     tl_origin origin = tl_origin_on(core, instr);
     if (tl_count_again(core->report, origin, TL_MISSING_MEM_BAR))
         return true;
@@ -70,11 +82,18 @@ static bool report(tl_core *core, const tl_instr *store, const tl_instr *instr, 
                                      .first_byte = span.first,
                                      .end_byte = span.end};
     origin.op = NULL;
-    tl_note_finding(core->report, origin, TL_MISSING_MEM_BAR,
-                    "%s may %s `%s` before an earlier %s has landed there" TL_HINT
-                    "insert before line %d\n    vf.mem_bar(mode=pl.MemBarMode.%s)",
-                    instr->name, span.writes ? "write" : "read", tl_name_of(instr, span.operand),
-                    store->name, instr->place->line, span.writes ? "VST_VST" : "VST_VLD");
+    tl_hint hint = {.file = instr->place->file};
+    tl_insert_between(&hint, stores->body, store, instr,
+                      span.writes ? "vf.mem_bar(mode=pl.MemBarMode.VST_VST)\n"
+                                  : "vf.mem_bar(mode=pl.MemBarMode.VST_VLD)\n");
+    if (hint.text.failed)
+        tl_fail_out_of_memory(core->report);
+    else
+        tl_note_finding(core->report, origin, TL_MISSING_MEM_BAR,
+                        "%s may %s %s before an earlier %s has landed there" TL_HINT "%s",
+                        instr->name, span.writes ? "write" : "read",
+                        tl_operand_phrase(instr, span.operand).text, store->name, hint.text.data);
+    free(hint.text.data);
     return true;
 }
 
@@ -86,14 +105,15 @@ static uint64_t bytes_in_line(tl_vf_span span, uint32_t start)
 
 void tl_vf_check_stores(tl_vf_stores *stores, tl_core *core, const tl_instr *instr, tl_vf_span span)
 {
-    uint64_t since = stores->pending[span.writes].since, period = stores->period;
+    uint64_t since = stores->pending[span.writes].since;
     bool reported = false;
     for (uint32_t at = span.first / LINE_BYTES * LINE_BYTES; at < span.end; at += LINE_BYTES) {
         tl_vf_line *line = &stores->lines[at / LINE_BYTES];
         uint64_t bytes = bytes_in_line(span, at);
         if (line->period >= since && (line->bytes & bytes) != 0 && !reported)
-            reported = report(core, line->store, instr, span);
+            reported = report(stores, core, line, instr, span);
         if (span.writes) {
+            uint64_t period = stores->period;
             bytes |= line->period == period && line->store == instr ? line->bytes : 0;
             *line = (tl_vf_line){period, bytes, instr};
         } else if (line->period < since) {

@@ -10,16 +10,20 @@ typedef struct tl_vf_pending {
     uint64_t since; /* Their least period. */
     uint32_t first; /* They lie in [first, end). */
     uint32_t end;
+    /* The latest access that lacked a barrier, and the last period which that would end. */
+    const tl_instr *cause;
+    uint64_t mended_until;
 } tl_vf_pending;
 
 typedef struct tl_vf_stores {
     uint64_t period;          /* Each function and each barrier starts one. */
     tl_vf_pending pending[2]; /* For loads, and for stores. */
+    const tl_body *body;
     struct tl_vf_line *lines; /* The latest stores to each 64 bytes. */
 } tl_vf_stores;
 
 /* False without memory. */
-bool tl_vf_stores_begin(tl_vf_stores *stores, const tl_core *core);
+bool tl_vf_stores_begin(tl_vf_stores *stores, const tl_core *core, const tl_body *body);
 /* `orders` are those of a vf.mem_bar. */
 void tl_vf_stores_finish(tl_vf_stores *stores, unsigned orders);
 void tl_vf_check_stores(tl_vf_stores *stores, tl_core *core, const tl_instr *instr,

@@ -8,8 +8,13 @@
 #include "observers/unwritten/state.h"
 #include "observers/unwritten/tile_moves.h"
 
-void tl_flows_start(tl_flows *flows)
+void tl_flows_start(tl_flows *flows, tl_outputs *outputs)
 {
+    flows->outputs = outputs;
+    if (outputs != NULL) {
+        tl_written_bytes_clear(&flows->own_written);
+        flows->written = outputs->is_shared ? &outputs->shared : &flows->own_written;
+    }
     flows->sources.count = TL_FIRST_SOURCE;
     for (int owner = 0; owner < TL_CORES_PER_BLOCK; owner++)
         for (int space = 0; space < TL_SPACES; space++)
@@ -21,6 +26,7 @@ void tl_flows_release(tl_flows *flows)
     for (int owner = 0; owner < TL_CORES_PER_BLOCK; owner++)
         for (int space = 0; space < TL_SPACES; space++)
             tl_shadow_release(&flows->shadow[owner][space]);
+    tl_written_bytes_clear(&flows->own_written);
     free(flows->cells.data);
     free(flows->moved.data);
 }
@@ -33,6 +39,7 @@ typedef struct wiring {
     unsigned has[TL_MAX_OPERANDS];
     const tl_port *first_input, *output;
     unsigned first_has, others_have; /* Of the inputs. */
+    tl_flows *flows;
 } wiring;
 
 typedef enum action { SCAN, CLEAN, BLANK, READ, WRITE } action;
@@ -134,7 +141,7 @@ static bool is_whole_mask(tl_shadow *shadow, const tl_port *mask, const tl_view 
 
 static bool open_shadows(tl_core *core, wiring *w)
 {
-    tl_flows *flows = &tl_unwritten_of(core)->flows;
+    tl_flows *flows = w->flows = &tl_unwritten_of(core)->flows;
     for (int i = 0; i < w->count; i++) {
         const tl_port *port = &w->ports[i];
         const tl_memory *memory = port->view->memory;
@@ -172,6 +179,49 @@ static bool scan_inputs(const tl_transfer *transfer, wiring *w)
     return needs_mask_check;
 }
 
+/* Where a port lies in a followed output. The view of one that is out of bounds is a copy. */
+static bool find_window(const tl_transfer *transfer, const wiring *w, const tl_port *port,
+                        tl_window *window)
+{
+    const tl_call *call = transfer->call;
+    if (!tl_is_followed(w->flows->outputs, port->view->memory) || tl_view_is_empty(port->view))
+        return false;
+    if (call != NULL && (call->out_of_bounds & TL_BIT(port->operand)))
+        *window = call->window[port->operand];
+    else
+        *window = (tl_window){*port->view, port->view->data - port->view->memory->base};
+    return !window->lost && window->view.rows == port->view->rows &&
+           window->view.cols == port->view->cols && window->view.size == port->view->size;
+}
+
+static void scan_outputs(const tl_transfer *transfer, wiring *w)
+{
+    for (int i = 0; i < w->count; i++) {
+        const tl_port *port = &w->ports[i];
+        bool updates = transfer->instr->is_atomic && (port->is & TL_WRITE);
+        tl_window window;
+        if (!(updates || (port->is & TL_READ)) || !find_window(transfer, w, port, &window) ||
+            !tl_find_unwritten(w->flows->written, &window.view, window.offset, NULL))
+            continue;
+        if (updates) {
+            tl_report_unwritten_update(transfer, port);
+        } else {
+            w->has[i] = TL_HAS_UNWRITTEN;
+            *(port == w->first_input ? &w->first_has : &w->others_have) |= TL_HAS_UNWRITTEN;
+        }
+    }
+}
+
+static bool mark_outputs(const tl_transfer *transfer, const wiring *w)
+{
+    tl_window window;
+    for (const tl_port *port = w->ports; port < w->ports + w->count; port++)
+        if ((port->is & TL_WRITE) && find_window(transfer, w, port, &window) &&
+            !tl_mark_written(w->flows->written, &window.view, window.offset))
+            return false;
+    return true;
+}
+
 static bool overlaps_an_output(const wiring *w, const tl_view *view)
 {
     for (int i = 0; i < w->count; i++) {
@@ -205,13 +255,20 @@ static tl_cell_grid grid_of(const tl_port *port, tl_cell *cells)
     return (tl_cell_grid){port, cells, view->rows, view->cols, view->size};
 }
 
-static uint32_t offset_of_cell(const tl_cell_grid *grid, size_t index)
+static uint32_t offset_of_cell(const tl_transfer *transfer, const tl_cell_grid *grid, size_t index)
 {
-    uint32_t lane = (uint32_t)(index / grid->size);
+    uint32_t lane = (uint32_t)(index / grid->size), row = lane / grid->cols,
+             col = lane % grid->cols;
     const tl_view *view = grid->port->view;
-    const uint8_t *element =
-        view->data + tl_element_offset(view, lane / grid->cols, lane % grid->cols);
-    return (uint32_t)(element - view->memory->base) + (uint32_t)(index % grid->size);
+    const tl_call *call = transfer->call;
+    __int128 offset = view->data - view->memory->base;
+    if (call != NULL && (call->out_of_bounds & TL_BIT(grid->port->operand))) {
+        view = &call->window[grid->port->operand].view;
+        offset = call->window[grid->port->operand].offset;
+    }
+    offset += tl_wide_offset(view->down, view->pitch, row) +
+              tl_wide_offset(view->across, view->step, col);
+    return (uint32_t)offset + (uint32_t)(index % grid->size);
 }
 
 static bool is_unread(const tl_cell *cell)
@@ -229,7 +286,7 @@ static void claim_unread_bytes(const tl_transfer *transfer, const tl_cell_grid *
         end--;
     if (first == end)
         return;
-    uint32_t from = offset_of_cell(in, first), to = offset_of_cell(in, end - 1);
+    uint32_t from = offset_of_cell(transfer, in, first), to = offset_of_cell(transfer, in, end - 1);
     tl_source_id id = tl_source_id_of(&tl_unwritten_of(transfer->core)->flows.sources,
                                       &(tl_source){.instr = transfer->instr,
                                                    .core = transfer->core,
@@ -293,6 +350,9 @@ static tl_cell *read_inputs(tl_transfer *transfer, const wiring *w, tl_cell *cel
             act(w->shadow[i], in->port, READ, in->cells);
         else
             memset(in->cells, 0, tl_cell_count(in) * sizeof *cells);
+        tl_window window;
+        if (in->has != 0 && w->shadow[i] == NULL && find_window(transfer, w, in->port, &window))
+            tl_find_unwritten(w->flows->written, &window.view, window.offset, in->cells);
         if (in->has & TL_HAS_UNWRITTEN)
             claim_unread_bytes(transfer, in);
         judge_input(transfer, in);
@@ -374,6 +434,27 @@ static bool judge_mask_alone(tl_transfer *transfer, wiring *w)
     return true;
 }
 
+static inline bool follow_ports(tl_transfer *transfer, wiring *w)
+{
+    if (scan_inputs(transfer, w) && !judge_mask_alone(transfer, w))
+        return false;
+
+    unsigned has = w->first_has | w->others_have;
+    bool stays_on_chip = w->output != NULL && is_on_chip(w->output->view);
+    if (!stays_on_chip && !takes_numbers(transfer->flow) && transfer->flow != TL_FLOW_GATHER)
+        has &= ~(unsigned)TL_HAS_MASK;
+    if (has != 0 || (stays_on_chip && (w->output->is & TL_PARTLY)) ||
+        (transfer->core->has_taint &&
+         tl_unwritten_scalar_data(transfer->core, transfer->instr) != TL_NO_SOURCE))
+        return follow_slowly(transfer, w);
+
+    blank_scratch_tiles(w);
+    if (transfer->flow == TL_FLOW_COMPARE)
+        return mark_mask(transfer, w) || follow_slowly(transfer, w);
+    clean_outputs(w);
+    return true;
+}
+
 static bool follow(tl_transfer *transfer, const tl_port *ports, int count)
 {
     wiring w;
@@ -386,23 +467,9 @@ static bool follow(tl_transfer *transfer, const tl_port *ports, int count)
         return false;
     if (tl_follow_padding(transfer, ports, w.shadow, count))
         return true;
-    if (scan_inputs(transfer, &w) && !judge_mask_alone(transfer, &w))
-        return false;
-
-    unsigned has = w.first_has | w.others_have;
-    bool stays_on_chip = w.output != NULL && is_on_chip(w.output->view);
-    if (!stays_on_chip && !takes_numbers(transfer->flow) && transfer->flow != TL_FLOW_GATHER)
-        has &= ~(unsigned)TL_HAS_MASK;
-    if (has != 0 || (stays_on_chip && (w.output->is & TL_PARTLY)) ||
-        (transfer->core->has_taint &&
-         tl_unwritten_scalar_data(transfer->core, transfer->instr) != TL_NO_SOURCE))
-        return follow_slowly(transfer, &w);
-
-    blank_scratch_tiles(&w);
-    if (transfer->flow == TL_FLOW_COMPARE)
-        return mark_mask(transfer, &w) || follow_slowly(transfer, &w);
-    clean_outputs(&w);
-    return true;
+    if (w.flows->outputs != NULL)
+        scan_outputs(transfer, &w);
+    return follow_ports(transfer, &w) && (w.flows->outputs == NULL || mark_outputs(transfer, &w));
 }
 
 bool tl_follow(tl_core *core, const tl_step *step, tl_flow flow, const tl_port *ports, int count)

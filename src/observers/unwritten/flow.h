@@ -2,6 +2,7 @@
 #ifndef TL_OBSERVERS_UNWRITTEN_FLOW_H
 #define TL_OBSERVERS_UNWRITTEN_FLOW_H
 
+#include "observers/unwritten/outputs.h"
 #include "observers/unwritten/shadow.h"
 
 /* Memory that an op uses. It may be cut into boxes. Global memory needs no `data`. */
@@ -17,9 +18,12 @@ typedef struct tl_flows {
     tl_scratch cells;
     tl_scratch moved;
     tl_sources sources;
+    const tl_outputs *outputs; /* NULL unless the kernel reads an argument marked pl.Output. */
+    tl_written_bytes *written; /* Of those: the launch's, or `own_written`. */
+    tl_written_bytes own_written;
 } tl_flows;
 
-void tl_flows_start(tl_flows *flows);
+void tl_flows_start(tl_flows *flows, tl_outputs *outputs);
 void tl_flows_release(tl_flows *flows);
 
 /* For an op with its own `exec`, before it touches the memory, which must be in bounds. Its scalar

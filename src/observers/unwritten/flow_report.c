@@ -1,6 +1,7 @@
 #include "observers/unwritten/flow_report.h"
 
 #include "base/silence.h"
+#include "ir/variables.h"
 #include "observers/unwritten/default_compact.h"
 #include "observers/unwritten/state.h"
 
@@ -58,10 +59,9 @@ void tl_report_unwritten_among(const tl_transfer *transfer, const tl_cell *cells
     }
 }
 
-static const char *name_of(const tl_instr *instr, int operand)
+static tl_phrase name_of(const tl_instr *instr, int operand)
 {
-    return instr->arg[operand].form == TL_REGISTER ? tl_name_of(instr, operand)
-                                                   : tl_operand_of(instr, operand)->name;
+    return tl_operand_phrase(instr, operand);
 }
 
 static void set_bytes(draft *d, tl_phrase *note, const char *verb, const tl_memory *memory,
@@ -94,12 +94,12 @@ void tl_report_unwritten(tl_core *core, const tl_instr *instr, tl_source_id id, 
     cite(&d, source, "reads unwritten bytes in");
     tl_phrase_add(&d.message, "unwritten bytes ");
     if (source->instr != NULL)
-        tl_phrase_add(&d.message, "of `%s` ", name_of(source->instr, source->operand));
+        tl_phrase_add(&d.message, "of %s ", name_of(source->instr, source->operand).text);
     if (sink == TL_INTO_OUTPUT)
-        tl_phrase_add(&d.message, "reach the output `%s`", name_of(instr, operand));
+        tl_phrase_add(&d.message, "reach the output %s", name_of(instr, operand).text);
     else if (sink == TL_INTO_ADDRESS)
-        tl_phrase_add(&d.message, "decide an address or an extent, through `%s`",
-                      name_of(instr, operand));
+        tl_phrase_add(&d.message, "decide an address or an extent, through %s",
+                      name_of(instr, operand).text);
     else
         tl_phrase_add(&d.message, "decide a branch or a loop's bounds");
     if (d.note.text[0] == 0)
@@ -108,33 +108,53 @@ void tl_report_unwritten(tl_core *core, const tl_instr *instr, tl_source_id id, 
 
     if (source->instr == NULL) {
         tl_phrase_add(&d.hint, "fill the tiles first, or narrow them with pl.set_validshape");
+    } else if (source->memory->space == TL_DDR) {
+        tl_phrase_add(
+            &d.hint,
+            "`%s` is marked pl.Output, so it holds nothing at the start; store those bytes "
+            "before line %d reads them, or leave the mark out if the host fills it",
+            source->memory->name, source->instr->place->line);
     } else if (source->is_due_to_default) {
-        tl_phrase_add(&d.hint, "declare `%s` with compact=0" TL_DEFAULT_COMPACT_HINT,
-                      name_of(source->instr, source->operand));
+        tl_phrase_add(&d.hint, "declare %s with compact=0" TL_DEFAULT_COMPACT_HINT,
+                      name_of(source->instr, source->operand).text);
     } else if (source->instr->op->family->result == TL_VREG) {
         tl_phrase_add(&d.hint,
                       "fill those bytes before line %d loads them, or drop their lanes with a mask "
                       "(vf.update_mask)",
                       source->instr->place->line);
     } else if (source->instr->result_count > 0) {
-        tl_phrase_add(&d.hint, "write that element of `%s` before line %d, or check its index",
-                      name_of(source->instr, source->operand), source->instr->place->line);
+        tl_phrase_add(&d.hint, "write that element of %s before line %d, or check its index",
+                      name_of(source->instr, source->operand).text, source->instr->place->line);
     } else {
-        const char *name = name_of(source->instr, source->operand);
+        tl_phrase phrase = name_of(source->instr, source->operand);
+        const char *name = phrase.text;
         tl_phrase_add(&d.hint,
                       "element [%u, %u] is the first that holds what the device left there; fill "
-                      "`%s` before line %d (pl.load, pl.expands, pl.fillpad), or narrow the tiles "
+                      "%s before line %d (pl.load, pl.expands, pl.fillpad), or narrow the tiles "
                       "with pl.set_validshape",
                       source->row, source->col, name, source->instr->place->line);
     }
     finish(&d, core, TL_UNWRITTEN);
 }
 
+void tl_report_unwritten_update(const tl_transfer *transfer, const tl_port *port)
+{
+    draft d;
+    if (!begin(&d, transfer->core, transfer->instr, TL_UNWRITTEN))
+        return;
+    tl_phrase_add(&d.message, "it updates bytes of the output `%s` that nothing has written",
+                  port->view->memory->name);
+    tl_phrase_add(&d.hint,
+                  "fill it first with pl.init_output, or pass zeros; or leave pl.Output out "
+                  "if the host fills it");
+    finish(&d, transfer->core, TL_UNWRITTEN);
+}
+
 void tl_report_mask_as_number(const tl_transfer *transfer, const tl_port *port, tl_source_id id)
 {
     const tl_view *view = port->view;
     size_t first = (size_t)(view->data - view->memory->base);
-    const char *name = name_of(transfer->instr, port->operand);
+    const char *name = tl_name_of(transfer->instr, port->operand);
     draft d;
     if (!begin(&d, transfer->core, transfer->instr, TL_MASK_AS_NUMBER))
         return;
@@ -167,7 +187,7 @@ void tl_report_not_a_mask(const tl_transfer *transfer, const tl_view *out, uint3
     const tl_port *port = transfer->in[0].port;
     const tl_view *view = port->view;
     const tl_cell *cell = tl_lane(&transfer->in[0], row, 0) + (col / 8);
-    const char *name = name_of(transfer->instr, port->operand);
+    const char *name = tl_name_of(transfer->instr, port->operand);
     draft d;
     if (!begin(&d, transfer->core, transfer->instr, TL_NOT_A_MASK))
         return;

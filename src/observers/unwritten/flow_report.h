@@ -15,6 +15,8 @@ void tl_report_unwritten_among(const tl_transfer *transfer, const tl_cell *cells
                                tl_sink sink, int operand);
 void tl_report_unwritten(tl_core *core, const tl_instr *instr, tl_source_id id, tl_sink sink,
                          int operand);
+/* An atomic updates bytes of an output that nothing has written. */
+void tl_report_unwritten_update(const tl_transfer *transfer, const tl_port *port);
 void tl_report_mask_as_number(const tl_transfer *transfer, const tl_port *port, tl_source_id id);
 /* The bit of the step's first input that should pick element [row, col] of `out` is no mask's. */
 void tl_report_not_a_mask(const tl_transfer *transfer, const tl_view *out, uint32_t row,

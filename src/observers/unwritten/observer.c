@@ -39,12 +39,31 @@ static unsigned subscribe(const tl_instr *instr)
     return TL_ON_SCALARS | (makes_register || stores_register(instr) ? TL_ON_REGISTERS : 0);
 }
 
+/* The state of a launch that has no output to follow. */
+static char no_outputs;
+
+static void *launch_begin(tl_run *run)
+{
+    tl_outputs *outputs = NULL;
+    if (!tl_find_outputs(run, &outputs))
+        return NULL;
+    return outputs != NULL ? (void *)outputs : &no_outputs;
+}
+
+static void launch_end(void *launch, tl_report *report)
+{
+    (void)report;
+    if (launch != &no_outputs) {
+        tl_written_bytes_clear(&((tl_outputs *)launch)->shared);
+        free(launch);
+    }
+}
+
 static bool block_begin(void *state, void *launch, tl_core *const *cores, int count)
 {
-    (void)launch;
     tl_unwritten *block = state;
     block->pitches.count = 0;
-    tl_flows_start(&block->flows);
+    tl_flows_start(&block->flows, launch != &no_outputs ? launch : NULL);
     for (int i = 0; i < count; i++)
         registers_of(state, cores[i])->tainted_count = 0;
     return true;
@@ -112,9 +131,9 @@ static void register_access(void *state, tl_core *core, const tl_step *step, tl_
 static void element_access(void *state, tl_core *core, const tl_step *step,
                            const tl_element_access *access)
 {
-    (void)state;
     const tl_memory *memory = access->element->memory;
-    if (memory->space != TL_DDR || memory->may_be_written)
+    if (memory->space != TL_DDR || memory->may_be_written ||
+        ((tl_unwritten *)state)->flows.outputs != NULL)
         tl_follow(core, step, step->instr->is_atomic ? TL_FLOW_LANEWISE : TL_FLOW_NONE,
                   &(tl_port){access->element, access->is, 0}, 1);
 }
@@ -134,6 +153,8 @@ static bool read_cells(void *state, tl_core *core, const tl_view *view, tl_cell 
 const tl_observer tl_unwritten_observer = {
     .block_size = sizeof(tl_unwritten),
     .subscribe = subscribe,
+    .launch_begin = launch_begin,
+    .launch_end = launch_end,
     .block_begin = block_begin,
     .block_free = block_free,
     .step_begin = step_begin,

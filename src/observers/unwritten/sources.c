@@ -22,6 +22,6 @@ tl_source_id tl_source_id_of(tl_sources *sources, const tl_source *source)
         return TL_UNKNOWN_SOURCE;
     sources->at[sources->count] = *source;
     sources->at[sources->count].is_due_to_default =
-        source->bits == 0 && tl_is_unwritten_by_default(source);
+        source->bits == 0 && source->memory->space != TL_DDR && tl_is_unwritten_by_default(source);
     return (tl_source_id)sources->count++;
 }

@@ -50,7 +50,6 @@ static bool verify_flag(tl_verifier *v)
                             "a flag joins two different pipes of one core, not %s and %s",
                             tl_pipe_names[from], tl_pipe_names[to]);
     v->program->synchronises = true;
-    v->body->flags_used[from][to] |= (uint8_t)tl_ids_of(instr, EVENT_ID);
     instr->pipe = (tl_pipe)(instr->op->kernel == SET ? from : to);
     return tl_require_range_by(v, "flag-id", "event_id", &instr->arg[EVENT_ID], 0, TL_FLAG_IDS - 1);
 }

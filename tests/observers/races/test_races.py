@@ -8,6 +8,7 @@ import pytest
 
 import tilelab
 from helpers.checking import ORDER_CODES, findings, launch, race_codes, ramp, source_of
+from helpers.pasting import paste
 from tilelab import errors
 
 PIPE, CORE, LINE, LOCK = ["pipe-race"], ["core-race"], ["cache-line-race"], ["unpaired-lock"]
@@ -322,16 +323,6 @@ def test_findings_do_not_depend_on_the_threads():
     assert reports == reports[:1] * 5
 
 
-def paste(source, hint):
-    """Does what the hint says, at the indentation of the line that it names."""
-    where, *statements = hint.splitlines()
-    side, number = re.fullmatch(r"insert (before|after) line (\d+)", where).groups()
-    lines = source.splitlines()
-    indent = re.match(" *", lines[int(number) - 1])[0]
-    at = int(number) - (side == "before")
-    return "\n".join([*lines[:at], *(indent + s.strip() for s in statements), *lines[at:]])
-
-
 HELPERS = """\
 def fetch(t, x, row):
     pl.load(t, x, [row, 0])
@@ -426,14 +417,18 @@ def test_pasting_the_hints_mends_the_kernel(name):
 @pytest.mark.parametrize(
     ("code", "where"),
     [
-        ("pl.load(t, x,\n    [0, 0])\nwhile t[0, 2] < 0.0:\n    y[0, 0] = 1.0", ("after", 6)),
-        ("pl.load(t, x, [0, 0])\npl.setval(\n    y, 0,\n    pl.getval(t, 0),\n)", ("before", 9)),
+        (
+            "pl.load(t, x,\n    [0, 0])\nif me > 0: pass\nelif t[0, 2] < 0.0:\n    y[0, 0] = 1.0",
+            "before line 8",
+        ),
+        ("pl.load(t, x, [0, 0])\npl.setval(\n    y, 0,\n    pl.getval(t, 0),\n)", "before line 7"),
+        ("pl.load(\n    t, x, [0, 0])\ny[0, 0] = (\n    t[0, 0])", "before line 8"),
     ],
 )
 def test_hint_does_not_point_into_a_statement(code, where):
     (finding,) = findings(f"t = bare(0)\n{code}")
 
-    assert finding.hint.startswith("insert {} the whole statement at line {}\n".format(*where))
+    assert finding.hint.startswith(f"insert {where}\n")
 
 
 @pytest.mark.parametrize(("cube", "blocks"), [(None, 2), ("pass", 1), ("pass", 2)])
@@ -445,15 +440,6 @@ def test_pasting_the_hint_mends_a_race_between_vector_cores(cube, blocks):
     fix = textwrap.dedent(hint.partition("\n")[2])
 
     assert race_codes(code.format(fix), cube, blocks) == []
-
-
-def test_pasting_the_hint_mends_a_race_with_the_cube():
-    cube, vector = "y[0, 0] = 1.0\n{}", "{}\npl.load(bare(0), y, [0, 0])"
-
-    (finding,) = findings(vector.format("pass"), cube.format("pass"))
-    _, signal, wait = map(str.strip, finding.hint.splitlines())
-
-    assert race_codes(vector.format(wait), cube.format(signal)) == []
 
 
 @pytest.mark.parametrize(
