@@ -99,7 +99,10 @@ def normalise(out, keys, head, top, shared, own):
     pl.expands(peak, -1e30)
     pl.expands(total, 0.0)
     pl.expands(result, 0.0)
+    # Only a whole group can be reinterpreted, since its slots are chosen at run time.
+    decay_columns = pl.reinterpret(own.decays, shape=[HALF, 1], layout=pl.DN)
     pl.set_validshape(own.decays, [1, rows])
+    pl.set_validshape(decay_columns, [rows, 1])
     for first in pl.range(0, keys + TILE, TILE):
         decay = own.decays.next()
         if first < keys:
@@ -109,7 +112,7 @@ def normalise(out, keys, head, top, shared, own):
             pl.system.set_cross_core(pipe=Pipe.MTE3, event_id=WEIGHTS_READY)
         if first > 0:
             pl.system.wait_cross_core(pipe=Pipe.V, event_id=PRODUCT_READY)
-            pl.expand_mul(result, result, as_column(own.decays.previous()), dim=0)
+            pl.expand_mul(result, result, decay_columns.previous(), dim=0)
             pl.add(result, result, take(shared.products, rows, DIM))
     pl.expand_div(result, result, as_column(total), dim=0)
     if skipped < both:

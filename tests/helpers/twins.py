@@ -110,7 +110,7 @@ def _check_twins(rule, case):
     kept, broken = twin(case, broken=False), twin(case, broken=True)
     for release in rule["releases"]:
         with tilelab.options(api=release, timeout=60):
-            assert broken_rules(kept) == [], release
+            assert (found := broken_rules(kept)) == [], (release, found)
             if rule["outcome"] == "finding":
                 assert rule["id"] in broken_rules(broken), release
                 continue

@@ -5,7 +5,7 @@ import pytest
 import tilelab
 from helpers.twins import broken_rules, rule_tests
 
-SCALARS = "i=INT32 u=UINT32 n=INT64 v=FP32 h=FP16 s=INT16 x=GM.INT32[8,64] a=Vec.INT32[8,64]"
+SCALARS = "i=INT32 u=UINT32 n=INT64 v=FP32 s=INT16 x=GM.INT32[8,64] a=Vec.INT32[8,64]"
 FUNCTION = """
 module:
 @pl.vector_function(mode="simt", max_threads=64)
@@ -18,7 +18,8 @@ def thread(body, names=SCALARS):
 
 
 def call(text):
-    return thread(f"pl.simt.{text}")
+    """No parameter can be FP16, so `h` is made in the thread."""
+    return thread(f"h = pl.simt.cast(v, pl.DT_FP16)\npl.simt.{text}")
 
 
 CASES = {

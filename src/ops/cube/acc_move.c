@@ -80,7 +80,9 @@ static bool verify_move(tl_verifier *v)
         (tl_scales_by_channel(instr) || !splits_scalars))
         return tl_refuse_by(v, "split-scale",
                             "this `scale` only supports single-mode moves" TL_HINT
-                            "move each half with SingleModeVec0 or SingleModeVec1");
+                            "move each half with SingleModeVec0 or SingleModeVec1%s",
+                            tl_scales_by_channel(instr) ? ""
+                                                        : "; TILELAB_API=2026-08 allows a split");
     return check_destination(v) && (!tl_given(instr, OFFSET) || check_offset(v)) &&
            tl_verify_fixpipe(v);
 }

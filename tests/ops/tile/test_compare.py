@@ -8,7 +8,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from helpers.harness import BF16, NUMBERS, Tile, assert_same_bits, edge_values, random_bits, run
+from helpers.harness import (
+    BF16,
+    NUMBERS,
+    Tile,
+    assert_same_bits,
+    despite,
+    edge_values,
+    random_bits,
+    run,
+)
 from tilelab.errors import InvalidShape, OutOfRange
 
 RELATIONS = ["eq", "ne", "lt", "le", "gt", "ge"]
@@ -203,7 +212,8 @@ def test_select_touches_only_the_valid_region(isa, valid, seed):
     assert_same_bits(got.out, expected)
 
 
-def test_mask_may_overwrite_the_data_that_it_judges(isa):
+@despite("operand-overlap")
+def test_a_mask_over_its_own_data_is_computed_from_a_copy(isa):
     a = np.random.default_rng(1).integers(0, 256, (4, 512), np.uint8)
 
     assert_mask(run("pl.gt(a, a, 127)", a=a).a, a > 127)

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from helpers.harness import assert_same_bits, run
+from helpers.harness import assert_same_bits, despite, run
 
 SHAPE = (11, 32)
 ASYM = "pl.quant(out, src, scale, mode=pl.QuantMode.ASYM, offset=offset)"
@@ -21,7 +21,9 @@ def factors(rng):
     "code, dtype",
     [
         ("pl.quant(out, src, scale)", np.int8),
-        ("pl.quant(out, src, scale, offset=offset)", np.int8),
+        pytest.param(
+            "pl.quant(out, src, scale, offset=offset)", np.int8, marks=despite("ignored-argument")
+        ),
         (ASYM, np.uint8),
     ],
 )

@@ -5,6 +5,7 @@ from random_kernels.generate.draft import size_of
 
 COMPARISONS = ["eq", "ne", "lt", "le", "gt", "ge"]
 MODES = ["ROUND", "RINT", "FLOOR", "CEIL", "TRUNC", "NONE", "ODD"]
+OVERLAPS = "  # tilelab: ignore[operand-overlap, valid-shape]"
 # After `out`: t is a tile, s a scalar, and e either.
 OPERANDS = {
     **dict.fromkeys(["add", "sub", "mul", "div", "rem", "maximum", "minimum"], "te"),
@@ -51,7 +52,7 @@ def elementwise(walk):
     narrow, restore = (
         f"pl.set_validshape({out}, [{s}])" for s in (f"{rows}, {cols}", "rows, cols")
     )
-    walk.draft.add(narrow, call, restore)
+    walk.draft.add(narrow, f"{call}  # tilelab: ignore[valid-shape]", restore)
 
 
 def shifted(walk):
@@ -65,7 +66,7 @@ def shifted(walk):
     out, source = (f"{tile}[:, {span}]" if axis else f"{tile}[{span}, :]" for span in spans)
     name = op_for(walk, tile.dtype, ["add", "sub", "mul", "maximum", "or_"])
     with walk.draft.block(f"if {extent} > {shift}"):
-        walk.draft.add(f"pl.{name}({out}, {source}, {walk.twin(tile)})")
+        walk.draft.add(f"pl.{name}({out}, {source}, {walk.twin(tile)}){OVERLAPS}")
 
 
 def shifted_select(walk):
@@ -81,7 +82,7 @@ def shifted_select(walk):
     with walk.draft.block("if rows > 1"):
         walk.draft.add(
             f"pl.{walk.rng.choice(COMPARISONS)}({part(mask)}, {a}, {b})",
-            f"pl.select({out}, {part(mask)}, {lhs}, {rhs}, {tile})",
+            f"pl.select({out}, {part(mask)}, {lhs}, {rhs}, {tile}){OVERLAPS}",
         )
 
 
@@ -103,7 +104,8 @@ def cast(walk):
     if pairs:
         source, out = walk.rng.choice(pairs)
         mode = f", mode=pl.RoundMode.CAST_{walk.rng.choice(MODES)}" * walk.draft.chance(0.6)
-        walk.draft.add(f"pl.cast({out}, {source}{mode})")
+        meant = "  # tilelab: ignore[suspicious]" * (source.dtype == out.dtype)
+        walk.draft.add(f"pl.cast({out}, {source}{mode}){meant}")
         if source.dtype not in INTS and out.dtype not in INTS:  # The docs do not say which NaN.
             walk.draft.add(f"pl.mul({out}, {out}, 1.0)")
 

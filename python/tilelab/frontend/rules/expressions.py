@@ -74,7 +74,8 @@ def check_value(ctx: Context, name: str, value: Any) -> None:
     if is_object(value):
         while isinstance(value, tuple | list):
             value = next(filter(is_object, value))
-        what = value.what if isinstance(value, Range) else f"a {type(value).__name__}"
+        kind = "class" if isinstance(value, type) else type(value).__name__
+        what = value.what if isinstance(value, Range) else f"a {kind}"
         ctx.emitter.breach("python-object", f"`{name}` holds {what}")
 
 
