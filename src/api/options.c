@@ -168,11 +168,14 @@ static bool read_environment(tl_options *options, tl_report *report)
     const char *deadline = NULL;
     for (char **entry = environ; entry != NULL && *entry != NULL; entry++) {
         const char *text = *entry;
-        if (text[0] != PREFIX[0] || text[1] != PREFIX[1])
+        if (text[0] != PREFIX[0] || text[1] != PREFIX[1] ||
+            strncmp(text, PREFIX, strlen(PREFIX)) != 0)
             continue;
         if (strncmp(text, DEADLINE, strlen(DEADLINE)) == 0)
             deadline = text + strlen(DEADLINE);
         for (setting which = CHECK; which < SETTINGS; which++) {
+            if (text[strlen(PREFIX)] != settings[which].variable[strlen(PREFIX)])
+                continue;
             size_t length = strlen(settings[which].variable);
             if (unset[which] && strncmp(text, settings[which].variable, length) == 0 &&
                 text[length] == '=' && text[length + 1] != 0)

@@ -96,11 +96,32 @@ static void copy_element(void *to, const void *from, tl_dtype dtype)
     }
 }
 
+/* Each width has a variable of its own, since a wide load after a narrow store would stall. */
+static uint64_t load_bits(const void *element, tl_dtype dtype)
+{
+    uint64_t bits64 = 0;
+    uint32_t bits32 = 0;
+    uint16_t bits16 = 0;
+
+    switch (tl_dtypes[dtype].bits) {
+    case 64:
+        memcpy(&bits64, element, sizeof bits64);
+        return bits64;
+    case 32:
+        memcpy(&bits32, element, sizeof bits32);
+        return bits32;
+    case 16:
+        memcpy(&bits16, element, sizeof bits16);
+        return bits16;
+    default:
+        return *(const uint8_t *)element;
+    }
+}
+
 tl_number tl_number_load(const void *element, tl_dtype dtype)
 {
-    uint64_t bits = 0;
+    uint64_t bits = load_bits(element, dtype);
 
-    copy_element(&bits, element, dtype);
     if (dtype == TL_BOOL)
         return (tl_number){.u = bits != 0};
     return tl_dtype_in(dtype, TL_FLOATS) ? decode_float(bits, dtype) : wrap(bits, dtype);

@@ -282,11 +282,30 @@ static tl_exec_fn *const int64_execs[GE + 1] = {
     [GT] = exec_gt,   [GE] = exec_ge,
 };
 
+/* The same for FP32 on both sides, which is most of what a SIMT thread computes. */
+#define FP32_EXEC(name, operator)                                                                  \
+    static tl_status exec_##name##_fp32(tl_core *core, const tl_step *step)                        \
+    {                                                                                              \
+        double exact = tl_number_at(core, step, LHS).f operator tl_number_at(core, step, RHS).f;   \
+        return tl_give_number(                                                                     \
+            core, step, isnan(exact) ? tl_computed_nan(TL_FP32) : (tl_number){.f = (float)exact}); \
+    }
+
+FP32_EXEC(add, +)
+FP32_EXEC(sub, -)
+FP32_EXEC(mul, *)
+
+static tl_exec_fn *const fp32_execs[] = {
+    [ADD] = exec_add_fp32, [SUB] = exec_sub_fp32, [MUL] = exec_mul_fp32};
+
 static tl_exec_fn *select_binary(const tl_instr *instr)
 {
     operation op = (operation)instr->op->kernel;
     if (!is_float(instr->dtype))
         return instr->dtype == TL_INT64 ? int64_execs[op] : NULL;
+    if (op <= MUL && tl_type_of(instr, LHS)->dtype == TL_FP32 &&
+        tl_type_of(instr, RHS)->dtype == TL_FP32)
+        return fp32_execs[op];
     return (op == MIN || op == MAX) && tl_is_in(instr, TL_SIMT_FUNCTION) ? exec_simt_extremum
                                                                          : exec_float;
 }

@@ -83,13 +83,32 @@ static bool verify_atomic(tl_verifier *v)
     return tl_dtype_in(instr->dtype, HALVES) || tl_yield_scalar(v, instr->dtype);
 }
 
-/* The element's view, which lies in `window`. Its data is NULL if it is out of bounds. A copy of it
- * would stall on the narrow stores that have just built it. */
-static const tl_view *find_element(tl_core *core, const tl_step *step, tl_window *window)
+/* The commonest case: an element within a dense tensor. NULL leaves it to place_element, which also
+ * has the reports. */
+static inline uint8_t *dense_element(const tl_core *core, const tl_step *step, size_t size)
+{
+    const tl_tensor *tensor = tl_handle_at(core, step, TARGET);
+    uint64_t number = 0, by_strides = 0;
+    bool fails = tensor->lost;
+    for (int axis = 0; axis < tensor->rank; axis++) {
+        uint64_t index = (uint64_t)tl_item_at(core, step, OFFSET, axis);
+        fails |= (int64_t)index < 0 || (int64_t)index >= tensor->shape[axis];
+        fails |= __builtin_mul_overflow(number, (uint64_t)tensor->shape[axis], &number);
+        fails |= __builtin_add_overflow(number, index, &number);
+        by_strides += index * (uint64_t)tensor->stride[axis];
+    }
+    uint64_t room = tensor->memory->size - (uint64_t)tensor->offset;
+    if (fails || number != by_strides || room > tensor->memory->size || number >= room ||
+        (number + 1) * size > room)
+        return NULL;
+    return tensor->memory->base + tensor->offset + (number * size);
+}
+
+__attribute__((noinline)) static tl_view place_element(tl_core *core, const tl_step *step)
 {
     const tl_instr *instr = step->instr;
     uint32_t size = (uint32_t)tl_dtype_size(step->dtype);
-    *window = (tl_window){
+    tl_window window = {
         .view = {
             .pitch = size, .step = size, .rows = 1, .cols = 1, .dtype = step->dtype, .size = size}};
     int rank = (int)instr->arg[OFFSET].count;
@@ -99,32 +118,46 @@ static const tl_view *find_element(tl_core *core, const tl_step *step, tl_window
         index[axis] = tl_item_at(core, step, OFFSET, axis);
     if (tl_type_of(instr, TARGET)->kind == TL_TILE) {
         const tl_tile *tile = tl_handle_at(core, step, TARGET);
-        window->view.memory = tile->view.memory;
-        window->offset = tile->view.data - tile->view.memory->base;
-        tl_window_advance(window, index[0], tile->view.pitch);
-        tl_window_advance(window, index[1], tile->view.step);
+        window.view.memory = tile->view.memory;
+        window.offset = tile->view.data - tile->view.memory->base;
+        tl_window_advance(&window, index[0], tile->view.pitch);
+        tl_window_advance(&window, index[1], tile->view.step);
         room[0] = tile->room_rows;
         room[1] = tile->room_cols;
     } else {
         const tl_tensor *tensor = tl_handle_at(core, step, TARGET);
-        window->view.memory = tensor->memory;
-        window->offset = tensor->offset;
-        window->lost = tensor->lost;
-        tl_index_tensor(core, step, tensor, index, window);
+        window.view.memory = tensor->memory;
+        window.offset = tensor->offset;
+        window.lost = tensor->lost;
+        tl_index_tensor(core, step, tensor, index, &window);
         shape = tensor->shape;
     }
-    bool fits = tl_window_is_inside(window);
+    bool fits = tl_window_is_inside(&window);
     for (int axis = 0; axis < rank; axis++)
         fits &= index[axis] >= 0 && index[axis] < shape[axis];
     if (fits)
-        window->view.data = window->view.memory->base + window->offset;
+        window.view.data = window.view.memory->base + window.offset;
     else if (!tl_count_again(core->report, tl_origin_on(core, instr), TL_OUT_OF_BOUNDS))
         tl_find(core, instr, TL_OUT_OF_BOUNDS,
                 "thread %u: element %s is out of bounds of `%s`, whose shape is %s; it %s",
                 core->simt->current, tl_list_phrase(index, rank).text, tl_name_of(instr, TARGET),
                 tl_list_phrase(shape, rank).text,
                 instr->op == &tl_simt_load_op ? "reads as poison" : "was not written");
-    return &window->view;
+    return window.view;
+}
+
+/* The element's view, whose data is NULL if it is out of bounds. Returned through memory, it would
+ * stall its readers. */
+__attribute__((always_inline)) static inline tl_view find_element(tl_core *core,
+                                                                  const tl_step *step)
+{
+    uint32_t size = (uint32_t)tl_dtype_size(step->dtype);
+    bool is_tensor = tl_type_of(step->instr, TARGET)->kind == TL_TENSOR;
+    uint8_t *data = is_tensor ? dense_element(core, step, size) : NULL;
+    if (data == NULL)
+        return place_element(core, step);
+    const tl_tensor *tensor = tl_handle_at(core, step, TARGET);
+    return (tl_view){data, tensor->memory, size, size, 1, 1, step->dtype, size};
 }
 
 static tl_number operand_as_element(const tl_core *core, const tl_step *step, int operand)
@@ -147,49 +180,49 @@ static bool emit_access(tl_core *core, const tl_step *step, tl_element_access ac
 
 static tl_status exec_load(tl_core *core, const tl_step *step)
 {
-    tl_window window;
-    const tl_view *element = find_element(core, step, &window);
-    if (element->data == NULL)
+    tl_view element = find_element(core, step);
+    if (element.data == NULL)
         return tl_give_number(core, step, tl_simt_poison(step->dtype));
-    if (!emit_access(core, step, (tl_element_access){element, TL_READ}))
+    if (!emit_access(core, step, (tl_element_access){&element, TL_READ}))
         return TL_FAILED;
-    return tl_give_number(core, step, tl_number_load(element->data, step->dtype));
+    return tl_give_number(core, step, tl_number_load(element.data, step->dtype));
 }
 
 static tl_status exec_store(tl_core *core, const tl_step *step)
 {
-    tl_window window;
-    const tl_view *element = find_element(core, step, &window);
-    if (element->data == NULL)
+    tl_view element = find_element(core, step);
+    if (element.data == NULL)
         return TL_GO_ON;
     uint64_t bytes = 0;
     tl_number_store(&bytes, step->dtype, operand_as_element(core, step, VALUE));
-    if (!emit_access(core, step, (tl_element_access){element, TL_WRITE, &bytes}))
+    if (!emit_access(core, step, (tl_element_access){&element, TL_WRITE, &bytes}))
         return TL_FAILED;
-    memcpy(element->data, &bytes, element->size);
+    if (element.size == sizeof(uint32_t)) /* A constant size makes it one move. */
+        memcpy(element.data, &bytes, sizeof(uint32_t));
+    else
+        memcpy(element.data, &bytes, element.size);
     return TL_GO_ON;
 }
 
 static tl_status exec_atomic(tl_core *core, const tl_step *step)
 {
     const tl_instr *instr = step->instr;
-    tl_window window;
-    const tl_view *element = find_element(core, step, &window);
+    tl_view element = find_element(core, step);
     tl_number old = tl_simt_poison(step->dtype);
-    if (element->data != NULL) {
+    if (element.data != NULL) {
         tl_atomic kind = (tl_atomic)instr->op->kernel;
         /* An exchange may be what first fills the element. */
         uint32_t is = kind == TL_ATOMIC_EXCH ? TL_WRITE : TL_READ | TL_WRITE;
-        if (!emit_access(core, step, (tl_element_access){element, is}))
+        if (!emit_access(core, step, (tl_element_access){&element, is}))
             return TL_FAILED;
         tl_number value = operand_as_element(core, step, kind == TL_ATOMIC_CAS ? CAS_VALUE : VALUE);
-        old = tl_number_load(element->data, step->dtype);
+        old = tl_number_load(element.data, step->dtype);
         tl_number left =
             tl_atomic_update(kind, step->dtype, old, value, operand_as_element(core, step, VALUE));
-        tl_number_store(element->data, step->dtype, left);
-        if (core->simt->plan->fences && element->memory->space == TL_DDR &&
+        tl_number_store(element.data, step->dtype, left);
+        if (core->simt->plan->fences && element.memory->space == TL_DDR &&
             !tl_emit_edge(core, &(tl_edge){TL_EDGE_ATOMIC, instr, TL_PIPE_V, instr->polls,
-                                           .element = element->data, .changed = left.u != old.u}))
+                                           .element = element.data, .changed = left.u != old.u}))
             return TL_FAILED;
     }
     return step->instr->result_count > 0 ? tl_give_number(core, step, old) : TL_GO_ON;

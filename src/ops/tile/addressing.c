@@ -291,9 +291,60 @@ static void walk_axes(const tl_call *call, const tl_addressing *addressing, cons
     }
 }
 
-bool tl_locate_transfer(tl_call *call, const tl_addressing *addressing)
+/* The commonest window: rows of the last two axes, all in bounds. False leaves it to the general
+ * way, which also has the reports. */
+static bool locate_rows(tl_call *call, const tl_addressing *addressing, const tl_tensor *tensor)
 {
-    const tl_tensor *tensor = tl_handle_at(call->core, call->step, addressing->tensor);
+    const tl_view *tile = &call->arg[addressing->tile];
+    const tl_tile_type *type = call->tile[addressing->tile]->type;
+    int down = tensor->rank - 2, across = tensor->rank - 1;
+    int64_t size = tile->size, first = 0, last = 0, pitch = 0;
+    bool fails = tensor->lost || tensor->walk_count > 0 || tensor->stride[across] != 1 ||
+                 tl_view_is_empty(tile);
+    for (int axis = 0; axis <= across; axis++) {
+        int64_t start = tl_item_at(call->core, call->step, addressing->offsets, axis), extent = 1;
+        if (axis >= down) {
+            int64_t unit = axis == down ? type->rows : type->cols;
+            fails |= __builtin_mul_overflow(start, addressing->in_tiles ? unit : 1, &start);
+            extent = axis == down ? tile->rows : tile->cols;
+        }
+        fails |= start < 0 || start > tensor->shape[axis] - extent;
+        fails |= __builtin_mul_overflow(start, tensor->stride[axis], &start);
+        fails |= __builtin_add_overflow(first, start, &first);
+    }
+    fails |= __builtin_mul_overflow(first, size, &first);
+    fails |= __builtin_add_overflow(first, tensor->offset, &first);
+    fails |= __builtin_mul_overflow(tensor->stride[down], size, &pitch);
+    fails |= __builtin_mul_overflow(pitch, (int64_t)tile->rows - 1, &last);
+    fails |= __builtin_add_overflow(last, first, &last);
+    if (fails || first < 0 || pitch < 0 ||
+        (uint64_t)last + (uint64_t)(tile->cols * size) > tensor->memory->size)
+        return false;
+    call->arg[addressing->tensor] = (tl_view){.data = tensor->memory->base + first,
+                                              .memory = tensor->memory,
+                                              .pitch = pitch,
+                                              .step = size,
+                                              .rows = tile->rows,
+                                              .cols = tile->cols,
+                                              .dtype = tensor->dtype,
+                                              .size = (uint32_t)size};
+    return true;
+}
+
+static bool takes_rows(const tl_call *call, const tl_addressing *addressing,
+                       const tl_tensor *tensor)
+{
+    tl_layout layout = tl_type_of(call->instr, addressing->tensor)->layout;
+    return addressing->axis[0] >= 0 && addressing->axis[0] == tensor->rank - 2 &&
+           addressing->axis[1] == tensor->rank - 1 && addressing->line == 1 &&
+           addressing->inner < 0 && layout == TL_ND && !tensor->in_bytes &&
+           !tl_dtype_in(call->arg[addressing->tile].dtype, TL_NIBBLES) &&
+           tl_dtype_size(tensor->dtype) == call->arg[addressing->tile].size;
+}
+
+__attribute__((noinline)) static bool locate_any(tl_call *call, const tl_addressing *addressing,
+                                                 const tl_tensor *tensor)
+{
     const tl_view *tile = &call->arg[addressing->tile];
     tl_window window = {.view = {.memory = tensor->memory,
                                  .rows = tile->rows,
@@ -328,4 +379,11 @@ bool tl_locate_transfer(tl_call *call, const tl_addressing *addressing)
     if ((!fits || call->out_of_bounds != 0) && !tl_view_is_empty(tile))
         report_overrun(call, addressing, tensor, &r, &window);
     return true;
+}
+
+bool tl_locate_transfer(tl_call *call, const tl_addressing *addressing)
+{
+    const tl_tensor *tensor = tl_handle_at(call->core, call->step, addressing->tensor);
+    return (takes_rows(call, addressing, tensor) && locate_rows(call, addressing, tensor)) ||
+           locate_any(call, addressing, tensor);
 }

@@ -104,7 +104,7 @@ def cast(walk):
     if pairs:
         source, out = walk.rng.choice(pairs)
         mode = f", mode=pl.RoundMode.CAST_{walk.rng.choice(MODES)}" * walk.draft.chance(0.6)
-        meant = "  # tilelab: ignore[suspicious]" * (source.dtype == out.dtype)
+        meant = "  # tilelab: ignore[suspicious, ignored-argument]"  # It draws any mode.
         walk.draft.add(f"pl.cast({out}, {source}{mode}){meant}")
         if source.dtype not in INTS and out.dtype not in INTS:  # The docs do not say which NaN.
             walk.draft.add(f"pl.mul({out}, {out}, 1.0)")
