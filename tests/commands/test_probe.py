@@ -74,6 +74,26 @@ def test_the_probe_stands_alone_and_replaces_no_file_of_the_users(python, tmp_pa
         assert "would replace" in refused.stderr
 
 
+def test_the_probe_avoids_the_refused_forms_that_no_finding_reports(python, tmp_path):
+    assert python("tilelab", "probe").returncode == 0
+    tree = ast.parse((tmp_path / "probe.py").read_text())
+    kernels = [
+        node
+        for node in ast.walk(tree)
+        if isinstance(node, ast.FunctionDef)
+        and any(ast.unparse(each).startswith("pl.jit") for each in node.decorator_list)
+    ]
+
+    def tile_types(root):
+        calls = (node for node in ast.walk(root) if isinstance(node, ast.Call))
+        return {call for call in calls if ast.unparse(call.func) == "pl.TileType"}
+
+    assert tile_types(tree) == set().union(*map(tile_types, kernels)) != set()
+    assert not any(call.args for call in tile_types(tree))
+    for parameter in (each for kernel in kernels for each in kernel.args.args):
+        assert ast.unparse(parameter.annotation).startswith(("pl.Tensor[", "pl.DT_"))
+
+
 @pytest.mark.parametrize("options", [[], ["--json", "out.json"]])
 def test_run_lists_an_assumption_in_one_line(python, tmp_path, options):
     done = python("tilelab", "run", *options, "test_count.py")
