@@ -1,6 +1,7 @@
 """tilelab-exec, as used from a shell. TILELAB_EXEC names another build of it."""
 
 import io
+import json
 import os
 import resource
 import signal
@@ -497,3 +498,68 @@ def test_printing_to_a_full_disk_fails_the_run():
 
     assert done.returncode == 2 and b"cannot write what the kernel printed" in done.stderr
     assert_holds("x.npy", X)
+
+
+@pytest.fixture
+def narrowing():
+    """A kernel that casts `big.npy`, which FP16 cannot hold, or `x.npy`, which it can."""
+
+    @pl.jit(auto_mutex=True)
+    def narrow(x: pl.Tensor[[4, 32], pl.DT_FP32], out: pl.Tensor[[4, 32], pl.DT_FP16]):
+        wide_type = pl.TileType(shape=[4, 32], dtype=pl.DT_FP32, target_memory=VEC)
+        half_type = pl.TileType(shape=[4, 32], dtype=pl.DT_FP16, target_memory=VEC)
+        wide = pl.make_tile_group(type=wide_type, addrs=0, mutex_ids=[0])
+        half = pl.make_tile_group(type=half_type, addrs=2048, mutex_ids=[1])
+        with pl.section_vector():
+            pl.load(wide.current(), x, [0, 0])
+            pl.cast(half.current(), wide.current(), mode=pl.RoundMode.CAST_RINT)
+            pl.store(out, half.current(), [0, 0])
+
+    np.save("big.npy", np.full_like(X, 1e6))
+    np.save("out.npy", X.astype(np.float16))
+    Path("narrow.tlir").write_text(narrow.ir(X, X.astype(np.float16)))
+    Path("windows.txt").write_text("# Probed.\r\ncast-saturation=none\r\n", "utf-16")
+
+
+@pytest.mark.usefixtures("narrowing")
+@pytest.mark.parametrize(
+    "variable, options, choice, value",
+    [
+        ("", "", "finite", 65504),
+        ("", "--assume cast-saturation=none", "none", np.inf),
+        ("", "--assume windows.txt --assume ne-nan=false", "none", np.inf),
+        ("", "--assume windows.txt --assume cast-saturation=all", "all", 65504),
+        ("windows.txt", "--check off", "none", np.inf),
+        ("cast-saturation=none", "--assume cast-saturation=finite", "finite", 65504),
+    ],
+)
+def test_an_assumption_is_chosen_and_listed(monkeypatch, variable, options, choice, value):
+    monkeypatch.setenv("TILELAB_ASSUME", variable)
+
+    done = run(f"{options} --json report.json narrow.tlir big.npy out.npy")
+
+    assert (np.load("out.npy") == value).all()
+    (line,) = done.stderr.splitlines()
+    assert f"assumed cast-saturation={choice}: " in line
+    (entry,) = json.loads(Path("report.json").read_text())["assumptions"]
+    assert (entry["name"], entry["choice"]) == ("cast-saturation", choice)
+
+
+@pytest.mark.usefixtures("narrowing")
+def test_a_run_that_meets_no_contested_value_lists_nothing():
+    assert run("--assume windows.txt --json report.json narrow.tlir x.npy out.npy").stderr == ""
+    assert not json.loads(Path("report.json").read_text()).get("assumptions")
+
+
+@pytest.mark.usefixtures("narrowing")
+@pytest.mark.parametrize(
+    "options, message",
+    [
+        ("--assume cast=none", "no assumption"),
+        ("--assume cast-saturation=on", "must be finite, all or none"),
+        ("--assume missing.txt", "No such file"),
+        ("--assume windows.txt --json windows.txt", "windows.txt"),
+    ],
+)
+def test_bad_choices_are_refused(options, message):
+    assert message in refusal(f"{options} narrow.tlir big.npy out.npy")
