@@ -74,6 +74,7 @@ typedef struct tl_core {
     tl_memory ssbuf;          /* So is its scalar buffer, but only the cube lists that. */
 
     struct tl_core *siblings; /* The cores of its block, whether or not they run. */
+    const tl_program *program;
     tl_team *team;
     tl_sync sync;
     tl_poll poll;

@@ -185,6 +185,7 @@ bool tl_block_start(tl_block *block, const tl_run *run, int64_t index, tl_team *
         tl_core *core = block->running[block->running_count++] = &block->cores[i];
         reset_core(core);
         core->control.ctrl_flipped = tl_ctrl_flipped_at_entry(run->options.assumed);
+        core->program = run->program;
         core->team = team;
         core->siblings = block->cores;
         core->options = &run->options;

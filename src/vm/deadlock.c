@@ -6,9 +6,11 @@
 #include "exec/queues.h"
 #include "exec/unit_flags.h"
 #include "exec/waits.h"
+#include "hints/lock_fixes.h"
+#include "hints/signal_fixes.h"
 #include "vm/poll.h"
 
-enum { MOST_WAITS_LISTED = 12 };
+enum { MOST_WAITS_LISTED = 12, MOST_WAITS_EXAMINED = 48 };
 
 static void add_core(tl_text *text, const tl_core *core)
 {
@@ -80,6 +82,8 @@ typedef struct wait_list {
     int count;
     tl_origin first;
     const char *hint;
+    tl_hint fix;
+    const tl_core *latest; /* The core of the wait that was listed last. */
 } wait_list;
 
 static const char *hint_for(const tl_edge *wait)
@@ -94,12 +98,37 @@ static const char *hint_for(const tl_edge *wait)
     return "each wait uses up one signal from every core concerned, also from one that has no work";
 }
 
+/* A core's oldest wait is not held up by any of its others. */
+static void fix_wait(tl_hint *fix, const tl_core *core, const tl_edge *wait, bool is_oldest)
+{
+    int channel = wait->channel;
+    if (wait->kind != TL_EDGE_SIGNAL || channel >= TL_SAME_KIND_SYNC_ALL)
+        return;
+    if (tl_is_mutex(channel)) {
+        uint32_t id = (uint32_t)(channel - TL_MUTEX_CHANNELS);
+        tl_pipe holder = core->sync.taken_by[id];
+        if (core->sync.taken & core->sync.held[holder] & TL_BIT(id))
+            tl_fix_lock(fix, core->program, core->kind, core->sync.holders[holder][id], id);
+        return;
+    }
+    bool is_final = is_oldest &&
+                    (channel < TL_MUTEX_CHANNELS || tl_core_has_ended(tl_awaited_core(core, wait)));
+    tl_fix_endless_wait(fix, (tl_signal_path){core->program, core->kind, channel}, wait->instr,
+                        wait->owners[0]->sync.channels[channel].takes == 0, is_final);
+}
+
 static void list_wait(wait_list *list, const tl_core *core, const tl_edge *wait)
 {
     if (list->count++ == 0) {
         list->first = origin_at(core, wait->instr);
         list->hint = hint_for(wait);
+        list->fix.file = wait->instr->place->file;
     }
+    if (list->fix.text.size == 0 && list->count <= MOST_WAITS_EXAMINED) {
+        fix_wait(&list->fix, core, wait, core != list->latest);
+        list->hint = list->fix.text.size > 0 ? hint_for(wait) : list->hint;
+    }
+    list->latest = core;
     if (list->count > MOST_WAITS_LISTED)
         return;
     tl_text_add(&list->text, "%spipe %s of ", list->count > 1 ? "; " : "",
@@ -170,8 +199,11 @@ void tl_report_deadlock(const tl_team *team)
     bool has_full_queues = false;
     for (int i = 0; i < team->count; i++) {
         const tl_edge *blocker = &team->cores[i]->sync.blocker;
-        if (report_unit_flag(team->cores[i]))
+        if (report_unit_flag(team->cores[i])) {
+            free(list.text.data);
+            free(list.fix.text.data);
             return;
+        }
         list_waits(&list, team->cores[i]);
         has_full_queues |= blocker->instr != NULL && blocker->kind == TL_EDGE_QUEUE;
     }
@@ -189,6 +221,7 @@ void tl_report_deadlock(const tl_team *team)
         tl_fail_out_of_memory(report);
     else
         tl_fail(report, list.first, TL_DEADLOCK, "the kernel would hang: %s" TL_HINT "%s",
-                list.text.data, list.hint);
+                list.text.data, tl_end_hint(&list.fix, list.hint));
+    free(list.fix.text.data);
     free(list.text.data);
 }

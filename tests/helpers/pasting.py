@@ -4,8 +4,11 @@ import ast
 import re
 import textwrap
 
+from tilelab import errors
+
 POSITION = re.compile(
-    r"(?:^|\n  and )(insert before|insert after the whole statement at|insert after|replace)"
+    r"(?:^|\n  and )(insert before|insert after the whole statement at|insert after"
+    r"|replace the whole statement at|replace)"
     r" line (\d+).*((?:\n    .*)+)"
 )
 
@@ -27,8 +30,9 @@ def paste(source, *hints):
         for verb, number, code in POSITION.findall(hint):
             at = int(number) - 1
             text = textwrap.indent(textwrap.dedent(code[1:]), re.match(" *", lines[at])[0])
-            if verb == "replace":
-                lines[at] = text
+            if verb.startswith("replace"):
+                end = ends[at + 1] if "whole" in verb else at + 1
+                lines[at:end] = [text] + [""] * (end - at - 1)
             elif verb == "insert before":
                 before[at].append(text)
             else:
@@ -41,10 +45,13 @@ def paste(source, *hints):
 
 
 def mend(source, check, rounds=12):
-    """Pastes the first hint until none is left. Returns the source and its last findings."""
+    """Pastes the first hint until none is left. Returns the source, and its findings or hang."""
     for _ in range(rounds):
-        found = check(source)
-        hints = [finding.hint for finding in found if is_pasteable(finding.hint)]
+        try:
+            found = faults = check(source)
+        except errors.Deadlock as error:
+            found, faults = error, [error]
+        hints = [fault.hint for fault in faults if is_pasteable(fault.hint)]
         if not hints:
             break
         source = paste(source, hints[0])

@@ -284,3 +284,9 @@ FINISHER = """
 
 def without(source, pattern):
     return re.sub(rf"(?m)^( +)(?:{pattern}).*$", r"\1pass", source)
+
+
+def spelt_out(source):
+    """An id that is computed can be repeated only where it is written out."""
+    flag = r"pl.system.sync_\1(set_pipe=\2, wait_pipe=\3, event_id=\4)"
+    return re.sub(r"\b(src|dst)\((\w+), (\w+), (.*)\)", flag, source)

@@ -2,8 +2,8 @@
  * core that takes part, so the lines go outside the branches and loops that only one side has. */
 #include <string.h>
 
+#include "hints/signal_sites.h"
 #include "observers/races/fixes.h"
-#include "observers/races/signal_sites.h"
 
 enum { MOST_PENDING = 15, LONGEST_LEAD = 4 };
 
@@ -11,13 +11,6 @@ enum { MOST_PENDING = 15, LONGEST_LEAD = 4 };
 typedef struct signal_lines {
     tl_phrase set, wait;
 } signal_lines;
-
-static void add_event(tl_phrase *lines, const char *half, tl_pipe pipe, const char *id,
-                      const char *mode)
-{
-    tl_phrase_add(lines, "pl.system.%s_cross_core(pipe=pl.PipeType.%s, event_id=%.60s%s)\n", half,
-                  tl_pipe_names[pipe], id, mode);
-}
 
 /* Empty if no id is free. */
 static tl_phrase free_id(const tl_program *program, unsigned number)
@@ -40,16 +33,6 @@ static bool has_signal(const tl_body *body, const tl_region *region, bool waits)
     return false;
 }
 
-static bool is_inlined_twice(const tl_program *program, const tl_place *place)
-{
-    for (const tl_body *body = program->body; body < program->body + TL_CORE_KINDS; body++)
-        for (uint32_t at = 0; at < body->length; at++)
-            for (const tl_place *p = body->code[at].place; p != NULL; p = p->caller)
-                if (p->line == place->line && p != place && strcmp(p->file, place->file) == 0)
-                    return true;
-    return false;
-}
-
 /* Beside the statement of `instr`, or its call if the helper has others. It stays in `loop`. */
 static tl_spot spot_beside(const tl_program *program, const tl_side *side, const tl_instr *instr,
                            const tl_region *around, const tl_region *loop)
@@ -57,7 +40,7 @@ static tl_spot spot_beside(const tl_program *program, const tl_side *side, const
     const tl_place *frame = loop != NULL ? side->body->code[loop->last].place->caller : NULL;
     tl_spot spot = {instr->place, .is_compound = instr != side->work};
     while (spot.place->caller != NULL && spot.place->caller != frame &&
-           is_inlined_twice(program, spot.place))
+           tl_is_inlined_twice(program, spot.place))
         spot = (tl_spot){spot.place->caller};
     while (around != NULL && around->kind != TL_SECTION)
         around = around->parent;
@@ -140,8 +123,8 @@ static void insert_signal_back(tl_hint *hint, const tl_program *program, const t
 static signal_lines event_lines(const tl_side *from, const tl_side *to, const char *id)
 {
     signal_lines lines = {{""}, {""}};
-    add_event(&lines.set, "set", from->pipe, id, "");
-    add_event(&lines.wait, "wait", to->pipe, id, "");
+    tl_add_event_half(&lines.set, "set", from->pipe, id, "");
+    tl_add_event_half(&lines.wait, "wait", to->pipe, id, "");
     return lines;
 }
 
@@ -178,7 +161,7 @@ static bool complete_event(tl_hint *hint, const tl_program *program, const tl_ra
     if (id.text[0] == 0 || runs_both != (strstr(mode.text, "INTER_") != NULL) ||
         (spans_blocks && strstr(mode.text, "INTER_BLOCK") == NULL))
         return false;
-    add_event(&line, "wait", second->pipe, id.text, mode.text);
+    tl_add_event_half(&line, "wait", second->pipe, id.text, mode.text);
     tl_insert_at(hint, spot, line.text, 1);
     return true;
 }
@@ -238,8 +221,9 @@ static void add_barrier_lines(tl_text *text, const tl_side *first, const tl_side
     }
     if (first->pipe == TL_PIPE_S) /* It cannot set an event of this mode. */
         tl_add_flag_lines(&flag, first, TL_PIPE_S, TL_PIPE_MTE3);
-    add_event(&event, "set", first->pipe == TL_PIPE_S ? TL_PIPE_MTE3 : first->pipe, id, mode);
-    add_event(&event, "wait", second->pipe, id, mode);
+    tl_add_event_half(&event, "set", first->pipe == TL_PIPE_S ? TL_PIPE_MTE3 : first->pipe, id,
+                      mode);
+    tl_add_event_half(&event, "wait", second->pipe, id, mode);
     tl_text_add(text, "%s%s", flag.text, event.text);
 }
 

@@ -2,7 +2,7 @@
 #ifndef TL_OBSERVERS_RACES_FIXES_H
 #define TL_OBSERVERS_RACES_FIXES_H
 
-#include "observers/races/insertions.h"
+#include "hints/insertions.h"
 #include "observers/races/race.h"
 
 void tl_fix_pipes(tl_hint *hint, const tl_core *core, const tl_side *first, const tl_side *second);

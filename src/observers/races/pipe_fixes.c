@@ -1,16 +1,8 @@
 /* Fixes for races within a core. A flag is set and awaited at one point, so it needs neither
  * priming before a loop nor draining after it. */
+#include "hints/signal_sites.h"
 #include "machine/flag_pairs.h"
 #include "observers/races/fixes.h"
-#include "observers/races/signal_sites.h"
-
-static void add_half(tl_phrase *lines, const char *half, tl_pipe from, tl_pipe to, const char *id)
-{
-    tl_phrase_add(lines,
-                  "pl.system.sync_%s(set_pipe=pl.PipeType.%s, wait_pipe=pl.PipeType.%s, "
-                  "event_id=%.60s)\n",
-                  half, tl_pipe_names[from], tl_pipe_names[to], id);
-}
 
 void tl_add_flag_lines(tl_phrase *lines, const tl_side *side, tl_pipe from, tl_pipe to)
 {
@@ -21,8 +13,8 @@ void tl_add_flag_lines(tl_phrase *lines, const tl_side *side, tl_pipe from, tl_p
     }
     tl_phrase id = {""};
     tl_phrase_add(&id, "%d", __builtin_ctz(ids));
-    add_half(lines, "src", from, to, id.text);
-    add_half(lines, "dst", from, to, id.text);
+    tl_add_flag_half(lines, "src", from, to, id.text);
+    tl_add_flag_half(lines, "dst", from, to, id.text);
 }
 
 static bool is_any_flag_set(const tl_core *core, tl_pipe from, tl_pipe to)
@@ -47,7 +39,7 @@ static bool complete_flag(tl_hint *hint, const tl_core *core, const tl_side *fir
     tl_phrase lines = {""}, id = tl_id_phrase(set, second->work->place);
     if (id.text[0] == 0)
         return false;
-    add_half(&lines, "dst", first->pipe, second->pipe, id.text);
+    tl_add_flag_half(&lines, "dst", first->pipe, second->pipe, id.text);
     if (set > second->work && !tl_is_primed(second->body, second->loops[0], set))
         tl_insert_after(hint, set, second->work, lines.text);
     else

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "observers/races/signal_sites.h"
+#include "hints/signal_sites.h"
 
 tl_side tl_side_of(const tl_program *program, const tl_access *access)
 {
@@ -21,39 +21,15 @@ tl_side tl_side_of(const tl_program *program, const tl_access *access)
     return side;
 }
 
-enum { START, STOP, STEP };
-
-/* False unless that bound of the counter's range is a constant of a plausible size. */
-static bool read_bound(const tl_register *counter, int bound, int64_t *value)
-{
-    const tl_instr *entry = counter != NULL ? counter->definitions->instr : NULL;
-    if (entry == NULL || strcmp(entry->op->name, "range.enter") != 0)
-        return false;
-    const tl_register *reg = entry->arg[bound].reg;
-    *value = reg->value.i;
-    return reg->constant && *value > INT32_MIN && *value < INT32_MAX &&
-           (bound != STEP || *value != 0);
-}
-
 bool tl_turn_of(const tl_access *access, int64_t *turn)
 {
     const tl_register *counter = tl_counter_of(access->instr);
     int64_t start = 0, step = 0;
-    if (!read_bound(counter, START, &start) || !read_bound(counter, STEP, &step))
+    if (!tl_read_bound(counter, TL_RANGE_START, &start) ||
+        !tl_read_bound(counter, TL_RANGE_STEP, &step))
         return false;
     *turn = (access->turn - start) / step;
     return true;
-}
-
-int64_t tl_turn_count(const tl_body *body, const tl_region *loop)
-{
-    const tl_register *counter = body->code[loop->last].result_count > 0 ? loop->counter : NULL;
-    int64_t start = 0, stop = 0, step = 0;
-    if (!read_bound(counter, START, &start) || !read_bound(counter, STOP, &stop) ||
-        !read_bound(counter, STEP, &step))
-        return -1;
-    int64_t count = (stop - start + step - (step > 0 ? 1 : -1)) / step;
-    return count > 0 ? count : 0;
 }
 
 bool tl_turns_between(const tl_side *behind, const tl_side *ahead, int64_t *turns)

@@ -2,6 +2,7 @@
 #ifndef TL_OBSERVERS_RACES_RACE_H
 #define TL_OBSERVERS_RACES_RACE_H
 
+#include "hints/loops.h"
 #include "observers/races/clocks.h"
 #include "observers/races/history.h"
 
@@ -70,8 +71,6 @@ tl_side tl_side_of(const tl_program *program, const tl_access *access);
 
 /* Which turn of its innermost pl.range made the access, from 0. False if that is not known. */
 bool tl_turn_of(const tl_access *access, int64_t *turn);
-/* How many turns a loop takes, or -1 if that is not known. */
-int64_t tl_turn_count(const tl_body *body, const tl_region *loop);
 /* How many turns `ahead` is past `behind`. False unless each lies in a single pl.range. */
 bool tl_turns_between(const tl_side *behind, const tl_side *ahead, int64_t *turns);
 

@@ -1,6 +1,9 @@
 #include "observers/races/signals.h"
 
+#include <stdlib.h>
 #include <string.h>
+
+#include "hints/signal_fixes.h"
 
 void tl_signals_start(tl_signals *signals)
 {
@@ -87,6 +90,17 @@ static bool has_room(tl_core_signals *own, tl_block_races *block, const tl_core 
            tl_has_passed(block, core, post->pipe, &wait->moment);
 }
 
+/* A race's hint adds the wait that a set lacks, and a second edit to that set would undo it. */
+static bool has_race(const tl_report *report)
+{
+    for (size_t i = 0; i < report->finding_count; i++) {
+        const char *code = report->findings[i].diagnostic.code;
+        if (strcmp(code, TL_PIPE_RACE) == 0 || strcmp(code, TL_CORE_RACE) == 0)
+            return true;
+    }
+    return false;
+}
+
 static void report_overflow(const tl_core *core, const tl_edge *post, const tl_moment *previous)
 {
     tl_origin origin = tl_origin_on(core, post->instr);
@@ -106,11 +120,16 @@ static void report_overflow(const tl_core *core, const tl_edge *post, const tl_m
                             .other_note = "sets it",
                             .note = "sets it again"};
     origin.evidence = &evidence;
+    tl_hint hint = {.file = origin.place->file};
+    if (!has_race(core->report))
+        tl_fix_repeated_set(&hint, (tl_signal_path){core->program, core->kind, post->channel},
+                            previous->instr, post->instr);
     tl_note_finding(core->report, origin, TL_LOST_SIGNAL,
-                    "%s may be set again before its wait, but it is one bit" TL_HINT
-                    "give this pair another event_id, or put the first pl.system.sync_dst before "
-                    "this call",
-                    signal_phrase(post->channel).text);
+                    "%s may be set again before its wait, but it is one bit" TL_HINT "%s",
+                    signal_phrase(post->channel).text,
+                    tl_end_hint(&hint, "give this pair another event_id, or put the first "
+                                       "pl.system.sync_dst before this call"));
+    free(hint.text.data);
 }
 
 static void report_reserved_id(const tl_core *core, int id, const tl_moment *post,
@@ -197,21 +216,38 @@ void tl_check_signal(tl_signals *signals, tl_block_races *block, const tl_core *
     }
 }
 
+static void report_leftover(const tl_core *core, const tl_core *owner, int channel,
+                            const tl_moment *post)
+{
+    tl_report *report = core->report;
+    tl_origin origin = tl_origin_of_moment(post, core);
+    if (tl_count_again(report, origin, TL_UNPAIRED_SIGNAL))
+        return;
+    uint32_t left = pending_on(owner, channel);
+    tl_hint hint = {.file = origin.place->file};
+    tl_phrase advice = {""};
+    if (!has_race(report))
+        tl_fix_leftover_sets(&hint, (tl_signal_path){core->program, owner->kind, channel},
+                             post->instr, left);
+    tl_phrase_add(&advice,
+                  "add the missing pl.system.%s before the kernel ends, or skip the last set",
+                  is_flag(channel) ? "sync_dst" : "wait_cross_core");
+    tl_note_finding(report, origin, TL_UNPAIRED_SIGNAL,
+                    "%s is set %u more time%s than it is waited for, and may end a wait of "
+                    "the next kernel" TL_HINT "%s",
+                    signal_phrase(channel).text, left, left == 1 ? "" : "s",
+                    tl_end_hint(&hint, advice.text));
+    free(hint.text.data);
+}
+
 void tl_report_leftover_signals(const tl_signals *signals, const tl_core *core)
 {
     for (int i = 0; signals->pending > 0 && i < TL_CORES_PER_BLOCK; i++) {
         for (int channel = 0; channel < TL_SAME_KIND_SYNC_ALL; channel++) {
-            uint32_t left = tl_is_mutex(channel) ? 0 : pending_on(&core->siblings[i], channel);
             const tl_moment *post = &signals->cores[i].last_post[channel];
-            if (left == 0 || is_hand_over(post->instr))
-                continue;
-            tl_note_finding(core->report, tl_origin_of_moment(post, core), TL_UNPAIRED_SIGNAL,
-                            "%s is set %u more time%s than it is waited for, and may end a wait of "
-                            "the next kernel" TL_HINT
-                            "add the missing pl.system.%s before the kernel ends, or skip the "
-                            "last set",
-                            signal_phrase(channel).text, left, left == 1 ? "" : "s",
-                            is_flag(channel) ? "sync_dst" : "wait_cross_core");
+            if (!tl_is_mutex(channel) && pending_on(&core->siblings[i], channel) > 0 &&
+                !is_hand_over(post->instr))
+                report_leftover(core, &core->siblings[i], channel, post);
         }
     }
 }

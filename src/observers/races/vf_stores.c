@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "base/silence.h"
+#include "hints/insertions.h"
 #include "ir/variables.h"
-#include "observers/races/insertions.h"
 
 enum { LINE_BYTES = 64 };
 

@@ -20,9 +20,9 @@ from helpers.sync_kernels import (
     PREPARER,
     PRODUCER,
     mutants_of,
+    spelt_out,
     without,
 )
-from tilelab import errors
 
 
 def numbers():
@@ -85,12 +85,6 @@ def mutated_sources(name):
         yield source[: ids.start()] + group + source[ids.end() :]
 
 
-def spelt_out(source):
-    """An id that is computed can be repeated only where it is written out."""
-    flag = r"pl.system.sync_\1(set_pipe=\2, wait_pipe=\3, event_id=\4)"
-    return re.sub(r"\b(src|dst)\((\w+), (\w+), (.*)\)", flag, source)
-
-
 class Runs:
     def __init__(self, name):
         self.blocks = ALL_KERNELS[name][2]
@@ -112,20 +106,11 @@ def test_the_original_is_clean_and_right(name):
 
 @may_hang
 @pytest.mark.parametrize("name", ALL_KERNELS)
-def test_pasting_the_hints_mends_every_mutant_that_races(name):
+def test_pasting_the_hints_mends_every_mutant(name):
     runs, mended, failures = Runs(name), 0, []
     for source in map(spelt_out, mutated_sources(name)):
-        try:
-            found = {finding.code for finding in runs.check(source)}
-        except errors.Deadlock:
-            continue
-        if "unpaired-lock" in found or not found & {"pipe-race", "core-race", "missing-mem-bar"}:
-            continue
-        try:
-            pasted, left = mend(source, runs.check)
-        except errors.Deadlock as error:
-            pasted, left = source, error
-        mended += 1
+        pasted, left = mend(source, runs.check)
+        mended += pasted != source
         if left or not np.array_equal(runs.y, expected_of(name)):
             failures.append(f"{pasted[pasted.index('@pl.jit') :]}{left}")
 

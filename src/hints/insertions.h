@@ -1,6 +1,6 @@
 /* Finds where in the author's source a fix can be pasted, and says so. */
-#ifndef TL_OBSERVERS_RACES_INSERTIONS_H
-#define TL_OBSERVERS_RACES_INSERTIONS_H
+#ifndef TL_HINTS_INSERTIONS_H
+#define TL_HINTS_INSERTIONS_H
 
 #include "ir/program.h"
 
@@ -28,6 +28,20 @@ void tl_insert_between(tl_hint *hint, const tl_body *body, const tl_instr *first
 /* Puts them right after `first`, outside the helpers that `second` is not in. */
 void tl_insert_after(tl_hint *hint, const tl_instr *first, const tl_instr *second,
                      const char *lines);
+
+/* The statement that does nothing but `instr`: its own, or the call of a helper that wraps it. NULL
+ * if it shares its line, or stands in a helper that has other callers. */
+const tl_place *tl_own_statement(const tl_program *program, const tl_body *body,
+                                 const tl_instr *instr);
+void tl_remove_statement(tl_hint *hint, const tl_place *statement);
+
+/* Beside the statement of `region` that holds `instr`, in the function that `frame` calls. */
+tl_spot tl_spot_within(const tl_body *body, const tl_instr *instr, const tl_region *region,
+                       const tl_place *frame, bool is_after);
+bool tl_is_inlined_twice(const tl_program *program, const tl_place *place);
+
+/* The hint's edits, if it has any, and then the advice. The caller frees the hint's text. */
+const char *tl_end_hint(tl_hint *hint, const char *advice);
 
 /* The instruction that has the line of a loop's or a branch's statement. NULL for other regions,
  * and for the test of a `while`. */

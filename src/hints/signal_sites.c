@@ -1,7 +1,9 @@
-#include "observers/races/signal_sites.h"
+#include "hints/signal_sites.h"
 
 #include <inttypes.h>
 #include <string.h>
+
+#include "machine/sync.h"
 
 enum {
     DEEPEST_ID = 4,        /* How many operations an id is followed through. */
@@ -73,6 +75,13 @@ static uint32_t ids_of(const tl_value *value, int depth)
     return ids;
 }
 
+static bool has_mutex_id(const tl_instr *instr) { return argument(instr, "mutex_id") != NULL; }
+
+uint32_t tl_possible_ids(const tl_instr *instr)
+{
+    return ids_of(argument(instr, has_mutex_id(instr) ? "mutex_id" : "event_id"), 0);
+}
+
 /* The cube names the second vector core's events by ids from TL_EVENT_IDS on. */
 static uint32_t ids_used_by(const tl_instr *instr)
 {
@@ -84,6 +93,25 @@ static bool is_flag(const tl_instr *instr, const char *name, tl_pipe from, tl_pi
 {
     return is_op(instr, name) && argument(instr, "set_pipe")->constant == from &&
            argument(instr, "wait_pipe")->constant == to;
+}
+
+bool tl_is_on_channel(const tl_instr *instr, int channel, bool waits)
+{
+    if (channel < TL_MUTEX_CHANNELS)
+        return is_flag(instr, waits ? "system.sync_dst" : "system.sync_src",
+                       (tl_pipe)(channel / TL_FLAG_IDS / TL_PIPE_ALL),
+                       (tl_pipe)(channel / TL_FLAG_IDS % TL_PIPE_ALL)) &&
+               (ids_used_by(instr) & TL_BIT(channel % TL_FLAG_IDS));
+    if (tl_is_mutex(channel))
+        return is_op(instr, waits ? "system.mutex_lock" : "system.mutex_unlock") &&
+               (tl_possible_ids(instr) & TL_BIT(channel - TL_MUTEX_CHANNELS));
+    if (channel >= TL_SAME_KIND_SYNC_ALL ||
+        !is_op(instr, waits ? "system.wait_cross_core" : "system.set_cross_core"))
+        return false;
+    const char *mode = argument(instr, "sync_mode")->text;
+    return (strstr(mode, "INTER_") != NULL) == tl_is_barrier(channel) &&
+           (strstr(mode, "INTER_BLOCK") != NULL) == (channel >= TL_SAME_KIND_CHANNELS) &&
+           (ids_used_by(instr) & TL_BIT((channel - TL_TO_CUBE_CHANNELS) % TL_EVENT_IDS));
 }
 
 unsigned tl_free_flag_ids(const tl_body *body, tl_pipe from, tl_pipe to)
@@ -163,8 +191,8 @@ bool tl_is_primed(const tl_body *body, const tl_region *loop, const tl_instr *se
 
 tl_phrase tl_id_phrase(const tl_instr *set, const tl_place *place)
 {
-    static const char keyword[] = "event_id=";
-    const tl_register *id = argument(set, "event_id")->reg;
+    const char *keyword = has_mutex_id(set) ? "mutex_id=" : "event_id=";
+    const tl_register *id = argument(set, has_mutex_id(set) ? "mutex_id" : "event_id")->reg;
     const char *text = strstr(set->place->text, keyword);
     tl_phrase phrase = {""};
     if (id->constant) {
@@ -187,4 +215,19 @@ tl_phrase tl_mode_phrase(const tl_instr *set)
     if (strstr(mode->text, "INTRA_BLOCK") == NULL)
         tl_phrase_add(&phrase, ", sync_mode=pl.%s", mode->text);
     return phrase;
+}
+
+void tl_add_flag_half(tl_phrase *lines, const char *half, tl_pipe from, tl_pipe to, const char *id)
+{
+    tl_phrase_add(lines,
+                  "pl.system.sync_%s(set_pipe=pl.PipeType.%s, wait_pipe=pl.PipeType.%s, "
+                  "event_id=%.60s)\n",
+                  half, tl_pipe_names[from], tl_pipe_names[to], id);
+}
+
+void tl_add_event_half(tl_phrase *lines, const char *half, tl_pipe pipe, const char *id,
+                       const char *mode)
+{
+    tl_phrase_add(lines, "pl.system.%s_cross_core(pipe=pl.PipeType.%s, event_id=%.60s%s)\n", half,
+                  tl_pipe_names[pipe], id, mode);
 }

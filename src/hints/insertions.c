@@ -1,4 +1,4 @@
-#include "observers/races/insertions.h"
+#include "hints/insertions.h"
 
 #include <string.h>
 
@@ -203,4 +203,64 @@ void tl_insert_between(tl_hint *hint, const tl_body *body, const tl_instr *first
         if (rewrite_line(hint, place, second, lines))
             return;
     tl_insert_at(hint, (tl_spot){second->place}, lines, 1);
+}
+
+bool tl_is_inlined_twice(const tl_program *program, const tl_place *place)
+{
+    for (const tl_body *body = program->body; body < program->body + TL_CORE_KINDS; body++)
+        for (uint32_t at = 0; at < body->length; at++)
+            for (const tl_place *p = body->code[at].place; p != NULL; p = p->caller)
+                if (p->line == place->line && p != place && strcmp(p->file, place->file) == 0)
+                    return true;
+    return false;
+}
+
+static bool has_other_effects(const tl_body *body, const tl_place *statement, const tl_instr *instr)
+{
+    for (const tl_instr *at = body->code; at < body->code + body->length; at++)
+        if (at != instr && !at->is_dropped &&
+            (at->touches != 0 || at->opened != NULL || strncmp(at->op->name, "system.", 7) == 0) &&
+            is_part_of(at, statement))
+            return true;
+    return false;
+}
+
+const tl_place *tl_own_statement(const tl_program *program, const tl_body *body,
+                                 const tl_instr *instr)
+{
+    const tl_place *place = instr->place;
+    while (place->caller != NULL && !has_other_effects(body, place->caller, instr))
+        place = place->caller;
+    int depth = 0;
+    bool is_alone = !is_header(place) && *scan(place->text, ";", &depth) != ';';
+    return is_alone && (place->caller == NULL || !tl_is_inlined_twice(program, place)) ? place
+                                                                                       : NULL;
+}
+
+void tl_remove_statement(tl_hint *hint, const tl_place *statement)
+{
+    bool is_one_line = is_whole_statement(statement);
+    add_position(hint, is_one_line ? "replace" : "replace the whole statement at", statement,
+                 statement->start);
+    tl_text_add(&hint->text, " by\n    pass");
+}
+
+tl_spot tl_spot_within(const tl_body *body, const tl_instr *instr, const tl_region *region,
+                       const tl_place *frame, bool is_after)
+{
+    tl_spot spot = {instr->place, is_after};
+    for (const tl_region *r = instr->region; r != NULL && r != region; r = r->parent)
+        if (tl_header_of(body, r) != NULL)
+            spot = (tl_spot){tl_header_of(body, r)->place, is_after, true};
+    while (spot.place->caller != NULL && spot.place->caller != frame)
+        spot = (tl_spot){spot.place->caller, is_after};
+    return spot;
+}
+
+const char *tl_end_hint(tl_hint *hint, const char *advice)
+{
+    if (hint->text.size == 0)
+        return advice;
+    tl_text_add(&hint->text, "\n  in general, %s", advice);
+    return hint->text.failed ? advice : hint->text.data;
 }
