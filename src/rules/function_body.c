@@ -89,8 +89,8 @@ const tl_rule tl_function_body_rules[] = {
      TL_NOT_SUPPORTED, TL_SINCE_2026_12, TL_FROM_MANUAL, "reg_computation.md",
      .hint = "make the call in the kernel, and pass its result"},
     {"vf-result-assigned", "",
-     "A `vf` call that computes registers is the whole right side of an assignment, with a name "
-     "for each.",
+     "A `vf` call that computes registers is the whole right side of an assignment. In release "
+     "2026-08 there is a name for each.",
      TL_INVALID_VAL, TL_ALWAYS, TL_FROM_FRONT_END, "_call_parser.py",
      .hint = "assign each result to a name, on a line of its own"},
     {"vf-register-type", "vf.enter",

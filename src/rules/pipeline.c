@@ -92,8 +92,9 @@ const tl_rule tl_pipeline_rules[] = {
      TL_INVALID_OPERATION, TL_SINCE_2026_12, TL_FROM_FRONT_END, "_validate.py",
      .hint = "move this into a stage"},
     {"pipeline-reuse-pairs", "make_tile_group",
-     "At most one other group lies on the bytes of a buffer with event ids.", TL_INVALID_OPERATION,
-     TL_ALWAYS, TL_FROM_FRONT_END, "_cross_core_scanner.py"},
+     "Of the groups that the kernel's own lines declare or its stages use, at most one other lies "
+     "on the bytes of a buffer with event ids.",
+     TL_INVALID_OPERATION, TL_ALWAYS, TL_FROM_FRONT_END, "_cross_core_scanner.py"},
     {"pipeline-reuse-slots", "make_tile_group",
      "A group on the bytes of a buffer with event ids has as many slots.", TL_INVALID_OPERATION,
      TL_ALWAYS, TL_FROM_FRONT_END, "_cross_core_scanner.py"},

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "ir/group_plan.h"
 #include "ir/limits.h"
@@ -21,6 +22,7 @@ typedef struct side {
     buffer *buffers;
     size_t buffer_count;
     const tl_register **pending;
+    bool *reached; /* Room to trace one more group. */
 } side;
 
 typedef struct user {
@@ -62,6 +64,7 @@ static bool list_side(tl_arena *arena, side *s)
         return true;
     s->pending = (const tl_register **)tl_arena_alloc(arena, s->body->register_count *
                                                                  sizeof(tl_register *));
+    s->reached = tl_arena_alloc(arena, s->body->register_count);
     for (const tl_instr *instr = s->body->code; instr < end; instr++) {
         if (!tl_declares_buffer(instr))
             continue;
@@ -150,12 +153,27 @@ static bool have_different_locks(const tl_group_plan *a, const tl_group_plan *b)
     return false;
 }
 
+/* PyPTO looks for groups in the kernel's own lines. It does not see one that a helper declares,
+ * unless that is handed to the stages. */
+static bool is_known_to_pipeline(const side *own, const tl_instr *maker)
+{
+    if (maker->place == NULL || maker->place->caller == NULL)
+        return true;
+    memset(own->reached, 0, own->body->register_count);
+    tl_trace_handles(maker, own->reached, own->pending);
+    for (size_t i = 0; i < own->stage_count; i++)
+        if (tl_usage_in_stage(own->reached, own->stages[i]).first != NULL)
+            return true;
+    return false;
+}
+
 /* Also marks the groups that lie on the buffer's bytes in `tracked`. */
 static void judge_sharers(const survey *s, const side *own, const buffer *b, bool *tracked)
 {
     const tl_instr *earlier = NULL, *end = own->body->code + own->body->length;
     for (const tl_instr *instr = own->body->code; instr < end; instr++) {
-        if (instr == b->maker || !tl_groups_overlap(instr, b->maker))
+        if (instr == b->maker || !tl_groups_overlap(instr, b->maker) ||
+            !is_known_to_pipeline(own, instr))
             continue;
         tl_trace_handles(instr, tracked, own->pending);
         const tl_group_plan *mine = tl_group_plan_of(b->maker), *theirs = tl_group_plan_of(instr);

@@ -132,6 +132,21 @@ static void check_mask_stream_tile(const tl_judge *judge)
         tl_check_dtypes(judge);
 }
 
+/* A store of no elements leaves no bytes waiting. Nor need a squeeze store of a register that was
+ * loaded and not squeezed, which is a fault only if it runs. */
+static bool leaves_bytes_waiting(const tl_judge *store)
+{
+    if (strcmp(store->instr->name, "vf.store_unalign") == 0) {
+        const tl_value *stride = value_named(store, "stride");
+        return stride->form != TL_REGISTER || !stride->reg->constant || stride->constant != 0;
+    }
+    if (strcmp(store->instr->name, "vf.squeeze_store_unalign") != 0)
+        return false;
+    const tl_value *source = value_named(store, "src");
+    const tl_site *made = source->form == TL_REGISTER ? source->reg->definitions : NULL;
+    return made == NULL || !tl_lists_name("vf.load*", made->instr->name);
+}
+
 static void check_stream_ends(const tl_judge *judge)
 {
     tl_judge last = *judge;
@@ -141,9 +156,14 @@ static void check_stream_ends(const tl_judge *judge)
          use = use->next) {
         if (use->instr->op->family->reassigns)
             return; /* A variable takes it over. */
-        last.instr = use->instr;
-        bool appends = tl_lists_name("vf.store_unalign vf.squeeze_store_unalign", use->instr->name);
-        operand = appends ? use->index : -1;
+        tl_judge each = *judge;
+        each.instr = use->instr;
+        if (leaves_bytes_waiting(&each)) {
+            last = each;
+            operand = use->index;
+        } else if (!tl_lists_name("vf.store_unalign vf.squeeze_store_unalign", use->instr->name)) {
+            operand = -1;
+        }
     }
     if (operand >= 0)
         tl_breach(&last, "no %s_post follows, so the bytes that wait in `%s` are lost",

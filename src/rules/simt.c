@@ -22,11 +22,25 @@ static void check_launch_tiles(const tl_judge *judge)
     }
 }
 
+static bool uses_cache_bytes(const tl_register *reg)
+{
+    return (reg->type.kind == TL_TILE || reg->type.kind == TL_GROUP) && reg->uses != NULL &&
+           reg->type.tile->space == TL_VEC && reg->type.end_byte > MOST_TILE_BYTES;
+}
+
+/* The launcher caps what it reserves, so a tile that is only declared does no harm. */
 static void check_room_for_cache(const tl_judge *judge)
 {
-    if (judge->body->used_bytes[TL_VEC] > MOST_TILE_BYTES)
-        tl_breach(judge, "the kernel's Vec tiles reach to byte %u, past %d",
-                  judge->body->used_bytes[TL_VEC], MOST_TILE_BYTES);
+    const tl_body *body = judge->body;
+    if (body->used_bytes[TL_VEC] <= MOST_TILE_BYTES)
+        return;
+    for (const tl_instr *instr = body->code; instr < body->code + body->length; instr++) {
+        if (instr->result_count > 0 && uses_cache_bytes(instr->result[0])) {
+            tl_breach(judge, "the kernel's Vec tiles reach to byte %u, past %d",
+                      instr->result[0]->type.end_byte, MOST_TILE_BYTES);
+            return;
+        }
+    }
 }
 
 /* A constant takes the dtype that its place calls for, so only a run-time value can be wrong. */
@@ -112,8 +126,8 @@ const tl_rule tl_simt_rules[] = {
      "even if they do not use it.",
      TL_INVALID_TYPE, TL_ALWAYS, TL_FROM_UNIT_TEST, "test_simt.py", check_launch_tiles},
     {"simt-cache-room", "simt.launch",
-     "In a kernel with SIMT code, Vec tiles end within 216 KB, since the rest is the threads' "
-     "cache.",
+     "In a kernel with SIMT code, the Vec tiles that are used end within 216 KB, since the rest is "
+     "the threads' cache.",
      TL_OUT_OF_RANGE, TL_SINCE_2026_12, TL_FROM_MANUAL, "the guide to SIMT", check_room_for_cache},
     {"simt-element-index", "",
      "A thread names an element of a tile or tensor by one index for each axis.", TL_INVALID_TYPE,

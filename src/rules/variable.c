@@ -29,6 +29,17 @@ static tl_phrase variable_name(const tl_instr *copy)
     return phrase;
 }
 
+/* A loop's variable keeps the dtype that it starts with, and takes any integer that fits. */
+static bool can_carry(tl_dtype start, tl_dtype later)
+{
+    if (start == later)
+        return true;
+    if (!tl_dtype_in(start, TL_INTS) || !tl_dtype_in(later, TL_INTS))
+        return false;
+    return tl_dtypes[start].bits > tl_dtypes[later].bits &&
+           (tl_dtype_in(start, TL_SIGNED_INTS) || tl_dtype_in(later, TL_UNSIGNED_INTS));
+}
+
 static void compare_paths(const tl_judge *judge, const char *one, const char *other)
 {
     const tl_register *first = first_path(judge->instr)->arg[0].reg;
@@ -57,11 +68,15 @@ static void check_turns(const tl_judge *judge)
 {
     tl_expectation expected;
     if (!judge->instr->op->family->reassigns) {
-        if (tl_read_expectation(judge, &expected) && expected.model != expected.found)
+        if (tl_read_expectation(judge, &expected) && !can_carry(expected.model, expected.found))
             tl_breach(judge, "%s is %s before the loop and %s after a turn", expected.subject,
                       tl_dtype_name(expected.model), tl_dtype_name(expected.found));
     } else if (ends_a_turn(judge)) {
-        compare_paths(judge, "before the loop", "after a turn");
+        const tl_register *start = first_path(judge->instr)->arg[0].reg;
+        const tl_register *later = judge->instr->arg[0].reg;
+        if (later->type.kind != TL_SCALAR ||
+            !can_carry(tl_declared_dtype(start), tl_declared_dtype(later)))
+            compare_paths(judge, "before the loop", "after a turn");
     }
 }
 
@@ -91,7 +106,7 @@ const tl_rule tl_variable_rules[] = {
          "convert with pl.astype; a literal is INT64 or FP32, unless pl.const gives it a dtype"},
     {"loop-variable-type", "mov expect",
      "A loop keeps the type of each variable that was assigned before it, whether that is read or "
-     "not.",
+     "not. An integer may be given a narrower one that it can hold.",
      TL_INVALID_VAL, TL_SINCE_2026_12, TL_FROM_UNIT_TEST, "test_control_flow.py", check_turns,
      .hint = "start it with the dtype that the loop gives it, convert with pl.astype, or use two "
              "names"},

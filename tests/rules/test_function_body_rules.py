@@ -77,7 +77,7 @@ CASES = {
             vf:
             every = vf.create_mask()
             x = vf.load_align(a, 0)
-            <<low, high|pair>> = vf.interleave(x, x)
+            <<low, high = vf.interleave(x, x)|low = vf.interleave(x, x)[0]>>
         """,
         """
             a=Vec.FP32[8,64] n=INT64

@@ -19,6 +19,11 @@ def local(address, ids):
 def shared(ids, forward):
     return group(pl.MemorySpace.Vec, 0, ids, forward, [2])
 
+def prologue():
+    for_now = local(0, [6])
+    with pl.section_vector():
+        pl.expands(for_now[0], 0.0)
+
 def first_of(tiles):
     return tiles[0]
 
@@ -75,6 +80,11 @@ def either(kept, broken, **options):
 
 def resting(rest):
     return case(loop(*PAIR, cube(IDLE), vector(REST)), rest=rest)
+
+
+def declared(address, ids):
+    kind = "pl.TileType(shape=[16, 16], dtype=pl.DT_FP32)"
+    return f"pl.make_tile_group(type={kind}, addrs={address}, mutex_ids={ids})"
 
 
 STRUCT = 's = pl.struct("S", turn=0)\n'
@@ -134,9 +144,19 @@ CASES = {
         case(loop("t = <<h|g>>.current()\n", *PAIR), before=OTHER),
         case(loop(vector("pl.expands(t, 0.0)"), *PAIR), before=f"{OTHER}\nt = <<h|g>>[0]"),
     ],
-    "reuse-pairs": case(before="h = local(0, [0, 1])\nk = local(<<0x4000|0>>, [0, 1])"),
-    "reuse-slots": case(before="h = local(0, <<[0, 1]|[0]>>)"),
-    "reuse-locks": case(before="h = local(0, <<[0, 1]|[4, 5]>>)"),
+    "reuse-pairs": case(
+        before=f"h = {declared(0, [0, 1])}\nk = {declared('<<0x4000|0>>', [0, 1])}"
+    ),
+    "reuse-slots": [
+        case(before=f"h = {declared(0, '<<[0, 1]|[0]>>')}"),
+        case(before=f"<<prologue()|h = {declared(0, [6])}>>"),
+        case(
+            loop(*PAIR, cube(IDLE), vector("rest(h)")),
+            "h = local(0, <<[0, 1]|[0]>>)",
+            rest="pl.expands(value[0], 0.0)",
+        ),
+    ],
+    "reuse-locks": case(before=f"h = {declared(0, '<<[0, 1]|[4, 5]>>')}"),
 }
 
 test_rule = rule_tests("pipeline", {f"pipeline-{name}": text for name, text in CASES.items()})

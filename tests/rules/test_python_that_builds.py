@@ -110,3 +110,19 @@ def test_older_make_tile_overrides_its_type():
     assert x[0] == 3
     with pytest.raises(tilelab.errors.InvalidArgument, match="valid_shape"):
         kernel(x)
+
+
+@pytest.mark.parametrize(
+    ("release", "broken"), [("2026-08", ["vf-result-assigned"]), ("2026-12", [])]
+)
+def test_one_name_for_a_pair_of_registers(release, broken):
+    text = """
+        a=Vec.FP32[8,64]
+        vf:
+        x = vf.load_align(a, 0)
+        pair = vf.interleave(x, x)
+        vf.store_align(a, pair[1], vf.create_mask(), 64)
+    """
+
+    with tilelab.options(api=release):
+        assert broken_rules(text) == broken

@@ -1,4 +1,6 @@
-from helpers.twins import rule_tests
+import pytest
+
+from helpers.twins import broken_rules, rule_tests
 from helpers.vf_twins import case
 
 BLOCKS = "data_copy_mode=Copy.DATA_BLOCK_COPY"
@@ -58,6 +60,8 @@ CASES = {
         case(f"{OPEN}; {APPEND}<<; {POST}|>>"),
         case(f"{OPEN}; {APPEND}; {POST}; {APPEND}<<; {POST}|>>"),
         case(f"{OPEN}; for i in pl.range(3):;     {APPEND}<<; {POST}|>>"),
+        case(f"{OPEN}; vf.store_unalign(t, x, r, <<0|n>>, post_update=True)"),
+        case(f"{OPEN}; {APPEND}; {APPEND.replace('3', '0')}<<; {POST}|>>"),
     ],
     "vf-index-width": case("i = vf.arange(0, dtype=DT_<<UINT32|UINT16>>); vf.scatter(t, x, i, m)"),
     "vf-index-unsigned": [
@@ -78,3 +82,12 @@ CASES = {
 }
 
 test_rules = rule_tests("register_access", CASES)
+
+
+@pytest.mark.usefixtures("rules_apply")
+@pytest.mark.parametrize(("source", "broken"), [("x", []), ("kept", ["vf-stream-post"])])
+def test_squeeze_store_needs_its_post_for_what_was_squeezed(source, broken):
+    store = f"vf.squeeze_store_unalign(t, {source}, r)"
+    lines = f"{OPEN}; if n > 1:;     kept = vf.squeeze(x, m);     {store}"
+
+    assert broken_rules(case(lines)) == broken

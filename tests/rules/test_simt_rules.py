@@ -39,7 +39,11 @@ CASES = {
         "n=INT32\ng[<<1|0>>](n)" + FUNCTION,
     ],
     "simt-launch-tile": "a=Vec.FP32[16,64](layout=pl.<<ND|NZ>>)\ng[32](a)" + FUNCTION,
-    "simt-cache-room": "a=Vec.FP32[8,32](addr=<<0x35C00|0x35C20>>)\ng[32](a)" + FUNCTION,
+    "simt-cache-room": [
+        "a=Vec.FP32[8,32](addr=<<0x35C00|0x35C20>>)\ng[32](a)" + FUNCTION,
+        "a=Vec.FP32[8,32] b=Vec.FP32[8,32](addr=0x38000)\npl.expands(<<a|b>>, 0.0)\ng[32](a)"
+        + FUNCTION,
+    ],
     "simt-element-index": thread("y = <<x[0, 0]|pl.getval(x, 0)>>"),
     "simt-element-layout": thread("y = x[0, 0]", "x=GM.FP32[16,64](pl.<<ND|NZ>>)"),
     "simt-static-shape": thread("y = x[0, 0]", "x=GM.FP32[<<8|pl.DYNAMIC>>,64]"),

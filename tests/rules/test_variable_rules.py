@@ -79,6 +79,19 @@ CASES = {
     ],
     "loop-variable-type": [
         """
+            x=GM.INT64[1] n=INT64 m=<<UINT16|UINT32>>
+            last = pl.const(0, pl.DT_INT32)
+            for i in pl.range(n):
+                last = m
+            x[0] = last
+        """,
+        """
+            n=INT64 m=<<UINT8|INT8>>
+            unread = pl.const(0, pl.DT_UINT32)
+            for i in pl.range(n):
+                unread = m
+        """,
+        """
             n=INT64 p=FP32
             total = <<0.0|0>>
             for i in pl.range(n):
@@ -122,13 +135,22 @@ CASES = {
         h = pl.make_tile_group(type=kind, addrs=4096, mutex_ids=[1])
         chosen = <<g[0] if n > 0 else h[0]|(g if n > 0 else h)[0]>>
     """,
-    "chosen-mutex-counts": """
-        n=INT64
-        kind = pl.TileType(shape=[8, 64], dtype=pl.DT_FP32)
-        g = pl.make_tile_group(type=kind, addrs=0, mutex_ids=[0])
-        h = pl.make_tile_group(type=kind, addrs=4096, mutex_ids=[<<1|[1, 2]>>])
-        chosen = g[0] if n > 0 else h[0]
-    """,
+    "chosen-mutex-counts": [
+        """
+            n=INT64
+            kind = pl.TileType(shape=[8, 64], dtype=pl.DT_FP32)
+            g = pl.make_tile_group(type=kind, addrs=0, mutex_ids=[0])
+            h = pl.make_tile_group(type=kind, addrs=4096, mutex_ids=[<<1|[1, 2]>>])
+            chosen = g[0] if n > 0 else h[0]
+        """,
+        """
+            n=INT64
+            kind = pl.TileType(shape=[8, 64], dtype=pl.DT_FP32)
+            g = pl.make_tile_group(type=kind, addrs=0, mutex_ids=<<"auto"|[0]>>, depth=1)
+            h = pl.make_tile_group(type=kind, addrs=4096, mutex_ids=[[1, 2]])
+            pl.expands(g[0] if n > 0 else h[0], 0.0)
+        """,
+    ],
 }
 
 test_rule = rule_tests("variable", CASES)

@@ -47,7 +47,7 @@ def same_constant(a: Any, b: Any) -> bool:
 
 def _check_mutex_counts(emitter: Emitter, choices: Sequence[Any], gap: Gap | None = None) -> None:
     if emitter.auto_mutex and hasattr(choices[0], "mutex_count"):
-        counts = sorted({getattr(choice, "mutex_count", 0) for choice in choices} - {0})
+        counts = sorted({n for choice in choices if (n := getattr(choice, "mutex_count", 0)) > 0})
         if len(counts) > 1:
             message = f"one tile has {counts[-1]} mutex ids, and another {counts[0]}"
             emitter.breach("chosen-mutex-counts", message, gap)

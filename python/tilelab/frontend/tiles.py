@@ -10,6 +10,9 @@ from tilelab.errors import InvalidArgument, InvalidType
 from tilelab.frontend.context import Context
 from tilelab.frontend.values import Method, Register, ScalarValue, Value, as_number, describe
 
+# The `mutex_count` under mutex_ids="auto", which adapts to the tiles that it meets.
+AS_MANY_AS_NEEDED = -1
+
 
 class _Container(Value):
     """A value whose single elements a kernel can read and write."""
@@ -157,6 +160,7 @@ def group_result(register: Register, arguments: dict[str, Any]) -> GroupValue:
     ids = arguments.get("mutex_ids")
     first = ids[0] if isinstance(ids, list | tuple) and ids else ids
     count = len(first) if isinstance(first, list | tuple) else int(first is not None)
+    count = AS_MANY_AS_NEEDED if isinstance(ids, str) else count
     return GroupValue(register, _declared_type(arguments, "type"), count)
 
 

@@ -210,6 +210,8 @@ def check_builtin_op(ctx: Context, node: ast.Call, name: str) -> None:
 def check_vf_result(ctx: Context, op: Op, target: ast.expr | None, count: int) -> None:
     if op.result is None or op.name in _VF_EXPRESSIONS:
         return
+    if isinstance(target, ast.Name) and ctx.api != "2026-08":
+        return  # One name can hold a pair.
     if not isinstance(target, ast.Name if count == 1 else ast.Tuple):
         names = "a name" if count == 1 else "two names"
         ctx.emitter.breach("vf-result-assigned", f"{op.name} is not assigned to {names}")
