@@ -124,6 +124,18 @@ static void follow_read(const tl_overlaps *overlaps, contents *all, uint32_t at,
     }
 }
 
+/* Whether a write through `tile` is one through a view of the clobbered tile, which fills it anew.
+ */
+static bool refills(const tl_overlaps *overlaps, const contents *all, uint32_t victim,
+                    const tl_declared_tile *tile, const touch *write)
+{
+    const tl_declared_tile *ours = &overlaps->tiles[victim];
+    return all[victim].clobbered.instr != NULL &&
+           tl_tiles_cross(ours, &overlaps->tiles[all[victim].culprit]) &&
+           !tl_tiles_cross(ours, tile) && meet(&all[victim].clobbered.bytes, &write->bytes) &&
+           meet(&all[victim].written.bytes, &write->bytes);
+}
+
 static void follow_write(const tl_overlaps *overlaps, contents *all, uint32_t at,
                          const touch *write)
 {
@@ -131,6 +143,8 @@ static void follow_write(const tl_overlaps *overlaps, contents *all, uint32_t at
     for (uint32_t i = tile->first_neighbour; i < tile->end_neighbour; i++) {
         contents *other = &all[i];
         const tl_declared_tile *neighbour = &overlaps->tiles[i];
+        if (i != at && refills(overlaps, all, i, tile, write))
+            other->written.instr = other->clobbered.instr = NULL;
         if (i == at || other->written.instr == NULL || other->clobbered.instr != NULL ||
             !meet(&other->written.bytes, &write->bytes))
             continue;

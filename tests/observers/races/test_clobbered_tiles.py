@@ -2,6 +2,7 @@
 
 import pytest
 
+from helpers import checking
 from helpers.checking import codes, findings
 
 HEAD = "a = slots(0, [0]).next()\nb = slots({}, [0], {}).next()\nc = slots(8192, [0]).next()\n"
@@ -76,3 +77,24 @@ def test_tiles_may_interleave_by_columns():
     """
 
     assert codes(code) == []
+
+
+@pytest.mark.parametrize(
+    "refill, expected",
+    [
+        ("pl.load(bare(0, 16), x, [0, 0])", []),
+        ("pl.load(bare(0), x, [0, 0])", []),
+        ("pl.load(bare(1024, 4), x, [4, 0])", []),
+        ("pl.load(bare(0, 4), x, [0, 0])", ["clobbered-tile"]),
+        ("pl.load(bare(2048, 4), x, [0, 0])", ["clobbered-tile"]),
+    ],
+)
+def test_a_tile_may_be_filled_anew_through_a_view(refill, expected):
+    steps = [
+        "a, b = bare(0), bare(1024)",
+        "pl.load(a, x, [0, 0])",
+        "pl.load(b, x, [8, 0])",
+        refill,
+        "pl.store(y, a, [0, 0])",
+    ]
+    assert checking.codes("\npl.system.bar_all()\n".join(steps)) == expected
