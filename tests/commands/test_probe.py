@@ -55,6 +55,8 @@ def test_the_probe_finds_every_choice_and_breaks_no_rule(python, tmp_path, posit
     assert done.returncode == 0, done.stdout + done.stderr
     assert (tmp_path / "assumptions.txt").read_text().splitlines()[1:] == chosen
     assert all(f"assumed {pair}: " in done.stderr for pair in chosen)
+    result = tmp_path / "assumptions.txt"
+    result.write_text(result.read_text(), "utf-16", newline="\r\n")  # As Windows may save it.
     again = python("tilelab", "run", "--assume", "assumptions.txt", "test_count.py")
     assert again.stdout == ("blocks: 64\n" if position == 1 else "blocks: 1\n")
 
@@ -118,3 +120,9 @@ def test_pytest_lists_an_assumption_in_one_line(python):
     done = python("pytest", *plugin, "--tilelab-assume", "plain-call=all-cores")
     assert done.returncode == 0, done.stdout + done.stderr
     assert done.stdout.count("assumed plain-call=all-cores") == 1
+
+
+def test_a_bad_choice_in_the_environment_is_blamed_on_the_variable(python):
+    done = python("tilelab", "run", "test_count.py", TILELAB_ASSUME="plain=all-cores")
+    assert (done.returncode, done.stdout) == (2, "")
+    assert 'TILELAB_ASSUME names "plain"' in done.stderr

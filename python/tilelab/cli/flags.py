@@ -58,11 +58,19 @@ def _choices(sources: list[str]) -> str:
     return ",".join(f"{name}={choice}" for name, choice in _engine.choices_in(overlay).items())
 
 
+def _choices_of_the_environment() -> str:
+    try:
+        return _choices([os.environ.get("TILELAB_ASSUME", "")])
+    except tilelab.PyptoProError:
+        tilelab.settings()  # Its error names the variable, where this one would name the flag.
+        raise
+
+
 def export(parsed: object) -> None:
     """Put the flags in the environment, which threads and children see. Refuses bad settings."""
     values = given(parsed)
     if "assume" in values or os.environ.get("TILELAB_ASSUME"):
-        values["assume"] = _choices([os.environ.get("TILELAB_ASSUME", ""), *_assumed(parsed)])
+        values["assume"] = _choices([_choices_of_the_environment(), *_assumed(parsed)])
     tilelab.options(**values)  # type: ignore[arg-type]
     if "ignore" in values:
         codes = f"{os.environ.get('TILELAB_IGNORE', '')},{values['ignore']}".split(",")
