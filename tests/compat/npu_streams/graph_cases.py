@@ -228,6 +228,20 @@ def test_a_launch_is_checked_at_capture_and_reports_findings_at_replay():
     assert [finding.code for finding in tilelab.check(graph.replay)] == ["out-of-bounds"]
 
 
+def test_a_breach_is_reported_at_the_capture_and_at_each_replay():
+    out = cell()
+
+    def capture():
+        with torch.npu.graph(graph):
+            count_vector[1000](out)
+
+    graph = torch.npu.NPUGraph()
+    for action in (capture, graph.replay, graph.replay):
+        assert [(each.code, each.count) for each in tilelab.check(action)] == [
+            ("will-not-build", 1)
+        ]
+
+
 @pytest.mark.parametrize("mode", [torch.no_grad, torch.inference_mode])
 def test_a_replay_of_torch_operators_equals_running_them(mode):
     def model(x, order):
