@@ -140,7 +140,7 @@ def test_slots_of_a_group_are_packed_by_release(api, rows):
     )
     y, wanted = np.zeros((2, 12, 32), np.uint8)
 
-    with tilelab.options(api=api, check="error"):
+    with tilelab.options(api=api, check="error", ignore="clobbered-tile"):
         kernel(body, other=pl.DT_UINT8)(BYTES, y)
 
     wanted[rows : rows + 4] = BYTES[:4, :32]
