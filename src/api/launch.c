@@ -52,6 +52,8 @@ static void report_breaches(const tl_program *program, tl_report *report)
     const tl_report *breaches = &program->breaches;
     if (breaches->finding_count > 0 && !tl_is_silenced(report, TL_WILL_NOT_BUILD, NULL, NULL))
         tl_report_merge(report, breaches);
+    if (program->suspicions.finding_count > 0 && !tl_is_silenced(report, TL_SUSPICIOUS, NULL, NULL))
+        tl_report_merge(report, &program->suspicions);
 }
 
 /* Returns false if a breach keeps the launch from starting, as it would on the device. */

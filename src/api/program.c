@@ -59,6 +59,7 @@ void tl_program_free(tl_program *program)
         return;
     tl_free_codes(program);
     tl_report_clear(&program->breaches);
+    tl_report_clear(&program->suspicions);
     tl_arena_free(&program->arena);
     free(program);
 }

@@ -46,6 +46,26 @@ void tl_report_unpaired_lock(const tl_core *core, const tl_instr *instr, uint32_
                 "after the work that the first lock guards");
 }
 
+void tl_find_lock_of_other_pipe(const tl_core *core, const tl_instr *instr, uint32_t ids)
+{
+    if (core->options->check == TL_CHECK_OFF)
+        return;
+    for (int pipe = 0; pipe < TL_PIPE_ALL; pipe++) {
+        if (pipe == (int)instr->pipe || !(ids & core->sync.held[pipe]))
+            continue;
+        uint32_t id = (uint32_t)__builtin_ctz(ids & core->sync.held[pipe]);
+        tl_origin origin = tl_origin_on(core, instr);
+        tl_evidence evidence = {.other = tl_origin_on(core, core->sync.holders[pipe][id]),
+                                .other_note = "locks it",
+                                .note = "locks it again"};
+        origin.evidence = &evidence;
+        tl_note_finding(core->report, origin, TL_UNPAIRED_LOCK,
+                        "%s locks mutex id %u before the unlock of %s, but the locks of one id "
+                        "must not nest" TL_HINT "move that unlock before this call",
+                        tl_pipe_names[instr->pipe], id, tl_pipe_names[pipe]);
+    }
+}
+
 void tl_report_nested_lock(const tl_core *core, const tl_instr *instr, uint32_t ids)
 {
     if (core->options->check == TL_CHECK_OFF)

@@ -12,6 +12,9 @@ void tl_report_unpaired_lock(const tl_core *core, const tl_instr *instr, uint32_
 /* For a core that has ended. */
 void tl_report_held_locks(const tl_core *core);
 
+/* For an explicit or automatic lock of `ids`, which another pipe may have yet to unlock. */
+void tl_find_lock_of_other_pipe(const tl_core *core, const tl_instr *instr, uint32_t ids);
+
 /* For work that locks `ids` by itself, although its pipe holds them. */
 void tl_report_nested_lock(const tl_core *core, const tl_instr *instr, uint32_t ids);
 

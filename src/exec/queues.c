@@ -144,6 +144,8 @@ tl_status tl_admit_work(tl_core *core, const tl_step *step)
     uint32_t ids = tl_mutex_ids_of(core, step);
     if (ids != 0 && (ids & sync->held[instr->pipe]))
         tl_report_nested_lock(core, instr, ids & sync->held[instr->pipe]);
+    if (ids != 0)
+        tl_find_lock_of_other_pipe(core, instr, ids);
     uint32_t busy = tl_busy_mutex_ids(core, instr->pipe, ids, sync->tickets);
     if (busy == 0 && !is_stalled(core, instr->pipe))
         return TL_GO_ON;

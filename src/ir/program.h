@@ -198,6 +198,7 @@ struct tl_program {
     bool is_simt_grid;    /* It is a SIMT kernel, whose blocks need not fit the chip at once. */
     const struct tl_overlaps *overlaps; /* NULL if no declared tiles share bytes by mistake. */
     tl_report breaches;                 /* Its findings of the code will-not-build. */
+    tl_report suspicions;               /* Those of the code suspicious that need no launch. */
     _Atomic(struct tl_code *) lowered;  /* Its runnable forms so far: see lower/lower.h. */
 };
 

@@ -1,5 +1,6 @@
 #include "rules/checks.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "ir/types.h"
@@ -28,6 +29,12 @@ bool tl_is_passed(const tl_judge *judge, const char *name)
 {
     int i = tl_operand_named(judge, name);
     return i >= 0 && (judge->instr->passed & TL_BIT(i));
+}
+
+bool tl_loses_fraction(const tl_register *scalar, tl_dtype dtype)
+{
+    return scalar->constant && tl_dtype_in(dtype, TL_INTS) && scalar->exact_dtype == TL_FP64 &&
+           scalar->exact.f != trunc(scalar->exact.f);
 }
 
 static tl_dtype dtype_given(const tl_value *value)

@@ -14,6 +14,9 @@ const tl_tile_type *tl_tile_named(const tl_judge *judge, const char *name);
 /* Whether the kernel has written it out, be it with its default value. */
 bool tl_is_passed(const tl_judge *judge, const char *name);
 
+/* Whether the scalar is a constant with a fraction, and `dtype` one of integers. */
+bool tl_loses_fraction(const tl_register *scalar, tl_dtype dtype);
+
 /* An `expect` instruction, by which the front end has a rule compare two dtypes. */
 typedef struct tl_expectation {
     const char *subject;

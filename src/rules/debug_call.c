@@ -76,6 +76,22 @@ static void check_dumped_window(const tl_judge *judge)
     }
 }
 
+static void check_workspace(const tl_judge *judge)
+{
+    const tl_type *workspace = tl_type_named(judge, "workspace");
+    const tl_tile_type *tile = tl_tile_named(judge, "data");
+    if (workspace == NULL || tile == NULL)
+        return;
+    int64_t elements = 1;
+    for (int axis = 0; axis < workspace->rank; axis++)
+        if (workspace->shape[axis] < 0 ||
+            __builtin_mul_overflow(elements, workspace->shape[axis], &elements))
+            return;
+    if (elements < (int64_t)tile->rows * tile->cols)
+        tl_breach(judge, "the workspace has %" PRId64 " elements, but `%s` is [%u, %u]", elements,
+                  tl_name_of(judge->instr, 0), tile->rows, tile->cols);
+}
+
 enum { PIPE, ID };
 
 static void check_stamped_pipe(const tl_judge *judge)
@@ -94,12 +110,6 @@ static void check_stamp_id(const tl_judge *judge)
 {
     if (tl_type_of(judge->instr, ID)->dtype == TL_BOOL)
         tl_breach(judge, "the id is a bool");
-}
-
-static void check_stamp_place(const tl_judge *judge)
-{
-    if (judge->instr->function != NULL)
-        tl_breach(judge, "it stands in a vector function");
 }
 
 /* The first mark judges them all, which takes one pass. */
@@ -146,6 +156,8 @@ const tl_rule tl_debug_call_rules[] = {
     {"dump-space", "dump_data", "A dumped tile is in Vec, or in Acc with a `workspace`.",
      TL_NOT_SUPPORTED, TL_UNTIL_2026_08, TL_FROM_FRONT_END, "debug_ops.py, dump_data.md",
      check_dumped_space},
+    {"dump-workspace", "dump_data", "A workspace holds the whole tile, even for a window.",
+     TL_INVALID_SHAPE, TL_ALWAYS, TL_FROM_MANUAL, "dump_data.md", check_workspace},
     {"dump-window-pair", "dump_data", "`offsets` and `shapes` are given together.",
      TL_INVALID_ARGUMENT, TL_ALWAYS, TL_FROM_FRONT_END, "debug_ops.py", .is_fatal = true},
     {"dump-window", "dump_data", "A constant window lies within the declared shape.",
@@ -155,8 +167,6 @@ const tl_rule tl_debug_call_rules[] = {
      TL_SINCE_2026_12, TL_FROM_MANUAL, "mark_stamp.md", check_stamped_pipe},
     {"stamp-id", "mark_stamp", "The id of a mark is no bool.", TL_INVALID_TYPE, TL_SINCE_2026_12,
      TL_FROM_MANUAL, "mark_stamp.md", check_stamp_id},
-    {"stamp-place", "mark_stamp", "A mark stands outside vector functions.", TL_NOT_SUPPORTED,
-     TL_SINCE_2026_12, TL_FROM_MANUAL, "mark_stamp.md", check_stamp_place},
     {"stamp-repeated", "mark_stamp",
      "On one kind of core each mark has its own id, also in a helper that is called twice.",
      TL_INVALID_ARGUMENT, TL_SINCE_2026_12, TL_FROM_MANUAL, "mark_stamp.md", check_distinct_stamps},

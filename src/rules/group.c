@@ -49,14 +49,6 @@ static const char *merged_name(const tl_judge *judge)
     return name[0] != 0 ? name : "the tile";
 }
 
-static void check_merged_counts(const tl_judge *judge)
-{
-    uint64_t counts = merged_counts(judge) & ~UINT64_C(1);
-    if (__builtin_popcountll(counts) > 1)
-        tl_breach(judge, "`%s` has %d mutex ids on one path and %d on another", merged_name(judge),
-                  63 - __builtin_clzll(counts), __builtin_ctzll(counts));
-}
-
 static void check_merged_with_bare(const tl_judge *judge)
 {
     if (merged_counts(judge) & 1U)
@@ -185,10 +177,8 @@ const tl_rule tl_group_rules[] = {
      "`fwd_ids` and `bwd_ids` are not empty lists.", TL_INVALID_ARGUMENT, TL_SINCE_2026_12,
      TL_FROM_FRONT_END, "_buffer_parser.py", check_empty_lists, "fwd_ids bwd_ids",
      .hint = "leave it out"},
-    {"merged-mutex-counts", "mov pick",
-     "Tiles between which a kernel chooses at run time have equally many mutex ids.",
-     TL_INVALID_OPERATION, TL_ALWAYS, TL_FROM_UNIT_TEST, "test_buffer_manager.py",
-     check_merged_counts},
+    {"chosen-mutex-counts", "", "Tiles that are chosen at run time have equally many mutex ids.",
+     TL_INVALID_TYPE, TL_ALWAYS, TL_FROM_UNIT_TEST, "test_buffer_manager.py"},
     {"merged-bare-tile", "mov pick",
      "Tiles between which a kernel chooses at run time all have mutex ids, or none has.",
      TL_NAME_NOT_FOUND, TL_SINCE_2026_12, TL_FROM_UNIT_TEST,

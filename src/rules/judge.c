@@ -5,6 +5,7 @@
 
 #include "ir/names.h"
 #include "rules/pipeline_buffers.h"
+#include "rules/suspicions.h"
 
 static void add_breach(tl_report *report, tl_origin origin, const tl_rule *rule, const char *format,
                        va_list args)
@@ -96,6 +97,7 @@ static void judge_instr(tl_program *program, tl_judge *judge, tl_names *rules_by
     /* The slices and valid shapes that an expansion adds are not the author's. */
     if (instr->expanded_from != NULL && instr->op->family->run == NULL)
         return;
+    tl_find_suspicions(instr, &program->suspicions);
     void **known = tl_names_at(rules_by_call, &program->arena, instr->name);
     if (*known == NULL)
         *known = (void *)rules_for(program, instr->name);
@@ -123,5 +125,5 @@ bool tl_judge_program(tl_program *program, tl_report *report)
     /* A line is compiled once for each kind of core, but its breach is one. */
     for (size_t i = 0; i < breaches->finding_count; i++)
         breaches->findings[i].diagnostic.count = 1;
-    return !breaches->failed || tl_fail_out_of_memory(report);
+    return !(breaches->failed || program->suspicions.failed) || tl_fail_out_of_memory(report);
 }

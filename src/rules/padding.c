@@ -27,6 +27,14 @@ static void check_two_addresses(const tl_judge *judge)
                   tl_name_of(instr, SRC));
 }
 
+static void check_padded_source(const tl_judge *judge)
+{
+    const tl_tile_type *src = tl_tile_type_of(judge->instr, SRC);
+    if (!is_in_l1(judge) && judge->instr->arg[MODE].constant == INPLACE &&
+        src->pad != TL_PAD_NULL && src->has_fixed_valid_shape)
+        tl_breach(judge, "the type of `%s` has both", tl_name_of(judge->instr, SRC));
+}
+
 static void check_l1_mode(const tl_judge *judge)
 {
     if (is_in_l1(judge))
@@ -88,6 +96,10 @@ const tl_rule tl_padding_rules[] = {
      "In Vec, only mode INPLACE takes two tiles at one address.", TL_INVALID_ARGUMENT, TL_ALWAYS,
      TL_FROM_MANUAL, "fillpad.md", check_two_addresses,
      .hint = "pass mode=pl.FillPadMode.INPLACE, or pad into another tile"},
+    {"fillpad-fixed-source", "fillpad",
+     "In mode INPLACE, the source does not have both a pad value and a fixed valid shape.",
+     TL_NOT_SUPPORTED, TL_SINCE_2026_12, TL_FROM_REPORT, "the device's compiler refuses it",
+     check_padded_source, .hint = "leave `valid_shape` out, and call pl.set_validshape"},
     {"fillpad-l1-mode", "fillpad", "In Mat, the mode is NORMAL.", TL_INVALID_ARGUMENT,
      TL_SINCE_2026_12, TL_FROM_MANUAL, "fillpad.md", check_l1_mode, "mode", TL_BIT(NORMAL),
      "pl.fillpad(tile, tile) pads a tile in Mat where it lies"},

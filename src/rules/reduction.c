@@ -10,6 +10,7 @@
 #define OF_ROWS REDUCTIONS " row_sum row_prod row_max row_min row_argmax row_argmin"
 #define OF_COLUMNS REDUCTIONS " col_sum col_prod col_max col_min col_argmax col_argmin"
 
+enum { OUT, SRC };
 enum { ELEMENTWISE = -1, ROWS, COLUMNS };
 
 static int64_t axis_of(const tl_judge *judge)
@@ -44,6 +45,18 @@ static void check_has_tmp(const tl_judge *judge)
 {
     if (tl_tile_named(judge, "tmp") == NULL)
         tl_breach(judge, "it has no `tmp`");
+}
+
+static void check_tmp_like_source(const tl_judge *judge)
+{
+    const tl_instr *instr = judge->instr;
+    const tl_tile_type *tmp = tl_tile_named(judge, "tmp"), *like = tl_tile_type_of(instr, SRC);
+    if (tmp != NULL &&
+        (tmp->dtype != like->dtype || tmp->rows != like->rows || tmp->cols != like->cols))
+        tl_breach(judge, "`%s` is %s [%u, %u], but `%s` is %s [%u, %u]",
+                  tl_name_of(instr, tl_operand_named(judge, "tmp")), tl_dtype_name(tmp->dtype),
+                  tmp->rows, tmp->cols, tl_name_of(instr, SRC), tl_dtype_name(like->dtype),
+                  like->rows, like->cols);
 }
 
 static void check_byte_filter(const tl_judge *judge)
@@ -94,6 +107,9 @@ const tl_rule tl_reduction_rules[] = {
      tl_check_dtypes, "src", TL_DT(FP16) | TL_DT(FP32)},
     {"arg-extreme-tmp", "argmax argmin", "`argmax` and `argmin` are given a temporary tile.",
      TL_INVALID_ARGUMENT, TL_UNTIL_2026_08, TL_FROM_FRONT_END, "block_ops.py", check_has_tmp},
+    {"tmp-like-source", "argmax argmin xor",
+     "The temporary tile has the dtype and the shape of the source.", TL_INVALID_TYPE,
+     TL_UNTIL_2026_08, TL_FROM_MANUAL, "argmax.md, xor.md", check_tmp_like_source},
     {"reduce-tmp", "row_sum row_prod row_max row_min col_sum col_prod col_max col_min",
      "A reduction to values is given a temporary tile.", TL_INVALID_ARGUMENT, TL_SINCE_2026_12,
      TL_FROM_FRONT_END, "block_ops.py", check_has_tmp},

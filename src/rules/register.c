@@ -149,6 +149,29 @@ static void check_two_variables(const tl_judge *judge)
         tl_breach(judge, "both results are assigned to `%s`", result[0]->name);
 }
 
+static bool repeats_lane(const tl_judge *judge)
+{
+    return tl_kind_of(&judge->instr->arg[0]) == TL_VREG;
+}
+
+static void check_repeated_dtype(const tl_judge *judge)
+{
+    if (repeats_lane(judge))
+        check_kept_dtype(judge);
+}
+
+static void check_repeat_is_masked(const tl_judge *judge)
+{
+    if (repeats_lane(judge) && tl_type_named(judge, "preg") == NULL)
+        tl_breach(judge, "`%s` is a register, but there is no mask", tl_name_of(judge->instr, 0));
+}
+
+static void check_scalar_has_no_position(const tl_judge *judge)
+{
+    if (!repeats_lane(judge))
+        tl_check_left_out(judge);
+}
+
 const tl_rule tl_register_rules[] = {
     {"vf-lane-dtype", "", "The dtype that a call works in is one that its reference lists.",
      TL_INVALID_TYPE, TL_ALWAYS, GENERATOR, .is_fatal = true},
@@ -173,6 +196,15 @@ const tl_rule tl_register_rules[] = {
      TL_UNTIL_2026_08, GENERATOR, check_lanes, "src src0", TL_SCALAR_DTYPES & ~WIDE},
     {"vf-move-dtype", MOVES, "The lanes are not FP8 or of 4 bits.", TL_NOT_SUPPORTED,
      TL_SINCE_2026_12, GENERATOR, check_lanes, "src", TL_SCALAR_DTYPES, .hint = BIT_CAST},
+    {"vf-select-dtype", "vf.select", "The lanes are not FP8 or of 4 bits.", TL_INVALID_TYPE,
+     TL_SINCE_2026_12, TL_FROM_MANUAL, "select.md", check_lanes, "src0", TL_SCALAR_DTYPES,
+     .hint = BIT_CAST},
+    {"vf-full-dtype", "vf.full", "A repeated lane keeps the dtype of its register.",
+     TL_INVALID_TYPE, TL_ALWAYS, TL_FROM_MANUAL, "full.md", check_repeated_dtype, .hint = BIT_CAST},
+    {"vf-full-mask", "vf.full", "A lane of a register is repeated under a mask.",
+     TL_INVALID_ARGUMENT, TL_SINCE_2026_12, TL_FROM_MANUAL, "full.md", check_repeat_is_masked},
+    {"vf-full-position", "vf.full", "Only a register has a lane for `pos` to name.",
+     TL_INVALID_ARGUMENT, TL_ALWAYS, GENERATOR, check_scalar_has_no_position, "pos"},
     {"vf-bitwise-dtype", "vf.and_ vf.or_ vf.xor", "The lanes have at least 8 bits.",
      TL_INVALID_TYPE, TL_ALWAYS, GENERATOR, check_lanes, "src0", TL_ANY_DTYPE & ~TL_NIBBLES,
      .hint = BIT_CAST},

@@ -170,6 +170,61 @@ static void check_stream_ends(const tl_judge *judge)
                   last.instr->name, tl_name_of(last.instr, operand));
 }
 
+static bool is_made_by(const tl_register *reg, const char *call)
+{
+    return reg->assignments == 1 && reg->definitions != NULL &&
+           strcmp(reg->definitions->instr->name, call) == 0;
+}
+
+static void check_stream_register(const tl_judge *judge)
+{
+    const tl_register *reg = value_named(judge, "align_reg")->reg;
+    const char *other = tl_lists_name("vf.load*", judge->instr->name) ? "vf.unalign_reg_for_store"
+                                                                      : "vf.load_unalign_init";
+    if (is_made_by(reg, other))
+        tl_breach(judge, "`%s` comes from %s", reg->name, other);
+}
+
+static void check_stream_has_begun(const tl_judge *judge)
+{
+    const tl_register *reg = value_named(judge, "align_reg")->reg;
+    const char *store = tl_lists_name("vf.squeeze*", judge->instr->name)
+                            ? "vf.squeeze_store_unalign"
+                            : "vf.store_unalign";
+    if (!is_made_by(reg, "vf.unalign_reg_for_store"))
+        return;
+    for (const tl_site *use = reg->uses; use != NULL; use = use->next)
+        if (use->instr->op->family->reassigns || strcmp(use->instr->name, store) == 0)
+            return;
+    tl_breach(judge, "no %s goes through `%s`", store, reg->name);
+}
+
+static void check_streamed_width(const tl_judge *judge)
+{
+    const tl_type *src = tl_type_named(judge, "src");
+    if (src->kind == TL_VREG &&
+        tl_dtype_size(src->dtype) != tl_dtype_size(tl_type_named(judge, "tile")->dtype))
+        tl_check_same_dtype(judge);
+}
+
+/* The compiler picks the nearest width that there is, so the lanes are torn apart or joined. */
+static void check_dist_width(const tl_judge *judge)
+{
+    static const struct {
+        const char *dists;
+        unsigned sizes;
+    } widths[] = {{"BRC FIRST_ELEMENT INTLV PACK4", 1 | 2 | 4}, {"US DS", 1 | 2}, {"E2B", 2 | 4}};
+    const tl_instr *instr = judge->instr;
+    const tl_type *lanes = instr->result_count > 0 ? &instr->result[0]->type : tl_type_of(instr, 1);
+    int operand = tl_operand_named(judge, "dist");
+    const char *dist =
+        tl_operand_of(instr, operand)->choices->members[instr->arg[operand].constant];
+    for (size_t i = 0; lanes->kind == TL_VREG && i < sizeof widths / sizeof *widths; i++)
+        if (tl_lists_name(widths[i].dists, dist) &&
+            !(widths[i].sizes & tl_dtype_size(lanes->dtype)))
+            tl_breach(judge, "%s has no form for lanes of %s", dist, tl_dtype_name(lanes->dtype));
+}
+
 static void check_tile_indices(const tl_judge *judge)
 {
     if (reads_tile(judge))
@@ -194,6 +249,11 @@ const tl_rule tl_register_access_rules[] = {
     {"vf-block-load", "",
      "A load of blocks takes a mask in place of an offset, and gives a register.",
      TL_INVALID_ARGUMENT, TL_ALWAYS, GENERATOR, .is_fatal = true},
+    {"vf-dist-width", "vf.load_align vf.store_align",
+     "Unless it names a width, US or DS takes lanes of up to 16 bits, E2B of 16 or 32, and BRC, "
+     "FIRST_ELEMENT, PACK4 or INTLV of up to 32.",
+     TL_INVALID_TYPE, TL_ALWAYS, TL_FROM_MANUAL, "load_align.md, store_align.md", check_dist_width,
+     .hint = "if another width is meant, name it, as in US_B16"},
     {"vf-load-offset", "vf.load_align",
      "A load without an offset takes no strides or copy mode, and that of a register no `dist`.",
      TL_INVALID_ARGUMENT, TL_ALWAYS, GENERATOR, check_load_without_offset,
@@ -250,6 +310,16 @@ const tl_rule tl_register_access_rules[] = {
     {"vf-stream-post", "vf.unalign_reg_for_store",
      "The last store through an alignment register is followed by its `_post` call.",
      TL_INVALID_OPERATION, TL_ALWAYS, TL_FROM_MANUAL, "store_unalign.md", check_stream_ends},
+    {"vf-post-without-stream", "vf.store_unalign_post vf.squeeze_store_unalign_post",
+     "A `_post` call ends a stream of its own kind of store.", TL_INVALID_OPERATION,
+     TL_SINCE_2026_12, TL_FROM_MANUAL, "store_unalign_post.md", check_stream_has_begun},
+    {"vf-stream-register", "vf.load_unalign_pre vf.store_unalign vf.squeeze_store_unalign",
+     "An alignment register was made for loads, or for stores, and is used so.",
+     TL_INVALID_ARGUMENT, TL_ALWAYS, TL_FROM_MANUAL, "load_unalign.md, store_unalign.md",
+     check_stream_register},
+    {"vf-stream-width", "vf.store_unalign", "The tile's elements are as wide as the lanes.",
+     TL_INVALID_TYPE, TL_SINCE_2026_12, TL_FROM_MANUAL, "store_unalign.md", check_streamed_width,
+     "tile src", .hint = "give the register the tile's dtype with vf.astype or vf.bit_cast"},
 
     {"vf-index-width", "", "Indices are integers as wide as the reference lists for the data.",
      TL_INVALID_TYPE, TL_ALWAYS, GENERATOR, .is_fatal = true},
@@ -261,6 +331,9 @@ const tl_rule tl_register_access_rules[] = {
     {"vf-gather-register-dtype", "vf.gather",
      "A gather from a register has lanes of up to 32 bits.", TL_NOT_SUPPORTED, TL_SINCE_2026_12,
      GENERATOR, check_register_gather, "src", TL_ANY_DTYPE & ~WIDE},
+    {"vf-gather-dtype", "vf.gather", "The elements are not FP8 or of 4 bits.", TL_INVALID_TYPE,
+     TL_ALWAYS, TL_FROM_MANUAL, "gather.md", tl_check_dtypes, "src", TL_SCALAR_DTYPES,
+     .hint = "gather them as DT_UINT8"},
     {"vf-gather-mode", "vf.gather", "A gather of blocks is spelled DATA_BLOCK_LOAD.",
      TL_INVALID_ARGUMENT, TL_ALWAYS, GENERATOR, tl_check_choices, "data_copy_mode",
      TL_BIT(BY_ELEMENTS) | TL_BIT(BLOCK_LOAD)},

@@ -108,9 +108,9 @@ const tl_rule tl_simt_rules[] = {
      TL_FROM_UNIT_TEST, "test_simt.py", .is_fatal = true},
     {"simt-tile-call", "", "SIMT code has no calls on whole tiles, and none of `pl.system`.",
      TL_INVALID_OPERATION, TL_ALWAYS, TL_FROM_UNIT_TEST, "test_simt.py", .is_fatal = true},
-    {"simt-scalar-call", "",
+    {"simt-other-call", "",
      "SIMT code calls nothing of `pl` outside `pl.simt`, but for `pl.range`.", TL_NOT_SUPPORTED,
-     TL_ALWAYS, TL_FROM_FRONT_END, "_call_parser.py",
+     TL_ALWAYS, TL_FROM_UNIT_TEST, "test_simt.py",
      .hint = "use a subscript, Python's min or max, or a call of pl.simt, such as cast or "
              "block_idx; or do it before the launch"},
     {"simt-launch-place", "simt.launch",

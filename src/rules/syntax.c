@@ -138,8 +138,8 @@ const tl_rule tl_syntax_rules[] = {
      TL_INVALID_VAL, TL_ALWAYS, TL_FROM_UNIT_TEST, "test_ptr_null_check.py",
      .hint =
          "declare an optional parameter as pl.Ptr, or pass a bool that says whether it is there"},
-    {"zero-divisor", "", "A constant divisor is not 0.", TL_INVALID_VAL, TL_SINCE_2026_12,
-     TL_FROM_FRONT_END, "_expression_parser.py"},
+    {"true-division-by-zero", "", "The right side of `/` is not the constant 0.", TL_INVALID_VAL,
+     TL_SINCE_2026_12, TL_FROM_FRONT_END, "_expression_parser.py"},
     {"float-constant-range", "", "A finite float constant fits FP32.", TL_OUT_OF_RANGE,
      TL_SINCE_2026_12, TL_FROM_FRONT_END, "_expression_parser.py",
      .hint = "for an infinity, write float(\"inf\")"},

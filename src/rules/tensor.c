@@ -49,6 +49,15 @@ static void check_fill_end(const tl_judge *judge)
                   size->constant, offset->constant, tl_name_of(judge->instr, 0), elements);
 }
 
+static void check_fill_value(const tl_judge *judge)
+{
+    const tl_register *value = argument(judge, "value")->reg;
+    tl_dtype dtype = judge->instr->dtype;
+    if (tl_loses_fraction(value, dtype))
+        tl_breach(judge, "`%s` is %s, which cannot hold %s", tl_name_of(judge->instr, 0),
+                  tl_dtype_name(dtype), value->name);
+}
+
 static void check_in_section(const tl_judge *judge)
 {
     const tl_region *region = judge->instr->region;
@@ -75,6 +84,9 @@ const tl_rule tl_tensor_rules[] = {
     {"init-output-end", "init_output",
      "A constant `offset` and `size` lie within a tensor of static shape.", TL_INVALID_SHAPE,
      TL_ALWAYS, TL_FROM_FRONT_END, "block_ops.py", check_fill_end},
+    {"init-output-value", "init_output", "A constant `value` for integers has no fraction.",
+     TL_INVALID_TYPE, TL_ALWAYS, TL_FROM_REPORT, "the device's compiler refuses the literal",
+     check_fill_value},
     {"init-output-section", "init_output", "`init_output` stands in a vector section.",
      TL_INVALID_OPERATION, TL_ALWAYS, TL_FROM_MANUAL, "init_output.md", check_in_section,
      .hint = "put it under `with pl.section_vector():`"},

@@ -118,7 +118,5 @@ const tl_rule tl_variable_rules[] = {
     {"chosen-group", "mov", "No branch or loop chooses between tile groups.", TL_NAME_NOT_FOUND,
      TL_SINCE_2026_12, TL_FROM_FRONT_END, "_control_flow_parser.py", check_no_group,
      .hint = "take a tile from each group, and choose between the tiles"},
-    {"chosen-mutex-counts", "", "Tiles that are chosen at run time have equally many mutex ids.",
-     TL_INVALID_TYPE, TL_ALWAYS, TL_FROM_UNIT_TEST, "test_buffer_manager.py"},
     {0},
 };

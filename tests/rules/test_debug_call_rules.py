@@ -1,6 +1,7 @@
 from helpers.twins import rule_tests
 
 CASES = {
+    "dump-workspace": "w=GM.FP32[<<16|8>>,16] c=Acc.FP32[16,16]\npl.dump_data(c, workspace=w)",
     "format-conversion": 'n=INT64\npl.printf("%<<d|ld>>", n)',
     "format-count": 'n=INT64\npl.printf("%d", n<<|, n>>)',
     "format-dtype": 'n=INT64\npl.printf("%<<d|f>>", n)',
@@ -34,11 +35,6 @@ CASES = {
         "n=INT64\npl.mark_stamp(pl.PipeType.<<S|ALL>>, 0)",
     ],
     "stamp-id": "n=INT64\npl.mark_stamp(pl.PipeType.S, <<1|True>>)",
-    "stamp-place": """
-        n=INT64
-        <<vector|vf>>:
-        pl.mark_stamp(pl.PipeType.V, 0)
-    """,
     "stamp-repeated": [
         """
             n=INT64

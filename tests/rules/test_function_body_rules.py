@@ -1,6 +1,26 @@
 from helpers.twins import rule_tests
 
 CASES = {
+    "vf-scalar-name": """
+        n=INT32
+        vf:
+        <<lanes|n>> = vf.full(n, dtype=pl.DT_INT32)
+    """,
+    "vf-register-alias": [
+        f"""
+            t=Vec.FP32[1,64]
+            vf:
+            m = vf.create_mask()
+            a = vf.load_align(t, 0)
+            {lines}
+            vf.store_align(t, a, m)
+        """
+        for lines in (
+            "b = <<vf.move(a, m)|a>>; b = vf.add(b, b, m)",
+            "b = a; <<b = a|a = vf.add(a, a, m)>>; vf.store_align(t, b, m)",
+            "b = a; b = vf.add(b, b, m); <<a = b|pass>>",
+        )
+    ],
     "vf-outside-function": """
         n=INT64
         <<pass|pl.Vf.mem_bar()>>
@@ -140,11 +160,6 @@ CASES = {
         @pl.vector_function(mode="simt")
         def same(n):
             return n<<|, n>>
-    """,
-    "simt-other-call": """
-        n=INT64
-        simt:
-        least = <<min|pl.min>>(n, 8)
     """,
     "simt-parameters": [
         """

@@ -47,7 +47,16 @@ CASES = {
         ),
     ],
     "empty-event-ids": case("group(addrs=0, mutex_ids=[0], fwd_ids=[<<0|>>])"),
-    "merged-mutex-counts": merges("mutex_ids=[<<1|[1, 2]>>]"),
+    "chosen-mutex-counts": [
+        merges("mutex_ids=[<<1|[1, 2]>>]"),
+        """
+            n=INT64
+            kind = pl.TileType(shape=[8, 64], dtype=pl.DT_FP32)
+            g = pl.make_tile_group(type=kind, addrs=0, mutex_ids=<<"auto"|[0]>>, depth=1)
+            h = pl.make_tile_group(type=kind, addrs=4096, mutex_ids=[[1, 2]])
+            pl.expands(g[0] if n > 0 else h[0], 0.0)
+        """,
+    ],
     "reinterpret-slot": [
         f"""
             n=INT64

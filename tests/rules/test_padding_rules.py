@@ -1,6 +1,10 @@
 from helpers.twins import rule_tests
 
 CASES = {
+    "fillpad-fixed-source": (
+        "a=Vec.FP32[1,128](pad=pl.TilePad.zero<<|, valid_shape=[1, 65]>>)\n"
+        "pl.fillpad(a, a, mode=pl.FillPadMode.INPLACE)"
+    ),
     "fillpad-space": """
         a=<<Vec|Mat>>.FP16[16,16] b=Vec.FP16[16,16](pad=pl.TilePad.zero)
         vector:

@@ -1,6 +1,10 @@
 from helpers.twins import rule_tests
 
 CASES = {
+    "tmp-like-source": [
+        "a=Vec.FP32[8,64] w=Vec.<<FP32|FP16>>[8,64] i=Vec.INT32[8,1]\npl.argmax(i, a, w)",
+        "a=Vec.INT32[8,64] w=Vec.INT32[<<8|4>>,64]\npl.xor(a, a, a, w)",
+    ],
     "reduce-rows-dtype": """
         a=Vec.<<FP16|BF16>>[32,32] c=Vec.<<FP16|BF16>>[32,1]
         pl.sum(c, a, a)

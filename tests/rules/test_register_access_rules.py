@@ -10,7 +10,31 @@ POST = "vf.store_unalign_post(t, r, 0, post_update=True)"
 IN_LOOP = "for i in pl.range(2):;     a = vf.create_addr_reg(64);    "
 INDEX = "i = vf.arange(0, dtype=DT_<<UINT32|INT32>>)"
 
+STREAM = "r = vf.{}(); {}vf.store_unalign_post(t, r, 0, post_update=True)"
+APPEND = "vf.store_unalign(t, y, r, 3, post_update=True); "
+
 CASES = {
+    "vf-dist-width": [
+        case("z = vf.load_align(t, 0, dist=Load.BRC)", "<<INT32|INT64>>"),
+        case("z = vf.load_align(t, 0, dist=Load.E2B)", "<<INT16|INT8>>"),
+        case("vf.store_align(t, x, m, dist=Store.FIRST_ELEMENT<<_B32|>>)", "INT64"),
+        case("vf.store_align(t, x, y, m, dist=Store.INTLV)", "<<INT32|INT64>>"),
+    ],
+    "vf-post-without-stream": [
+        case(STREAM.format("unalign_reg_for_store", f"<<{APPEND}|>>")),
+        case(
+            f"r = vf.unalign_reg_for_store(); {APPEND}"
+            "vf.<<store_unalign_post(t, r, 0, post_update=True)|squeeze_store_unalign_post(t, r)>>"
+        ),
+    ],
+    "vf-stream-register": [
+        case(STREAM.format("<<unalign_reg_for_store|load_unalign_init>>", APPEND)),
+        case("r = vf.<<load_unalign_init|unalign_reg_for_store>>(); vf.load_unalign_pre(r, t)"),
+    ],
+    "vf-stream-width": case(
+        STREAM.format("unalign_reg_for_store", APPEND), "FP32", "<<FP32|FP16>>"
+    ),
+    "vf-gather-dtype": case("z = vf.gather(t, y, m)", "<<UINT8|FP8E5M2>>", "UINT16"),
     "vf-mask-dist": case("vf.store_align(t, m, dist=Store.<<PACK|PACK4>>)"),
     "vf-block-load": case(f"z = vf.load_align(t, <<m|0>>, {BLOCKS}, block_stride=1)"),
     "vf-load-offset": [
@@ -41,7 +65,8 @@ CASES = {
         f"{IN_LOOP} vf.store_align(t, x, m, a<<|, post_update=True>>)"
     ),
     "vf-address-register-post": case(
-        f"{OPEN}; {IN_LOOP} vf.store_unalign_post(t, r, a<<|, post_update=True>>)"
+        f"{OPEN}; {IN_LOOP} vf.store_unalign(t, x, r, a, post_update=True)"
+        ";     vf.store_unalign_post(t, r, a<<|, post_update=True>>)"
     ),
     "vf-store-dtype": case("vf.store(t, y)", "FP32", "<<FP32|INT32>>"),
     "vf-store-count": case("if n == 0:;     vf.store(t, x, <<64|65>>)"),

@@ -23,6 +23,10 @@ OF_SCALAR = ["adds", "muls", "maxs", "mins", "leaky_relu", "axpy"]
 SHIFTS = ["shift_left", "shift_right"]
 
 CASES = {
+    "vf-select-dtype": case("z = vf.select(x, y, m)", "<<UINT8|FP8E4M3FN>>"),
+    "vf-full-dtype": case("z = vf.full(x, m, dtype=DT_<<FP32|FP16>>)"),
+    "vf-full-mask": case("z = vf.full(x<<, m|>>)"),
+    "vf-full-position": case("z = vf.full(<<x|1.0>>, m, pos=pl.DuplicatePos.HIGHEST)"),
     "vf-lane-dtype": [
         case("z = vf.shift_left(x, 1, m)", "<<INT32|FP32>>"),
         case("z = vf.arange(0, dtype=DT_<<FP16|BF16>>)"),
@@ -132,7 +136,7 @@ DTYPES = {
     "pair_reduce_sum(x, m)": "FP16 FP32",
     "not_(x, m)": f"{SIGNED} {UNSIGNED} FP16 FP32",
     "and_(x, y, m)": f"{NUMBERS} HF8",
-    "select(x, y, m)": f"{NUMBERS} HF8",
+    "select(x, y, m)": NUMBERS,
     "shift_right(x, 1, m)": f"{SIGNED} {UNSIGNED}",
     "squeeze(x, m)": "INT8 INT16 INT32 UINT8 UINT16 UINT32 FP16 FP32",
 }

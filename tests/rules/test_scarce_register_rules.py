@@ -20,6 +20,9 @@ def addresses(count):
 
 
 CASES = {
+    "vf-address-dtype": case(
+        "for i in pl.range(2):;     a = vf.create_addr_reg(256, dtype=DT_<<UINT8|FP8E5M2>>)"
+    ),
     "vf-special-registers": case("k = <<1|pl.get_ctrl_spr(0, 1)>>"),
     "vf-alignment-registers": case(f"<<{streams('abcdAeBCDE')}|{streams('abcdeABCDE')}>>"),
     "vf-address-registers": case(f"<<{addresses(8)}|{addresses(9)}>>"),

@@ -25,7 +25,7 @@ def call(text):
 CASES = {
     "simt-only": "n=INT32\n<<simt|vector>>:\nlane = pl.simt.lane_id()",
     "simt-tile-call": [thread("<<pass|pl.add(a, a, a)>>"), thread("<<pass|pl.system.bar_all()>>")],
-    "simt-scalar-call": [
+    "simt-other-call": [
         thread("x[0, 0] = <<pl.simt.block_idx().x|pl.get_block_idx()>>"),
         thread("x[0, 0] = <<|pl.>>min(i, i)"),
         thread("x[0, 0] = pl.<<simt.cast|astype>>(v, pl.DT_INT32)"),

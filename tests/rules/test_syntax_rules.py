@@ -133,7 +133,7 @@ CASES = {
                 return at if by is None else at + by
         """,
     ],
-    "zero-divisor": """
+    "true-division-by-zero": """
         n=FP32
         ratio = n / <<2|0>>
     """,

@@ -1,6 +1,7 @@
 from helpers.twins import rule_tests
 
 CASES = {
+    "init-output-value": "x=GM.INT32[8,64]\npl.init_output(x, size=64, value=<<3.0|1.5>>)",
     "pointer-whole-bytes": """
         x=GM.UINT8[8,64]
         pl.addptr(pl.make_ptr(x, pl.DT_<<INT8|INT4>>), 2)

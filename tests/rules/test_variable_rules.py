@@ -135,22 +135,6 @@ CASES = {
         h = pl.make_tile_group(type=kind, addrs=4096, mutex_ids=[1])
         chosen = <<g[0] if n > 0 else h[0]|(g if n > 0 else h)[0]>>
     """,
-    "chosen-mutex-counts": [
-        """
-            n=INT64
-            kind = pl.TileType(shape=[8, 64], dtype=pl.DT_FP32)
-            g = pl.make_tile_group(type=kind, addrs=0, mutex_ids=[0])
-            h = pl.make_tile_group(type=kind, addrs=4096, mutex_ids=[<<1|[1, 2]>>])
-            chosen = g[0] if n > 0 else h[0]
-        """,
-        """
-            n=INT64
-            kind = pl.TileType(shape=[8, 64], dtype=pl.DT_FP32)
-            g = pl.make_tile_group(type=kind, addrs=0, mutex_ids=<<"auto"|[0]>>, depth=1)
-            h = pl.make_tile_group(type=kind, addrs=4096, mutex_ids=[[1, 2]])
-            pl.expands(g[0] if n > 0 else h[0], 0.0)
-        """,
-    ],
 }
 
 test_rule = rule_tests("variable", CASES)

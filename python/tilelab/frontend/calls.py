@@ -124,7 +124,6 @@ def _assert(ctx: Context, node: ast.Call, args: list[Any], keywords: dict[str, A
 def _call_function(
     ctx: Context, node: ast.Call, function: Any, args: list[Any], keywords: dict[str, Any]
 ) -> Any:
-    simt.judge_call(ctx, function)
     if function in _BUILTIN_OPS and not is_constant(args):
         function = _BUILTIN_OPS[function]
     if function in _INTRINSICS:

@@ -66,13 +66,6 @@ def per_thread(
     emitter.mark(done)
 
 
-def judge_call(ctx: Context, function: Any) -> None:
-    """Only the front end can tell the author's calls from those that it emits itself."""
-    op = op_of(function) if ctx.simt else None
-    if op is not None and not op.name.startswith("simt."):
-        ctx.emitter.breach("simt-scalar-call", f"SIMT code calls pl.{op.name}")
-
-
 def _annotation(ctx: Context, function: FunctionType, name: str) -> Any:
     annotation = annotations_of(function).get(name)
     if not isinstance(annotation, str):

@@ -11,6 +11,7 @@ from tilelab.frontend.context import Context
 from tilelab.frontend.inlining import inline
 from tilelab.frontend.rules.calls import check_vf_result
 from tilelab.frontend.rules.functions import check_arguments
+from tilelab.frontend.rules.registers import check_aliases, check_scalar_name
 from tilelab.frontend.tiles import TileValue
 from tilelab.frontend.values import ScalarValue, Value
 from tilelab.frontend.vector_accesses import (
@@ -53,6 +54,7 @@ def call(ctx: Context, callee: VectorFunction, args: list[Any]) -> None:
             rule="kernel-result",
         )
     check_arguments(ctx, callee.function, [_as_written(arg) for arg in args])
+    check_aliases(ctx, ctx.sources[callee.function].tree)
     for at, copy in copies.items():
         ctx.emitter.emit("vf.hand_back", [args[at], copy])
     if outermost:
@@ -82,6 +84,8 @@ def call_op(
     count = len(target.elts) if isinstance(target, ast.Tuple | ast.List) else 1
     count = 2 if op.name in _PAIRS or keywords.get("dist") in _SPLITS else count
     check_vf_result(ctx, op, target, count)
+    if op.result not in (None, "scalar", "mask_register"):
+        check_scalar_name(ctx, target, args)
     results = [ctx.emitter.register() for _ in range(count if op.result else 0)]
     args = as_addresses(ctx, args, [])
     if op.name in TAKE_OFFSETS:

@@ -187,6 +187,30 @@ static void check_after_sync_all(const tl_signals *signals, tl_block_races *bloc
         report_reserved_id(core, id, &signals->cores[index].last_post[post->channel], sync_all);
 }
 
+/* The modes share a core's counter for an id, so it must have waited in one before it sets in
+ * another. */
+static void check_one_mode(const tl_signals *signals, const tl_core *core, const tl_edge *post)
+{
+    static const int barriers[] = {TL_SUBBLOCK_CHANNELS, TL_SAME_KIND_CHANNELS};
+    for (size_t i = 0; i < sizeof barriers / sizeof *barriers; i++) {
+        int channel = barriers[i] + id_of(post->channel);
+        uint32_t pending = channel == post->channel ? 0 : pending_on(core, channel);
+        if (pending == 0 || is_hand_over(post->instr) ||
+            has_queued_waits(core, channel, ticket_of(core, post->pipe), pending))
+            continue;
+        const tl_moment *earlier = &signals->cores[tl_sibling_index(core)].last_post[channel];
+        tl_origin origin = tl_origin_on(core, post->instr);
+        tl_evidence evidence = {.other = tl_origin_of_moment(earlier, core),
+                                .other_note = "sets it",
+                                .note = "sets it in another mode"};
+        origin.evidence = &evidence;
+        tl_note_finding(core->report, origin, TL_LOST_SIGNAL,
+                        "event %d is set in a second sync_mode before the wait of the first" TL_HINT
+                        "give each mode an event_id of its own",
+                        id_of(channel));
+    }
+}
+
 void tl_check_signal(tl_signals *signals, tl_block_races *block, const tl_core *core,
                      const tl_edge *signal)
 {
@@ -196,6 +220,8 @@ void tl_check_signal(tl_signals *signals, tl_block_races *block, const tl_core *
     if (tl_is_mutex(channel) || channel >= TL_SAME_KIND_SYNC_ALL)
         return;
     tl_moment now = tl_moment_now(block, core, signal->instr, (int)signal->pipe);
+    if (!is_flag(channel) && !signal->acquires)
+        check_one_mode(signals, core, signal);
     bool overflows = false;
     for (int i = 0; i < 2 && signal->owners[i] != NULL; i++) {
         const tl_core *owner = signal->owners[i];

@@ -1,4 +1,5 @@
 /* The cube's matrix products. docs/cube.md says which bytes they use. */
+#include "base/silence.h"
 #include "ir/releases.h"
 #include "machine/fractal.h"
 #include "ops/cube/modes.h"
@@ -180,6 +181,13 @@ static bool shape_product(tl_call *call)
     return true;
 }
 
+/* Then the rule mx-scale-address has judged the pair. */
+static bool has_one_address(const tl_instr *instr, int operand)
+{
+    const tl_type *type = tl_type_of(instr, operand);
+    return type->maker != NULL && type->end_byte - type->first_byte == type->tile->bytes;
+}
+
 /* The device finds a factor's scales by the factor's address, whatever tile the call names. */
 static void locate_scale(tl_call *call, int scale, int factor)
 {
@@ -187,7 +195,10 @@ static void locate_scale(tl_call *call, int scale, int factor)
     size_t address = (size_t)(call->arg[factor].data - call->arg[factor].memory->base);
     size_t named = (size_t)(scales->data - scales->memory->base);
     size_t read = address / DATA_BYTES_PER_SCALE_BYTE;
-    if (named != read)
+    bool is_reported = named != read && has_one_address(call->instr, scale) &&
+                       has_one_address(call->instr, factor) &&
+                       !tl_is_silenced(call->core->report, TL_WILL_NOT_BUILD, NULL, NULL);
+    if (named != read && !is_reported)
         tl_find(call->core, call->instr, TL_SCALE_ADDRESS,
                 "`%s` is at 0x%zx, but the scales of `%s`, which is at 0x%zx, are read from "
                 "0x%zx" TL_HINT "put each scale tile at its factor's address divided by 16",

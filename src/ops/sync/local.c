@@ -108,6 +108,8 @@ static tl_status exec_mutex(tl_core *core, const tl_step *step)
         tl_report_unpaired_lock(core, instr, id, locks ? *holder : NULL);
         return TL_GO_ON;
     }
+    if (locks)
+        tl_find_lock_of_other_pipe(core, instr, TL_BIT(id));
     tl_status status = tl_signal(core, instr, instr->pipe, locks, TL_MUTEX_CHANNELS + (int)id);
     if (status != TL_BLOCKED) {
         *held ^= TL_BIT(id);

@@ -64,6 +64,11 @@ static bool shape_gathermask(tl_call *call)
     src->cols = (src->cols + period - 1 - first) / period;
     src->step *= period;
 
+    if (src->rows > 1 && out->rows > 1 && out->cols == src->cols && out->cols < tile->room_cols)
+        tl_call_find(call, TL_VALID_SHAPE,
+                     "`%s` has %u valid columns of %u, but its rows are written end to end" TL_HINT
+                     "declare it with %u columns",
+                     tl_name_of(call->instr, OUT), out->cols, tile->room_cols, out->cols);
     /* The rows follow each other without a gap, whatever the shape of out. */
     out->rows = tile->room_rows;
     out->cols = tile->room_cols;

@@ -63,6 +63,8 @@ static bool shape_reduce(tl_call *call)
         tl_find_valid_shapes(call, OUT, SRC,
                              columns ? "they must have equally many columns"
                                      : "they must have equally many rows");
+    else if (columns && out->rows > 1 && reduction_of(call->instr) >= TL_REDUCE_ARGMAX)
+        tl_find_valid_shapes(call, OUT, SRC, "the indices of columns fill exactly one row");
     out->rows = columns ? src->rows > 0 : src->rows;
     out->cols = columns ? src->cols : src->cols > 0;
     return (out->rows <= tile->room_rows && out->cols <= tile->room_cols) ||

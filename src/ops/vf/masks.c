@@ -1,4 +1,6 @@
 /* Making masks. */
+#include <inttypes.h>
+
 #include "ops/vf/vf.h"
 
 enum { ALL, ALLF, VL1, VL2, VL3, VL4, VL8, VL16, VL32, VL64, VL128, M3, M4, H, Q };
@@ -47,8 +49,14 @@ enum { COUNT };
 
 static tl_status exec_update(tl_core *core, const tl_step *step)
 {
-    activate_first(tl_vf_result(core, step, 0), (uint32_t)tl_number_at(core, step, COUNT).u,
-                   tl_dtype_size(step->dtype));
+    tl_number count = tl_number_at(core, step, COUNT);
+    if (count.i < 0 && !step->instr->arg[COUNT].reg->constant &&
+        tl_dtype_in(tl_type_of(step->instr, COUNT)->dtype, TL_SIGNED_INTS))
+        TL_VF_FIND(core, step, TL_SUSPICIOUS,
+                   "the count is %" PRId64 ", which is read as unsigned, so every lane is "
+                   "active" TL_HINT "pass pl.max(count, 0)",
+                   count.i);
+    activate_first(tl_vf_result(core, step, 0), (uint32_t)count.u, tl_dtype_size(step->dtype));
     return TL_GO_ON;
 }
 
@@ -115,6 +123,10 @@ static bool verify_from_special(tl_verifier *v)
 
 static tl_status exec_from_special(tl_core *core, const tl_step *step)
 {
+    if (core->control.mask_counts)
+        TL_VF_FIND(core, step, TL_SUSPICIOUS,
+                   "the vector mask holds a count, but this call takes its bits for lanes" TL_HINT
+                   "vf.update_mask makes a mask from a count");
     const uint64_t on[] = {~core->control.mask_off[0], ~core->control.mask_off[1]};
     spread_bits(tl_vf_result(core, step, 0), (const uint8_t *)on, tl_dtype_size(step->dtype));
     return TL_GO_ON;

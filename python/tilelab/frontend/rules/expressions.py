@@ -136,8 +136,8 @@ def check_operator(ctx: Context, symbol: str, operands: tuple[Any, ...]) -> None
         if _is_compiled(operands):
             ctx.emitter.breach("tuple-operator", f"`{symbol}` is applied to a tuple or a list")
     elif symbol in ("/", "//", "%") and is_scalar(lhs):
-        if as_number(rhs) == 0:
-            ctx.emitter.breach("zero-divisor", f"the right side of `{symbol}` is 0")
+        if symbol == "/" and as_number(rhs) == 0:  # The engine refuses the other two.
+            ctx.emitter.breach("true-division-by-zero", "the right side of `/` is 0")
         # Only the engine knows whether a run-time scalar is a float.
         is_float = symbol == "/" or (float in map(type, operands) and is_constant(operands))
         if ctx.in_vector_function and is_float:
