@@ -81,6 +81,15 @@ static void check_split_relu(const tl_judge *judge)
         tl_breach(judge, "the split has a `relu_pre_mode`, on which the device faults");
 }
 
+static void check_split_phase(const tl_judge *judge)
+{
+    uint32_t cols = tile_at(judge, SRC)->cols;
+    if (chooses(judge, "acc_to_vec_mode", "DualModeSplitN") && has(judge, "phase") &&
+        cols % 32 != 0)
+        tl_breach(judge, "`%s` has %u columns, on which the device may hang",
+                  tl_name_of(judge->instr, SRC), cols);
+}
+
 static void breach_shapes(const tl_judge *judge)
 {
     const tl_tile_type *dst = tile_at(judge, DST), *src = tile_at(judge, SRC);
@@ -289,5 +298,8 @@ const tl_rule tl_accumulator_rules[] = {
     {"split-relu", "move", "A split between the vector cores applies no ReLU.", TL_NOT_SUPPORTED,
      TL_ALWAYS, TL_FROM_REPORT, "a fault on the device", check_split_relu,
      .hint = ON_EACH_HALF "call pl.relu on the vector cores"},
+    {"split-phase", "move", "With a `phase`, a split by columns takes a multiple of 32 of them.",
+     TL_INVALID_SHAPE, TL_SINCE_2026_12, TL_FROM_MANUAL, "move.md", check_split_phase,
+     .hint = "pad the product's columns, or leave out `phase`"},
     {0},
 };

@@ -29,8 +29,10 @@ static void find_coarse_mask(const tl_judge *judge)
 {
     const tl_instr *instr = judge->instr;
     int operand = tl_operand_named(judge, "preg");
+    bool stores = tl_lists_name("vf.store_align", instr->name);
+    const tl_value *source = &instr->arg[stores ? 1 : 0];
     if (operand < 0 || tl_kind_of(&instr->arg[operand]) != TL_VMASK ||
-        tl_kind_of(&instr->arg[0]) != TL_VREG || instr->result_count == 0)
+        tl_kind_of(source) != TL_VREG || (stores ? instr->lanes.size : instr->result_count) == 0)
         return;
     const tl_register *mask = instr->arg[operand].reg;
     if (maker_of(mask, "vf.create_mask vf.update_mask") == NULL)
@@ -39,7 +41,7 @@ static void find_coarse_mask(const tl_judge *judge)
     const char *effect = NULL;
     if (size >= instr->lanes.size && instr->lanes.tested > 1)
         effect = "none of the lanes that this `layout` tests, so the result is all zeros";
-    else if (size > instr->lanes.size && is_dense(&instr->arg[0]) &&
+    else if (size > instr->lanes.size && is_dense(source) &&
              !tl_lists_name("vf.squeeze vf.select vf.full vf.move*", instr->name))
         effect = "only some of these narrower lanes, so the others are dropped";
     if (effect != NULL)

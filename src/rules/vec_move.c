@@ -103,6 +103,16 @@ static void check_l1_source(const tl_judge *judge)
         report_layouts(judge, m);
 }
 
+/* One row, or one strip of 32 bytes, is laid out alike in ND and in NZ. */
+static void check_l1_fractals(const tl_judge *judge)
+{
+    move m = move_of(judge);
+    if (m.kind != ELSEWHERE && m.dst->space == TL_MAT && m.src->layout == TL_ND &&
+        tl_is_fractal(m.dst->layout) && m.src->rows > 1 &&
+        m.src->cols * tl_dtype_bits(m.src->dtype) > TL_BLOCK_BYTES * 8)
+        report_layouts(judge, m);
+}
+
 static void check_whole_dtype(const tl_judge *judge)
 {
     move m = move_of(judge);
@@ -192,6 +202,10 @@ const tl_rule tl_vec_move_rules[] = {
      .hint = "change the layout first, by a pl.move without an offset"},
     {"move-to-l1-layout", "move insert", "What goes from Vec to Mat has layout ND or NZ.",
      TL_INVALID_TYPE, TL_SINCE_2026_12, TL_FROM_FRONT_END, "block_ops.py", check_l1_source},
+    {"move-to-l1-fractals", "move insert",
+     "On the way from Vec to Mat, the rows of an ND tile do not become fractals.",
+     TL_INVALID_FORMAT, TL_SINCE_2026_12, TL_FROM_MANUAL, "move.md", check_l1_fractals,
+     .hint = "pl.move it to an NZ tile in Vec first"},
     {"move-vec-dtype", "move",
      "Within Vec, a move takes no BOOL, no 64-bit integers, and of the 4-bit dtypes only FP4E2M1 "
      "and FP4E1M2.",

@@ -43,6 +43,10 @@ CASES = {
             "h = vf.load_align(t, 0<<, dist=Load.UNPK|>>); z = vf.abs(h, vf.create_mask())", "FP16"
         ),
     ),
+    "coarse mask on a store": (
+        "suspicious",
+        case("vf.store_align(t, x, vf.create_mask(<<dtype=DT_FP16|>>))", "FP16"),
+    ),
     "odd lanes": (
         "suspicious",
         case(

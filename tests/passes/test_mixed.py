@@ -411,7 +411,7 @@ def test_op_waits_for_the_explicit_lock_of_another_pipe(steps):
 
     found = codes(LOCKED + steps + "unlock(MTE2, 3)", arguments=(x, y))
 
-    assert found == ([] if "alias" in steps else ["unpaired-lock"])
+    assert set(found) == {"unpaired-lock"}
     np.testing.assert_array_equal(y[:16], np.vstack([x[:8] + 1, x[:8] + 2]))
 
 

@@ -69,6 +69,12 @@ test_rule = rule_tests(
         "split-conversion": move("Vec.<<FP32|FP16>>[16,32]", SPLIT),
         "split-layout": move("Vec.FP32[16,32](layout=pl.<<ND|DN>>)", SPLIT),
         "split-relu": move("Vec.FP32[16,32]", f"{SPLIT}<<|, {RELU}>>"),
+        "split-phase": """
+            l=Left.FP16[32,32] r=Right.FP16[32,<<64|48>>] c=Acc.FP32[32,<<64|48>>] b=Vec.FP32[32,32]
+            split = pl.AccToVecMode.DualModeSplitN
+            pl.matmul(c, l, r, phase=pl.AccPhase.Final)
+            pl.move(b, c, acc_to_vec_mode=split, phase=pl.STPhase.Final)
+        """,
     },
 )
 

@@ -48,7 +48,7 @@ CASES = {
     ],
     "empty-event-ids": case("group(addrs=0, mutex_ids=[0], fwd_ids=[<<0|>>])"),
     "chosen-mutex-counts": [
-        merges("mutex_ids=[<<1|[1, 2]>>]"),
+        *merges("mutex_ids=[<<1|[1, 2]>>]"),
         """
             n=INT64
             kind = pl.TileType(shape=[8, 64], dtype=pl.DT_FP32)

@@ -40,6 +40,11 @@ CASES = {
         vector:
         pl.insert(b, a, [0, 0])
     """,
+    "move-to-l1-fractals": """
+        a=Vec.FP16[16,<<16|32>>] b=Mat.FP16[32,32]
+        vector:
+        pl.insert(b, a, [0, 0])
+    """,
     "move-vec-dtype": """
         a=Vec.<<UINT32|INT64>>[8,8] b=Vec.<<UINT32|INT64>>[8,8]
         pl.move(b, a)

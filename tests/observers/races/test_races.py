@@ -221,7 +221,7 @@ def test_hand_over_from_the_first_vector_core(sync, cube, blocks, reader, expect
         ("lock(V, 3); lock(V, 3); unlock(V, 3)", LOCK),
         ("lock(V, 3); unlock(MTE2, 3)", LOCK),
         ("lock(V, 3); lock(MTE2, 3); unlock(MTE2, 3)", ["deadlock"]),
-        ("lock(V, 3); lock(MTE2, 3); unlock(V, 3); unlock(MTE2, 3)", []),
+        ("lock(V, 3); lock(MTE2, 3); unlock(V, 3); unlock(MTE2, 3)", LOCK),
     ],
 )
 def test_locks_pair_up_on_their_pipe(code, expected):

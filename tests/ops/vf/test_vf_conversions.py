@@ -363,7 +363,10 @@ def test_cast_to_the_other_sign_keeps_the_bits_of_every_lane(source, target):
 
 
 def test_count_in_the_mask_register_is_read_as_bits():
-    got = mask_after("k = vf.get_mask_spr()", before="pl.set_mask_count(); pl.set_vec_mask(0, 16)")
+    counting = "pl.set_mask_count(); pl.set_vec_mask(0, 16)"
+
+    with pytest.warns(errors.FindingWarning, match="holds a count"):
+        got = mask_after("k = vf.get_mask_spr()", before=counting)
 
     np.testing.assert_array_equal(got, BIT // 4 == 4)
 
