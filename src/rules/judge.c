@@ -60,8 +60,8 @@ bool tl_lists_name(const char *list, const char *name)
         }
         if (*list == '*' || (*rest == 0 && (*list == ' ' || *list == 0)))
             return true;
-        while (*list != 0 && *list++ != ' ') {
-        }
+        list += strcspn(list, " ");
+        list += *list == ' ';
     }
     return false;
 }

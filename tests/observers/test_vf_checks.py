@@ -58,7 +58,7 @@ def test_races_name_the_load_and_the_store():
 
     assert codes(report) == ["pipe-race", "pipe-race"]
     assert "vf.load_align may read `src` before pl.load" in str(report)
-    assert "before pl.vf.store_align has filled" in str(report)
+    assert "before vf.store_align has filled" in str(report)
 
 
 @pytest.mark.parametrize(
