@@ -93,7 +93,7 @@ bool tl_vf_plan_lanes(tl_verifier *v, tl_dtype dtype, int scalar)
                                   .scalar = has_scalar ? scalar : TL_VF_NO_OPERAND,
                                   .mask = given_operand(instr, "preg"),
                                   .kept = kept_operand(instr)};
-    v->instr->lanes.fallback = plan->kept >= 0 ? (uint16_t)TL_BIT(plan->kept) : 0;
+    v->instr->lanes.fallback = (uint16_t)(plan->kept >= 0 ? TL_BIT(plan->kept) : 0);
     return !has_scalar || plan_scalar(v, plan);
 }
 
