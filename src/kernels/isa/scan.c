@@ -21,7 +21,17 @@ TL_INLINE bool scan(const tl_sieve *sieve, tl_plane plane, tl_extent extent, siz
     }
     for (size_t row = 0, tail = bytes % VECTOR_BYTES; row < rows; row++) {
         const uint8_t *at = tl_plane_row(plane, row), *end = at + (bytes - tail);
+        /* Several vectors are joined first, so that the sum is not one long chain. */
+        for (; end - at >= 4 * (ptrdiff_t)VECTOR_BYTES; at += 4 * VECTOR_BYTES) {
+            vu8 bits[4], biased[4];
 #pragma GCC unroll 4
+            for (size_t i = 0; i < 4; i++) {
+                bits[i] = load(at + (i * VECTOR_BYTES), VECTOR_BYTES);
+                biased[i] = ints_add(bits[i] & mask, bias, size);
+            }
+            sums |= (biased[0] | biased[1]) | (biased[2] | biased[3]);
+            all |= (bits[0] | bits[1]) | (bits[2] | bits[3]);
+        }
         for (; at < end; at += VECTOR_BYTES) {
             vu8 bits = load(at, VECTOR_BYTES);
             sums |= ints_add(bits & mask, bias, size);
