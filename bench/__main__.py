@@ -4,6 +4,7 @@ import argparse
 import importlib
 import pkgutil
 import platform
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -29,6 +30,7 @@ def main() -> None:
     if unknown := [name for name in names if name not in known]:
         parser.error(f"no benchmark is named {unknown[0]}; there are {', '.join(known)}")
 
+    warnings.simplefilter("error", tilelab.FindingWarning)  # Only right kernels are timed.
     torch.set_num_threads(1)
     print(
         f"{processor()}, {reference.usable_cpus()} CPUs; tilelab {tilelab.__version__} "

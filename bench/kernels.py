@@ -137,9 +137,12 @@ def make_repeated_op(name: str, form: str, dtype_name: str) -> Kernel:
                 if form == "unary":
                     op(result, a)
                 elif name == "xor":
-                    op(result, a, 3 if form == "scalar" else b, b)
-                elif name == "addc":
-                    op(result, a, b, b)
+                    op(
+                        result,
+                        a,
+                        3 if form == "scalar" else b,
+                        pl.make_tile(vec(1, 128, dtype), addr=3 * size),
+                    )
                 elif form == "row":
                     op(result, a, b, dim=1)
                 else:
@@ -150,6 +153,7 @@ def make_repeated_op(name: str, form: str, dtype_name: str) -> Kernel:
 
 
 def make_repeated_cast(source: object, target: object) -> Kernel:
+    mode = pl.RoundMode.CAST_ROUND if source == target else None
 
     @pl.jit
     def repeated_cast(
@@ -162,7 +166,7 @@ def make_repeated_cast(source: object, target: object) -> Kernel:
             after = targets.current()
             pl.load(before, x, [0, 0])
             for _ in pl.range(repeats):
-                pl.cast(after, before)
+                pl.cast(after, before, mode=mode)
             pl.store(out, after, [0, 0])
 
     return repeated_cast

@@ -52,6 +52,14 @@ def statement(source: str, names: dict[str, Any], **settings: Any) -> Contender:
     return writer(timeit.Timer(source, globals=names).timeit, names["out"], **settings)
 
 
+def builds(launch: Callable[[int], object]) -> bool:
+    """Launches once. False if the device lacks the kernel's op for its dtypes."""
+    try:
+        return not any(finding.rule for finding in tilelab.check(launch, 1))
+    except tilelab.errors.InvalidType:
+        return False
+
+
 def _verify(name: str, contender: Contender, expected: NDArray[Any], tolerance: float) -> None:
     for out in contender.outputs:
         out.view(np.uint8).fill(0xA5)  # Contenders share their output.

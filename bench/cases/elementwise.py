@@ -13,8 +13,7 @@ from numpy.typing import NDArray
 from bench import kernels
 from bench.cases.tile_compare import DTYPES
 from bench.table import Table, duration, ratio, verdict
-from bench.timing import writer
-from tilelab.errors import InvalidType
+from bench.timing import builds, writer
 
 SAMPLE_SECONDS = 0.0003
 ROUNDS = 9
@@ -49,7 +48,6 @@ OPS = {
         "fused_mul_add": "add(multiply(out, a, out=out), b, out=out)",
         "fused_mul_add_relu": "maximum(add(multiply(out, a, out=out), b, out=out), zero, out=out)",
         "mul_add_dst": "add(multiply(a, b, out=tmp), out, out=out)",
-        "addc": "add(add(a, b, out=out), b, out=out)",
         "add_relu": "maximum(add(a, b, out=a), zero, out=out)",
         "sub_relu": "maximum(subtract(a, b, out=a), zero, out=out)",
         **_calls({"add": "add", "mul": "multiply"} | _EXTREMA, "part"),
@@ -82,9 +80,7 @@ def measure(name: str, form: str, dtype_name: str, code: str) -> Result | None:
     out = a.copy()
     kernel = kernels.make_repeated_op(name, form, f"DT_{dtype_name}")
     launch = writer(functools.partial(kernel, a, b, out), out)
-    try:
-        launch.seconds(1)
-    except InvalidType:
+    if not builds(launch.work):
         return None
 
     names = vars(np) | {"a": a.copy(), "b": b, "out": a.copy(), "tmp": a.copy()}

@@ -11,8 +11,7 @@ from numpy.typing import NDArray
 from bench.cases.tile_compare import DTYPES, random_tile
 from bench.reduction_kernels import make_repeated_reduction
 from bench.table import Table, duration, verdict
-from bench.timing import expression, race, writer
-from tilelab.errors import InvalidType
+from bench.timing import builds, expression, race, writer
 
 # Keeping the dtype, as the device does, spares NumPy a conversion.
 NUMPY = {
@@ -41,9 +40,7 @@ def measure(name: str, dim: int, dtype_name: str) -> dict[str, float] | None:
     out = np.empty(expected.shape, np.int32 if name.startswith("arg") else x.dtype)
     kernel = make_repeated_reduction(name, dim, dtype_name)
     launch = functools.partial(kernel, x, np.expand_dims(out, 1 - dim))
-    try:
-        launch(1)
-    except InvalidType:
+    if not builds(launch):
         return None
     return race({"NumPy": numpy, "tilelab": writer(launch, out)}, expected, seconds=0)
 
